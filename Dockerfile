@@ -1,7 +1,8 @@
 FROM docker.io/library/rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
-# Without the default features there is no `evenkeel demo`, and nothing that downloads or starts a program.
+# Without the default features there is no `evenkeel demo`, nothing that downloads or starts a program, and the program
+# is loaded at a random address.
 RUN cargo build --release --locked --no-default-features --bin evenkeel
 
 # The C library, CA certificates and time zones; no shell.

@@ -26,3 +26,5 @@ mod manifest;
 mod template;
 
 mod yaml;
+
+mod parallel;

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::ahead::{self, Ahead};
 use super::archive::{self, Allowance};
 use super::metadata::{Lock, Metadata};
 use super::schema::Schema;
 use super::{Chart, Error, File};
+use crate::template::Cache;
 use crate::yaml::{self, Map};
 
 const BOM: &[u8] = "\u{FEFF}".as_bytes();
@@ -17,7 +19,8 @@ const MAX_NESTING: usize = 32;
 const MAX_METADATA: usize = 1 << 20;
 
 pub(super) fn root(files: Vec<File>, allowance: Allowance) -> Result<Chart, Error> {
-    let chart = Loader { allowance, reader: yaml::Reader::default() }.chart(files.clone(), 0)?;
+    let load = |ahead| Loader { allowance, reader: yaml::Reader::default(), ahead }.chart(files.clone(), 0);
+    let chart = ahead::during(&files, load)?;
     match chart.metadata.api_version.as_str() {
         "v1" | "v2" => Ok(Chart { all: files, ..chart }),
         other => Err(Error::Invalid(format!("Chart.yaml: apiVersion {other:?} is not supported: expected v1 or v2"))),
@@ -28,6 +31,7 @@ pub(super) fn root(files: Vec<File>, allowance: Allowance) -> Result<Chart, Erro
 struct Loader {
     allowance: Allowance,
     reader: yaml::Reader,
+    ahead: Ahead,
 }
 
 impl Loader {
@@ -39,7 +43,7 @@ impl Loader {
             file.data = file.data.slice(BOM.len()..);
         }
         let mut chart = self.described_by(&unsorted)?;
-        let mut nested = BTreeMap::<String, Vec<File>>::new();
+        let (mut nested, mut values) = (BTreeMap::<String, Vec<File>>::new(), Vec::new());
         for file in unsorted {
             let name = file.name.as_str();
             if chart.metadata.api_version == "v1" && matches!(name, "requirements.yaml" | "requirements.lock") {
@@ -50,9 +54,7 @@ impl Loader {
                 "Chart.lock" | "requirements.lock" => {
                     chart.lock = Some(Lock::from_fields(&self.fields(&file)?).map_err(|error| error.within(name))?);
                 }
-                "values.yaml" => {
-                    chart.defaults = self.reader.values(&file.data).map_err(|error| Error::from(error).within(name))?;
-                }
+                "values.yaml" => values.push(file),
                 "values.schema.json" => chart.schema = Some(Schema::new(file.data)),
                 _ if name.starts_with("templates/") => chart.templates.push(file),
                 _ => match name.strip_prefix("charts/").filter(|_| !name.ends_with(".prov")) {
@@ -68,6 +70,14 @@ impl Loader {
         chart.weight += chart.crd_files().map(|file| file.data.len()).sum::<usize>();
         chart.weight +=
             chart.files.iter().chain(&chart.templates).map(|file| size_of::<File>() + file.name.len()).sum::<usize>();
+        chart.parsed = chart.templates.iter().map(|_| Cache::default()).collect();
+        if nesting == 0 {
+            self.ahead.schema(&chart);
+        }
+        self.ahead.templates(&chart);
+        for File { name, data } in values {
+            chart.defaults = self.reader.values(&data).map_err(|error| Error::from(error).within(&name))?;
+        }
         for (name, files) in nested {
             let subchart = self.subchart(&name, files, nesting + 1);
             chart.subcharts.push(subchart.map_err(|error| error.within(&format!("charts/{name}")))?);

@@ -3,6 +3,7 @@
 //! A [`Chart`] never changes once it is loaded, so one copy serves every release and thread. Each render works out
 //! afresh which subcharts its values enable.
 
+mod ahead;
 mod archive;
 mod builtins;
 mod capabilities;
@@ -25,7 +26,7 @@ pub mod values;
 
 use std::fmt;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use sha2::{Digest, Sha256};
@@ -37,8 +38,9 @@ pub use error::{Error, ErrorKind};
 pub use ignore::Pattern;
 pub use metadata::Metadata;
 pub use record::Contents;
-pub use request::{Release, Request};
+pub use request::{Release, Rendered, Request};
 
+use crate::template::Cache;
 use crate::yaml::Map;
 
 /// A file of a chart, named by its path with forward slashes.
@@ -64,7 +66,8 @@ pub struct Chart {
     weight: usize,
     /// Every file that it was loaded from. Empty in a subchart.
     all: Vec<File>,
-    parsed: render::Parsed,
+    /// One for each of `templates`.
+    parsed: Arc<[Cache]>,
     digest: OnceLock<String>,
 }
 

@@ -2,17 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
 
 use super::{Capabilities, File, Release, builtins};
 use crate::template::{self, Cache, Chance, Engine, Error, HANDLEBARS_SUFFIX, Lookup, Map, MapType, Source, Value};
 use crate::yaml;
 
 const NOTES: &str = "NOTES.txt";
-
-/// The parsed forms of one chart's templates, made when they are first needed.
-#[derive(Default)]
-pub(super) struct Parsed(OnceLock<Vec<Cache>>);
 
 /// One enabled chart.
 pub(super) struct Scope<'a> {
@@ -22,8 +17,8 @@ pub(super) struct Scope<'a> {
     pub metadata: serde_json::Value,
     pub templates: &'a [File],
     pub files: &'a [File],
-    /// Belongs to `templates`.
-    pub parsed: &'a Parsed,
+    /// One for each of `templates`.
+    pub parsed: &'a [Cache],
     pub children: Vec<Scope<'a>>,
 }
 
@@ -113,8 +108,9 @@ fn gather<'a>(
     ];
     let dot: Map = own.into_iter().chain(shared.iter().cloned()).collect();
     let is_library = scope.metadata["type"] == "library";
-    let caches = scope.parsed.0.get_or_init(|| scope.templates.iter().map(|_| Cache::default()).collect());
-    for (file, cache) in scope.templates.iter().zip(caches).filter(|(file, _)| !is_library || is_partial(&file.name)) {
+    for (file, cache) in
+        scope.templates.iter().zip(scope.parsed).filter(|(file, _)| !is_library || is_partial(&file.name))
+    {
         let source = Source { name: format!("{path}/{}", file.name), text: &file.data, cache };
         jobs.push(Job { source, chart_path: path.len(), dot: dot.clone().with_type(MapType::Values) });
     }

@@ -19,7 +19,7 @@ fn map(value: Value) -> Map {
     serde_json::from_value(value).unwrap()
 }
 
-fn render(chart: &Chart, values: Value) -> Result<request::Rendered, Error> {
+fn render(chart: &Chart, values: Value) -> Result<Rendered, Error> {
     chart.render(&Request {
         release: &Release { name: "web".into(), namespace: "shop".into(), revision: 1, is_upgrade: false },
         values: &map(values),

@@ -6,6 +6,8 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use bstr::ByteSlice;
+
 use super::Failure;
 use crate::chart::values::{self, Assignment};
 use crate::chart::{self, Capabilities, Chart, File, Pattern, Release, Request};
@@ -220,7 +222,7 @@ impl OutputArgs {
     fn text(&self, crds: &[File], manifest: &Manifest) -> Result<String, Failure> {
         let mut text = String::new();
         for crd in crds.iter().filter(|_| self.include_crds) {
-            write!(text, "---\n# Source: {}\n{}\n", crd.name, String::from_utf8_lossy(&crd.data))?;
+            write!(text, "---\n# Source: {}\n{}\n", crd.name, crd.data.to_str_lossy())?;
         }
         for document in &manifest.documents {
             write!(text, "{document}")?;

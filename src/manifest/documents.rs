@@ -60,22 +60,21 @@ impl Manifest {
     /// Takes each file's path and rendered text.
     pub fn from_files(mut files: Vec<(String, String)>) -> Result<Self, Error> {
         files.sort_by(|a, b| a.0.cmp(&b.0));
-        let (mut manifest, mut reader) = (Manifest::default(), yaml::Reader::default());
-        for (path, text) in &files {
-            for (offset, body) in split(text) {
-                let lines_before = || text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-                let object = reader
-                    .object(body)
-                    .map_err(|error| Error::Yaml { path: path.clone(), cause: error.after_lines(lines_before()) })?;
-                check_head(&object).map_err(|Misfit { place, found, expected }| Error::Shape {
-                    path: path.clone(),
-                    line: lines_before() + 1,
-                    place,
-                    found,
-                    expected,
-                })?;
-                manifest.add(Document { path: path.clone(), body: body.to_owned(), object });
-            }
+        let pieces = files.iter().flat_map(|(path, text)| split(text).map(move |piece| (path, text, piece)));
+        let (pieces, mut manifest) = (Vec::from_iter(pieces), Manifest::default());
+        let objects = yaml::read_each(&Vec::from_iter(pieces.iter().map(|(.., (_, body))| *body)));
+        for ((path, text, (offset, body)), object) in pieces.into_iter().zip(objects) {
+            let lines_before = || text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+            let object =
+                object.map_err(|error| Error::Yaml { path: path.clone(), cause: error.after_lines(lines_before()) })?;
+            check_head(&object).map_err(|Misfit { place, found, expected }| Error::Shape {
+                path: path.clone(),
+                line: lines_before() + 1,
+                place,
+                found,
+                expected,
+            })?;
+            manifest.add(Document { path: path.clone(), body: body.to_owned(), object });
         }
         manifest.documents.sort_by_cached_key(|document| install_order(&text_at(&document.object, &["kind"])));
         manifest.hooks.sort_by_cached_key(|hook| install_order(&hook.kind));

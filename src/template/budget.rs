@@ -1,13 +1,13 @@
 //! The limits of one render.
 //!
-//! A render runs on a thread of its own, so its accounts are that thread's: values report their size here as they
+//! A render stays on one thread, so its accounts are that thread's: values report their size here as they
 //! are made and dropped, and anything that loops or recurses on a chart's behalf asks whether it may go on.
 
-use std::cell::{Cell, OnceCell};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
-use std::thread;
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
+
+use rustix::time::{ClockId, clock_gettime};
 
 use super::error::{Error, Result};
 use super::value;
@@ -28,27 +28,31 @@ const STACK_MARGIN: usize = 24 * MIB;
 thread_local! {
     static HELD: Cell<isize> = const { Cell::new(0) };
     static STACK_BASE: Cell<Option<usize>> = const { Cell::new(None) };
-    static OVERDUE: OnceCell<Arc<AtomicBool>> = const { OnceCell::new() };
+    static DEADLINE: Cell<Duration> = const { Cell::new(Duration::MAX) };
 }
 
-/// Runs `render` within the limits, whatever the caller's stack, and frees the cycles that it leaves behind.
+/// Runs `render` within the limits, on a stack of its own, and frees the cycles that it leaves behind.
 pub fn confine<T: Send>(time: Duration, render: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let overdue = Arc::new(AtomicBool::new(false));
-    let (running, finished) = mpsc::channel::<()>();
-    thread::scope(|scope| {
-        let worker = thread::Builder::new().name("render".into()).stack_size(STACK).spawn_scoped(scope, || {
-            let _running = running;
-            let _cycles = value::CycleBreaker;
-            STACK_BASE.set(Some(stack_position()));
-            OVERDUE.with(|flag| flag.set(Arc::clone(&overdue)).ok());
-            render()
-        });
-        let worker = worker.map_err(|error| Error::limit(format!("cannot start a thread to render on: {error}")))?;
-        if finished.recv_timeout(time) == Err(mpsc::RecvTimeoutError::Timeout) {
-            overdue.store(true, Ordering::Relaxed);
-        }
-        worker.join().unwrap_or_else(|_| Err(Error::new("the template engine failed; this is a bug in Evenkeel")))
-    })
+    let (held, deadline) = (HELD.replace(0), DEADLINE.replace(now() + time));
+    let confined = || {
+        let _cycles = value::CycleBreaker;
+        STACK_BASE.set(Some(stack_position()));
+        render()
+    };
+    let outcome = catch_unwind(AssertUnwindSafe(|| stacker::grow(STACK, confined)));
+    STACK_BASE.set(None);
+    HELD.set(held);
+    DEADLINE.set(deadline);
+    outcome.unwrap_or_else(|_| Err(Error::new("the template engine failed; this is a bug in Evenkeel")))
+}
+
+/// Right to a few milliseconds, and several times cheaper than an `Instant`.
+fn now() -> Duration {
+    #[cfg(target_os = "linux")]
+    let clock = ClockId::MonotonicCoarse;
+    #[cfg(not(target_os = "linux"))]
+    let clock = ClockId::Monotonic;
+    clock_gettime(clock).try_into().unwrap_or_default()
 }
 
 pub(super) fn charge(bytes: usize) {
@@ -79,7 +83,7 @@ pub fn reserve(bytes: usize) -> Result<()> {
             MAX_MEMORY / MIB
         )));
     }
-    if OVERDUE.with(|flag| flag.get().is_some_and(|flag| flag.load(Ordering::Relaxed))) {
+    if now() > DEADLINE.get() {
         return Err(Error::limit(format!("the render takes longer than its limit of {} s", MAX_TIME.as_secs())));
     }
     Ok(())

@@ -12,6 +12,7 @@ use super::{go, handlebars};
 
 /// The suffix of a Handlebars template's name. All others are Go templates.
 pub const HANDLEBARS_SUFFIX: &str = ".hbs";
+const LONGEST_PREPARED: usize = 128 << 10;
 
 /// Where one file's parsed form is kept, for every later render on any thread.
 #[derive(Default)]
@@ -30,6 +31,14 @@ pub struct Source<'a> {
 }
 
 impl Source<'_> {
+    /// Spares a later render the parsing. A fault is left for that render to find, and so is a file that might take
+    /// long: only a render has a limit on its time.
+    pub fn prepare(&self) {
+        if self.text.len() <= LONGEST_PREPARED && !self.name.ends_with(HANDLEBARS_SUFFIX) {
+            self.syntax().ok();
+        }
+    }
+
     fn syntax(&self) -> Result<&Syntax> {
         if let Some(syntax) = self.cache.0.get() {
             return Ok(syntax);
@@ -43,7 +52,7 @@ impl Source<'_> {
     }
 }
 
-/// Runs `render` on a thread of its own, within the limits of one render. Make values and the [`Engine`] inside it.
+/// Runs `render` within the limits of one render. Make values and the [`Engine`] inside it: `Send` keeps them there.
 pub fn confine<T: Send>(render: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     budget::confine(MAX_TIME, render)
 }

@@ -47,6 +47,10 @@ pub(super) struct Budget {
 }
 
 impl Budget {
+    pub fn half_spent() -> Self {
+        Self { length: 0, copied: MAX_BYTES / 2, memory: MAX_MEMORY / 2 }
+    }
+
     fn hold(&mut self, weight: usize) -> Result<(), Problem> {
         self.memory += weight;
         if self.memory > MAX_MEMORY { Err(Problem::TooManyValues) } else { Ok(()) }

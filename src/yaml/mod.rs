@@ -20,7 +20,7 @@ pub use build::weight;
 pub use error::Error;
 #[cfg(test)]
 pub use read::read_object;
-pub use read::{Reader, decode, read, read_objects, read_values};
+pub use read::{Reader, decode, read, read_each, read_objects, read_values};
 pub use scalar::scalar_text;
 pub use scan::{Step, scan};
 pub use write::{write, write_pretty};

@@ -1,15 +1,19 @@
 //! The ways in which Helm and Kubernetes read a text.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::Value;
 
 use super::build::{Budget, Builder, FILLER, Numbers};
 use super::error::{Error, Mark, Problem};
 use super::{MAX_BYTES, Map};
+use crate::parallel;
 
 /// How much work may be thrown away by reading texts again after `respell`, in bytes read and built.
 const MAX_WASTED: usize = 4 * MAX_BYTES;
+const WORTH_A_THREAD: usize = 24 << 10;
 
 /// Reads the first document as `fromYaml` does: every number is a float.
 pub fn read(text: &str) -> Result<Value, Error> {
@@ -26,6 +30,35 @@ pub fn read_objects(text: &str) -> Result<Vec<Value>, Error> {
         Ok(())
     })?;
     Ok(objects)
+}
+
+/// What one [`Reader`] would make of each text with [`Reader::object`], up to the first error.
+pub fn read_each(texts: &[&str]) -> Vec<Result<Value, Error>> {
+    let is_long = texts.len() > 1 && texts.iter().map(|text| text.len()).sum::<usize>() > WORTH_A_THREAD;
+    is_long.then(|| on_two_threads(texts)).flatten().unwrap_or_else(|| {
+        let (mut reader, mut read) = (Reader::default(), Vec::new());
+        while let Some(text) = texts.get(read.len()).filter(|_| read.last().is_none_or(Result::is_ok)) {
+            read.push(reader.object(text));
+        }
+        read
+    })
+}
+
+/// Each thread has half of every limit. None after any error, since that may not be the first or a true one.
+fn on_two_threads(texts: &[&str]) -> Option<Vec<Result<Value, Error>>> {
+    let (next, read) = (AtomicUsize::new(0), Vec::from_iter(texts.iter().map(|_| OnceLock::new())));
+    let work = || {
+        let mut reader = Reader { budget: Budget::half_spent(), wasted: MAX_WASTED / 2 };
+        while let index = next.fetch_add(1, Ordering::Relaxed)
+            && let Some((text, slot)) = texts.get(index).zip(read.get(index))
+            && let Ok(object) = reader.object(text)
+        {
+            slot.get_or_init(|| object);
+        }
+        next.store(texts.len(), Ordering::Relaxed);
+    };
+    parallel::both(work, work);
+    read.into_iter().map(|slot| slot.into_inner().map(Ok)).collect()
 }
 
 /// [`Reader::object`], for a text on its own.

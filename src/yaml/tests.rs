@@ -90,3 +90,21 @@ fn forms_that_need_respelling_may_be_many_but_not_endless() {
     let costly = format!("a: &a {}\nb: [{}{}]", "x".repeat(1 << 16), "*a, ".repeat(900), "c:, ".repeat(100_000));
     assert!(read(&costly).unwrap_err().to_string().contains("unexpected ':'"));
 }
+
+#[test]
+fn many_texts_are_read_as_one_reader_would_read_them() {
+    let texts: Vec<String> = (0..200).map(|index| format!("n: {index}\nfill: {}", "x".repeat(500))).collect();
+    let mut texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+    let one_by_one = |texts: &[&str]| Vec::from_iter(texts.iter().map(|text| read_object(text)));
+    assert_eq!(read_each(&texts), one_by_one(&texts));
+    (texts[120], texts[121]) = ("a: [", "b: *c");
+    assert_eq!(read_each(&texts), one_by_one(&texts[..=120]));
+}
+
+#[test]
+fn texts_that_are_read_together_share_the_whole_of_the_limit_on_aliases() {
+    let fill = "x".repeat(1 << 20);
+    let copying = |mebibytes: usize| format!("a: &a {fill}\nb: [{}]", "*a,".repeat(mebibytes));
+    assert!(read_each(&[&copying(40), &copying(1)]).iter().all(Result::is_ok));
+    assert!(read_each(&[&copying(35), &copying(35)])[1].as_ref().is_err_and(Error::is_limit));
+}

@@ -4,6 +4,7 @@
 //! deep, or through the same rules again and again.
 
 use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use jsonschema::{Keyword, ValidationError};
 use serde_json::Value;
@@ -27,9 +28,9 @@ pub(super) struct Exhausted;
 /// The validator remembers verdicts, but lists violations by walking every route to them. This bounds such a walk.
 pub(super) fn counted<T>(walk: impl FnOnce() -> T) -> T {
     STEPS_LEFT.set(Some(MAX_STEPS));
-    let outcome = walk();
+    let outcome = catch_unwind(AssertUnwindSafe(walk));
     STEPS_LEFT.set(None);
-    outcome
+    outcome.unwrap_or_else(|cause| resume_unwind(cause))
 }
 
 pub(super) struct Step;
@@ -42,7 +43,7 @@ impl<'i> Keyword<'i> for Step {
 
     fn is_valid(&self, _: &'i Value) -> bool {
         match STEPS_LEFT.get() {
-            Some(0) => std::panic::resume_unwind(Box::new(Exhausted)),
+            Some(0) => resume_unwind(Box::new(Exhausted)),
             left => STEPS_LEFT.set(left.map(|left| left - 1)),
         }
         true

@@ -5,7 +5,8 @@ mod effort;
 
 use std::borrow::Cow;
 use std::fmt::Write;
-use std::sync::OnceLock;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use jsonschema::Draft;
@@ -14,19 +15,28 @@ use serde_json::Value;
 use self::compile::Compiled;
 use super::tree::Node;
 use super::{Error, values};
+use crate::parallel::STACK;
 
 const MAX_REPORTED: usize = 20;
-/// The validator recurses along references and through the values. Only the pages that it touches take memory.
-const STACK: usize = 256 << 20;
 
+#[derive(Clone)]
 pub(super) struct Schema {
     pub text: Bytes,
-    compiled: OnceLock<Result<Compiled, String>>,
+    compiled: Arc<OnceLock<Result<Compiled, String>>>,
 }
 
 impl Schema {
     pub fn new(text: Bytes) -> Self {
-        Schema { text, compiled: OnceLock::new() }
+        Schema { text, compiled: Arc::default() }
+    }
+
+    /// Spares a later check the compiling. Needs a stack of [`STACK`], and may panic.
+    pub fn prepare(&self) {
+        self.compiled();
+    }
+
+    fn compiled(&self) -> &Result<Compiled, String> {
+        self.compiled.get_or_init(|| compile::compile(&self.text))
     }
 }
 
@@ -37,19 +47,14 @@ pub(super) fn check(root: &Node<'_>, values: &Value) -> Result<(), Error> {
     if subjects.is_empty() {
         return Ok(());
     }
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || check_each(&subjects));
-        let thread =
-            thread.map_err(|error| Error::Limit(format!("cannot start a thread to check the values: {error}")))?;
-        thread.join().unwrap_or_else(|cause| {
-            Err(if cause.is::<effort::Exhausted>() {
-                Error::Limit(format!(
-                    "checking the values against values.schema.json passes the limit of {} steps",
-                    effort::MAX_STEPS
-                ))
-            } else {
-                Error::Invalid("values.schema.json cannot be evaluated".into())
-            })
+    catch_unwind(AssertUnwindSafe(|| stacker::grow(STACK, || check_each(&subjects)))).unwrap_or_else(|cause| {
+        Err(if cause.is::<effort::Exhausted>() {
+            Error::Limit(format!(
+                "checking the values against values.schema.json passes the limit of {} steps",
+                effort::MAX_STEPS
+            ))
+        } else {
+            Error::Invalid("values.schema.json cannot be evaluated".into())
         })
     })
 }
@@ -72,7 +77,7 @@ fn collect<'a>(node: &'a Node<'_>, values: &'a Value, subjects: &mut Vec<Subject
 fn check_each(subjects: &[Subject<'_>]) -> Result<(), Error> {
     let mut report = String::new();
     for Subject { chart, schema, values } in subjects {
-        let compiled = schema.compiled.get_or_init(|| compile::compile(&schema.text)).as_ref();
+        let compiled = schema.compiled().as_ref();
         let Compiled { validator, links } =
             compiled.map_err(|why| Error::Invalid(format!("values.schema.json of {chart}: {why}")))?;
         effort::check_depth(*links, values).map_err(|error| error.within(&format!("values.schema.json of {chart}")))?;

@@ -1,8 +1,10 @@
 //! Digests, passwords, encryption, keys and certificates.
 
 mod certificate;
+mod fermat;
 mod key;
 mod password;
+mod primes;
 #[cfg(test)]
 mod tests;
 mod x509;

@@ -1,0 +1,19 @@
+//! Using a second core for one piece of blocking work.
+
+use std::thread;
+
+/// Enough for a schema's longest chain of references, which recurses deepest. Only touched pages take memory.
+pub const STACK: usize = 256 << 20;
+
+/// Runs `here` on this thread and `beside` on another, or after it if no thread can be had.
+pub fn both<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B + Sync) -> (A, B) {
+    thread::scope(|scope| {
+        let thread = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, &beside);
+        let first = here();
+        let second = match thread {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(_) => beside(),
+        };
+        (first, second)
+    })
+}
