@@ -88,9 +88,7 @@ async fn listen(address: SocketAddr) -> Result<TcpListener, String> {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     start_log(args.log_format);
-    // Huge pages suit one short render. Here each would stay resident for the few bytes that are left in it.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::thread::disable_transparent_huge_pages(true);
+    hold_little_memory();
     super::block_on(async {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
         let site = args.site.open(|settings| {
@@ -114,6 +112,14 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         controller::serve(site, http, stop).await;
         Ok(ExitCode::SUCCESS)
     })
+}
+
+/// The allocator's defaults suit one short render. In a process that stays, each huge page would be resident for the few
+/// bytes that are left in it, and what a burst of work has freed would be kept until the next burst.
+fn hold_little_memory() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
 }
 
 /// Only our own lines are logged, at any level: libraries log the data that passes through them.

@@ -1,19 +1,17 @@
 //! Requests to the API server: each under one identity, bounded in time, and no write without the Lease.
 
-use std::fmt;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bytes::Bytes;
 use http::{Method, Request, header};
 use http_body_util::BodyExt;
 use kube::core::Status;
-use parking_lot::Mutex;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use prometheus_client::metrics::counter::Counter;
 use serde_json::{Value, json};
 
-use crate::manifest::{ObjectKey, text};
+use super::{ApiError, Fence, Selection};
+use crate::manifest::text;
 
 /// Our field manager.
 pub const MANAGER: &str = "evenkeel";
@@ -23,221 +21,9 @@ const TIME_LIMIT: Duration = Duration::from_secs(35);
 /// A page is parsed whole, into many times its size.
 const PAGE: u32 = 100;
 const THROTTLED_TRIES: u32 = 4;
-const JSON: &str = "application/json";
+pub(super) const JSON: &str = "application/json";
+pub(super) const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b':');
-
-/// A kind as one API version serves it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Kind {
-    pub group: String,
-    pub version: String,
-    pub name: String,
-    pub plural: String,
-    pub namespaced: bool,
-}
-
-impl Kind {
-    pub fn new(api_version: &str, name: &str, plural: &str, namespaced: bool) -> Self {
-        let (group, version) = crate::manifest::split_api_version(api_version);
-        Self { group: group.into(), version: version.into(), name: name.into(), plural: plural.into(), namespaced }
-    }
-
-    pub fn secret() -> Self {
-        Self::new("v1", "Secret", "secrets", true)
-    }
-
-    pub fn namespace() -> Self {
-        Self::new("v1", "Namespace", "namespaces", false)
-    }
-
-    pub fn crd() -> Self {
-        Self::new("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", false)
-    }
-
-    pub fn lease() -> Self {
-        Self::new("coordination.k8s.io/v1", "Lease", "leases", true)
-    }
-
-    pub fn api_version(&self) -> String {
-        if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
-    }
-
-    /// The path of the objects in a namespace; in all of them if it is empty.
-    pub fn collection(&self, namespace: &str) -> String {
-        let root = if self.group.is_empty() { "api" } else { "apis" };
-        let within = match namespace {
-            namespace if self.namespaced && !namespace.is_empty() => format!("/namespaces/{}", escape(namespace)),
-            _ => String::new(),
-        };
-        format!("/{root}/{}{within}/{}", self.api_version(), self.plural)
-    }
-
-    pub fn path(&self, namespace: &str, name: &str) -> String {
-        format!("{}/{}", self.collection(namespace), escape(name))
-    }
-
-    pub fn path_of(&self, key: &ObjectKey) -> String {
-        self.path(&key.namespace, &key.name)
-    }
-
-    pub fn key(&self, namespace: &str, name: &str) -> ObjectKey {
-        ObjectKey::new(&self.group, &self.name, if self.namespaced { namespace } else { "" }, name)
-    }
-}
-
-fn escape(text: &str) -> impl fmt::Display {
-    utf8_percent_encode(text, ESCAPED)
-}
-
-/// Some objects of one kind.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Selection {
-    pub kind: Kind,
-    /// Empty for all.
-    pub namespace: String,
-    pub labels: String,
-    pub fields: String,
-    pub metadata_only: bool,
-}
-
-impl Selection {
-    pub fn new(kind: Kind, namespace: &str) -> Self {
-        let namespace = if kind.namespaced { namespace.into() } else { String::new() };
-        Self { kind, namespace, labels: String::new(), fields: String::new(), metadata_only: false }
-    }
-
-    pub fn labelled(self, labels: impl Into<String>) -> Self {
-        Self { labels: labels.into(), ..self }
-    }
-
-    pub fn named(self, name: &str) -> Self {
-        Self { fields: format!("metadata.name={name}"), ..self }
-    }
-
-    pub fn metadata(self) -> Self {
-        Self { metadata_only: true, ..self }
-    }
-
-    pub(super) fn url(&self, parameters: &[(&str, &str)]) -> String {
-        let selectors = [("labelSelector", self.labels.as_str()), ("fieldSelector", self.fields.as_str())];
-        let given = selectors.iter().chain(parameters).filter(|(_, value)| !value.is_empty());
-        let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
-        format!("{}?{query}", self.kind.collection(&self.namespace))
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum ApiError {
-    #[error("{}", describe(.0))]
-    Answered(Box<Status>),
-    /// Whether a write took effect is unknown.
-    #[error("no answer from the API server: {0}")]
-    Unanswered(String),
-    #[error("this replica doesn't hold the Lease")]
-    Fenced,
-}
-
-/// The server's message, without the values that it quotes from a refused object: a pod template may hold secrets.
-fn describe(status: &Status) -> String {
-    let causes = status.details.iter().flat_map(|details| &details.causes).filter(|cause| !cause.field.is_empty());
-    let described: Vec<String> = causes
-        .map(|cause| match cause.message.rsplit_once("}: ").filter(|_| cause.message.starts_with("Invalid value: ")) {
-            Some((_, complaint)) => format!("{}: {complaint}", cause.field),
-            None => format!("{}: {}", cause.field, cause.message),
-        })
-        .collect();
-    if status.code == 422 && !described.is_empty() { described.join("; ") } else { status.message.clone() }
-}
-
-impl ApiError {
-    fn status(&self) -> Option<&Status> {
-        if let Self::Answered(status) = self { Some(status) } else { None }
-    }
-
-    pub fn code(&self) -> Option<u16> {
-        self.status().map(|status| status.code)
-    }
-
-    pub(super) fn says(&self, code: u16, phrases: &[&str]) -> bool {
-        self.status().is_some_and(|status| status.code == code && phrases.iter().any(|p| status.message.contains(p)))
-    }
-
-    /// The server says that this very object doesn't exist. A 404 that names none comes from a proxy, or from a
-    /// server that doesn't serve the kind yet.
-    pub fn is_absent(&self) -> bool {
-        let names_one = |status: &Status| status.details.as_ref().is_some_and(|details| !details.name.is_empty());
-        self.status().is_some_and(|status| status.code == 404 && names_one(status))
-    }
-
-    pub fn is_missing_namespace(&self) -> bool {
-        self.says(404, &["namespaces \""])
-    }
-
-    pub fn is_conflict(&self) -> bool {
-        self.code() == Some(409)
-    }
-
-    /// RBAC's refusal, which names the account and the right.
-    pub fn lacks_right(&self) -> bool {
-        self.says(403, &["\" cannot "])
-    }
-
-    /// The object doesn't fit its kind's schema, which server-side apply answers with a 500.
-    pub fn is_untypeable(&self) -> bool {
-        self.says(500, &["failed to create typed patch object", "failed to convert new object"])
-    }
-
-    pub fn is_immutable(&self) -> bool {
-        let phrases = ["immutable", "updates to statefulset spec", "may not change", "cannot change roleRef"];
-        self.says(422, &phrases) || self.says(422, &["Forbidden: updates to "])
-    }
-}
-
-impl From<kube::Error> for ApiError {
-    fn from(error: kube::Error) -> Self {
-        match error {
-            kube::Error::Api(status) => Self::Answered(status),
-            other => Self::Unanswered(other.to_string()),
-        }
-    }
-}
-
-/// The time until which this replica may write. The monotonic clock runs on while a process is frozen.
-#[derive(Clone, Default)]
-pub struct Fence(Arc<Mutex<Option<Instant>>>);
-
-impl Fence {
-    pub fn open_until(&self, deadline: Instant) {
-        *self.0.lock() = Some(deadline);
-    }
-
-    pub fn close(&self) {
-        *self.0.lock() = None;
-    }
-
-    fn deadline(&self) -> Option<Instant> {
-        self.0.lock().filter(|deadline| *deadline > Instant::now())
-    }
-
-    pub fn is_open(&self) -> bool {
-        self.deadline().is_some()
-    }
-
-    /// Lets `work` advance only while the fence is open. After a freeze, its timers may ring before the fence's.
-    async fn guard<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        let mut work = std::pin::pin!(work);
-        let checked =
-            std::future::poll_fn(|cx| if self.is_open() { work.as_mut().poll(cx).map(Some) } else { None.into() });
-        tokio::select! { () = self.closed() => None, done = checked => done }
-    }
-
-    pub async fn closed(&self) {
-        while let Some(deadline) = self.deadline() {
-            tokio::time::sleep_until(deadline.into()).await;
-        }
-    }
-}
 
 /// A connection pool and an identity. Clones share the pool.
 #[derive(Clone)]
@@ -247,13 +33,22 @@ pub struct Api {
     fence: Option<Fence>,
     writes: Counter,
     dry_run: bool,
+    /// The form in which a write is to be answered.
+    answer: &'static str,
 }
 
 impl Api {
     pub fn new(mut config: kube::Config) -> Result<Self, kube::Error> {
         // The client's own retries go on for minutes, past any fence.
         config.default_retry = false;
-        Ok(Self { client: config.try_into()?, user: None, fence: None, writes: Counter::default(), dry_run: false })
+        Ok(Self {
+            client: config.try_into()?,
+            user: None,
+            fence: None,
+            writes: Counter::default(),
+            dry_run: false,
+            answer: JSON,
+        })
     }
 
     /// Writes only while `fence` is open, and counts them.
@@ -270,17 +65,27 @@ impl Api {
         Self { dry_run: true, fence: None, writes: Counter::default(), ..self.clone() }
     }
 
+    /// Has the server answer each write with the object's metadata alone.
+    pub fn tersely(&self) -> Self {
+        Self { answer: METADATA, ..self.clone() }
+    }
+
+    /// The account that it acts as. None for the operator itself.
+    pub fn account(&self) -> Option<&str> {
+        self.user.as_deref()
+    }
+
     pub async fn get(&self, path: &str) -> Result<Option<Value>, ApiError> {
         absent_as_none(self.read(path, JSON).await)
     }
 
     pub async fn read<T: serde::de::DeserializeOwned>(&self, url: &str, accept: &str) -> Result<T, ApiError> {
-        parse(&self.send(Method::GET, url, (header::ACCEPT, accept), Bytes::new()).await?)
+        parse(&self.send(Method::GET, url, &[(header::ACCEPT, accept)], Bytes::new()).await?)
     }
 
     /// Whether the server answers this path with a success.
     pub async fn probe(&self, path: &str) -> Result<(), ApiError> {
-        self.send(Method::GET, path, (header::ACCEPT, "*/*"), Bytes::new()).await.map(drop)
+        self.send(Method::GET, path, &[(header::ACCEPT, "*/*")], Bytes::new()).await.map(drop)
     }
 
     /// One page of a list, whose items are given their kind.
@@ -340,6 +145,11 @@ impl Api {
         self.write(Method::PATCH, path, "", "application/merge-patch+json", patch).await
     }
 
+    /// As [`Self::merge`], for a built-in kind and a patch without lists. For a large object it costs the server far less.
+    pub async fn merge_built_in(&self, path: &str, patch: &Value) -> Result<Value, ApiError> {
+        self.write(Method::PATCH, path, "", "application/strategic-merge-patch+json", patch).await
+    }
+
     pub async fn patch(&self, path: &str, operations: &Value) -> Result<Value, ApiError> {
         self.write(Method::PATCH, path, "", "application/json-patch+json", operations).await
     }
@@ -359,8 +169,11 @@ impl Api {
     }
 
     async fn write(&self, verb: Method, path: &str, query: &str, form: &str, body: &Value) -> Result<Value, ApiError> {
-        let url = format!("{path}?fieldManager={MANAGER}{query}{}", if self.dry_run { "&dryRun=All" } else { "" });
-        let request = self.send(verb, &url, (header::CONTENT_TYPE, form), body.to_string().into());
+        let dry_run = if self.dry_run { "&dryRun=All" } else { "" };
+        // By default the server parses a body twice, for warnings that we don't read. An apply is strict either way.
+        let url = format!("{path}?fieldManager={MANAGER}&fieldValidation=Ignore{query}{dry_run}");
+        let headers = [(header::CONTENT_TYPE, form), (header::ACCEPT, self.answer)];
+        let request = self.send(verb, &url, &headers, body.to_string().into());
         let request = async {
             self.writes.inc();
             request.await
@@ -376,12 +189,12 @@ impl Api {
         &self,
         method: Method,
         url: &str,
-        (header, value): (header::HeaderName, &str),
+        headers: &[(header::HeaderName, &str)],
         body: Bytes,
     ) -> Result<Bytes, ApiError> {
         let mut tries = 0;
         loop {
-            let request = self.request(method.clone(), url).header(&header, value).body(body.clone().into());
+            let request = self.request(method.clone(), url, headers).body(body.clone().into());
             let exchange = async {
                 let (head, body) = self.client.send(request.map_err(kube::Error::HttpError)?).await?.into_parts();
                 Ok::<_, kube::Error>((head, body.collect().await?.to_bytes()))
@@ -403,9 +216,10 @@ impl Api {
         }
     }
 
-    fn request(&self, method: Method, url: &str) -> http::request::Builder {
+    fn request(&self, method: Method, url: &str, headers: &[(header::HeaderName, &str)]) -> http::request::Builder {
         let agent = concat!("evenkeel/", env!("CARGO_PKG_VERSION"));
         let request = Request::builder().method(method).uri(url).header(header::USER_AGENT, agent);
+        let request = headers.iter().fold(request, |request, (name, value)| request.header(name, *value));
         match &self.user {
             Some(user) => request.header("Impersonate-User", &**user),
             None => request,
@@ -417,7 +231,7 @@ impl Api {
         url: &str,
         accept: &str,
     ) -> Result<impl futures::TryStream<Item = kube::Result<kube::core::WatchEvent<Value>>> + use<>, ApiError> {
-        let request = self.request(Method::GET, url).header(header::ACCEPT, accept).body(Vec::new());
+        let request = self.request(Method::GET, url, &[(header::ACCEPT, accept)]).body(Vec::new());
         let opening = self.client.request_events(request.map_err(kube::Error::HttpError)?);
         Ok(tokio::time::timeout(TIME_LIMIT, opening).await.map_err(|_| ApiError::Unanswered("timed out".into()))??)
     }

@@ -18,7 +18,7 @@ pub enum Severity {
 pub async fn emit(api: &Api, resource: &Value, severity: Severity, reason: &str, message: &str) {
     let metadata = &resource["metadata"];
     let (now, name) = (Timestamp::now(), crate::manifest::text(&metadata["name"]));
-    let time = now.strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
+    let time = format!("{now:.0}");
     let stem = name[..name.floor_char_boundary(200)].trim_end_matches(['.', '-']);
     let event = json!({
         "metadata": {"name": format!("{stem}.{:x}", now.as_nanosecond())},

@@ -1,4 +1,4 @@
-//! Hearing of changes to objects that releases read but don't hold. Nothing of those objects is kept.
+//! Hearing of changes to objects that releases read but don't hold. Only the heads of Helm's records are kept.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Weak};
@@ -6,6 +6,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use serde_json::Value;
 
+use super::record_index::{RecordIndex, release_of};
 use super::watch::{self, Event, Start, Task};
 use super::{Api, Kind, MANAGER, Selection, fields};
 use crate::manifest::text;
@@ -13,7 +14,19 @@ use crate::release::ReleaseId;
 
 const RECORDS: &str = "owner=helm";
 
-type Wake = Arc<dyn Fn(&str) + Send + Sync>;
+/// Why a listener is woken.
+pub enum News<'a> {
+    Changed {
+        kind: &'a str,
+        name: &'a str,
+    },
+    /// Anything of this kind may have changed unheard, so all its listeners are woken.
+    WatchBegan {
+        kind: &'a str,
+    },
+}
+
+type Wake = Arc<dyn Fn(&News) + Send + Sync>;
 
 /// A namespace and a name, either of which is empty for "any".
 type Target = (String, String, Heed);
@@ -29,6 +42,8 @@ type Listeners = Arc<Mutex<HashMap<Target, Vec<Wake>>>>;
 
 struct Channel {
     listeners: Listeners,
+    /// Stays empty unless the channel is for Helm's records.
+    index: Arc<RecordIndex>,
     _watch: Task,
 }
 
@@ -44,7 +59,6 @@ impl Interests {
         Arc::new(Self { api, per_namespace, channels: Mutex::default() })
     }
 
-    /// `wake` is told what changed.
     pub fn listener(self: &Arc<Self>, wake: Wake) -> Listener {
         Listener { interests: self.clone(), wake, subscriptions: Mutex::default(), renewed: Mutex::default() }
     }
@@ -54,37 +68,55 @@ impl Interests {
         if let Some(open) = channels.get(selection).and_then(Weak::upgrade) {
             return open;
         }
-        let listeners = Listeners::default();
-        let (audience, of_records) = (listeners.clone(), selection.labels == RECORDS);
-        let kind = if of_records { "HelmRecord".into() } else { selection.kind.name.clone() };
-        let watch = watch::spawn(&self.api, selection.clone(), Start::FromNow, move |event| match event {
-            Event::Changed(record) if of_records && is_written_by_us_alone(&record) => {}
-            Event::Changed(ref object) | Event::Deleted(ref object) => {
-                let heeds: &[Heed] = match event {
-                    Event::Changed(_) if is_status_written_last(object) => &[Heed::Everything],
-                    _ => &[Heed::Everything, Heed::AllButStatus],
-                };
-                let metadata = &object["metadata"];
-                let name = text(if of_records { &metadata["labels"]["name"] } else { &metadata["name"] });
-                let namespace = text(&metadata["namespace"]);
-                let audience = audience.lock();
-                let targets = HashSet::from([(namespace, name), (namespace, ""), ("", name), ("", "")]);
-                let targets = targets.iter().flat_map(|&(namespace, name)| {
-                    heeds.iter().map(move |heed| (namespace.to_owned(), name.to_owned(), *heed))
-                });
-                let woken = targets.filter_map(|target| audience.get(&target));
-                woken.flatten().for_each(|wake| wake(&format!("{kind}/{name} changed")));
-            }
-            Event::Synced => {
-                audience.lock().values().flatten().for_each(|wake| wake(&format!("the watch of {kind} began")))
-            }
-            _ => {}
-        });
-        let channel = Arc::new(Channel { listeners, _watch: watch });
+        let (listeners, index) = (Listeners::default(), Arc::<RecordIndex>::default());
+        let (audience, kind) = (listeners.clone(), selection.kind.name.clone());
+        let watch = if selection.labels == RECORDS {
+            let index = index.clone();
+            watch::spawn(&self.api, selection.clone(), Start::WithList, move |event| {
+                index.take(&event);
+                announce_record(&audience, &event);
+            })
+        } else {
+            watch::spawn(&self.api, selection.clone(), Start::FromNow, move |event| announce(&audience, &kind, &event))
+        };
+        let channel = Arc::new(Channel { listeners, index, _watch: watch });
         channels.retain(|_, channel| channel.strong_count() > 0);
         channels.insert(selection.clone(), Arc::downgrade(&channel));
         channel
     }
+}
+
+fn announce(audience: &Listeners, kind: &str, event: &Event) {
+    let (object, heeds): (_, &[Heed]) = match event {
+        Event::Changed(object) if is_status_written_last(object) => (object, &[Heed::Everything]),
+        Event::Changed(object) | Event::Deleted(object) => (object, &[Heed::Everything, Heed::AllButStatus]),
+        Event::Synced => {
+            return audience.lock().values().flatten().for_each(|wake| wake(&News::WatchBegan { kind }));
+        }
+        _ => return,
+    };
+    let (namespace, name) = (text(&object["metadata"]["namespace"]), text(&object["metadata"]["name"]));
+    for (in_namespace, named) in HashSet::from([(namespace, name), (namespace, ""), ("", name), ("", "")]) {
+        for heed in heeds {
+            call(audience, &(in_namespace.into(), named.into(), *heed), &News::Changed { kind, name });
+        }
+    }
+}
+
+fn announce_record(audience: &Listeners, event: &Event) {
+    let kind = "HelmRecord";
+    match event {
+        Event::Changed(record) if is_written_by_us_alone(record) => {}
+        Event::Changed(record) | Event::Deleted(record) => {
+            let ReleaseId { namespace, name } = release_of(record);
+            call(audience, &(namespace, name.clone(), Heed::Everything), &News::Changed { kind, name: &name });
+        }
+        _ => announce(audience, kind, event),
+    }
+}
+
+fn call(audience: &Listeners, target: &Target, news: &News) {
+    audience.lock().get(target).into_iter().flatten().for_each(|wake| wake(news));
 }
 
 fn is_written_by_us_alone(object: &Value) -> bool {
@@ -120,9 +152,9 @@ impl Listener {
     }
 
     /// Listens for what others do to a release's Helm records.
-    pub fn listen_for_records(&self, id: &ReleaseId) {
+    pub(super) fn listen_for_records(&self, id: &ReleaseId) -> Arc<RecordIndex> {
         let records = self.selection(Kind::secret(), &id.namespace).labelled(RECORDS);
-        self.subscribe(records, (id.namespace.clone(), id.name.clone(), Heed::Everything));
+        self.subscribe(records, (id.namespace.clone(), id.name.clone(), Heed::Everything)).index.clone()
     }
 
     fn selection(&self, kind: Kind, namespace: &str) -> Selection {
@@ -134,13 +166,15 @@ impl Listener {
         self.subscribe(selection.metadata(), Target::default());
     }
 
-    fn subscribe(&self, selection: Selection, target: Target) {
+    fn subscribe(&self, selection: Selection, target: Target) -> Arc<Channel> {
         self.renewed.lock().insert((selection.clone(), target.clone()));
-        self.subscriptions.lock().entry((selection, target)).or_insert_with_key(|(selection, target)| {
+        let mut subscriptions = self.subscriptions.lock();
+        let subscription = subscriptions.entry((selection, target)).or_insert_with_key(|(selection, target)| {
             let channel = self.interests.channel(selection);
             channel.listeners.lock().entry(target.clone()).or_default().push(self.wake.clone());
             Subscription { channel, target: target.clone(), wake: self.wake.clone(), is_new: true }
         });
+        subscription.channel.clone()
     }
 
     /// Stops listening for whatever wasn't asked for again since the last call.

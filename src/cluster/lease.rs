@@ -114,7 +114,7 @@ impl Election {
         if !may_write {
             return Ok(false);
         }
-        let (sent, now) = (Instant::now(), Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S%.6fZ").to_string());
+        let (sent, now) = (Instant::now(), format!("{:.6}", Timestamp::now()));
         let was = &lease["spec"];
         let claim = json!({
             "apiVersion": "coordination.k8s.io/v1", "kind": "Lease",

@@ -21,7 +21,7 @@ type Found = BTreeMap<ObjectKey, Value>;
 #[derive(Default)]
 pub struct Answers(Mutex<BTreeMap<Query, Found>>);
 
-/// Serves one render, from a thread that may block.
+/// Serves one render, from one of the runtime's threads for blocking work.
 pub struct Lookups {
     pub scope: Scope,
     pub catalog: Arc<Catalog>,
@@ -32,7 +32,6 @@ pub struct Lookups {
     pub pinned: Option<Found>,
     /// The record whose Secrets stand in for any that have been deleted, so that no password is drawn again.
     pub deployed: Option<Arc<Record>>,
-    pub runtime: tokio::runtime::Handle,
     pub log: Mutex<Log>,
 }
 
@@ -111,13 +110,11 @@ impl Lookups {
 
     fn live(&self, kind: &Kind, query: &Query) -> Result<Found, Failure> {
         let (api, key) = (&self.scope.api, &query.1);
-        // Listening may start a watch, and a render's thread is outside the runtime.
-        let _runtime = self.runtime.enter();
         self.scope.listen(kind, &key.namespace, &key.name);
         if let Some(known) = self.answers.0.lock().get(query) {
             return Ok(known.clone());
         }
-        let objects = self.runtime.block_on(async {
+        let objects = tokio::runtime::Handle::current().block_on(async {
             match key.name.as_str() {
                 "" => api.list(&Selection::new(kind.clone(), &key.namespace)).await,
                 _ => api.get(&kind.path_of(key)).await.map(Vec::from_iter),

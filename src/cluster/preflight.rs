@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::apply::{Job, owned_elsewhere};
 use super::ownership::{self, Belongs};
+use super::rehearsals::rehearse;
 use super::scope::unknown_kind;
 use super::{Catalog, Failure, IN_FLIGHT, Kind, Object, Retry, Scope, crds};
 use crate::api::chart_release::AdoptionPolicy;
@@ -70,7 +71,12 @@ impl Preflight<'_> {
         let may_appear = !self.hooks.is_empty()
             || key.namespace == scope.id.namespace
             || job.siblings.iter().any(|sibling| sibling.key == namespace);
-        match scope.api.dry_run().apply(&kind.path_of(key), &body).await {
+        let (api, path) = (scope.api.dry_run().tersely(), kind.path_of(key));
+        let tried = match live {
+            Some(_) => api.apply(&path, &body).await.map(drop),
+            None => rehearse(scope, &kind.collection(&key.namespace), &job.object.body, api.apply(&path, &body)).await,
+        };
+        match tried {
             Err(error) if error.is_untypeable() => Err(Failure::stalled("InvalidManifest", error).about(key)),
             Err(error) if error.lacks_right() => Err(Failure::from(error).about(key)),
             Err(error) if error.is_missing_namespace() && !may_appear => Err(missing_namespace(scope, &key.namespace)),

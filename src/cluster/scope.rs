@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::interests::Listener;
 use super::tracker::Tracked;
-use super::{Api, Catalog, Discovery, Failure, Kind, Object};
+use super::{Api, Catalog, Discovery, Failure, Kind, Object, Rehearsals};
 use crate::api::policy::Policy;
 use crate::manifest::{ObjectKey, text};
 use crate::release::ReleaseId;
@@ -20,6 +20,7 @@ pub struct Scope {
     pub id: ReleaseId,
     pub policy: Arc<Policy>,
     pub discovery: Arc<Discovery>,
+    pub rehearsals: Arc<Rehearsals>,
     /// None for a single look, which needn't hear of what changes afterwards.
     pub watching: Option<(Arc<Tracked>, Arc<Listener>)>,
 }

@@ -1,9 +1,14 @@
 //! The Secrets that hold Helm's records and our ledgers.
 
+use std::sync::Arc;
+use std::time::Instant;
+
 use base64::prelude::*;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::record_index::RecordIndex;
+use super::rehearsals::rehearse;
 use super::{Api, ApiError, Failure, Kind, Retry, Scope, Selection, fields};
 use crate::manifest::{items, text};
 use crate::release::{Ledger, Owner, Record, RecordStatus, ReleaseId, SECRET_LIMIT};
@@ -19,12 +24,12 @@ pub struct Head {
     pub status: RecordStatus,
     pub owner: Option<String>,
     pub written: Timestamp,
-    uid: Value,
+    pub(super) uid: Value,
     version: Value,
 }
 
 impl Head {
-    fn of(id: &ReleaseId, secret: &Value) -> Option<Self> {
+    pub(super) fn of(id: &ReleaseId, secret: &Value) -> Option<Self> {
         let metadata = &secret["metadata"];
         let times = fields::entries(secret).iter().map(|entry| &entry["time"]).chain([&metadata["creationTimestamp"]]);
         Some(Self {
@@ -64,6 +69,14 @@ impl Records<'_> {
         secrets.iter().filter_map(|secret| Head::of(&self.0.id, secret)).collect()
     }
 
+    /// Wakes the release when someone else changes its records. Call it before reading them.
+    ///
+    /// The index is what the operator sees, so a release that acts as an account gets none.
+    pub fn listen(&self) -> Option<Arc<RecordIndex>> {
+        let (_, listener) = self.0.watching.as_ref()?;
+        Some(listener.listen_for_records(&self.0.id)).filter(|_| self.0.api.account().is_none())
+    }
+
     /// To answer this, the server may decode every Secret in the namespace.
     pub async fn heads(&self) -> Result<Vec<Head>, Failure> {
         Ok(self.heads_of(&self.0.api.list(&self.selection()).await?))
@@ -92,7 +105,8 @@ impl Records<'_> {
     /// Shows that the identity may write records, and that their namespace exists. Nothing is stored.
     pub async fn try_create(&self, revision: u32) -> Result<(), ApiError> {
         let secret = json!({"metadata": {"name": self.0.id.record_name(revision)}});
-        self.0.api.dry_run().create(&Kind::secret().collection(&self.0.id.namespace), &secret).await.map(drop)
+        let (api, collection) = (self.0.api.dry_run(), Kind::secret().collection(&self.0.id.namespace));
+        rehearse(self.0, &collection, &secret, api.create(&collection, &secret)).await
     }
 
     /// Fails if the revision exists, which is Helm's lock.
@@ -106,7 +120,11 @@ impl Records<'_> {
             }},
             "data": {"release": BASE64_STANDARD.encode(encoded)},
         });
-        self.head(&self.0.api.create(&Kind::secret().collection(&id.namespace), &secret).await?)
+        let sent = Instant::now();
+        let head =
+            self.head(&self.0.api.tersely().create(&Kind::secret().collection(&id.namespace), &secret).await?)?;
+        self.listen().inspect(|index| index.note_created(sent, id, &head));
+        Ok(head)
     }
 
     /// Gives a record another status. One that can't be read gets only the label.
@@ -117,12 +135,16 @@ impl Records<'_> {
             record.info.status = status;
             patch["data"] = json!({"release": BASE64_STANDARD.encode(encode(record).await?)});
         }
-        self.head(&self.0.api.merge(&self.path(head.revision), &patch).await?)
+        self.merge(head, &patch).await
     }
 
     pub async fn set_owner(&self, head: &Head, owner: Option<&Owner>) -> Result<Head, Failure> {
         let patch = json!({"metadata": {"uid": head.uid, "labels": {OWNER_LABEL: owner.map(Owner::label)}}});
-        self.head(&self.0.api.merge(&self.path(head.revision), &patch).await?)
+        self.merge(head, &patch).await
+    }
+
+    async fn merge(&self, head: &Head, patch: &Value) -> Result<Head, Failure> {
+        self.head(&self.0.api.tersely().merge_built_in(&self.path(head.revision), patch).await?)
     }
 
     pub async fn delete(&self, head: &Head) -> Result<(), Failure> {
@@ -157,7 +179,7 @@ impl LedgerSecret {
         let ledger = off_thread(move || Ledger::decode(&stored)).await?;
         let ledger =
             ledger.map_err(|problem| Failure::stalled("UnknownFormat", format!("the Secret {name}: {problem}")))?;
-        Ok((Self { api: api.clone(), namespace: namespace.into(), name, metadata }, ledger))
+        Ok((Self { api: api.tersely(), namespace: namespace.into(), name, metadata }, ledger))
     }
 
     pub async fn write(&mut self, ledger: &Ledger) -> Result<(), Failure> {
@@ -175,7 +197,7 @@ impl LedgerSecret {
             self.api.create(&kind.collection(&self.namespace), &secret).await
         } else {
             secret["metadata"] = json!({"resourceVersion": self.metadata["resourceVersion"]});
-            self.api.merge(&kind.path(&self.namespace, &self.name), &secret).await
+            self.api.merge_built_in(&kind.path(&self.namespace, &self.name), &secret).await
         }
         .map_err(|error| Failure::from(error).about("storing the pin"))?;
         self.metadata = written.get_mut("metadata").map(Value::take).unwrap_or_default();

@@ -6,10 +6,9 @@ use futures::StreamExt;
 use kube::core::WatchEvent;
 use serde_json::Value;
 
+use super::api::{JSON, METADATA};
 use super::{Api, ApiError, Selection};
 use crate::manifest::text;
-
-const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 
 /// The server ends a watch after this long. One that is silent for longer has lost its connection.
 const LIFETIME: Duration = Duration::from_secs(240);
@@ -114,7 +113,7 @@ impl<H: FnMut(Event)> Watch<H> {
             ("timeoutSeconds", &lifetime),
             ("resourceVersion", &version),
         ];
-        let accept = if self.selection.metadata_only { METADATA } else { "application/json" };
+        let accept = if self.selection.metadata_only { METADATA } else { JSON };
         let mut events = std::pin::pin!(self.api.events(&self.selection.url(&parameters), accept).await?);
         if self.failing {
             (self.handle)(Event::Reconnected);

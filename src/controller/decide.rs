@@ -15,8 +15,8 @@ use crate::chart::Capabilities;
 use crate::cluster::storage::off_thread;
 use crate::cluster::{Failure, Retry};
 use crate::manifest::{ObjectKey, manifest_hash, resembles};
-use crate::plan::{self, Content, Facts, Pinned, Renders, Standing, Step, history};
-use crate::release::{Action, Inputs, RecordStatus};
+use crate::plan::{self, Content, Facts, Pinned, Renders, Standing, Step};
+use crate::release::{Inputs, RecordStatus};
 use crate::template::Chance;
 
 /// Moves every field of a date, so that whatever a chart takes from the clock shows as varying.
@@ -110,7 +110,10 @@ impl<'a> Decider<'a> {
                 // The passwords that the chart kept by `lookup` were drawn from an earlier seed.
                 let mut secrets = ledger.pin.own_objects.clone();
                 secrets.retain(|key, seen| key.is_secret() && !seen.is_null() && ledger.inventory.contains_key(key));
-                let circumstances = Circumstances { own_objects: Some(secrets), ..self.as_next(ledger.pin.chance()) };
+                let circumstances = Circumstances {
+                    own_objects: Some(secrets),
+                    ..self.renderer.as_next(self.observed, ledger.pin.chance())
+                };
                 Some(self.renderer.render(circumstances).await?)
             }
         })
@@ -121,17 +124,9 @@ impl<'a> Decider<'a> {
         self.pinned.as_ref()
     }
 
-    async fn render_true(&self, chance: Chance) -> Result<Draft, Failure> {
-        self.renderer.render(self.as_next(chance)).await
-    }
-
     /// As Helm would render the next revision.
-    fn as_next(&self, chance: Chance) -> Circumstances {
-        let (ledger, standing) = (self.renderer.ledger, self.observed.standing);
-        let revision = history::next_revision(ledger, standing, self.observed.newest().map(|head| head.revision));
-        let is_upgrade = history::next_action(ledger, standing) != Action::Install;
-        let deployed = self.observed.last_applied().cloned();
-        Circumstances { deployed, ..self.renderer.afresh(chance, revision, is_upgrade) }
+    pub async fn render_true(&self, chance: Chance) -> Result<Draft, Failure> {
+        self.renderer.render(self.renderer.as_next(self.observed, chance)).await
     }
 
     /// None if the chart fails under these circumstances, which it may not under others.

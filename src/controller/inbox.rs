@@ -87,8 +87,8 @@ impl Inbox {
         self.wake_at(depth, Instant::now(), priority, cause);
     }
 
-    pub fn wake_debounced(&self, cause: &str) {
-        self.wake_at(Depth::Full, Instant::now() + DEBOUNCE, Priority::Urgent, cause);
+    pub fn wake_debounced(&self, priority: Priority, cause: &str) {
+        self.wake_at(Depth::Full, Instant::now() + DEBOUNCE, priority, cause);
     }
 
     fn wake_at(&self, depth: Depth, time: Instant, priority: Priority, cause: &str) {
@@ -117,6 +117,10 @@ impl Inbox {
                 None => self.notify.notified().await,
             }
         }
+    }
+
+    pub fn needs_only_a_glance(&self) -> bool {
+        self.state.lock().full.is_none()
     }
 
     /// Returns once a call is urgent.

@@ -9,9 +9,9 @@ use serde_json::{Map, Value};
 use super::adapter::ChartSource;
 use super::site::Subject;
 use crate::api::chart_release::{CrdPolicy, ValuesKind, ValuesRef};
-use crate::chart::{self, Chart, ErrorKind, values};
+use crate::chart::{self, Capabilities, Chart, ErrorKind, values};
 use crate::cluster::storage::off_thread;
-use crate::cluster::{Failure, Kind, Retry};
+use crate::cluster::{Catalog, Failure, Kind, Retry, crds};
 use crate::manifest::{self, digest, text};
 use crate::release::{Inputs, Secrecy};
 use crate::source::{self, Credentials, Repository};
@@ -27,6 +27,15 @@ pub struct Resolved {
     pub crds_digest: String,
     pub digests: Inputs,
     pub secrecy: Secrecy,
+}
+
+impl Resolved {
+    /// Helm installs `crds/` before it renders.
+    pub fn capabilities(&self, catalog: &Catalog) -> Capabilities {
+        let mut api_versions = catalog.api_versions();
+        api_versions.extend(crds::api_versions(&self.crds));
+        Capabilities { kube_version: catalog.kube_version.clone(), api_versions }
+    }
 }
 
 pub async fn resolve(subject: &Subject<'_>) -> Result<Resolved, Failure> {
@@ -133,7 +142,7 @@ async fn referenced(
     name: &str,
 ) -> Result<Option<BTreeMap<String, Vec<u8>>>, Failure> {
     let (kind, plain, encoded) = match kind {
-        ValuesKind::ConfigMap => (Kind::new("v1", "ConfigMap", "configmaps", true), "data", "binaryData"),
+        ValuesKind::ConfigMap => (Kind::config_map(), "data", "binaryData"),
         ValuesKind::Secret => (Kind::secret(), "stringData", "data"),
     };
     let namespace = &subject.desired.owner.namespace;

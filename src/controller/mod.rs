@@ -28,6 +28,7 @@ mod scrub;
 mod serve;
 mod site;
 mod tend;
+mod turns;
 mod uninstall;
 mod webhook;
 mod worker;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -13,11 +13,13 @@ use super::site::Subject;
 use crate::api::chart_release::AdoptionPolicy;
 use crate::cluster::storage::{Head, LedgerSecret, OWNER_LABEL, Records, off_thread};
 use crate::cluster::{Failure, Kind, Object, hooks};
-use crate::plan::{self, Newest, Standing};
-use crate::release::{Entry, Ledger, Owner, Record, RecordHook, RecordStatus, Secrecy};
+use crate::plan::{self, Newest, Standing, history};
+use crate::release::{Action, Entry, Ledger, Owner, Record, RecordHook, RecordStatus, Secrecy};
 
 /// How many failed attempts are read for what they may have applied.
 const ATTEMPTS_READ: usize = 5;
+/// How old the news may be that a release has no records. An install makes sure before it creates one.
+const RECENT: Duration = Duration::from_secs(1);
 
 pub struct Observed {
     pub secret: LedgerSecret,
@@ -31,6 +33,7 @@ pub struct Observed {
     pub standing: Standing,
     /// The owner of a ledger that outlived it.
     vacated: Option<Owner>,
+    began: Instant,
 }
 
 pub fn conflict(message: String) -> Failure {
@@ -40,12 +43,17 @@ pub fn conflict(message: String) -> Failure {
 /// Fails with a conflict unless the release is, or may become, this resource's.
 pub async fn observe(subject: &Subject<'_>) -> Result<Observed, Failure> {
     let records = Records(&subject.scope);
-    if let Some((_, listener)) = &subject.scope.watching {
-        listener.listen_for_records(&subject.scope.id);
-    }
+    let (id, index) = (&subject.scope.id, records.listen());
     let observed = Observed::ledger_only(subject).await;
-    // This error comes first: who may not read the records learns nothing of the release.
-    let cached = records.cached_heads(observed.as_ref().ok().map(|observed| &observed.secret)).await?;
+    let indexed = observed.as_ref().ok().zip(index).and_then(|(observed, index)| match observed.last() {
+        Some(_) => index.heads(id).filter(|heads| observed.is_at_rest_with(heads)),
+        None => index.had_none_since(observed.began.checked_sub(RECENT)?, id).then(Vec::new),
+    });
+    let cached = match indexed {
+        Some(heads) => heads,
+        // This error comes first: who may not read the records learns nothing of the release.
+        None => records.cached_heads(observed.as_ref().ok().map(|observed| &observed.secret)).await?,
+    };
     let mut observed = observed?;
     // The cache is believed only where it says what the ledger says.
     let last = observed.last().map(|entry| entry.revision);
@@ -61,7 +69,7 @@ pub async fn observe(subject: &Subject<'_>) -> Result<Observed, Failure> {
 
 impl Observed {
     pub async fn ledger_only(subject: &Subject<'_>) -> Result<Self, Failure> {
-        let (site, desired) = (subject.site, subject.desired);
+        let (site, desired, began) = (subject.site, subject.desired, Instant::now());
         let (secret, mut stored) = LedgerSecret::read(&site.api, &site.settings.namespace, &desired.id).await?;
         let vacated = stored.take_if(|ledger| ledger.owner != desired.owner).map(|ledger| ledger.owner);
         if let Some(owner) = &vacated {
@@ -72,7 +80,23 @@ impl Observed {
         }
         let ledger = stored.unwrap_or_else(|| Ledger::new(desired.owner.clone(), site.settings.shard.clone()));
         let (heads, records) = Default::default();
-        Ok(Self { secret, ledger, heads, records, intact: Vec::new(), standing: Standing::Absent, vacated })
+        Ok(Self { secret, ledger, heads, records, intact: Vec::new(), standing: Standing::Absent, vacated, began })
+    }
+
+    /// Whether these are the heads that the last revision left behind when it succeeded.
+    fn is_at_rest_with(&self, heads: &[Head]) -> bool {
+        let (Some(last), Some((newest, older))) = (self.last(), heads.split_last()) else { return false };
+        last.succeeded
+            && (newest.revision, newest.status) == (last.revision, RecordStatus::Deployed)
+            && older.iter().all(|head| matches!(head.status, RecordStatus::Superseded | RecordStatus::Failed))
+            && self.ledger.entries.iter().all(|entry| heads.iter().any(|head| head.revision == entry.revision))
+    }
+
+    /// That there are no records was learnt from a cache. This makes sure, once the ledger is stored.
+    pub async fn confirms_absence(&self, subject: &Subject<'_>) -> Result<bool, Failure> {
+        let records = Records(&subject.scope);
+        Ok(records.listen().is_some_and(|index| index.had_none_since(self.began, &subject.scope.id))
+            || records.cached_heads(Some(&self.secret)).await?.is_empty())
     }
 
     pub async fn read_records(&mut self, subject: &Subject<'_>, heads: Vec<Head>) -> Result<(), Failure> {
@@ -179,6 +203,14 @@ impl Observed {
 
     pub fn newest(&self) -> Option<&Head> {
         self.heads.values().next_back()
+    }
+
+    pub fn next_revision(&self) -> u32 {
+        history::next_revision(&self.ledger, self.standing, self.newest().map(|head| head.revision))
+    }
+
+    pub fn next_action(&self) -> Action {
+        history::next_action(&self.ledger, self.standing)
     }
 
     pub fn deployed(&self) -> Option<&Head> {

@@ -19,6 +19,7 @@ use super::{dependencies, finalizer, revise, rollout, tend};
 use crate::api::status::Reason;
 use crate::cluster::events::{self, Severity};
 use crate::cluster::tracker::hash_of;
+use crate::cluster::watch::version_of;
 use crate::cluster::{Failure, Retry};
 use crate::manifest::text;
 use crate::plan::{Content, Standing, Step};
@@ -305,7 +306,21 @@ impl Pass<'_> {
         Ok(self.memory.handover.inspect(|end| self.memory.timers.set(Depth::Full, *end)).is_none())
     }
 
-    pub async fn hold_finalizer(&self) -> Result<(), Failure> {
+    /// Returns false, and adds none, unless the resource [is current](Self::is_current).
+    pub async fn hold_finalizer_if_current(&self) -> Result<bool, Failure> {
+        // Adding it succeeds only on the very version that was read, which spares asking.
+        let is_held = || finalizer::is_on(&self.inbox.resource(), finalizer::OURS);
+        let is_as_read = version_of(&self.inbox.resource()) == version_of(self.resource);
+        if is_as_read && !is_held() && self.hold_finalizer().await.is_ok() && is_held() {
+            return Ok(true);
+        }
+        if !self.is_current().await? {
+            return Ok(false);
+        }
+        self.hold_finalizer().await.map(|()| true)
+    }
+
+    async fn hold_finalizer(&self) -> Result<(), Failure> {
         finalizer::set(self.subject.site, &self.subject.desired.adapter, self.inbox, true).await
     }
 }

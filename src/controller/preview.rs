@@ -1,23 +1,21 @@
 //! What applying a resource would change, by the operator's own rule. Nothing here writes.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::Value;
 
 use super::adapter::owner_of;
 use super::decide::{Decider, Hints, chance_elsewhen};
-use super::inputs::{self, Resolved};
-use super::observe::{Observed, observe};
-use super::render::{Circumstances, Renderer};
+use super::inputs;
+use super::observe::observe;
 use super::site::{Site, Subject};
 use crate::api::status::Reason;
 use crate::cluster::storage::{LedgerSecret, PIN_TYPE};
 use crate::cluster::{Failure, Kind, Object, Selection};
 use crate::manifest::{ObjectKey, settle, text};
-use crate::plan::{Content, Step, history};
-use crate::release::{Action, Record, Secrecy};
+use crate::plan::{Content, Step};
+use crate::release::{Record, Secrecy};
 use crate::template::Chance;
 use crate::yaml;
 
@@ -94,7 +92,7 @@ async fn look(subject: &Subject<'_>) -> Result<Preview, Failure> {
     }
     let inputs = inputs::resolve(subject).await?;
     let mut decider = Decider::new(subject, &observed, &inputs).await?;
-    let next = history::next_revision(&observed.ledger, observed.standing, observed.newest().map(|head| head.revision));
+    let next = observed.next_revision();
     let (revision, reason, content) =
         match (decider.decide(&Hints { ready: true, ..Hints::default() }).await?, observed.last()) {
             (Step::Revise(reason, content), _) => (next, reason, content),
@@ -111,7 +109,7 @@ async fn look(subject: &Subject<'_>) -> Result<Preview, Failure> {
         bodies(subject, stored(observed.deployed().map(|head| head.revision)).transpose()?.unwrap_or_default()).await?;
     let new = match content {
         Content::CopyOf(original) => bodies(subject, stored(Some(original)).transpose()?.unwrap_or_default()).await?,
-        _ => rendered(subject, &observed, &inputs, &old, &mut preview).await?,
+        _ => rendered(subject, &decider, &old, &mut preview).await?,
     };
     let hides_old = observed.last_success().is_some_and(|entry| entry.secrecy == Secrecy::Anything);
     let keys =
@@ -138,28 +136,11 @@ async fn bodies(subject: &Subject<'_>, mut documents: Vec<Value>) -> Result<Bodi
 /// The next revision's objects, with the deployed value wherever two renders differ by chance.
 async fn rendered(
     subject: &Subject<'_>,
-    observed: &Observed,
-    inputs: &Resolved,
+    decider: &Decider<'_>,
     old: &Bodies,
     preview: &mut Preview,
 ) -> Result<Bodies, Failure> {
-    let (ledger, catalog) = (&observed.ledger, subject.scope.catalog().await?);
-    let renderer = Renderer { subject, inputs, ledger, catalog, answers: Arc::default() };
-    let (revision, is_upgrade) =
-        (preview.revision.unwrap_or(1), history::next_action(ledger, observed.standing) != Action::Install);
-    let render = async |chance| {
-        bodies(
-            subject,
-            renderer
-                .render(Circumstances {
-                    deployed: observed.last_applied().cloned(),
-                    ..renderer.afresh(chance, revision, is_upgrade)
-                })
-                .await?
-                .documents,
-        )
-        .await
-    };
+    let render = async |chance| bodies(subject, decider.render_true(chance).await?.documents).await;
     let (mut one, other) = (render(Chance::fresh()).await?, render(chance_elsewhen()).await?);
     preview.regenerates = one != other && !old.is_empty();
     // An object whose very name is random stands for a deployed one of its kind that no render names.

@@ -27,6 +27,8 @@ const STEADY: Duration = Duration::from_secs(10);
 const MESSAGE_GAP: Duration = Duration::from_secs(2);
 /// Even an annotation gives a Deployment a new generation. Its controller has this long to find it still rolled out.
 const OBSERVATION_GRACE: Duration = Duration::from_secs(5);
+/// How long the news of a revision waits for its workloads' controllers, whose first word may be that they are ready.
+const FIRST_LOOK: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 pub struct Publisher {
@@ -55,7 +57,8 @@ impl Publisher {
                 .collect::<Vec<_>>()
         };
         if (old.observed_generation, old.revision, rest(old)) != (new.observed_generation, new.revision, rest(new)) {
-            return None;
+            let is_new_revision = old.revision != new.revision && new.is_true(RECONCILED);
+            return self.unobserved_since.map(|since| since + FIRST_LOOK).filter(|end| is_new_revision && *end > now);
         }
         self.flaps.retain(|flap| now.duration_since(*flap) < FLAP_WINDOW);
         let until = match (old.is_true(READY), new.is_true(READY)) {
@@ -198,5 +201,26 @@ async fn warn_of_news(site: &Site, resource: &Value, previous: &Status, status: 
             tracing::warn!(reason = condition.reason, "{}", condition.message);
             events::emit(&site.api, resource, Severity::Warning, &condition.reason, &condition.message).await;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::status::Truth;
+
+    #[test]
+    fn a_new_revision_waits_briefly_for_its_controllers_and_a_failure_never_does() {
+        let status = |revision, reconciled| Status {
+            revision,
+            conditions: vec![Condition::new(RECONCILED, reconciled, "", "")],
+            ..Status::default()
+        };
+        let (old, applied, now) = (Status::default(), status(Some(1), Truth::True), Instant::now());
+        assert_eq!(Publisher::default().hold(&old, &applied, now), None);
+        let mut publisher = Publisher { unobserved_since: Some(now), ..Publisher::default() };
+        assert_eq!(publisher.hold(&old, &applied, now), Some(now + FIRST_LOOK));
+        assert_eq!(publisher.hold(&old, &applied, now + FIRST_LOOK), None);
+        assert_eq!(publisher.hold(&old, &status(Some(1), Truth::False), now), None);
     }
 }

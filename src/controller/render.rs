@@ -7,13 +7,14 @@ use std::time::Instant;
 use serde_json::{Map, Value};
 
 use super::inputs::{Resolved, chart_failure};
+use super::observe::Observed;
 use super::site::Subject;
-use crate::chart::{Capabilities, Release, Request, values};
+use crate::chart::{Capabilities, Chart, Release, Rendered, Request, values};
 use crate::cluster::lookup::{Answers, Log, Lookups};
 use crate::cluster::storage::off_thread;
 use crate::cluster::{Catalog, Failure, Object, crds};
 use crate::manifest::{self, Manifest, ObjectKey, manifest_hash};
-use crate::release::{Ledger, Pin, Record, Secrecy};
+use crate::release::{Action, Ledger, Pin, Record, Secrecy};
 use crate::template::Chance;
 
 /// A render, with the pin that repeats it.
@@ -59,6 +60,11 @@ impl Renderer<'_> {
         }
     }
 
+    pub fn as_next(&self, observed: &Observed, chance: Chance) -> Circumstances {
+        let afresh = self.afresh(chance, observed.next_revision(), observed.next_action() != Action::Install);
+        Circumstances { deployed: observed.last_applied().cloned(), ..afresh }
+    }
+
     pub fn as_pinned(&self) -> Circumstances {
         let pin = &self.ledger.pin;
         let mut capabilities = self.live_capabilities();
@@ -74,15 +80,14 @@ impl Renderer<'_> {
         }
     }
 
-    /// Helm installs `crds/` before it renders. A group whose discovery fails is as it was at the pin.
+    /// A group whose discovery fails is as it was at the pin.
     fn live_capabilities(&self) -> Capabilities {
-        let mut api_versions = self.catalog.api_versions();
-        api_versions.extend(crds::api_versions(&self.inputs.crds));
+        let Capabilities { kube_version, mut api_versions } = self.inputs.capabilities(&self.catalog);
         let group =
             |entry: &'_ str| entry.split('/').next().filter(|group| *group != "v1").unwrap_or_default().to_owned();
         api_versions
             .extend(self.ledger.pin.api_versions.iter().filter(|entry| self.catalog.is_unsure(&group(entry))).cloned());
-        Capabilities { kube_version: self.catalog.kube_version.clone(), api_versions }
+        Capabilities { kube_version, api_versions }
     }
 
     pub async fn render(&self, circumstances: Circumstances) -> Result<Draft, Failure> {
@@ -105,9 +110,7 @@ impl Renderer<'_> {
                 chance: &chance,
                 lookup: &lookups,
             };
-            let outcome = chart.render(&request).map_err(chart_failure).and_then(|rendered| {
-                let manifest =
-                    Manifest::from_files(rendered.files).map_err(|e| Failure::stalled("InvalidManifest", e))?;
+            let outcome = render_manifest(&chart, &request).map(|(manifest, rendered)| {
                 let all = manifest.documents.iter().chain(manifest.hooks.iter().map(|hook| &hook.document));
                 let documents = manifest::flatten(all.map(|document| document.object.clone()));
                 let Capabilities { kube_version, api_versions } = capabilities;
@@ -116,7 +119,7 @@ impl Renderer<'_> {
                 let pin =
                     Pin { seed, clock, memo, revision, is_upgrade, kube_version, api_versions, hash, ..Pin::default() };
                 let (notes, defaults) = (rendered.notes, rendered.defaults);
-                Ok(Draft { manifest, documents, notes, defaults, config, pin, secrecy: Secrecy::Nothing })
+                Draft { manifest, documents, notes, defaults, config, pin, secrecy: Secrecy::Nothing }
             });
             (outcome, lookups.log.into_inner())
         })
@@ -138,7 +141,6 @@ impl Renderer<'_> {
             coming: self.inputs.crds.iter().flat_map(crds::kinds).collect(),
             pinned,
             deployed,
-            runtime: tokio::runtime::Handle::current(),
             log: Default::default(),
         }
     }
@@ -164,6 +166,13 @@ impl Renderer<'_> {
         let all = documents.iter().chain(&self.inputs.crds);
         Object::keys(all, &self.subject.scope.id.namespace, &self.catalog)
     }
+}
+
+/// Blocks. The rendered files go into the manifest.
+pub fn render_manifest(chart: &Chart, request: &Request<'_>) -> Result<(Manifest, Rendered), Failure> {
+    let mut rendered = chart.render(request).map_err(chart_failure)?;
+    let manifest = Manifest::from_files(std::mem::take(&mut rendered.files));
+    Ok((manifest.map_err(|error| Failure::stalled("InvalidManifest", error))?, rendered))
 }
 
 /// The release's own CRDs say what they said at the pin. An API version stays if someone else has a kind in it.

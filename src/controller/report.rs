@@ -60,7 +60,7 @@ impl Deployment {
                 generation: entry.generation,
                 manifest_hash: entry.manifest_hash.clone(),
                 chart_version: entry.chart_version.clone(),
-                deployed_at: to_the_second(entry.at),
+                deployed_at: format!("{:.0}", entry.at),
                 summary: entry.summary.clone(),
             })
         });
@@ -92,10 +92,6 @@ pub struct Report<'a> {
     pub shared: Vec<String>,
 }
 
-fn to_the_second(time: Timestamp) -> String {
-    time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
-}
-
 impl Report<'_> {
     /// Equal to `previous` unless there is something new to say.
     pub fn status(self, previous: &Status, now: Timestamp) -> Status {
@@ -113,7 +109,7 @@ impl Report<'_> {
         for condition in &mut conditions {
             let unchanged = previous.condition(&condition.kind).filter(|old| old.status == condition.status);
             let since = unchanged.and_then(|old| old.last_transition_time.clone());
-            condition.last_transition_time = since.or_else(|| Some(to_the_second(now)));
+            condition.last_transition_time = since.or_else(|| Some(format!("{now:.0}")));
             condition.observed_generation = Some(self.generation);
             // Some kinds allow any character in a name.
             condition.message = printable(&condition.message);

@@ -63,10 +63,9 @@ pub async fn revise(
     if is_fresh && candidate.pin.iter().any(|pin| objects.iter().any(|object| missed(pin, object.api_version()))) {
         return Ok(Flow::Again);
     }
-    if !pass.is_current().await? {
+    if !pass.hold_finalizer_if_current().await? {
         return Ok(Flow::Unchanged);
     }
-    pass.hold_finalizer().await?;
     if lacks_namespace {
         preflight::create_namespace(&subject.scope).await?;
     }
@@ -89,12 +88,8 @@ async fn candidate(
 ) -> Result<Candidate, Failure> {
     let (ledger, now) = (&observed.ledger, Timestamp::now());
     let newest = observed.newest().map(|head| head.revision);
-    let revision = history::next_revision(ledger, observed.standing, newest);
-    let action = if order.reason == Reason::RolledBack {
-        Action::Rollback
-    } else {
-        history::next_action(ledger, observed.standing)
-    };
+    let revision = observed.next_revision();
+    let action = if order.reason == Reason::RolledBack { Action::Rollback } else { observed.next_action() };
     let copy_of = if let Content::CopyOf(original) = order.content { Some(original) } else { None };
     let original = copy_of.and_then(|original| observed.trusted(original).zip(ledger.entry(original)));
     let (mut record, manifest_hash, secrecy, fresh) = match (order.draft, original) {
@@ -243,11 +238,7 @@ async fn begin(
         pass.memory.harmless_inputs = None;
     }
     observed.save().await?;
-    // That there are no records was learnt from a cache of unknown age. The new ledger gives it a least age.
-    if reason == Reason::Installed
-        && observed.heads.is_empty()
-        && !records.cached_heads(Some(&observed.secret)).await?.is_empty()
-    {
+    if reason == Reason::Installed && observed.heads.is_empty() && !observed.confirms_absence(subject).await? {
         observed.secret.delete().await?;
         return Err(Failure::passing("the release's records have just appeared"));
     }
@@ -275,10 +266,9 @@ pub async fn accept(
     if is_new {
         let objects = objects_of(subject, &record, &inputs.crds).await?;
         check_records(subject, observed, head.revision).await?;
-        if !pass.is_current().await? {
+        if !pass.hold_finalizer_if_current().await? {
             return Ok(Flow::Unchanged);
         }
-        pass.hold_finalizer().await?;
         keep_helm_working(subject, observed).await?;
         let entry = accepted_entry(subject, &record, manifest_hash, draft.secrecy);
         history::enter(&mut observed.ledger, entry, &Vec::from_iter(observed.heads.keys().copied()));

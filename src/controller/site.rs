@@ -13,7 +13,7 @@ use super::metrics::Metrics;
 use super::scrub::Scrubber;
 use crate::cluster::interests::Listener;
 use crate::cluster::tracker::Tracked;
-use crate::cluster::{Api, Discovery, Failure, Fence, Scope};
+use crate::cluster::{Api, Discovery, Failure, Fence, Rehearsals, Scope};
 use crate::release::Owner;
 use crate::source::{Local, Remote};
 
@@ -51,6 +51,7 @@ pub struct Site {
     /// The same identity, for what every replica may write.
     pub(super) unfenced: Api,
     pub(super) discovery: Arc<Discovery>,
+    rehearsals: Arc<Rehearsals>,
     pub(super) local: Arc<Local>,
     pub(super) remote: Remote,
     pub(super) metrics: Metrics,
@@ -78,6 +79,7 @@ impl Site {
             api: api.fenced(fence.clone(), metrics.api_writes.clone()),
             fence,
             discovery: Arc::new(Discovery::new(api.clone())),
+            rehearsals: Arc::default(),
             unfenced: api,
             local: Arc::new(local),
             remote,
@@ -115,7 +117,7 @@ impl Site {
         Subject {
             site: self,
             desired,
-            scope: Scope { api, id, policy, discovery, watching },
+            scope: Scope { api, id, policy, discovery, rehearsals: self.rehearsals.clone(), watching },
             scrubber: Mutex::default(),
         }
     }

@@ -2,11 +2,10 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use futures::FutureExt;
 use serde_json::Value;
-use tokio::sync::{Semaphore, SemaphorePermit};
 use tracing::Instrument;
 
 use super::adapter::{Adapter, Desired, owner_of};
@@ -18,58 +17,30 @@ use super::pass::{Flow, Pass};
 use super::publish::{self, Target};
 use super::report::Verdict;
 use super::site::Site;
+use super::turns::Turns;
 use super::{finalizer, sail, uninstall};
 use crate::api::policy::Policy;
-use crate::cluster::interests::Interests;
+use crate::cluster::interests::{Interests, News};
 use crate::cluster::tracker::{Tracker, hash_of};
 use crate::cluster::{Failure, Retry};
-
-const LONGEST_TURN: Duration = Duration::from_secs(2);
-const SLOW_TURNS_PER_TURN: usize = 8;
 
 /// What the workers of one term of leadership share.
 pub struct Crew {
     pub site: Arc<Site>,
     tracker: Arc<Tracker>,
     interests: Arc<Interests>,
-    turns: Semaphore,
-    /// Taken before a turn, so that a person's change never queues behind the verification of all releases.
-    background_turns: Semaphore,
-    /// A pass that drags on trades its turn for one of these, so that slow releases hold up no other.
-    slow_turns: Semaphore,
+    turns: Turns,
 }
 
 impl Crew {
     pub fn new(site: Arc<Site>) -> Self {
-        let (per_namespace, concurrency) = (!site.settings.watch_namespaces.is_empty(), site.settings.concurrency);
+        let per_namespace = !site.settings.watch_namespaces.is_empty();
         Self {
             tracker: Tracker::new(site.api.clone(), per_namespace),
             interests: Interests::new(site.api.clone(), per_namespace),
-            turns: Semaphore::new(concurrency),
-            background_turns: Semaphore::new(concurrency.div_ceil(2)),
-            slow_turns: Semaphore::new(concurrency * SLOW_TURNS_PER_TURN),
+            turns: Turns::new(site.settings.concurrency),
             site,
         }
-    }
-
-    async fn turn(&self, inbox: &Inbox) -> [Option<SemaphorePermit<'_>>; 2] {
-        let _queued = Share::new(&self.site.metrics.queue_depth, 1);
-        let background = tokio::select! {
-            biased;
-            () = inbox.urgent() => None,
-            permit = self.background_turns.acquire() => permit.ok(),
-        };
-        [background, self.turns.acquire().await.ok()]
-    }
-
-    async fn during<T>(&self, turn: [Option<SemaphorePermit<'_>>; 2], work: impl Future<Output = T>) -> T {
-        let step_aside = async {
-            tokio::time::sleep(LONGEST_TURN).await;
-            let _slow = self.slow_turns.acquire().await;
-            drop(turn);
-            std::future::pending().await
-        };
-        tokio::select! { done = work => done, never = step_aside => never }
     }
 }
 
@@ -95,12 +66,14 @@ impl Worker {
         let span = tracing::info_span!("release", kind = owner.kind, namespace = owner.namespace, name = owner.name);
         loop {
             self.sleep().await;
-            let turn = crew.turn(&inbox).await;
+            let queued = Share::new(&crew.site.metrics.queue_depth, 1);
+            let turn = crew.turns.take(&inbox).await;
+            drop(queued);
             let (call, began) = (inbox.take(), Instant::now());
             span.in_scope(|| tracing::debug!(depth = ?call.depth, cause = call.cause, "woken"));
             // Boxed, so that a worker at rest doesn't hold the memory of a pass.
             let work = Box::pin(self.work(call.depth).instrument(span.clone()));
-            if crew.during(turn, AssertUnwindSafe(work).catch_unwind()).await.is_err() {
+            if crew.turns.during(turn, AssertUnwindSafe(work).catch_unwind()).await.is_err() {
                 span.in_scope(|| tracing::error!("the pass failed by a defect of the operator; trying again"));
                 self.memory.verdict = None;
                 self.retry(Retry::Hopeless);
@@ -214,7 +187,7 @@ impl Worker {
         };
         // What it now waits for was read before it was listened for.
         if self.memory.listener.drop_unrenewed() && matches!(verdict, Some(Verdict::Failed(_))) {
-            self.inbox.wake_debounced("it began to listen");
+            self.inbox.wake_debounced(Priority::Urgent, "it began to listen");
         }
         let is_described =
             |memory: &Memory| memory.verdict.as_ref().is_some_and(|(generation, _)| *generation == desired.generation);
@@ -271,6 +244,11 @@ async fn finish(pass: &mut Pass<'_>) -> Result<Option<Verdict>, Failure> {
 fn new_memory(crew: &Crew, inbox: &Arc<Inbox>, release: String) -> Memory {
     let (of_objects, of_inputs) = (inbox.clone(), inbox.clone());
     let wake = move |key: &_| of_objects.wake(Depth::Glance, Priority::Urgent, &format!("{key} changed"));
-    let listener = crew.interests.listener(Arc::new(move |cause| of_inputs.wake_debounced(cause)));
+    let listener = crew.interests.listener(Arc::new(move |news| match news {
+        News::Changed { kind, name } => of_inputs.wake_debounced(Priority::Urgent, &format!("{kind}/{name} changed")),
+        News::WatchBegan { kind } => {
+            of_inputs.wake_debounced(Priority::Background, &format!("the watch of {kind} began"))
+        }
+    }));
     Memory::new(crew.tracker.track(release, Box::new(wake)), Arc::new(listener))
 }

@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Owner, RecordStatus, pack, unpack};
+use super::gzip::{pack, unpack};
+use super::{Owner, RecordStatus};
 use crate::api::status::Reason;
 use crate::manifest::ObjectKey;
 use crate::template::Chance;
@@ -209,7 +210,7 @@ impl Ledger {
     }
 
     pub fn encode(&self) -> std::io::Result<Vec<u8>> {
-        pack(self)
+        pack(&serde_json::to_vec(self)?, &[])
     }
 
     /// Ok(None) for a damaged ledger, which is as good as a lost one. One from a later release is an error, so that
@@ -236,13 +237,13 @@ mod tests {
     #[test]
     fn format_1_opens_whole() {
         let stored: Value = serde_json::from_str(include_str!("ledger-format-1.json")).unwrap();
-        let ledger = Ledger::decode(&pack(&stored).unwrap()).unwrap().unwrap();
+        let ledger = Ledger::decode(&pack(stored.to_string().as_bytes(), &[]).unwrap()).unwrap().unwrap();
         assert_eq!(serde_json::to_value(&ledger).unwrap(), stored);
     }
 
     #[test]
     fn a_later_format_is_refused_and_a_damaged_one_counts_as_lost() {
-        let later = pack(&serde_json::json!({"format": FORMAT + 1})).unwrap();
+        let later = pack(serde_json::json!({"format": FORMAT + 1}).to_string().as_bytes(), &[]).unwrap();
         assert!(Ledger::decode(&later).err().unwrap().contains("format 2"));
         assert!(Ledger::decode(b"junk").unwrap().is_none());
     }

@@ -1,14 +1,11 @@
 //! What is stored about a release: Helm's records, and our ledger of causes and pins.
 
+mod gzip;
 mod ledger;
 mod record;
 
 use std::fmt;
-use std::io::{Read, Write};
 
-use flate2::Compression;
-use flate2::read::GzDecoder;
-use flate2::write::GzEncoder;
 pub use ledger::{Action, Claim, Entry, HookRun, Inputs, Ledger, Pin, Progress, Secrecy};
 pub use record::{Record, RecordHook, RecordStatus};
 use serde::{Deserialize, Serialize};
@@ -17,9 +14,6 @@ use crate::manifest::digest;
 
 /// Kubernetes' limit on a Secret's data.
 pub const SECRET_LIMIT: usize = 1 << 20;
-
-/// Twice what one render may put out: no honest record unpacks to more.
-const UNPACKED_LIMIT: u64 = 256 << 20;
 
 /// A Helm release's identity.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -79,16 +73,4 @@ fn label_for(parts: &[&String]) -> String {
     let mut label = digest(&parts);
     label.truncate(32);
     label
-}
-
-fn pack(data: &impl Serialize) -> std::io::Result<Vec<u8>> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
-    encoder.write_all(&serde_json::to_vec(data)?)?;
-    encoder.finish()
-}
-
-fn unpack(packed: &[u8]) -> std::io::Result<Vec<u8>> {
-    let mut json = Vec::new();
-    GzDecoder::new(packed).take(UNPACKED_LIMIT).read_to_end(&mut json)?;
-    Ok(json)
 }

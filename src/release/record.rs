@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use super::{HookRun, ReleaseId, pack, unpack};
+use super::gzip::{pack, unpack};
+use super::{HookRun, ReleaseId};
 use crate::manifest::{self, Manifest};
 use crate::yaml;
 
@@ -204,7 +205,7 @@ impl Record {
 
     /// The content of the Secret's key `release`.
     pub fn encode(&self) -> std::io::Result<String> {
-        Ok(BASE64_STANDARD.encode(pack(self)?))
+        Ok(BASE64_STANDARD.encode(pack(&serde_json::to_vec(self)?, self.chart.get().as_bytes())?))
     }
 
     /// None for what Helm couldn't read either.

@@ -98,6 +98,11 @@ impl ControlPlane {
         self.servers.lock().retain(|(program, _)| *program != Program::ApiServer);
     }
 
+    /// Kills the controller manager for good. From then on no workload rolls out.
+    pub fn stop_controller_manager(&self) {
+        self.servers.lock().retain(|(program, _)| *program != Program::ControllerManager);
+    }
+
     /// Starts the API server, in place of any that runs, and waits until it is ready.
     pub async fn start_api_server(&self) -> Result<(), Error> {
         self.stop_api_server();

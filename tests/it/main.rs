@@ -10,6 +10,7 @@ mod demo;
 mod diff_and_why;
 mod drift;
 mod faults;
+mod fleet;
 mod identity;
 mod install;
 mod istio_cni;

@@ -10,16 +10,17 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 
 use crate::api::chart_release::{ValuesKind, ValuesRef};
-use crate::chart::{Capabilities, Release, Request, values};
+use crate::chart::{Release, Request, values};
 use crate::cluster::fields::Path;
 use crate::cluster::storage::{LedgerSecret, off_thread};
-use crate::cluster::{Failure, Kind, Object, Selection, crds};
+use crate::cluster::{Failure, Kind, Object, Selection};
 use crate::controller::adapter::{Adapter, ChartSource, Desired, owner_of};
-use crate::controller::inputs::{self, Resolved, chart_failure};
+use crate::controller::inputs::{self, Resolved};
 use crate::controller::observe::observe;
+use crate::controller::render::render_manifest;
 use crate::controller::site::{Site, Subject};
-use crate::manifest::{self, Manifest};
-use crate::plan::history;
+use crate::manifest;
+
 use crate::release::Action;
 use crate::template::{Chance, Lookup};
 
@@ -72,12 +73,8 @@ impl Review<'_> {
             Release { name: id.name.clone(), namespace: id.namespace.clone(), revision: 1, is_upgrade: false };
         match observe(self.subject).await {
             Ok(observed) => {
-                release.revision = history::next_revision(
-                    &observed.ledger,
-                    observed.standing,
-                    observed.newest().map(|head| head.revision),
-                );
-                release.is_upgrade = history::next_action(&observed.ledger, observed.standing) != Action::Install;
+                release.revision = observed.next_revision();
+                release.is_upgrade = observed.next_action() != Action::Install;
             }
             Err(failure) if failure.reason == "Conflict" => return Err(self.conflict(failure).await),
             // The account and its rights may arrive later.
@@ -141,12 +138,11 @@ impl Review<'_> {
 
     async fn warn_of_absences(&mut self) {
         let Subject { site, desired, .. } = self.subject;
-        let required = self.references.iter().filter(|reference| !reference.optional).map(|reference| match reference
-            .kind
-        {
-            ValuesKind::ConfigMap => (Kind::new("v1", "ConfigMap", "configmaps", true), "ConfigMap", &reference.name),
-            ValuesKind::Secret => (Kind::secret(), "Secret", &reference.name),
-        });
+        let required =
+            self.references.iter().filter(|reference| !reference.optional).map(|reference| match reference.kind {
+                ValuesKind::ConfigMap => (Kind::config_map(), "ConfigMap", &reference.name),
+                ValuesKind::Secret => (Kind::secret(), "Secret", &reference.name),
+            });
         let namespace =
             (!desired.policy.create_namespace).then(|| (Kind::namespace(), "namespace", &desired.id.namespace));
         for (kind, word, name) in required.chain(namespace).collect::<Vec<_>>() {
@@ -180,9 +176,7 @@ impl Review<'_> {
             Ok(catalog) => catalog,
             Err(failure) => return (Err(failure), false),
         };
-        let mut capabilities =
-            Capabilities { kube_version: catalog.kube_version.clone(), api_versions: catalog.api_versions() };
-        capabilities.api_versions.extend(crds::api_versions(&inputs.crds));
+        let capabilities = inputs.capabilities(&catalog);
         let (chart, mut values, release) = (inputs.chart.clone(), inputs.values.clone(), release.clone());
         self.subject.desired.adapter.fit_to_cluster(&mut values, &capabilities);
         let rendering = off_thread(move || {
@@ -194,9 +188,7 @@ impl Review<'_> {
                 chance: &Chance::fresh(),
                 lookup: &lookup,
             };
-            let outcome = chart.render(&request).map_err(chart_failure).and_then(|rendered| {
-                let manifest =
-                    Manifest::from_files(rendered.files).map_err(|error| Failure::stalled("InvalidManifest", error))?;
+            let outcome = render_manifest(&chart, &request).and_then(|(manifest, _)| {
                 let objects = manifest::flatten(manifest.documents.into_iter().map(|document| document.object));
                 Object::place(objects, &release.namespace, &catalog, &[]).map(drop)
             });

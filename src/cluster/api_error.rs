@@ -1,0 +1,79 @@
+//! A request that failed, and what the server meant by it.
+
+use kube::core::Status;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ApiError {
+    #[error("{}", describe(.0))]
+    Answered(Box<Status>),
+    /// Whether a write took effect is unknown.
+    #[error("no answer from the API server: {0}")]
+    Unanswered(String),
+    #[error("this replica doesn't hold the Lease")]
+    Fenced,
+}
+
+/// The server's message, without the values that it quotes from a refused object: a pod template may hold secrets.
+fn describe(status: &Status) -> String {
+    let causes = status.details.iter().flat_map(|details| &details.causes).filter(|cause| !cause.field.is_empty());
+    let described: Vec<String> = causes
+        .map(|cause| match cause.message.rsplit_once("}: ").filter(|_| cause.message.starts_with("Invalid value: ")) {
+            Some((_, complaint)) => format!("{}: {complaint}", cause.field),
+            None => format!("{}: {}", cause.field, cause.message),
+        })
+        .collect();
+    if status.code == 422 && !described.is_empty() { described.join("; ") } else { status.message.clone() }
+}
+
+impl ApiError {
+    fn status(&self) -> Option<&Status> {
+        if let Self::Answered(status) = self { Some(status) } else { None }
+    }
+
+    pub fn code(&self) -> Option<u16> {
+        self.status().map(|status| status.code)
+    }
+
+    pub(super) fn says(&self, code: u16, phrases: &[&str]) -> bool {
+        self.status().is_some_and(|status| status.code == code && phrases.iter().any(|p| status.message.contains(p)))
+    }
+
+    /// The server says that this very object doesn't exist. A 404 that names none comes from a proxy, or from a
+    /// server that doesn't serve the kind yet.
+    pub fn is_absent(&self) -> bool {
+        let names_one = |status: &Status| status.details.as_ref().is_some_and(|details| !details.name.is_empty());
+        self.status().is_some_and(|status| status.code == 404 && names_one(status))
+    }
+
+    pub fn is_missing_namespace(&self) -> bool {
+        self.says(404, &["namespaces \""])
+    }
+
+    pub fn is_conflict(&self) -> bool {
+        self.code() == Some(409)
+    }
+
+    /// RBAC's refusal, which names the account and the right.
+    pub fn lacks_right(&self) -> bool {
+        self.says(403, &["\" cannot "])
+    }
+
+    /// The object doesn't fit its kind's schema, which server-side apply answers with a 500.
+    pub fn is_untypeable(&self) -> bool {
+        self.says(500, &["failed to create typed patch object", "failed to convert new object"])
+    }
+
+    pub fn is_immutable(&self) -> bool {
+        let phrases = ["immutable", "updates to statefulset spec", "may not change", "cannot change roleRef"];
+        self.says(422, &phrases) || self.says(422, &["Forbidden: updates to "])
+    }
+}
+
+impl From<kube::Error> for ApiError {
+    fn from(error: kube::Error) -> Self {
+        match error {
+            kube::Error::Api(status) => Self::Answered(status),
+            other => Self::Unanswered(other.to_string()),
+        }
+    }
+}
