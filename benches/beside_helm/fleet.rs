@@ -15,16 +15,16 @@ pub const AT_ONCE: usize = 8;
 
 pub struct Fleet {
     pub t: Scenario,
-    size: usize,
+    pub size: usize,
 }
 
 /// Applies an object in the scenario's namespace.
-pub async fn apply(t: &Scenario, object: &Value) -> DynamicObject {
+async fn apply(t: &Scenario, object: &Value) -> DynamicObject {
     let (api, name) = (api_for(t, object), object["metadata"]["name"].as_str().unwrap());
     api.patch(name, &PatchParams::apply("bench").force(), &Patch::Apply(object)).await.unwrap()
 }
 
-fn api_for(t: &Scenario, object: &Value) -> Api<DynamicObject> {
+pub fn api_for(t: &Scenario, object: &Value) -> Api<DynamicObject> {
     let types: kube::core::TypeMeta = serde_json::from_value(object.clone()).unwrap();
     let resource = ApiResource::from_gvk(&GroupVersionKind::try_from(types).unwrap());
     Api::namespaced_with(t.control_plane().client(), &t.namespace, &resource)
@@ -65,7 +65,7 @@ impl Fleet {
     }
 
     pub fn wait_ready(&self, operator: &Operator) {
-        while metric(operator, "evenkeel_unready_releases") > 0.0 {
+        while operator.metric("evenkeel_unready_releases") > 0.0 {
             std::thread::sleep(Duration::from_secs(1));
         }
         operator.settle();
@@ -107,8 +107,8 @@ impl Fleet {
         operator.terminate();
         let (mark, start) = (operator.mark(), Instant::now());
         operator.restart();
-        while metric(operator, "evenkeel_reconciles_total") < self.size as f64
-            || metric(operator, "evenkeel_queue_depth") > 0.0
+        while operator.metric("evenkeel_reconciles_total") < self.size as f64
+            || operator.metric("evenkeel_queue_depth") > 0.0
         {
             std::thread::sleep(Duration::from_millis(100));
         }
@@ -126,11 +126,6 @@ impl Fleet {
             async move { drop(apply(&self.t, &object).await) }
         }));
     }
-}
-
-fn metric(operator: &Operator, name: &str) -> f64 {
-    let (_, text) = operator.http_get("/metrics");
-    text.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok()).unwrap()
 }
 
 pub fn peak_mebibytes(operator: &Operator) -> f64 {

@@ -12,6 +12,8 @@ use std::time::Duration;
 
 use clap::{Parser, ValueEnum};
 use fleet::Fleet;
+use rivals::Rivals;
+use support::Operator;
 
 #[derive(Parser)]
 struct Args {
@@ -20,7 +22,7 @@ struct Args {
     /// A folder of charts, each as NAME/Chart.yaml or NAME/chart.tgz [default: our own]
     #[arg(long)]
     charts: Option<PathBuf>,
-    /// The chart that the fleet installs, with replicaCount 0 [default: our own]
+    /// The chart that the fleet installs, as a folder or an archive, with replicaCount 0 [default: our own]
     #[arg(long)]
     chart: Option<PathBuf>,
     #[arg(long, default_value_t = 1000)]
@@ -37,6 +39,7 @@ struct Args {
 enum Part {
     Template,
     Fleet,
+    NoControllers,
     ManyObjects,
     ManyReleases,
 }
@@ -55,6 +58,13 @@ fn main() {
     if wanted(Part::Fleet) {
         whole_fleet(&chart, args.releases, Duration::from_secs(args.rest_seconds));
     }
+    if wanted(Part::NoControllers) {
+        let fleet = Fleet::new(&chart, args.releases, 0);
+        let rivals = Rivals::new(&fleet, &chart);
+        fleet.t.control_plane().stop_controller_manager();
+        println!("with no controller manager:");
+        install_beside(&rivals, &fleet);
+    }
     if wanted(Part::ManyObjects) {
         growth("objects in one release", [200, 2000], |objects| Fleet::new(&own_chart(), 1, objects - 2));
     }
@@ -63,12 +73,23 @@ fn main() {
     }
 }
 
+/// Helm takes its turn before and after, since a shared machine's speed drifts.
+fn install_beside(rivals: &Rivals, fleet: &Fleet) -> (Operator, Duration) {
+    let before = rivals.helm_rate("before");
+    let (operator, time) = fleet.install();
+    operator.settle();
+    let (after, bare) = (rivals.helm_rate("after"), rivals.bare_rate());
+    let (rate, helm) = (fleet.size as f64 / time.as_secs_f64(), before.midpoint(after));
+    println!("install: {} releases in {time:.1?}, {rate:.1} a second", fleet.size);
+    println!("two helm processes install {before:.1} and then {after:.1} a second: we are {:.1}x that", rate / helm);
+    println!("bare requests install {bare:.1} a second: we reach {:.0}% of that", 100.0 * rate / bare);
+    (operator, time)
+}
+
 fn whole_fleet(chart: &Path, releases: usize, rest: Duration) {
     let fleet = Fleet::new(chart, releases, 0);
-    let (mut operator, install) = fleet.install();
-    let rate = releases as f64 / install.as_secs_f64();
+    let (mut operator, install) = install_beside(&Rivals::new(&fleet, chart), &fleet);
     fleet.wait_ready(&operator);
-    println!("install: {releases} releases in {install:.1?}, {rate:.1} a second");
     println!("peak memory: {:.1} MiB", fleet::peak_mebibytes(&operator));
 
     let (requests, share) = fleet.rest(&operator, rest);
@@ -88,10 +109,6 @@ fn whole_fleet(chart: &Path, releases: usize, rest: Duration) {
         time.div_duration_f64(install)
     );
 
-    let (helm, bare) = (rivals::helm_rate(&fleet, chart), rivals::bare_rate(&fleet, chart));
-    println!("two helm processes install {helm:.1} a second: we are {:.1}x that", rate / helm);
-    println!("bare requests install {bare:.1} a second: we reach {:.0}% of that", 100.0 * rate / bare);
-
     fleet.add_clutter(5000, 100 << 10);
     fleet.restart(&mut operator);
     let cluttered = fleet::peak_mebibytes(&operator);
@@ -103,13 +120,13 @@ fn whole_fleet(chart: &Path, releases: usize, rest: Duration) {
 
 /// Installs two sizes, each on a new control plane.
 fn growth(what: &str, sizes: [usize; 2], fleet: impl Fn(usize) -> Fleet) {
-    let [(small_time, small_memory), (time, memory)] = sizes.map(|size| {
-        let (operator, time) = fleet(size).install();
-        (time, fleet::peak_mebibytes(&operator))
+    let [small, large] = sizes.map(|size| {
+        let fleet = fleet(size);
+        let (operator, time) = fleet.install();
+        [time.as_secs_f64(), operator.processor_ticks() as f64 / 100.0, fleet::peak_mebibytes(&operator)]
     });
-    let (slower, larger) = (time.div_duration_f64(small_time), memory / small_memory);
-    println!(
-        "{} {what} against {}: {slower:.1}x the time ({time:.1?}), {larger:.1}x the memory ({memory:.1} MiB)",
-        sizes[1], sizes[0]
-    );
+    println!("{} {what} against {}:", sizes[1], sizes[0]);
+    for (index, measure) in ["seconds", "seconds of the operator's processor time", "MiB"].into_iter().enumerate() {
+        println!("  {:.1}x: {:.1} against {:.1} {measure}", large[index] / small[index], large[index], small[index]);
+    }
 }
