@@ -2,8 +2,8 @@
 
 use std::thread;
 
-/// Enough for a schema's longest chain of references, which recurses deepest. Only touched pages take memory.
-pub const STACK: usize = 256 << 20;
+/// Enough for YAML or a template of the greatest depth. Only the pages that are touched take memory.
+const STACK: usize = 32 << 20;
 
 /// Runs `here` on this thread and `beside` on another, or after it if no thread can be had.
 pub fn both<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B + Sync) -> (A, B) {

@@ -4,6 +4,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Sender, channel};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -13,20 +14,22 @@ use crate::template::Source;
 
 /// A chart smaller than this is read before a thread has started.
 const LEAST_BYTES: usize = 8 << 10;
-/// No render's limits apply here, so only this much of the templates is parsed.
+/// No render's limits apply here. So only this much of the templates is parsed, and none is begun after this long.
 const MOST_BYTES: usize = 4 << 20;
+const LONGEST: Duration = Duration::from_millis(200);
 
 type Job = Box<dyn FnOnce() + Send>;
 
 pub(super) struct Ahead {
     jobs: Sender<Job>,
     bytes: usize,
+    deadline: Instant,
 }
 
 /// Runs `load`, and returns once all that it has handed over is done too.
 pub(super) fn during<T>(files: &[File], load: impl FnOnce(Ahead) -> T) -> T {
     let (jobs, queue) = channel::<Job>();
-    let (ahead, queue) = (Ahead { jobs, bytes: 0 }, Mutex::new(queue));
+    let (ahead, queue) = (Ahead { jobs, bytes: 0, deadline: Instant::now() + LONGEST }, Mutex::new(queue));
     if files.iter().map(|file| file.data.len()).sum::<usize>() < LEAST_BYTES {
         return load(ahead);
     }
@@ -48,9 +51,11 @@ impl Ahead {
     pub fn templates(&mut self, chart: &Chart) {
         self.bytes += chart.templates.iter().map(|file| file.data.len()).sum::<usize>();
         if self.bytes <= MOST_BYTES {
-            let (files, caches) = (chart.templates.clone(), chart.parsed.clone());
+            let (files, caches, deadline) = (chart.templates.clone(), chart.parsed.clone(), self.deadline);
             let parse = move || {
-                for (File { name, data }, cache) in files.into_iter().zip(&*caches) {
+                for (File { name, data }, cache) in
+                    files.into_iter().zip(&*caches).take_while(|_| Instant::now() < deadline)
+                {
                     Source { name, text: &data, cache }.prepare();
                 }
             };

@@ -105,6 +105,11 @@ impl Chart {
         })
     }
 
+    /// The size of the files that it was loaded from.
+    pub fn unpacked_bytes(&self) -> usize {
+        self.all.iter().map(|file| file.data.len()).sum()
+    }
+
     /// Its own manifests under `crds/`.
     fn crd_files(&self) -> impl Iterator<Item = &File> {
         self.files.iter().filter(|file| {

@@ -32,11 +32,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    let runtime = tokio::runtime::Runtime::new()?;
-    let outcome = runtime.block_on(until_stopped(args));
-    // Don't wait for a download that Ctrl-C has made pointless.
-    runtime.shutdown_background();
-    outcome
+    super::block_on(until_stopped(args))
 }
 
 /// The stage cleans up when it is dropped, which leaving this function does in every case.

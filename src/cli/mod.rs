@@ -83,7 +83,7 @@ fn block_on(command: impl Future<Output = Result<ExitCode, Failure>>) -> Result<
     // Manifests and values are walked recursively, to the depth that the YAML limits allow.
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(16 << 20).build()?;
     let outcome = runtime.block_on(command);
-    // A render that is under way can't be cancelled, and isn't waited for.
+    // A render or a download that is under way can't be cancelled, and isn't waited for.
     runtime.shutdown_background();
     outcome
 }

@@ -26,7 +26,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     super::block_on(async {
         let (api, context_namespace) = site_args::connect().await?;
         let resource = find(&api, &args, &context_namespace).await?;
-        let (metadata, events) = (&resource["metadata"], Kind::new("v1", "Event", "events", true));
+        let (metadata, events) = (&resource["metadata"], Kind::event());
         let fields = format!("involvedObject.uid={},reason=DriftRepaired", text(&metadata["uid"]));
         let repairs =
             Selection { fields, ..Selection::new(events, metadata["namespace"].as_str().unwrap_or("default")) };

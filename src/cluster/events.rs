@@ -30,8 +30,7 @@ pub async fn emit(api: &Api, resource: &Value, severity: Severity, reason: &str,
         "source": {"component": MANAGER}, "reportingComponent": MANAGER,
         "firstTimestamp": time, "lastTimestamp": time, "count": 1,
     });
-    let collection =
-        Kind::new("v1", "Event", "events", true).collection(metadata["namespace"].as_str().unwrap_or("default"));
+    let collection = Kind::event().collection(metadata["namespace"].as_str().unwrap_or("default"));
     if let Err(error) = api.create(&collection, &event).await {
         tracing::debug!(%error, reason, "an Event was not recorded");
     }

@@ -124,8 +124,8 @@ impl<'a> Hook<'a> {
         Ok(created)
     }
 
-    /// Deletes what this run made, if the hook has `policy`. Returns whether it has.
-    pub async fn clean_up(&self, scope: &Scope, policy: &str) -> Result<bool, Failure> {
+    /// Deletes what this run made, if the hook has `policy`.
+    pub async fn clean_up(&self, scope: &Scope, policy: &str) -> Result<(), Failure> {
         let (catalog, wanted) = (scope.catalog().await?, self.record.has_policy(policy));
         for object in self.objects.iter().filter(|object| wanted && !object.key.is_crd()) {
             let Some(path) = object.kind(&catalog).map(|kind| kind.path_of(&object.key)) else { continue };
@@ -136,7 +136,7 @@ impl<'a> Hook<'a> {
                 scope.api.delete(&path, &live).await.map_err(|error| Failure::from(error).about(&object.key))?;
             }
         }
-        Ok(wanted)
+        Ok(())
     }
 }
 

@@ -32,6 +32,10 @@ impl Kind {
         Self::new("v1", "ConfigMap", "configmaps", true)
     }
 
+    pub fn event() -> Self {
+        Self::new("v1", "Event", "events", true)
+    }
+
     pub fn namespace() -> Self {
         Self::new("v1", "Namespace", "namespaces", false)
     }

@@ -39,6 +39,7 @@ pub use failure::{Failure, Retry};
 pub use fence::Fence;
 pub use kind::{Kind, Selection};
 pub use object::Object;
+pub use record_index::RecordIndex;
 pub use rehearsals::Rehearsals;
 pub use scope::{Outcome, Scope};
 

@@ -15,16 +15,19 @@ const VALID: Duration = Duration::from_secs(1);
 #[derive(Default)]
 pub struct Rehearsals(Mutex<HashMap<u64, Instant>>);
 
-/// Has `dry_run` try the creation of `object` in `collection`, unless the same identity has just passed with an object
-/// that differs only in the release's name.
+/// Has `dry_run` try the creation of `object` in `collection`, unless the operator has just passed with an object that
+/// differs only in the release's name. An account always tries: its rights may go by name.
 pub(super) async fn rehearse(
     scope: &Scope,
     collection: &str,
     object: &Value,
     dry_run: impl Future<Output = Result<Value, ApiError>>,
 ) -> Result<(), ApiError> {
+    if scope.api.account().is_some() {
+        return dry_run.await.map(drop);
+    }
     let (passed, sent) = (&scope.rehearsals.0, Instant::now());
-    let key = hash_of((scope.api.account(), collection, object.to_string().replace(&scope.id.name, "\0")));
+    let key = hash_of((collection, object.to_string().replace(&scope.id.name, "\0")));
     if passed.lock().get(&key).is_some_and(|time| time.elapsed() < VALID) {
         return Ok(());
     }

@@ -109,8 +109,8 @@ impl Records<'_> {
         rehearse(self.0, &collection, &secret, api.create(&collection, &secret)).await
     }
 
-    /// Fails if the revision exists, which is Helm's lock.
-    pub async fn create(&self, record: &Record, encoded: &str, owner: &Owner) -> Result<Head, Failure> {
+    /// None if the revision exists, which is Helm's lock.
+    pub async fn create(&self, record: &Record, encoded: &str, owner: &Owner) -> Result<Option<Head>, Failure> {
         let id = &self.0.id;
         let secret = json!({
             "apiVersion": "v1", "kind": "Secret", "type": "helm.sh/release.v1",
@@ -121,10 +121,12 @@ impl Records<'_> {
             "data": {"release": BASE64_STANDARD.encode(encoded)},
         });
         let sent = Instant::now();
-        let head =
-            self.head(&self.0.api.tersely().create(&Kind::secret().collection(&id.namespace), &secret).await?)?;
+        let head = match self.0.api.tersely().create(&Kind::secret().collection(&id.namespace), &secret).await {
+            Err(error) if error.is_conflict() => return Ok(None),
+            created => self.head(&created?)?,
+        };
         self.listen().inspect(|index| index.note_created(sent, id, &head));
-        Ok(head)
+        Ok(Some(head))
     }
 
     /// Gives a record another status. One that can't be read gets only the label.

@@ -15,12 +15,12 @@ pub fn is_on(resource: &Value, finalizer: &str) -> bool {
 }
 
 /// Adds or removes our finalizer. Either way, that of the kind's earlier operator goes: nobody would remove it.
-pub async fn set(site: &Site, adapter: &Adapter, inbox: &Inbox, wanted: bool) -> Result<(), Failure> {
-    let resource = inbox.resource();
-    let (owner, present) = (owner_of(&resource), &resource["metadata"]["finalizers"]);
+/// The change is made only to this very version of `resource`.
+pub async fn set(site: &Site, adapter: &Adapter, inbox: &Inbox, resource: &Value, wanted: bool) -> Result<(), Failure> {
+    let (owner, present) = (owner_of(resource), &resource["metadata"]["finalizers"]);
     let stays = |name: &&str| Some(*name) != adapter.predecessor_finalizer() && (wanted || *name != OURS);
     let mut finalizers: Vec<&str> = items(present).iter().map(text).filter(stays).collect();
-    finalizers.extend((wanted && !is_on(&resource, OURS)).then_some(OURS));
+    finalizers.extend((wanted && !is_on(resource, OURS)).then_some(OURS));
     let Some(kind) = adapter.kind(&*site.discovery.catalog().await?).filter(|_| finalizers != items(present)) else {
         return Ok(());
     };

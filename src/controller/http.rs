@@ -10,16 +10,13 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use prometheus_client::encoding::prometheus_text;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 
 use super::site::Site;
 
 pub async fn serve(listener: TcpListener, site: Arc<Site>, is_ready: Arc<AtomicBool>) {
     loop {
-        let Ok((stream, _)) = listener.accept().await else {
-            tokio::time::sleep(Duration::from_millis(100)).await;
-            continue;
-        };
+        let stream = accept(&listener).await;
         let (site, is_ready) = (site.clone(), is_ready.clone());
         let service = service_fn(move |request| {
             std::future::ready(Ok::<_, Infallible>(answer(
@@ -29,6 +26,16 @@ pub async fn serve(listener: TcpListener, site: Arc<Site>, is_ready: Arc<AtomicB
             )))
         });
         tokio::spawn(http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service));
+    }
+}
+
+/// The next connection. An error, such as a lack of file descriptors, is waited out.
+pub async fn accept(listener: &TcpListener) -> TcpStream {
+    loop {
+        match listener.accept().await {
+            Ok((stream, _)) => return stream,
+            Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+        }
     }
 }
 

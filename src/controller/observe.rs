@@ -12,7 +12,7 @@ use super::adapter::Adapter;
 use super::site::Subject;
 use crate::api::chart_release::AdoptionPolicy;
 use crate::cluster::storage::{Head, LedgerSecret, OWNER_LABEL, Records, off_thread};
-use crate::cluster::{Failure, Kind, Object, hooks};
+use crate::cluster::{Failure, Kind, Object, RecordIndex, hooks};
 use crate::plan::{self, Newest, Standing, history};
 use crate::release::{Action, Entry, Ledger, Owner, Record, RecordHook, RecordStatus, Secrecy};
 
@@ -43,17 +43,16 @@ pub fn conflict(message: String) -> Failure {
 /// Fails with a conflict unless the release is, or may become, this resource's.
 pub async fn observe(subject: &Subject<'_>) -> Result<Observed, Failure> {
     let records = Records(&subject.scope);
-    let (id, index) = (&subject.scope.id, records.listen());
-    let observed = Observed::ledger_only(subject).await;
-    let indexed = observed.as_ref().ok().zip(index).and_then(|(observed, index)| match observed.last() {
-        Some(_) => index.heads(id).filter(|heads| observed.is_at_rest_with(heads)),
-        None => index.had_none_since(observed.began.checked_sub(RECENT)?, id).then(Vec::new),
-    });
-    let cached = match indexed {
-        Some(heads) => heads,
-        // This error comes first: who may not read the records learns nothing of the release.
-        None => records.cached_heads(observed.as_ref().ok().map(|observed| &observed.secret)).await?,
-    };
+    let index = records.listen();
+    let mut observed = Observed::ledger_only(subject).await;
+    if let (Ok(indexed), Some(index)) = (&mut observed, index) {
+        if indexed.read_from_index(subject, &index).await? {
+            return observed;
+        }
+        indexed.forget_records();
+    }
+    // This error comes first: who may not read the records learns nothing of the release.
+    let cached = records.cached_heads(observed.as_ref().ok().map(|observed| &observed.secret)).await?;
     let mut observed = observed?;
     // The cache is believed only where it says what the ledger says.
     let last = observed.last().map(|entry| entry.revision);
@@ -81,6 +80,24 @@ impl Observed {
         let ledger = stored.unwrap_or_else(|| Ledger::new(desired.owner.clone(), site.settings.shard.clone()));
         let (heads, records) = Default::default();
         Ok(Self { secret, ledger, heads, records, intact: Vec::new(), standing: Standing::Absent, vacated, began })
+    }
+
+    /// Returns whether the index was enough, which it is only for a release that is at rest or doesn't exist.
+    async fn read_from_index(&mut self, subject: &Subject<'_>, index: &RecordIndex) -> Result<bool, Failure> {
+        let id = &subject.scope.id;
+        let Some(next) = self.last().map(|last| last.revision + 1) else {
+            return Ok(self.began.checked_sub(RECENT).is_some_and(|time| index.had_none_since(time, id)));
+        };
+        if let Some(heads) = index.heads(id).filter(|heads| self.is_at_rest_with(heads))
+            && Records(&subject.scope).read(next).await?.is_none()
+        {
+            self.read_records(subject, heads).await?;
+        }
+        Ok(self.standing == Standing::Deployed)
+    }
+
+    fn forget_records(&mut self) {
+        (self.heads, self.records, self.intact) = Default::default();
     }
 
     /// Whether these are the heads that the last revision left behind when it succeeded.

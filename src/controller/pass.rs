@@ -19,7 +19,6 @@ use super::{dependencies, finalizer, revise, rollout, tend};
 use crate::api::status::Reason;
 use crate::cluster::events::{self, Severity};
 use crate::cluster::tracker::hash_of;
-use crate::cluster::watch::version_of;
 use crate::cluster::{Failure, Retry};
 use crate::manifest::text;
 use crate::plan::{Content, Standing, Step};
@@ -81,7 +80,7 @@ impl Pass<'_> {
             return Ok(Flow::Unchanged);
         }
         if observed.last().is_some() {
-            self.hold_finalizer().await?;
+            self.hold_finalizer_on(&self.inbox.resource()).await?;
         }
         if let Some(left) = observed.test_under_way(desired.policy.timeout) {
             self.wake_in(left);
@@ -310,17 +309,17 @@ impl Pass<'_> {
     pub async fn hold_finalizer_if_current(&self) -> Result<bool, Failure> {
         // Adding it succeeds only on the very version that was read, which spares asking.
         let is_held = || finalizer::is_on(&self.inbox.resource(), finalizer::OURS);
-        let is_as_read = version_of(&self.inbox.resource()) == version_of(self.resource);
-        if is_as_read && !is_held() && self.hold_finalizer().await.is_ok() && is_held() {
+        let is_as_read = self.inbox.resource()["metadata"] == self.resource["metadata"];
+        if is_as_read && !is_held() && self.hold_finalizer_on(self.resource).await.is_ok() && is_held() {
             return Ok(true);
         }
         if !self.is_current().await? {
             return Ok(false);
         }
-        self.hold_finalizer().await.map(|()| true)
+        self.hold_finalizer_on(&self.inbox.resource()).await.map(|()| true)
     }
 
-    async fn hold_finalizer(&self) -> Result<(), Failure> {
-        finalizer::set(self.subject.site, &self.subject.desired.adapter, self.inbox, true).await
+    async fn hold_finalizer_on(&self, resource: &Value) -> Result<(), Failure> {
+        finalizer::set(self.subject.site, &self.subject.desired.adapter, self.inbox, resource, true).await
     }
 }

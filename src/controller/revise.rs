@@ -242,7 +242,13 @@ async fn begin(
         observed.secret.delete().await?;
         return Err(Failure::passing("the release's records have just appeared"));
     }
-    let head = records.create(&record, &encoded, &subject.desired.owner).await?;
+    let Some(head) = records.create(&record, &encoded, &subject.desired.owner).await? else {
+        // Someone else's install came first. With a ledger, their release would be taken over unasked.
+        if observed.standing == Standing::Absent {
+            observed.secret.delete().await?;
+        }
+        return Err(Failure::passing(format!("revision {revision} has just appeared")));
+    };
     subject.site.metrics.revisions.get_or_create(&[("reason", reason.to_string())]).inc();
     observed.heads.insert(revision, head);
     observed.records.insert(revision, record);

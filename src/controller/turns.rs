@@ -33,8 +33,12 @@ impl Turns {
     }
 
     pub async fn take(&self, inbox: &Inbox) -> Turn<'_> {
-        if inbox.needs_only_a_glance() {
-            return [None, self.glances.acquire().await.ok()];
+        if inbox.needs_only_a_glance()
+            && let Ok(permit) = self.glances.acquire().await
+            // More may have been called for during the wait.
+            && inbox.needs_only_a_glance()
+        {
+            return [None, Some(permit)];
         }
         let background = tokio::select! {
             biased;

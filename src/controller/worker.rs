@@ -145,7 +145,9 @@ impl Worker {
         let is_settled = self.memory.verdict.as_ref().is_some_and(|(generation, _)| *generation == desired.generation)
             && !self.memory.awaiting
             && (is_deleted || self.memory.watched.is_empty() || finalizer::is_on(resource, finalizer::OURS));
-        let depth = if is_settled { depth } else { Depth::Full };
+        if depth == Depth::Glance && !is_settled {
+            return Ok(self.call_for_a_pass());
+        }
         if depth == Depth::Glance && (is_deleted || !self.memory.any_has_changed()) {
             return Ok(
                 !self.yielding_to_sail && self.memory.backoff.is_none_or(|backoff| backoff.class != Retry::Passing)
@@ -162,7 +164,7 @@ impl Worker {
             match pass.repair_only().await {
                 Ok(true) => return Ok(true),
                 Err(failure) if failure.is_outage() => return Err(scrubbed(failure)),
-                _ => {}
+                _ => return Ok(self.call_for_a_pass()),
             }
         }
         pass.memory.timers.full = None;
@@ -195,6 +197,12 @@ impl Worker {
             self.memory.verdict = Some((desired.generation, verdict.map_messages(|message| subject.scrub(message))));
         }
         Ok(is_described(&self.memory) && self.memory.handover.is_none())
+    }
+
+    /// A whole pass needs another kind of turn than a glance has. Returns that there is nothing to publish yet.
+    fn call_for_a_pass(&self) -> bool {
+        self.inbox.wake(Depth::Full, Priority::Urgent, "a glance wasn't enough");
+        false
     }
 
     async fn yields_to_sail(&mut self) -> Result<bool, Failure> {
@@ -236,7 +244,7 @@ async fn finish(pass: &mut Pass<'_>) -> Result<Option<Verdict>, Failure> {
         Flow::Unchanged => Ok(None),
         Flow::Again => {
             pass.memory.verdict = None;
-            finalizer::set(site, adapter, pass.inbox, false).await.map(|()| None)
+            finalizer::set(site, adapter, pass.inbox, &pass.inbox.resource(), false).await.map(|()| None)
         }
     }
 }

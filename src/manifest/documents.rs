@@ -60,10 +60,9 @@ impl Manifest {
     /// Takes each file's path and rendered text.
     pub fn from_files(mut files: Vec<(String, String)>) -> Result<Self, Error> {
         files.sort_by(|a, b| a.0.cmp(&b.0));
-        let pieces = files.iter().flat_map(|(path, text)| split(text).map(move |piece| (path, text, piece)));
-        let (pieces, mut manifest) = (Vec::from_iter(pieces), Manifest::default());
-        let objects = yaml::read_each(&Vec::from_iter(pieces.iter().map(|(.., (_, body))| *body)));
-        for ((path, text, (offset, body)), object) in pieces.into_iter().zip(objects) {
+        let pieces = || files.iter().flat_map(|(path, text)| split(text).map(move |piece| (path, text, piece)));
+        let (objects, mut manifest) = (yaml::read_each(pieces().map(|(.., (_, body))| body)), Manifest::default());
+        for ((path, text, (offset, body)), object) in pieces().zip(objects) {
             let lines_before = || text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
             let object =
                 object.map_err(|error| Error::Yaml { path: path.clone(), cause: error.after_lines(lines_before()) })?;

@@ -14,6 +14,8 @@ use crate::parallel;
 /// How much work may be thrown away by reading texts again after `respell`, in bytes read and built.
 const MAX_WASTED: usize = 4 * MAX_BYTES;
 const WORTH_A_THREAD: usize = 24 << 10;
+/// No limit counts what is kept for each text that is read ahead.
+const MOST_READ_AHEAD: usize = 10_000;
 
 /// Reads the first document as `fromYaml` does: every number is a float.
 pub fn read(text: &str) -> Result<Value, Error> {
@@ -32,20 +34,18 @@ pub fn read_objects(text: &str) -> Result<Vec<Value>, Error> {
     Ok(objects)
 }
 
-/// What one [`Reader`] would make of each text with [`Reader::object`], up to the first error.
-pub fn read_each(texts: &[&str]) -> Vec<Result<Value, Error>> {
-    let is_long = texts.len() > 1 && texts.iter().map(|text| text.len()).sum::<usize>() > WORTH_A_THREAD;
-    is_long.then(|| on_two_threads(texts)).flatten().unwrap_or_else(|| {
-        let (mut reader, mut read) = (Reader::default(), Vec::new());
-        while let Some(text) = texts.get(read.len()).filter(|_| read.last().is_none_or(Result::is_ok)) {
-            read.push(reader.object(text));
-        }
-        read
-    })
+/// What one [`Reader`] would make of each text with [`Reader::object`].
+pub fn read_each<'a>(mut texts: impl Iterator<Item = &'a str>) -> impl Iterator<Item = Result<Value, Error>> {
+    let first = Vec::from_iter(texts.by_ref().take(MOST_READ_AHEAD));
+    let is_long = first.iter().map(|text| text.len()).sum::<usize>() > WORTH_A_THREAD;
+    let ahead = (is_long && (2..MOST_READ_AHEAD).contains(&first.len())).then(|| on_two_threads(&first)).flatten();
+    let (ahead, mut reader) = (ahead.unwrap_or_default(), Reader::default());
+    let rest = first.into_iter().chain(texts).skip(ahead.len()).map(move |text| reader.object(text));
+    ahead.into_iter().map(Ok).chain(rest)
 }
 
 /// Each thread has half of every limit. None after any error, since that may not be the first or a true one.
-fn on_two_threads(texts: &[&str]) -> Option<Vec<Result<Value, Error>>> {
+fn on_two_threads(texts: &[&str]) -> Option<Vec<Value>> {
     let (next, read) = (AtomicUsize::new(0), Vec::from_iter(texts.iter().map(|_| OnceLock::new())));
     let work = || {
         let mut reader = Reader { budget: Budget::half_spent(), wasted: MAX_WASTED / 2 };
@@ -58,7 +58,7 @@ fn on_two_threads(texts: &[&str]) -> Option<Vec<Result<Value, Error>>> {
         next.store(texts.len(), Ordering::Relaxed);
     };
     parallel::both(work, work);
-    read.into_iter().map(|slot| slot.into_inner().map(Ok)).collect()
+    read.into_iter().map(OnceLock::into_inner).collect()
 }
 
 /// [`Reader::object`], for a text on its own.

@@ -96,15 +96,23 @@ fn many_texts_are_read_as_one_reader_would_read_them() {
     let texts: Vec<String> = (0..200).map(|index| format!("n: {index}\nfill: {}", "x".repeat(500))).collect();
     let mut texts: Vec<&str> = texts.iter().map(String::as_str).collect();
     let one_by_one = |texts: &[&str]| Vec::from_iter(texts.iter().map(|text| read_object(text)));
-    assert_eq!(read_each(&texts), one_by_one(&texts));
+    let together = |texts: &[&str]| Vec::from_iter(read_each(texts.iter().copied()));
+    assert_eq!(together(&texts), one_by_one(&texts));
     (texts[120], texts[121]) = ("a: [", "b: *c");
-    assert_eq!(read_each(&texts), one_by_one(&texts[..=120]));
+    assert_eq!(together(&texts), one_by_one(&texts));
+}
+
+#[test]
+fn a_flood_of_small_texts_is_not_read_ahead() {
+    let mut taken = 0;
+    assert_eq!(read_each(std::iter::repeat_n("1234", 100_000).inspect(|_| taken += 1)).next(), Some(Ok(json!(1234))));
+    assert!(taken <= 10_000, "{taken}");
 }
 
 #[test]
 fn texts_that_are_read_together_share_the_whole_of_the_limit_on_aliases() {
     let fill = "x".repeat(1 << 20);
     let copying = |mebibytes: usize| format!("a: &a {fill}\nb: [{}]", "*a,".repeat(mebibytes));
-    assert!(read_each(&[&copying(40), &copying(1)]).iter().all(Result::is_ok));
-    assert!(read_each(&[&copying(35), &copying(35)])[1].as_ref().is_err_and(Error::is_limit));
+    assert!(read_each([&*copying(40), &copying(1)].into_iter()).all(|read| read.is_ok()));
+    assert!(read_each([&*copying(35); 2].into_iter()).nth(1).unwrap().is_err_and(|error| error.is_limit()));
 }

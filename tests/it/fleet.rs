@@ -94,6 +94,40 @@ fn a_release_at_rest_is_verified_without_a_list_and_a_silent_watch_hides_no_revi
 }
 
 #[test]
+fn a_silent_watch_hides_no_history_that_has_moved_past_the_last_revision() {
+    let (t, chart) = with_chart();
+    let operator = t.operator().proxied().start();
+    let web = t.release("web", spec());
+    web.wait_revision(1);
+    operator.settle();
+    operator.proxy().drop_events(|event| event.contains("sh.helm.release"));
+    // Or the upgrades' changes to the object would wake the operator between them.
+    operator.signal(Signal::STOP);
+    for _ in 0..3 {
+        t.helm4(&format!("upgrade web {chart} --set colour=red --history-max 2")).success();
+    }
+    assert_eq!(t.revisions("web"), ["3 superseded", "4 deployed"]);
+    operator.signal(Signal::CONT);
+    web.poke();
+    web.wait_revision(5);
+}
+
+#[test]
+fn an_install_that_loses_the_race_for_the_first_record_takes_nothing_over() {
+    let (t, chart) = with_chart();
+    let operator = t.operator().proxied().start();
+    let (rival, mut install) = (t.clone(), Some(format!("install web {chart} --set colour=red")));
+    operator.proxy().intercept(move |call| {
+        if let Some(install) = install.take_if(|_| call.is_write() && call.body.contains("helm.sh/release.v1")) {
+            rival.helm4(&install).success();
+        }
+        Verdict::Pass
+    });
+    t.release("web", spec()).wait_reason("Stalled", "Conflict");
+    assert_eq!(t.revisions("web"), ["1 deployed"]);
+}
+
+#[test]
 fn a_silent_watch_never_lets_an_install_go_over_a_release_that_has_lost_its_first_record() {
     let (t, chart) = with_chart();
     let operator = t.operator().proxied().start();
@@ -123,7 +157,8 @@ kind: Role
 metadata: {name: reader}
 rules:
 - {apiGroups: [''], resources: [secrets], verbs: ['*']}
-- {apiGroups: [''], resources: [configmaps], verbs: [get]}
+- {apiGroups: [''], resources: [configmaps], verbs: [get, create]}
+- {apiGroups: [''], resources: [configmaps], verbs: [patch], resourceNames: [entitled]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -132,10 +167,11 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: reader}
 subjects: [{kind: ServiceAccount, name: reader, namespace: $NS}]
 ",
     );
-    let others = crowd(&t);
+    let mut others = crowd(&t);
+    others.push(t.release("entitled", json!({"chart": {"name": "web"}, "serviceAccountName": "reader"})));
     let mistyped = t.release("mistyped", json!({"chart": {"name": "web"}, "values": {"immutable": "perhaps"}}));
     let unentitled = t.release("unentitled", json!({"chart": {"name": "web"}, "serviceAccountName": "reader"}));
-    let _operator = t.start_operator();
+    let _operator = t.operator().flag("--concurrency", "1").start();
 
     others.iter().for_each(|release| drop(release.wait_revision(1)));
     assert_eq!(mistyped.wait_condition("Reconciled", "False")["reason"], "InvalidManifest");

@@ -15,9 +15,10 @@ use serde_json::Value;
 use self::compile::Compiled;
 use super::tree::Node;
 use super::{Error, values};
-use crate::parallel::STACK;
 
 const MAX_REPORTED: usize = 20;
+/// The validator recurses along references and through the values. Only the pages that it touches take memory.
+const STACK: usize = 256 << 20;
 
 #[derive(Clone)]
 pub(super) struct Schema {
@@ -30,9 +31,9 @@ impl Schema {
         Schema { text, compiled: Arc::default() }
     }
 
-    /// Spares a later check the compiling. Needs a stack of [`STACK`], and may panic.
+    /// Spares a later check the compiling. May panic.
     pub fn prepare(&self) {
-        self.compiled();
+        stacker::grow(STACK, || self.compiled());
     }
 
     fn compiled(&self) -> &Result<Compiled, String> {

@@ -49,10 +49,7 @@ impl Webhook {
         let turns = Arc::new(Semaphore::new(REVIEWS_AT_ONCE));
         let accept = async {
             loop {
-                let Ok((stream, _)) = self.listener.accept().await else {
-                    tokio::time::sleep(Duration::from_millis(100)).await;
-                    continue;
-                };
+                let stream = super::http::accept(&self.listener).await;
                 let Some(config) = tls.wait_for(Option::is_some).await.ok().and_then(|config| config.clone()) else {
                     return;
                 };

@@ -1,6 +1,5 @@
 //! From a name and a range to a loaded chart, with each step behind the cache.
 
-use std::io::Read;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -23,12 +22,11 @@ const MEMORY_PER_UNPACKED_BYTE: usize = 3;
 struct Archive {
     chart: Arc<Chart>,
     digest: String,
-    unpacked: usize,
 }
 
 impl Weighed for Archive {
     fn weight(&self) -> usize {
-        self.unpacked * MEMORY_PER_UNPACKED_BYTE
+        self.chart.unpacked_bytes() * MEMORY_PER_UNPACKED_BYTE
     }
 }
 
@@ -39,9 +37,7 @@ impl Archive {
             let digest = digest_of(&bytes);
             verify(&place, &digest, expected.as_deref())?;
             let chart = Chart::from_archive(&bytes).map_err(|error| Error::in_chart(&place, &error))?;
-            let mut stream = flate2::bufread::MultiGzDecoder::new(bytes.as_slice()).take(128 << 20);
-            let unpacked = std::io::copy(&mut stream, &mut std::io::sink()).map_or(bytes.len(), |size| size as usize);
-            Ok(Arc::new(Self { chart: Arc::new(chart), digest, unpacked }))
+            Ok(Arc::new(Self { chart: Arc::new(chart), digest }))
         })
         .await
     }
