@@ -4,6 +4,7 @@ mod api;
 mod api_error;
 pub mod apply;
 mod autoscaling;
+mod blocking;
 mod catalog;
 pub mod cede;
 pub mod crds;
@@ -34,6 +35,7 @@ pub mod watch;
 
 pub use api::{Api, MANAGER};
 pub use api_error::ApiError;
+pub use blocking::off_thread;
 pub use catalog::{Catalog, Discovery};
 pub use failure::{Failure, Retry};
 pub use fence::Fence;

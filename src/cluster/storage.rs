@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::record_index::RecordIndex;
 use super::rehearsals::rehearse;
-use super::{Api, ApiError, Failure, Kind, Retry, Scope, Selection, fields};
+use super::{Api, ApiError, Failure, Kind, Retry, Scope, Selection, fields, off_thread};
 use crate::manifest::{items, text};
 use crate::release::{Ledger, Owner, Record, RecordStatus, ReleaseId, SECRET_LIMIT};
 
@@ -41,11 +41,6 @@ impl Head {
             version: metadata["resourceVersion"].clone(),
         })
     }
-}
-
-/// Runs compression off the async threads.
-pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| Failure::new("InternalError", Retry::Hopeless, error))
 }
 
 /// A release's Helm records, as its own identity may see them.

@@ -11,8 +11,8 @@ use serde_json::Value;
 use super::adapter::Adapter;
 use super::site::Subject;
 use crate::api::chart_release::AdoptionPolicy;
-use crate::cluster::storage::{Head, LedgerSecret, OWNER_LABEL, Records, off_thread};
-use crate::cluster::{Failure, Kind, Object, RecordIndex, hooks};
+use crate::cluster::storage::{Head, LedgerSecret, OWNER_LABEL, Records};
+use crate::cluster::{Failure, Kind, Object, RecordIndex, hooks, off_thread};
 use crate::plan::{self, Newest, Standing, history};
 use crate::release::{Action, Entry, Ledger, Owner, Record, RecordHook, RecordStatus, Secrecy};
 

@@ -10,7 +10,7 @@ use tokio::sync::{Notify, watch};
 use super::site::Site;
 use super::{http, roster};
 use crate::cluster::lease::Election;
-use crate::cluster::storage::off_thread;
+use crate::cluster::off_thread;
 use crate::template::Chance;
 
 const RESCAN_GAP: Duration = Duration::from_secs(2);

@@ -1,10 +1,10 @@
 //! Fermat's test to the base 2, which is where nearly all of the time for an RSA key goes.
 //!
-//! It only turns candidates away; `crypto-primes` has the last word on those that pass. With a fixed length, and doubling
-//! in place of multiplying, it takes little more than half the time of that crate's first test.
+//! It only turns candidates away; `crypto-primes` has the last word on those that pass. With a fixed length, and halving
+//! in place of multiplying, it takes about half the time of that crate's first test.
 
 use crypto_bigint::modular::FixedMontyParams;
-use crypto_bigint::{BoxedUint, Choice, CtSelect, Limb, U1024, U2048, Uint};
+use crypto_bigint::{BoxedUint, Choice, CtSelect, Limb, U1024, U2048, Uint, Word};
 
 /// True for every odd prime, and for every number of a length that RSA keys don't use.
 pub fn may_be_prime(candidate: &BoxedUint) -> bool {
@@ -13,15 +13,28 @@ pub fn may_be_prime(candidate: &BoxedUint) -> bool {
     passes.or_else(|| self::passes(U2048::from_words(words.try_into().ok()?))).unwrap_or(true)
 }
 
-/// Whether 2^(n-1) is 1 modulo n. Takes the same steps for every n.
+/// Whether (1/2)^(n-1) is 1 modulo n. Takes the same steps for every n.
 fn passes<const LIMBS: usize>(n: Uint<LIMBS>) -> Option<bool> {
     let form = FixedMontyParams::new(n.to_odd().into_option()?);
     let mut power = *form.one();
-    for bit in (1..Uint::<LIMBS>::BITS).rev() {
-        power = square(&power, &form);
-        power = power.ct_select(&power.add_mod(&power, form.modulus().as_nz_ref()), n.bit(bit));
+    for word in n.wrapping_sub(&Uint::ONE).as_words().iter().rev() {
+        for shift in (0..Word::BITS).step_by(4).rev() {
+            (0..4).for_each(|_| power = square(&power, &form));
+            power = halve(&power, (word >> shift & 15) as u32, &form);
+        }
     }
-    Some(square(&power, &form) == *form.one())
+    Some(power == *form.one())
+}
+
+/// Divides `x` by 2 so many times, modulo n: adds the multiple of n that clears as many bits, and shifts them out.
+fn halve<const LIMBS: usize>(x: &Uint<LIMBS>, times: u32, form: &FixedMontyParams<LIMBS>) -> Uint<LIMBS> {
+    let (mut sum, n, mut carry) = (x.to_words(), form.modulus().as_words(), 0);
+    let multiple = sum[0].wrapping_mul(form.mod_neg_inv().0) & ((1 << times) - 1);
+    for index in 0..LIMBS {
+        (sum[index], carry) = multiple.carrying_mul_add(n[index], sum[index], carry);
+    }
+    let above = |index: usize| sum.get(index + 1).copied().unwrap_or(carry);
+    Uint::from_words(std::array::from_fn(|index| sum[index] >> times | above(index) << 1 << (Word::BITS - 1 - times)))
 }
 
 /// Montgomery's product of `x` with itself, a word at a time.
@@ -56,13 +69,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn squares_are_those_of_the_library() {
+    fn squares_and_halves_are_those_of_the_library() {
         let mut rng = ChaCha20Rng::seed_from_u64(1);
         for round in 0..2000 {
             let n = if round % 4 == 0 { U256::MAX } else { U256::random_from_rng(&mut rng) | U256::ONE };
             let form = FixedMontyParams::new(n.to_odd().unwrap());
             let x = FixedMontyForm::new(&U256::random_from_rng(&mut rng), &form);
             assert_eq!(square(x.as_montgomery(), &form), *x.square().as_montgomery());
+            let halved = (0..round % 16).fold(x, |x, _| x.div_by_2());
+            assert_eq!(halve(x.as_montgomery(), round % 16, &form), *halved.as_montgomery());
         }
     }
 
