@@ -47,6 +47,8 @@ struct State {
     version: u64,
     /// Changes with anything but status and finalizers.
     stamp: u64,
+    /// When the stamp last changed.
+    stamped: Option<Instant>,
     glance: bool,
     full: Option<Instant>,
     urgent: bool,
@@ -75,12 +77,20 @@ impl Inbox {
         }
         let (first, changed) = (state.resource.is_empty(), state.stamp != stamp);
         (state.resource, state.version, state.stamp) = (resource.to_string().into(), version, stamp);
+        if first || changed {
+            state.stamped = Some(Instant::now());
+        }
         drop(state);
         match (first, changed) {
             (true, _) if from_list && !is_news => self.wake(Depth::Full, Priority::Background, "the operator started"),
             (_, true) => self.wake(Depth::Full, Priority::Urgent, "the resource changed"),
             (_, false) => self.wake(Depth::Glance, Priority::Background, "the resource's status changed"),
         }
+    }
+
+    /// When the resource was first seen as it now is, apart from its status and finalizers.
+    pub fn known_since(&self) -> Instant {
+        self.state.lock().stamped.unwrap_or_else(Instant::now)
     }
 
     pub fn wake(&self, depth: Depth, priority: Priority, cause: &str) {

@@ -33,7 +33,8 @@ pub struct Observed {
     pub standing: Standing,
     /// The owner of a ledger that outlived it.
     vacated: Option<Owner>,
-    began: Instant,
+    /// [`RECENT`] before this observation began.
+    recently: Instant,
 }
 
 pub fn conflict(message: String) -> Failure {
@@ -68,7 +69,8 @@ pub async fn observe(subject: &Subject<'_>) -> Result<Observed, Failure> {
 
 impl Observed {
     pub async fn ledger_only(subject: &Subject<'_>) -> Result<Self, Failure> {
-        let (site, desired, began) = (subject.site, subject.desired, Instant::now());
+        let (site, desired, now) = (subject.site, subject.desired, Instant::now());
+        let recently = now.checked_sub(RECENT).unwrap_or(now);
         let (secret, mut stored) = LedgerSecret::read(&site.api, &site.settings.namespace, &desired.id).await?;
         let vacated = stored.take_if(|ledger| ledger.owner != desired.owner).map(|ledger| ledger.owner);
         if let Some(owner) = &vacated {
@@ -79,14 +81,14 @@ impl Observed {
         }
         let ledger = stored.unwrap_or_else(|| Ledger::new(desired.owner.clone(), site.settings.shard.clone()));
         let (heads, records) = Default::default();
-        Ok(Self { secret, ledger, heads, records, intact: Vec::new(), standing: Standing::Absent, vacated, began })
+        Ok(Self { secret, ledger, heads, records, intact: Vec::new(), standing: Standing::Absent, vacated, recently })
     }
 
     /// Returns whether the index was enough, which it is only for a release that is at rest or doesn't exist.
     async fn read_from_index(&mut self, subject: &Subject<'_>, index: &RecordIndex) -> Result<bool, Failure> {
         let id = &subject.scope.id;
         let Some(next) = self.last().map(|last| last.revision + 1) else {
-            return Ok(self.began.checked_sub(RECENT).is_some_and(|time| index.had_none_since(time, id)));
+            return Ok(index.had_none_since(self.recently, id));
         };
         if let Some(heads) = index.heads(id).filter(|heads| self.is_at_rest_with(heads))
             && Records(&subject.scope).read(next).await?.is_none()
@@ -109,10 +111,11 @@ impl Observed {
             && self.ledger.entries.iter().all(|entry| heads.iter().any(|head| head.revision == entry.revision))
     }
 
-    /// That there are no records was learnt from a cache. This makes sure, once the ledger is stored.
-    pub async fn confirms_absence(&self, subject: &Subject<'_>) -> Result<bool, Failure> {
+    /// That there are no records was learnt from a cache. Once the ledger is stored, this makes sure that there were
+    /// none when the resource asked for an install, or at some later time.
+    pub async fn confirms_absence(&self, subject: &Subject<'_>, asked: Instant) -> Result<bool, Failure> {
         let records = Records(&subject.scope);
-        Ok(records.listen().is_some_and(|index| index.had_none_since(self.began, &subject.scope.id))
+        Ok(records.listen().is_some_and(|index| index.had_none_since(asked.max(self.recently), &subject.scope.id))
             || records.cached_heads(Some(&self.secret)).await?.is_empty())
     }
 

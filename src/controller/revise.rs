@@ -238,7 +238,10 @@ async fn begin(
         pass.memory.harmless_inputs = None;
     }
     observed.save().await?;
-    if reason == Reason::Installed && observed.heads.is_empty() && !observed.confirms_absence(subject).await? {
+    if reason == Reason::Installed
+        && observed.heads.is_empty()
+        && !observed.confirms_absence(subject, pass.inbox.known_since()).await?
+    {
         observed.secret.delete().await?;
         return Err(Failure::passing("the release's records have just appeared"));
     }
