@@ -27,4 +27,4 @@ mod template;
 
 mod yaml;
 
-mod parallel;
+mod memory;

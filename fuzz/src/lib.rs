@@ -2,8 +2,8 @@
 
 #[path = "../../src/chart/mod.rs"]
 pub mod chart;
-#[path = "../../src/parallel.rs"]
-mod parallel;
+#[path = "../../src/memory/mod.rs"]
+pub mod memory;
 #[path = "../../src/template/mod.rs"]
 pub mod template;
 #[path = "../../src/yaml/mod.rs"]

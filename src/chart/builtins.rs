@@ -2,8 +2,16 @@
 
 use serde_json::Value as Json;
 
-use super::Release;
 use crate::template::{Error, Map, MapType, Value};
+
+/// What templates see as `.Release`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Release {
+    pub name: String,
+    pub namespace: String,
+    pub revision: u32,
+    pub is_upgrade: bool,
+}
 
 pub(super) fn release(release: &Release) -> Value {
     Value::Map(Map::from_iter([

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Error;
-use super::tree::Node;
+use super::node::Node;
 use crate::yaml::{self, MAX_DEPTH, Map};
 
 const GLOBAL: &str = "global";

@@ -1,14 +1,14 @@
 //! Sorts a list of files into a chart and its subcharts.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::ahead::{self, Ahead};
 use super::archive::{self, Allowance};
 use super::metadata::{Lock, Metadata};
 use super::schema::Schema;
-use super::{Chart, Error, File};
+use super::{Chart, Error, File, folder};
 use crate::template::Cache;
 use crate::yaml::{self, Map};
 
@@ -18,9 +18,28 @@ const MAX_NESTING: usize = 32;
 /// The metadata goes into the release's record, which holds no more than this.
 const MAX_METADATA: usize = 1 << 20;
 
-pub(super) fn root(files: Vec<File>, allowance: Allowance) -> Result<Chart, Error> {
-    let load = |ahead| Loader { allowance, reader: yaml::Reader::default(), ahead }.chart(files.clone(), 0);
-    let chart = ahead::during(&files, load)?;
+impl Chart {
+    pub fn from_folder(path: &Path) -> Result<Self, Error> {
+        let mut allowance = Allowance::default();
+        root(folder::read(path, &mut allowance)?, allowance)
+    }
+
+    /// Loads a gzipped tar file, as `helm package` makes them.
+    pub fn from_archive(packed: &[u8]) -> Result<Self, Error> {
+        let mut allowance = Allowance::default();
+        root(archive::unpack(packed, &mut allowance)?, allowance)
+    }
+
+    /// Loads files that are named from the chart's root, such as `Chart.yaml` and `templates/service.yaml`.
+    pub fn from_files(files: Vec<File>) -> Result<Self, Error> {
+        let mut allowance = Allowance::default();
+        files.iter().try_for_each(|file| allowance.admit(file.data.len() as u64))?;
+        root(files, allowance)
+    }
+}
+
+fn root(files: Vec<File>, allowance: Allowance) -> Result<Chart, Error> {
+    let chart = Loader { allowance, reader: yaml::Reader::default() }.chart(files.clone(), 0)?;
     match chart.metadata.api_version.as_str() {
         "v1" | "v2" => Ok(Chart { all: files, ..chart }),
         other => Err(Error::Invalid(format!("Chart.yaml: apiVersion {other:?} is not supported: expected v1 or v2"))),
@@ -31,7 +50,6 @@ pub(super) fn root(files: Vec<File>, allowance: Allowance) -> Result<Chart, Erro
 struct Loader {
     allowance: Allowance,
     reader: yaml::Reader,
-    ahead: Ahead,
 }
 
 impl Loader {
@@ -43,7 +61,7 @@ impl Loader {
             file.data = file.data.slice(BOM.len()..);
         }
         let mut chart = self.described_by(&unsorted)?;
-        let (mut nested, mut values) = (BTreeMap::<String, Vec<File>>::new(), Vec::new());
+        let mut nested = BTreeMap::<String, Vec<File>>::new();
         for file in unsorted {
             let name = file.name.as_str();
             if chart.metadata.api_version == "v1" && matches!(name, "requirements.yaml" | "requirements.lock") {
@@ -54,7 +72,9 @@ impl Loader {
                 "Chart.lock" | "requirements.lock" => {
                     chart.lock = Some(Lock::from_fields(&self.fields(&file)?).map_err(|error| error.within(name))?);
                 }
-                "values.yaml" => values.push(file),
+                "values.yaml" => {
+                    chart.defaults = self.reader.values(&file.data).map_err(|error| Error::from(error).within(name))?;
+                }
                 "values.schema.json" => chart.schema = Some(Schema::new(file.data)),
                 _ if name.starts_with("templates/") => chart.templates.push(file),
                 _ => match name.strip_prefix("charts/").filter(|_| !name.ends_with(".prov")) {
@@ -71,13 +91,6 @@ impl Loader {
         chart.weight +=
             chart.files.iter().chain(&chart.templates).map(|file| size_of::<File>() + file.name.len()).sum::<usize>();
         chart.parsed = chart.templates.iter().map(|_| Cache::default()).collect();
-        if nesting == 0 {
-            self.ahead.schema(&chart);
-        }
-        self.ahead.templates(&chart);
-        for File { name, data } in values {
-            chart.defaults = self.reader.values(&data).map_err(|error| Error::from(error).within(&name))?;
-        }
         for (name, files) in nested {
             let subchart = self.subchart(&name, files, nesting + 1);
             chart.subcharts.push(subchart.map_err(|error| error.within(&format!("charts/{name}")))?);

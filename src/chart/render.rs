@@ -102,7 +102,7 @@ fn gather<'a>(
     }
     let own = [
         ("Chart", builtins::chart(&scope.metadata, path == scope.name)?),
-        ("Files", super::files::to_object(scope.files.to_vec())?),
+        ("Files", super::files_object::to_object(scope.files.to_vec())?),
         ("Values", values.with_type(MapType::Values).into()),
         ("Subcharts", subcharts.into()),
     ];

@@ -5,20 +5,11 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::coalesce::{Coalescer, Nulls};
+use super::node::Node;
 use super::render::{self, Scope};
-use super::tree::{self, Node};
-use super::{Capabilities, Chart, Error, File, schema};
+use super::{Capabilities, Chart, Error, File, Release, schema, tree};
 use crate::template::{Chance, Lookup};
 use crate::yaml::Map;
-
-/// What templates see as `.Release`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Release {
-    pub name: String,
-    pub namespace: String,
-    pub revision: u32,
-    pub is_upgrade: bool,
-}
 
 /// Everything that a render depends on, apart from the chart.
 #[derive(Clone, Copy)]
@@ -52,10 +43,10 @@ impl Chart {
             return Err(Error::Invalid("library charts are not installable".into()));
         }
         let mut coalescer = Coalescer::default();
-        let root = Node::resolve(self, values, &mut coalescer)?;
+        let root = tree::resolve(self, values, &mut coalescer)?;
         let values = coalescer.copy_where(values, |_, _| true)?;
         let values = Value::Object(coalescer.coalesce(&root, values, Nulls::Delete)?);
-        schema::check(&root, &values)?;
+        schema::check(&schema_targets(&root, &values))?;
         self.check_kube_version(&capabilities.kube_version)?;
         let values = if let Value::Object(values) = values { values } else { Map::new() };
         let render::Output { files, notes, memo } =
@@ -65,7 +56,7 @@ impl Chart {
 
     /// The same `crds` that a render with these values gives.
     pub fn crds(&self, values: &Map) -> Result<Vec<File>, Error> {
-        Ok(Node::resolve(self, values, &mut Coalescer::default())?.crds())
+        Ok(tree::resolve(self, values, &mut Coalescer::default())?.crds())
     }
 
     /// A vendor's suffix, as in `v1.33.4-gke.100`, is no pre-release here. Subcharts' ranges don't count.
@@ -77,6 +68,13 @@ impl Chart {
         }
         Err(Error::KubeVersion { required: required.clone(), actual: actual.to_owned() })
     }
+}
+
+/// Each chart that has a schema, with its share of the coalesced `values`.
+fn schema_targets<'a>(node: &'a Node<'_>, values: &'a Value) -> Vec<schema::Target<'a>> {
+    let own = node.chart.schema.as_ref().map(|schema| schema::Target { chart: node.name(), schema, values });
+    let nested = node.children.iter().filter_map(|child| Some(schema_targets(child, values.get(child.name())?)));
+    own.into_iter().chain(nested.flatten()).collect()
 }
 
 fn scope<'a>(node: &Node<'a>) -> Scope<'a> {

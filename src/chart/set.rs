@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::values::{merge, numbers_to_floats};
-use crate::yaml::{self, Map};
+use super::numbers::{as_read_from_file, numbers_to_floats};
+use crate::yaml::{self, Map, merge};
 
 /// Helm's limits.
 const MAX_INDEX: usize = 65_536;
@@ -50,7 +50,7 @@ pub enum Error {
 }
 
 #[derive(Debug)]
-enum Step {
+enum Segment {
     Key(String),
     Index(usize),
 }
@@ -59,7 +59,7 @@ enum Step {
 pub fn set(values: &mut Map, line: &str, how: Assignment<'_>) -> Result<(), Error> {
     if matches!(how, Assignment::Json) && line.trim_start().starts_with('{') {
         let over = serde_json::from_str(line.trim()).map_err(|error| Error::Json(error.to_string()))?;
-        merge(values, super::values::as_read_from_file(over));
+        merge(values, as_read_from_file(over));
         return Ok(());
     }
     let mut text = Text { rest: line, literal: matches!(how, Assignment::Literal) };
@@ -71,7 +71,7 @@ pub fn set(values: &mut Map, line: &str, how: Assignment<'_>) -> Result<(), Erro
         // Helm adds no list entry for the sake of a key that ends the line with nothing after its `=`.
         let grow = !text.rest.is_empty()
             || matches!(how, Assignment::Json | Assignment::Literal)
-            || matches!(path.last(), Some(Step::Index(_)));
+            || matches!(path.last(), Some(Segment::Index(_)));
         assign(values, &path, text.value(how)?, grow)?;
     }
     Ok(())
@@ -110,7 +110,7 @@ impl Text<'_> {
     }
 
     /// A path, and the character that ended it.
-    fn path(&mut self) -> Result<(Vec<Step>, Option<char>), Error> {
+    fn path(&mut self) -> Result<(Vec<Segment>, Option<char>), Error> {
         let stops: &[char] = if self.literal { &['.', '[', '='] } else { &['.', '[', '=', ','] };
         let (mut path, mut dots, mut indexes) = (Vec::new(), 0, 0);
         loop {
@@ -118,14 +118,14 @@ impl Text<'_> {
             if key.is_empty() {
                 return Err(Error::EmptyKey);
             }
-            path.push(Step::Key(key));
+            path.push(Segment::Key(key));
             dots += usize::from(stop == Some('.'));
             while stop == Some('[') && indexes <= MAX_INDEXES {
                 let (digits, closed) = self.until(&[']']);
                 let (stray, next) = self.until(stops);
                 let index =
                     digits.parse().ok().filter(|&index| index <= MAX_INDEX && closed.is_some() && stray.is_empty());
-                path.push(Step::Index(index.ok_or(Error::Index)?));
+                path.push(Segment::Index(index.ok_or(Error::Index)?));
                 indexes += 1;
                 stop = next;
             }
@@ -189,7 +189,7 @@ fn typed(word: String) -> Value {
     }
 }
 
-fn assign(values: &mut Map, path: &[Step], value: Value, grow: bool) -> Result<(), Error> {
+fn assign(values: &mut Map, path: &[Segment], value: Value, grow: bool) -> Result<(), Error> {
     let mut root = Value::Object(std::mem::take(values));
     let outcome = slot(&mut root, path, grow).map(|slot| {
         if let Some(slot) = slot {
@@ -204,16 +204,16 @@ fn assign(values: &mut Map, path: &[Step], value: Value, grow: bool) -> Result<(
 
 /// The place that `path` names, with the mappings and lists on the way made as needed. `None` if a list is too short
 /// and may not grow.
-fn slot<'v>(mut place: &'v mut Value, path: &[Step], grow: bool) -> Result<Option<&'v mut Value>, Error> {
-    for (taken, step) in path.iter().enumerate() {
+fn slot<'v>(mut place: &'v mut Value, path: &[Segment], grow: bool) -> Result<Option<&'v mut Value>, Error> {
+    for (taken, segment) in path.iter().enumerate() {
         let empty = match path.get(taken + 1) {
-            Some(Step::Key(_)) => Map::new().into(),
-            Some(Step::Index(_)) => Value::Array(Vec::new()),
+            Some(Segment::Key(_)) => Map::new().into(),
+            Some(Segment::Index(_)) => Value::Array(Vec::new()),
             None => Value::Null,
         };
-        place = match (step, place) {
-            (Step::Key(key), Value::Object(entries)) => entries.entry(key).or_insert(empty),
-            (&Step::Index(index), Value::Array(items)) => {
+        place = match (segment, place) {
+            (Segment::Key(key), Value::Object(entries)) => entries.entry(key).or_insert(empty),
+            (&Segment::Index(index), Value::Array(items)) => {
                 if grow && index >= items.len() {
                     items.resize(index + 1, Value::Null);
                 }
@@ -230,11 +230,11 @@ fn slot<'v>(mut place: &'v mut Value, path: &[Step], grow: bool) -> Result<Optio
     Ok(Some(place))
 }
 
-fn spell(path: &[Step]) -> String {
-    let steps = path.iter().enumerate().map(|(position, step)| match step {
-        Step::Key(key) if position == 0 => key.clone(),
-        Step::Key(key) => format!(".{key}"),
-        Step::Index(index) => format!("[{index}]"),
+fn spell(path: &[Segment]) -> String {
+    let steps = path.iter().enumerate().map(|(position, segment)| match segment {
+        Segment::Key(key) if position == 0 => key.clone(),
+        Segment::Key(key) => format!(".{key}"),
+        Segment::Index(index) => format!("[{index}]"),
     });
     steps.collect()
 }

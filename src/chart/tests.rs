@@ -1,9 +1,11 @@
 //! The parts of a chart that the operator uses and `evenkeel template` doesn't print.
 
+use bytes::Bytes;
 use serde_json::{Value, json};
 
 use super::*;
 use crate::template::{Chance, NoCluster};
+use crate::yaml::Map;
 
 const ABOUT: (&str, &str) = ("Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}");
 const SUBCHART: (&str, &str) = ("charts/db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}");

@@ -5,53 +5,31 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::coalesce::{Coalescer, Nulls};
-use super::metadata::{Dependency, Metadata};
-use super::{Chart, Error, File};
+use super::metadata::Dependency;
+use super::node::Node;
+use super::{Chart, Error};
 use crate::template::version::{Constraint, Version};
 use crate::yaml::{MAX_DEPTH, Map};
 
 /// Aliases of charts that have aliases multiply.
 const MAX_CHARTS: usize = 10_000;
 
-/// One use of a chart in a render.
-pub(super) struct Node<'a> {
-    pub chart: &'a Chart,
-    /// With the alias for a name, and only the enabled dependencies.
-    pub metadata: Cow<'a, Metadata>,
-    /// With the defaults of enabled dependencies and what is imported from them.
-    pub defaults: Cow<'a, Map>,
-    pub children: Vec<Node<'a>>,
-}
-
-impl<'a> Node<'a> {
-    /// The charts that `values` enable.
-    pub fn resolve(chart: &'a Chart, values: &Map, coalescer: &mut Coalescer) -> Result<Self, Error> {
-        let is_missing = |name: &&str| !chart.subcharts.iter().any(|subchart| subchart.metadata.name == *name);
-        let names = chart.metadata.dependencies().iter().map(|dependency| dependency.name.as_str());
-        let missing: Vec<_> = names.filter(is_missing).collect();
-        if !missing.is_empty() {
-            let missing = missing.join(", ");
-            return Err(Error::Invalid(format!(
-                "found in Chart.yaml, but missing in charts/: {missing}; `helm dependency build` fetches dependencies"
-            )));
-        }
-        let mut resolver = Resolver { coalescer, charts: 0 };
-        let mut root = resolver.plain(chart)?;
-        resolver.enable(&mut root, values, &[])?;
-        resolver.import(&mut root)?;
-        Ok(root)
+/// The charts that `values` enable.
+pub(super) fn resolve<'a>(chart: &'a Chart, values: &Map, coalescer: &mut Coalescer) -> Result<Node<'a>, Error> {
+    let is_missing = |name: &&str| !chart.subcharts.iter().any(|subchart| subchart.metadata.name == *name);
+    let names = chart.metadata.dependencies().iter().map(|dependency| dependency.name.as_str());
+    let missing: Vec<_> = names.filter(is_missing).collect();
+    if !missing.is_empty() {
+        let missing = missing.join(", ");
+        return Err(Error::Invalid(format!(
+            "found in Chart.yaml, but missing in charts/: {missing}; `helm dependency build` fetches dependencies"
+        )));
     }
-
-    pub fn name(&self) -> &str {
-        &self.metadata.name
-    }
-
-    /// The manifests under `crds/`, parents first, each named by its path from the root chart's name on.
-    pub fn crds(&self) -> Vec<File> {
-        let under = |folder: &str, file: File| File { name: format!("{}/{folder}{}", self.name(), file.name), ..file };
-        let nested = self.children.iter().flat_map(Node::crds).map(|file| under("charts/", file));
-        self.chart.crd_files().cloned().map(|file| under("", file)).chain(nested).collect()
-    }
+    let mut resolver = Resolver { coalescer, charts: 0 };
+    let mut root = resolver.plain(chart)?;
+    resolver.enable(&mut root, values, &[])?;
+    resolver.import(&mut root)?;
+    Ok(root)
 }
 
 struct Resolver<'c> {

@@ -60,12 +60,13 @@ impl Manifest {
     /// Takes each file's path and rendered text.
     pub fn from_files(mut files: Vec<(String, String)>) -> Result<Self, Error> {
         files.sort_by(|a, b| a.0.cmp(&b.0));
-        let pieces = || files.iter().flat_map(|(path, text)| split(text).map(move |piece| (path, text, piece)));
-        let (objects, mut manifest) = (yaml::read_each(pieces().map(|(.., (_, body))| body)), Manifest::default());
-        for ((path, text, (offset, body)), object) in pieces().zip(objects) {
+        let pieces = files.iter().flat_map(|(path, text)| split(text).map(move |piece| (path, text, piece)));
+        let (mut reader, mut manifest) = (yaml::Reader::default(), Manifest::default());
+        for (path, text, (offset, body)) in pieces {
             let lines_before = || text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-            let object =
-                object.map_err(|error| Error::Yaml { path: path.clone(), cause: error.after_lines(lines_before()) })?;
+            let object = reader
+                .object(body)
+                .map_err(|error| Error::Yaml { path: path.clone(), cause: error.after_lines(lines_before()) })?;
             check_head(&object).map_err(|Misfit { place, found, expected }| Error::Shape {
                 path: path.clone(),
                 line: lines_before() + 1,

@@ -3,7 +3,7 @@
 use base64::prelude::*;
 use serde_json::Value;
 
-use super::text;
+use super::object::text;
 
 /// Shorter runs of equal text at either end of two random strings may be chance.
 const SHORTEST_FIXED_TEXT: usize = 4;

@@ -4,18 +4,18 @@
 //! are made and dropped, and anything that loops or recurses on a chart's behalf asks whether it may go on.
 
 use std::cell::Cell;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use rustix::time::{ClockId, clock_gettime};
 
 use super::error::{Error, Result};
-use super::value;
+use crate::memory::{self, StackError};
 
 const MIB: usize = 1 << 20;
 pub const MAX_OUTPUT: usize = 128 * MIB;
 pub const MAX_MEMORY: usize = 512 * MIB;
 pub const MAX_INCLUDES: usize = 1000;
+/// Processor time of the render's own thread. Waiting for a core or for a lookup doesn't count.
 pub const MAX_TIME: Duration = Duration::from_secs(30);
 /// How deep a value may be where it is printed, copied, compared or serialised: twice what values may bring in.
 pub const MAX_VALUE_DEPTH: usize = 1000;
@@ -28,31 +28,56 @@ const STACK_MARGIN: usize = 24 * MIB;
 thread_local! {
     static HELD: Cell<isize> = const { Cell::new(0) };
     static STACK_BASE: Cell<Option<usize>> = const { Cell::new(None) };
-    static DEADLINE: Cell<Duration> = const { Cell::new(Duration::MAX) };
+    static DEADLINE: Cell<Deadline> = const { Cell::new(Deadline { processor: Duration::MAX, wall: Duration::MAX }) };
 }
 
-/// Runs `render` within the limits, on a stack of its own, and frees the cycles that it leaves behind.
-pub fn confine<T: Send>(time: Duration, render: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let (held, deadline) = (HELD.replace(0), DEADLINE.replace(now() + time));
-    let confined = || {
-        let _cycles = value::CycleBreaker;
+/// When a render's time is up. Reading a thread's processor time takes a system call, but that time can't pass faster
+/// than the wall clock's, so it is read only once the wall clock says that it might be up.
+#[derive(Clone, Copy)]
+struct Deadline {
+    processor: Duration,
+    /// The earliest moment at which the thread's processor time can reach `processor`.
+    wall: Duration,
+}
+
+/// Runs `render` within the limits, on a stack of its own. `time` is processor time.
+pub fn confine<T>(time: Duration, render: impl FnOnce() -> Result<T>) -> Result<T> {
+    let deadline = Deadline { processor: processor_time() + time, wall: wall_time() + time };
+    let (held, deadline) = (HELD.replace(0), DEADLINE.replace(deadline));
+    let outcome = memory::with_stack(STACK, || {
         STACK_BASE.set(Some(stack_position()));
         render()
-    };
-    let outcome = catch_unwind(AssertUnwindSafe(|| stacker::grow(STACK, confined)));
+    });
     STACK_BASE.set(None);
     HELD.set(held);
     DEADLINE.set(deadline);
-    outcome.unwrap_or_else(|_| Err(Error::new("the template engine failed; this is a bug in Evenkeel")))
+    outcome.unwrap_or_else(|error| match error {
+        StackError::Unavailable(why) => Err(Error::limit(why)),
+        StackError::Unwound(_) => Err(Error::new("the template engine failed; this is a bug in Evenkeel")),
+    })
 }
 
 /// Right to a few milliseconds, and several times cheaper than an `Instant`.
-fn now() -> Duration {
+fn wall_time() -> Duration {
     #[cfg(target_os = "linux")]
     let clock = ClockId::MonotonicCoarse;
     #[cfg(not(target_os = "linux"))]
     let clock = ClockId::Monotonic;
     clock_gettime(clock).try_into().unwrap_or_default()
+}
+
+fn processor_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
+
+fn is_out_of_time() -> bool {
+    let (deadline, now) = (DEADLINE.get(), wall_time());
+    if now <= deadline.wall {
+        return false;
+    }
+    let Some(left) = deadline.processor.checked_sub(processor_time()) else { return true };
+    DEADLINE.set(Deadline { wall: now + left, ..deadline });
+    false
 }
 
 pub(super) fn charge(bytes: usize) {
@@ -83,8 +108,11 @@ pub fn reserve(bytes: usize) -> Result<()> {
             MAX_MEMORY / MIB
         )));
     }
-    if now() > DEADLINE.get() {
-        return Err(Error::limit(format!("the render takes longer than its limit of {} s", MAX_TIME.as_secs())));
+    if is_out_of_time() {
+        return Err(Error::limit(format!(
+            "the render takes longer than its limit of {} s of processor time",
+            MAX_TIME.as_secs()
+        )));
     }
     Ok(())
 }

@@ -7,12 +7,9 @@ use super::budget::{self, MAX_TIME};
 use super::chance::Chance;
 use super::context::{Context, Lookup};
 use super::error::{Origin, Result};
-use super::value::Map;
+use super::handlebars::HANDLEBARS_SUFFIX;
+use super::value::{CycleBreaker, Map};
 use super::{go, handlebars};
-
-/// The suffix of a Handlebars template's name. All others are Go templates.
-pub const HANDLEBARS_SUFFIX: &str = ".hbs";
-const LONGEST_PREPARED: usize = 128 << 10;
 
 /// Where one file's parsed form is kept, for every later render on any thread.
 #[derive(Default)]
@@ -31,14 +28,6 @@ pub struct Source<'a> {
 }
 
 impl Source<'_> {
-    /// Spares a later render the parsing. A fault is left for that render to find, and so is a file that might take
-    /// long: only a render has a limit on its time.
-    pub fn prepare(&self) {
-        if self.text.len() <= LONGEST_PREPARED && !self.name.ends_with(HANDLEBARS_SUFFIX) {
-            self.syntax().ok();
-        }
-    }
-
     fn syntax(&self) -> Result<&Syntax> {
         if let Some(syntax) = self.cache.0.get() {
             return Ok(syntax);
@@ -52,9 +41,13 @@ impl Source<'_> {
     }
 }
 
-/// Runs `render` within the limits of one render. Make values and the [`Engine`] inside it: `Send` keeps them there.
+/// Runs `render` within the limits of one render, and frees the cycles that it leaves behind. Make values and the
+/// [`Engine`] inside it: `Send` keeps them there.
 pub fn confine<T: Send>(render: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    budget::confine(MAX_TIME, render)
+    budget::confine(MAX_TIME, || {
+        let _cycles = CycleBreaker;
+        render()
+    })
 }
 
 pub struct Engine<'a> {
@@ -84,7 +77,7 @@ impl<'a> Engine<'a> {
     /// Renders the source of this name. After an error the engine is of no more use.
     pub fn render(&mut self, name: &str, dot: Map) -> Result<Vec<u8>> {
         let text = match name.ends_with(HANDLEBARS_SUFFIX) {
-            true => self.handlebars.render(name, dot, &mut self.go.context, self.output)?,
+            true => handlebars::render(&self.handlebars, name, dot, &mut self.go.context, self.output)?,
             false => self.go.render(name, dot.into(), self.output)?,
         };
         self.output += text.len();

@@ -20,11 +20,12 @@ mod unicode;
 mod value;
 pub mod version;
 
+pub use self::handlebars::HANDLEBARS_SUFFIX;
 pub use budget::{Held, reserve};
 pub use call::Method;
 pub use chance::Chance;
 pub use context::{Lookup, NoCluster};
-pub use engine::{Cache, Engine, HANDLEBARS_SUFFIX, Source, confine};
+pub use engine::{Cache, Engine, Source, confine};
 pub use error::{Error, ErrorKind};
 pub use functions::{to_yaml, translate_pattern};
 pub use value::{List, Map, MapType, Object, Str, Value};

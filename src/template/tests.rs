@@ -126,6 +126,28 @@ fn endless_work_stops_at_the_deadline() {
 }
 
 #[test]
+fn waiting_for_a_lookup_does_not_count_against_the_deadline() {
+    const LIMIT: Duration = Duration::from_secs(1);
+    struct Slow;
+    impl Lookup for Slow {
+        fn lookup(&self, _: &str, _: &str, _: &str, _: &str) -> Result<Option<serde_json::Value>, String> {
+            std::thread::sleep(LIMIT + LIMIT / 10);
+            Ok(None)
+        }
+    }
+    let source = r#"{{ lookup "v1" "Service" "ns" "web" }}{{ range 3 }}{{ . }}{{ end }}"#;
+    let output = budget::confine(LIMIT, || render_here(&[("t", source)], &Map::new(), &chance(0), &Slow));
+    assert_eq!(output.unwrap(), "map[]012");
+}
+
+/// Helm reads its clock anew at each call, so it prints this only while nothing delays it.
+#[test]
+fn times_are_measured_from_the_renders_clock() {
+    let source = r#"{{ ago now }} {{ ago "x" }} {{ now | dateModify "-2h" | ago }} {{ eq (date "2006" 1.5) (date "2006" now) }}"#;
+    assert_eq!(render(&[("t", source)], 0).unwrap(), "0s 0s 2h0m0s true");
+}
+
+#[test]
 fn ten_thousand_renders_that_build_cycles_leak_nothing() {
     /// Lives as long as anything that the cycles hold.
     struct Witness(#[expect(dead_code, reason = "only its count is read")] std::sync::Arc<()>);

@@ -7,11 +7,10 @@ use serde_json::{Number, Value};
 
 use super::error::{Error, Problem};
 use super::events::{Event, Parser};
+use super::limits::{MAX_BYTES, MAX_DEPTH, MAX_MEMORY};
 use super::scalar::{self, Plain};
-use super::{MAX_BYTES, MAX_DEPTH, Map};
+use super::value::Map;
 
-/// The most memory that the values from one reader may take. Text made of tiny mappings grows eighty-fold.
-pub(super) const MAX_MEMORY: usize = 512 << 20;
 const VALUE_WEIGHT: usize = size_of::<Value>();
 /// A mapping allocates room for eleven entries at once.
 const MAPPING_WEIGHT: usize = 12 * size_of::<(String, Value)>();
@@ -47,10 +46,6 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub fn half_spent() -> Self {
-        Self { length: 0, copied: MAX_BYTES / 2, memory: MAX_MEMORY / 2 }
-    }
-
     fn hold(&mut self, weight: usize) -> Result<(), Problem> {
         self.memory += weight;
         if self.memory > MAX_MEMORY { Err(Problem::TooManyValues) } else { Ok(()) }

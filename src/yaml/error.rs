@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::limits::{MAX_BYTES, MAX_DEPTH, MAX_MEMORY, MAX_OUTPUT};
+
 /// A place in a text, counted from zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Mark {
@@ -25,15 +27,15 @@ pub(super) enum Problem {
     NotAMapping(&'static str),
     #[error("the text is not UTF-8: save it in that encoding")]
     Encoding,
-    #[error("larger than the limit of {} MiB", super::MAX_BYTES >> 20)]
+    #[error("larger than the limit of {} MiB", MAX_BYTES >> 20)]
     TooLarge,
-    #[error("aliases expand past the limit of {} MiB", super::MAX_BYTES >> 20)]
+    #[error("aliases expand past the limit of {} MiB", MAX_BYTES >> 20)]
     AliasesTooLarge,
-    #[error("so many values that they pass the limit of {} MiB of memory", super::build::MAX_MEMORY >> 20)]
+    #[error("so many values that they pass the limit of {} MiB of memory", MAX_MEMORY >> 20)]
     TooManyValues,
-    #[error("nested deeper than the limit of {} levels", super::MAX_DEPTH)]
+    #[error("nested deeper than the limit of {} levels", MAX_DEPTH)]
     TooDeep,
-    #[error("the YAML would be longer than the limit of {} MiB", super::write::MAX_OUTPUT >> 20)]
+    #[error("the YAML would be longer than the limit of {} MiB", MAX_OUTPUT >> 20)]
     OutputTooLarge,
 }
 

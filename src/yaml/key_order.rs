@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use serde_json::Value;
 
-use super::Map;
-use super::write::Style;
+use super::style::Style;
+use super::value::Map;
 
 type Entry<'a> = (&'a String, &'a Value);
 

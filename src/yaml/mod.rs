@@ -7,63 +7,25 @@ mod build;
 mod error;
 mod events;
 mod key_order;
+mod limits;
 mod read;
 mod scalar;
 mod scan;
+mod style;
 #[cfg(test)]
 mod tests;
 pub mod typed;
+mod value;
 mod write;
 mod write_text;
 
 pub use build::weight;
 pub use error::Error;
+pub use limits::{MAX_BYTES, MAX_DEPTH};
 #[cfg(test)]
 pub use read::read_object;
-pub use read::{Reader, decode, read, read_each, read_objects, read_values};
+pub use read::{Reader, decode, read, read_objects, read_values};
 pub use scalar::scalar_text;
-pub use scan::{Step, scan};
+pub use scan::{Segment, scan};
+pub use value::{Map, field, merge, type_name};
 pub use write::{write, write_pretty};
-
-/// A mapping, as it crosses modules.
-pub type Map = serde_json::Map<String, serde_json::Value>;
-
-/// The most that one YAML text may hold once its aliases are expanded.
-pub const MAX_BYTES: usize = 64 << 20;
-
-/// The deepest that mappings and lists may nest.
-pub const MAX_DEPTH: usize = 500;
-
-/// Merges `over` into `base` as Helm merges values files: mappings key by key, anything else replaced.
-pub fn merge(base: &mut Map, over: Map) {
-    use serde_json::Value::Object;
-    if base.is_empty() {
-        *base = over;
-        return;
-    }
-    for (key, value) in over {
-        match (base.get_mut(&key), value) {
-            (Some(Object(below)), Object(above)) => merge(below, above),
-            (_, value) => drop(base.insert(key, value)),
-        }
-    }
-}
-
-/// A value's type as an error message names it.
-pub fn type_name(value: &serde_json::Value) -> &'static str {
-    use serde_json::Value;
-    match value {
-        Value::Null => "null",
-        Value::Bool(_) => "a boolean",
-        Value::Number(_) => "a number",
-        Value::String(_) => "text",
-        Value::Array(_) => "a list",
-        Value::Object(_) => "a mapping",
-    }
-}
-
-/// A field of one of Helm's own structures, whose names it matches in any case. Null counts as absent.
-pub fn field<'a>(map: &'a Map, name: &str) -> Option<&'a serde_json::Value> {
-    let any_case = || map.iter().rev().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value);
-    map.get(name).or_else(any_case).filter(|value| !value.is_null())
-}

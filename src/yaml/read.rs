@@ -1,21 +1,16 @@
 //! The ways in which Helm and Kubernetes read a text.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::Value;
 
 use super::build::{Budget, Builder, FILLER, Numbers};
 use super::error::{Error, Mark, Problem};
-use super::{MAX_BYTES, Map};
-use crate::parallel;
+use super::limits::MAX_BYTES;
+use super::value::{Map, merge, type_name};
 
 /// How much work may be thrown away by reading texts again after `respell`, in bytes read and built.
 const MAX_WASTED: usize = 4 * MAX_BYTES;
-const WORTH_A_THREAD: usize = 24 << 10;
-/// No limit counts what is kept for each text that is read ahead.
-const MOST_READ_AHEAD: usize = 10_000;
 
 /// Reads the first document as `fromYaml` does: every number is a float.
 pub fn read(text: &str) -> Result<Value, Error> {
@@ -32,33 +27,6 @@ pub fn read_objects(text: &str) -> Result<Vec<Value>, Error> {
         Ok(())
     })?;
     Ok(objects)
-}
-
-/// What one [`Reader`] would make of each text with [`Reader::object`].
-pub fn read_each<'a>(mut texts: impl Iterator<Item = &'a str>) -> impl Iterator<Item = Result<Value, Error>> {
-    let first = Vec::from_iter(texts.by_ref().take(MOST_READ_AHEAD));
-    let is_long = first.iter().map(|text| text.len()).sum::<usize>() > WORTH_A_THREAD;
-    let ahead = (is_long && (2..MOST_READ_AHEAD).contains(&first.len())).then(|| on_two_threads(&first)).flatten();
-    let (ahead, mut reader) = (ahead.unwrap_or_default(), Reader::default());
-    let rest = first.into_iter().chain(texts).skip(ahead.len()).map(move |text| reader.object(text));
-    ahead.into_iter().map(Ok).chain(rest)
-}
-
-/// Each thread has half of every limit. None after any error, since that may not be the first or a true one.
-fn on_two_threads(texts: &[&str]) -> Option<Vec<Value>> {
-    let (next, read) = (AtomicUsize::new(0), Vec::from_iter(texts.iter().map(|_| OnceLock::new())));
-    let work = || {
-        let mut reader = Reader { budget: Budget::half_spent(), wasted: MAX_WASTED / 2 };
-        while let index = next.fetch_add(1, Ordering::Relaxed)
-            && let Some((text, slot)) = texts.get(index).zip(read.get(index))
-            && let Ok(object) = reader.object(text)
-        {
-            slot.get_or_init(|| object);
-        }
-        next.store(texts.len(), Ordering::Relaxed);
-    };
-    parallel::both(work, work);
-    read.into_iter().map(OnceLock::into_inner).collect()
 }
 
 /// [`Reader::object`], for a text on its own.
@@ -97,10 +65,10 @@ impl Reader {
         let mut values = Map::new();
         self.each_document(decode(bytes)?, Numbers::Floats, |document| match document {
             Value::Object(over) => {
-                super::merge(&mut values, over);
+                merge(&mut values, over);
                 Ok(())
             }
-            other => Err(Problem::NotAMapping(super::type_name(&other))),
+            other => Err(Problem::NotAMapping(type_name(&other))),
         })?;
         Ok(values)
     }

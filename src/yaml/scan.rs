@@ -1,21 +1,21 @@
 //! Reads a few fields out of a document that is too large to build.
 
-use super::MAX_DEPTH;
 use super::error::{Error, Problem};
 use super::events::{Event, Parser};
+use super::limits::MAX_DEPTH;
 
 /// One level of the way from a document's root to a scalar.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Step {
+pub enum Segment {
     Key(String),
     Item(usize),
 }
 
 /// Calls `visit` with the path and the text of each scalar value in the first document. Aliases are passed over.
-pub fn scan(text: &str, mut visit: impl FnMut(&[Step], &str)) -> Result<(), Error> {
+pub fn scan(text: &str, mut visit: impl FnMut(&[Segment], &str)) -> Result<(), Error> {
     let mut parser = Parser::new(text.trim_start_matches('\u{feff}'));
     let mut path = Vec::new();
-    // For each step: whether the next node is a key.
+    // For each segment: whether the next node is a key.
     let mut awaits_key = Vec::new();
     loop {
         let (event, mark) = parser.next()?;
@@ -27,19 +27,19 @@ pub fn scan(text: &str, mut visit: impl FnMut(&[Step], &str)) -> Result<(), Erro
             }
             Event::ListStart { .. } | Event::MappingStart { .. } => {
                 let is_mapping = matches!(event, Event::MappingStart { .. });
-                path.push(if is_mapping { Step::Key(String::new()) } else { Step::Item(0) });
+                path.push(if is_mapping { Segment::Key(String::new()) } else { Segment::Item(0) });
                 awaits_key.push(is_mapping);
                 continue;
             }
             Event::Scalar { text, .. } => match (path.last_mut(), awaits_key.last()) {
-                (Some(Step::Key(key)), Some(true)) => key.replace_range(.., &String::from_utf8_lossy(text)),
+                (Some(Segment::Key(key)), Some(true)) => key.replace_range(.., &String::from_utf8_lossy(text)),
                 _ => visit(&path, &String::from_utf8_lossy(text)),
             },
             Event::CollectionEnd => drop((path.pop(), awaits_key.pop())),
             Event::Alias { .. } => {}
         }
         match (path.last_mut(), awaits_key.last_mut()) {
-            (Some(Step::Item(position)), _) => *position += 1,
+            (Some(Segment::Item(position)), _) => *position += 1,
             (_, Some(awaits_key)) => *awaits_key = !*awaits_key,
             _ => {}
         }

@@ -92,27 +92,13 @@ fn forms_that_need_respelling_may_be_many_but_not_endless() {
 }
 
 #[test]
-fn many_texts_are_read_as_one_reader_would_read_them() {
-    let texts: Vec<String> = (0..200).map(|index| format!("n: {index}\nfill: {}", "x".repeat(500))).collect();
-    let mut texts: Vec<&str> = texts.iter().map(String::as_str).collect();
-    let one_by_one = |texts: &[&str]| Vec::from_iter(texts.iter().map(|text| read_object(text)));
-    let together = |texts: &[&str]| Vec::from_iter(read_each(texts.iter().copied()));
-    assert_eq!(together(&texts), one_by_one(&texts));
-    (texts[120], texts[121]) = ("a: [", "b: *c");
-    assert_eq!(together(&texts), one_by_one(&texts));
-}
-
-#[test]
-fn a_flood_of_small_texts_is_not_read_ahead() {
-    let mut taken = 0;
-    assert_eq!(read_each(std::iter::repeat_n("1234", 100_000).inspect(|_| taken += 1)).next(), Some(Ok(json!(1234))));
-    assert!(taken <= 10_000, "{taken}");
-}
-
-#[test]
 fn texts_that_are_read_together_share_the_whole_of_the_limit_on_aliases() {
     let fill = "x".repeat(1 << 20);
     let copying = |mebibytes: usize| format!("a: &a {fill}\nb: [{}]", "*a,".repeat(mebibytes));
-    assert!(read_each([&*copying(40), &copying(1)].into_iter()).all(|read| read.is_ok()));
-    assert!(read_each([&*copying(35); 2].into_iter()).nth(1).unwrap().is_err_and(|error| error.is_limit()));
+    let together = |sizes: [usize; 2]| {
+        let mut reader = Reader::default();
+        sizes.map(|size| reader.object(&copying(size)).map(drop).map_err(|error| error.is_limit()))
+    };
+    assert_eq!(together([40, 1]), [Ok(()), Ok(())]);
+    assert_eq!(together([35, 35]), [Ok(()), Err(true)]);
 }

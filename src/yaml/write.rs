@@ -5,21 +5,14 @@ use std::borrow::Cow;
 use serde_json::{Number, Value};
 
 use super::error::{Error, Problem};
+use super::limits::{MAX_DEPTH, MAX_OUTPUT};
+use super::style::Style;
+use super::value::Map;
 use super::write_text::{self, Place};
-use super::{MAX_DEPTH, Map, key_order, scalar};
+use super::{key_order, scalar};
 
-/// Indentation makes text grow with its depth, so the output has a bound of its own: that of a whole render.
-pub(super) const MAX_OUTPUT: usize = 128 << 20;
 /// A longer key is written after `? `.
 const MAX_SIMPLE_KEY: usize = 128;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Style {
-    /// `toYaml`: values pass through JSON, long lines are folded, and a list is level with its key.
-    Compact,
-    /// `toYamlPretty`: no JSON, no folding, and a list is indented.
-    Pretty,
-}
 
 /// The text of Helm's `toYaml`, which has no final line end. An error that is no limit is one that Helm has too, and
 /// for which its `toYaml` gives empty text.

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::scalar;
-use super::write::Style;
+use super::style::Style;
 
 /// `toYaml` folds at the first space past this column.
 const WIDTH: usize = 80;

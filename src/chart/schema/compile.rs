@@ -8,7 +8,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use regex::{Regex, RegexBuilder};
 use serde_json::{Value, json};
 
-use super::effort::{MAX_LINKS, STEP, Step};
+use super::effort::{Counter, MAX_LINKS, STEP};
 use crate::template::translate_pattern;
 use crate::yaml::Map;
 
@@ -58,7 +58,7 @@ pub(super) fn compile(text: &[u8]) -> Result<Compiled, String> {
         .with_retriever(OnlyTheSchema { schema, unfetched: Arc::clone(&unfetched) })
         .with_pattern_options(PatternOptions::regex().syntax(PatternSyntax::Engine).size_limit(MAX_PATTERN_BYTES))
         .with_keyword("pattern", |_, pattern, _| Ok(Box::new(GoPattern::new(pattern)?)))
-        .with_keyword(STEP, |_, _, _| Ok(Box::new(Step)))
+        .with_keyword(STEP, |_, _, _| Ok(Box::new(Counter)))
         .with_keyword(UNFETCHED, |_, _, _| Err(ValidationError::schema("a reference leads out of the schema")))
         .with_format("regex", |text| translate_pattern(text).is_ok())
         .with_format("uri", is_absolute_address)

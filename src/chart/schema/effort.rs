@@ -33,9 +33,9 @@ pub(super) fn counted<T>(walk: impl FnOnce() -> T) -> T {
     outcome.unwrap_or_else(|cause| resume_unwind(cause))
 }
 
-pub(super) struct Step;
+pub(super) struct Counter;
 
-impl<'i> Keyword<'i> for Step {
+impl<'i> Keyword<'i> for Counter {
     fn validate(&self, instance: &'i Value) -> Result<(), ValidationError<'i>> {
         self.is_valid(instance);
         Ok(())

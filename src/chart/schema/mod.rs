@@ -5,35 +5,28 @@ mod effort;
 
 use std::borrow::Cow;
 use std::fmt::Write;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use bytes::Bytes;
 use jsonschema::Draft;
 use serde_json::Value;
 
 use self::compile::Compiled;
-use super::tree::Node;
-use super::{Error, values};
+use super::{Error, numbers};
+use crate::memory::{self, StackError};
 
 const MAX_REPORTED: usize = 20;
 /// The validator recurses along references and through the values. Only the pages that it touches take memory.
 const STACK: usize = 256 << 20;
 
-#[derive(Clone)]
 pub(super) struct Schema {
     pub text: Bytes,
-    compiled: Arc<OnceLock<Result<Compiled, String>>>,
+    compiled: OnceLock<Result<Compiled, String>>,
 }
 
 impl Schema {
     pub fn new(text: Bytes) -> Self {
-        Schema { text, compiled: Arc::default() }
-    }
-
-    /// Spares a later check the compiling. May panic.
-    pub fn prepare(&self) {
-        stacker::grow(STACK, || self.compiled());
+        Schema { text, compiled: OnceLock::new() }
     }
 
     fn compiled(&self) -> &Result<Compiled, String> {
@@ -41,43 +34,32 @@ impl Schema {
     }
 }
 
-/// Checks each chart's share of the coalesced `values` against its schema.
-pub(super) fn check(root: &Node<'_>, values: &Value) -> Result<(), Error> {
-    let mut subjects = Vec::new();
-    collect(root, values, &mut subjects);
-    if subjects.is_empty() {
+/// One chart's schema, and the values that it must accept.
+pub(super) struct Target<'a> {
+    pub chart: &'a str,
+    pub schema: &'a Schema,
+    pub values: &'a Value,
+}
+
+pub(super) fn check(targets: &[Target<'_>]) -> Result<(), Error> {
+    if targets.is_empty() {
         return Ok(());
     }
-    catch_unwind(AssertUnwindSafe(|| stacker::grow(STACK, || check_each(&subjects)))).unwrap_or_else(|cause| {
-        Err(if cause.is::<effort::Exhausted>() {
-            Error::Limit(format!(
+    memory::with_stack(STACK, || check_each(targets)).unwrap_or_else(|error| {
+        Err(match error {
+            StackError::Unavailable(why) => Error::Limit(why),
+            StackError::Unwound(cause) if cause.is::<effort::Exhausted>() => Error::Limit(format!(
                 "checking the values against values.schema.json passes the limit of {} steps",
                 effort::MAX_STEPS
-            ))
-        } else {
-            Error::Invalid("values.schema.json cannot be evaluated".into())
+            )),
+            StackError::Unwound(_) => Error::Invalid("values.schema.json cannot be evaluated".into()),
         })
     })
 }
 
-struct Subject<'a> {
-    chart: &'a str,
-    schema: &'a Schema,
-    values: &'a Value,
-}
-
-fn collect<'a>(node: &'a Node<'_>, values: &'a Value, subjects: &mut Vec<Subject<'a>>) {
-    subjects.extend(node.chart.schema.as_ref().map(|schema| Subject { chart: node.name(), schema, values }));
-    for child in &node.children {
-        if let Some(own) = values.get(child.name()) {
-            collect(child, own, subjects);
-        }
-    }
-}
-
-fn check_each(subjects: &[Subject<'_>]) -> Result<(), Error> {
+fn check_each(targets: &[Target<'_>]) -> Result<(), Error> {
     let mut report = String::new();
-    for Subject { chart, schema, values } in subjects {
+    for Target { chart, schema, values } in targets {
         let compiled = schema.compiled().as_ref();
         let Compiled { validator, links } =
             compiled.map_err(|why| Error::Invalid(format!("values.schema.json of {chart}: {why}")))?;
@@ -85,7 +67,7 @@ fn check_each(subjects: &[Subject<'_>]) -> Result<(), Error> {
         let mut values = Cow::Borrowed(*values);
         // In draft 4 alone, 3.0 is no integer. To Helm it always is.
         if validator.draft() == Draft::Draft4 {
-            values::for_each_number(values.to_mut(), &|number| match number.as_f64() {
+            numbers::for_each_number(values.to_mut(), &|number| match number.as_f64() {
                 Some(float) if float == (float as i64) as f64 => (float as i64).into(),
                 _ => number.clone(),
             });

@@ -14,7 +14,7 @@ use super::cache::Weighed;
 use super::transport::{self, Transport};
 use crate::source::Error;
 use crate::source::wanted::{Query, read_digest};
-use crate::yaml::{self, Step};
+use crate::yaml::{self, Segment as Step};
 
 const LARGEST: usize = 128 << 20;
 const MOST_VERSIONS: usize = 300_000;

@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use super::print;
 use super::printer::{Printer, Spec};
 use crate::template::error::Result;
 use crate::template::value::Value;
@@ -155,7 +156,7 @@ impl Run<'_> {
             if !argument.is_nil() {
                 self.out.extend(argument.type_name().bytes().chain([b'=']));
             }
-            super::write(&mut self.out, argument)?;
+            print::write(&mut self.out, argument)?;
         }
         self.out.push(b')');
         Ok(())

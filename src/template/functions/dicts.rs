@@ -1,12 +1,11 @@
 //! Maps. `set`, `unset` and the merges change their first argument in place.
 
-use super::Library;
-use super::lists::room_for;
+use super::library::Library;
 use crate::template::budget::{self, Depth};
 use crate::template::call::Rest;
 use crate::template::error::{Error, Result};
 use crate::template::format;
-use crate::template::value::{List, ListType, Map, MapType, Str, Value};
+use crate::template::value::{List, ListType, Map, MapType, Str, Value, room_for};
 
 pub(super) fn register(library: &mut Library) {
     library.add("dict", dict);

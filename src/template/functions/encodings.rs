@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use data_encoding::{BASE32, BASE64, Encoding};
 
-use super::Library;
+use super::library::Library;
 use crate::template::budget;
 use crate::template::error::Result;
 use crate::template::value::Str;

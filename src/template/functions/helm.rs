@@ -2,11 +2,11 @@
 
 use serde_json::Value as Json;
 
-use super::Library;
 use super::json::{as_list, as_map};
+use super::library::{Library, or_blank};
 use crate::template::budget;
 use crate::template::context::Context;
-use crate::template::error::{Error, ErrorKind, Result};
+use crate::template::error::{Error, Result};
 use crate::template::value::{Map, Str, Value};
 use crate::yaml;
 
@@ -34,11 +34,6 @@ const DECODING: &str = "error unmarshaling JSON: while decoding JSON: ";
 
 fn refusal(error: yaml::Error) -> Error {
     if error.is_limit() { Error::limit(error.to_string()) } else { Error::new(error.to_string()) }
-}
-
-/// The functions without `must` hide a failure, but not one of the render's limits.
-pub fn or_blank<T: Default>(result: Result<T>) -> Result<T> {
-    result.or_else(|error| if error.kind() == ErrorKind::Limit { Err(error) } else { Ok(T::default()) })
 }
 
 pub fn must_to_yaml(value: Value) -> Result<String> {

@@ -2,7 +2,7 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 
-use super::Library;
+use super::library::Library;
 use super::reflection::deep_equal;
 use crate::template::budget::{self, Depth};
 use crate::template::call::{Int, Rest};

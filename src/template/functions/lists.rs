@@ -1,13 +1,13 @@
 //! Lists. Each function takes a slice of any type, and none changes its argument but `sortAlpha`.
 
-use super::Library;
+use super::library::Library;
 use super::numbers::to_int;
 use super::reflection::deep_equal;
 use crate::template::budget::{self, Depth};
 use crate::template::call::{Argument, Arguments, Int, Param, Rest};
 use crate::template::error::{Error, Result};
 use crate::template::format;
-use crate::template::value::{List, ListType, Str, Value};
+use crate::template::value::{List, ListType, Str, Value, room_for};
 
 pub(super) fn register(library: &mut Library) {
     library.add("list", |Rest(items): Rest<Value>| items);
@@ -62,12 +62,6 @@ fn slice_of(value: Value) -> Result<List> {
         }
         other => Err(other.wrong_type("a list")),
     }
-}
-
-/// An empty vector for this many items, if the render may have them.
-pub fn room_for(length: usize) -> Result<Vec<Value>> {
-    budget::reserve(length.saturating_mul(size_of::<Value>()))?;
-    Ok(Vec::with_capacity(length))
 }
 
 fn joined(parts: &[&[Value]]) -> Result<Vec<Value>> {

@@ -7,6 +7,7 @@ mod encodings;
 mod helm;
 mod json;
 mod language;
+mod library;
 mod lists;
 mod numbers;
 mod paths;
@@ -22,15 +23,11 @@ mod words;
 
 use std::sync::LazyLock;
 
-use foldhash::HashMap;
-
 pub use self::regex::translate_pattern;
 pub use helm::{must_to_yaml, to_yaml};
 
-use super::call::{Callable, Function};
-
-#[derive(Default)]
-pub struct Library(HashMap<&'static str, Function>);
+use super::call::Function;
+use library::Library;
 
 static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
     let mut library = Library::default();
@@ -55,24 +52,6 @@ static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
     library
 });
 
-impl Library {
-    fn add<Shape>(&mut self, name: &'static str, function: impl Callable<Shape> + Send + Sync) {
-        let replaced = self.0.insert(name, Function::new(name, function));
-        debug_assert!(replaced.is_none(), "{name} is defined twice");
-    }
-
-    /// For a pair that differs in Sprig only by how it fails. A template can't tell a panic from an error.
-    fn add_with_must<Shape>(
-        &mut self,
-        name: &'static str,
-        must: &'static str,
-        function: impl Callable<Shape> + Send + Sync + Copy,
-    ) {
-        self.add(name, function);
-        self.add(must, function);
-    }
-}
-
 pub fn find(name: &str) -> Option<&'static Function> {
-    LIBRARY.0.get(name)
+    LIBRARY.get(name)
 }

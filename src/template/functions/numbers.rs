@@ -1,12 +1,11 @@
 //! Conversion to numbers, arithmetic and sequences. What can't be converted counts as 0, and integers wrap around.
 
-use super::Library;
 use super::decimal::Decimal;
-use super::lists::room_for;
+use super::library::Library;
 use crate::template::budget;
 use crate::template::call::{Int, Rest};
 use crate::template::error::{Error, Result};
-use crate::template::value::{List, ListType, Value};
+use crate::template::value::{List, ListType, Value, room_for};
 use crate::template::{format, literal};
 
 pub(super) fn register(library: &mut Library) {

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::Library;
+use super::library::Library;
 use crate::template::value::Str;
 
 pub(super) fn register(library: &mut Library) {

@@ -4,7 +4,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::Library;
+use super::library::Library;
 use crate::template::budget;
 use crate::template::call::Int;
 use crate::template::context::Context;

@@ -1,10 +1,10 @@
 //! Functions of any value: its type, whether it is empty, copies and comparisons.
 
-use super::Library;
+use super::library::Library;
 use crate::template::budget::Depth;
 use crate::template::call::Rest;
 use crate::template::error::{Error, Result};
-use crate::template::value::{List, Map, Str, Value};
+use crate::template::value::{List, Map, Str, Value, room_for};
 
 pub(super) fn register(library: &mut Library) {
     library.add("typeOf", |value: Value| value.type_name());
@@ -64,7 +64,7 @@ fn deep_copy(value: &Value, depth: Depth) -> Result<Value> {
     Ok(match value {
         Value::List(list) if !list.is_nil => {
             let depth = depth.descend()?;
-            let mut items = super::lists::room_for(list.len())?;
+            let mut items = room_for(list.len())?;
             for item in list.iter() {
                 items.push(deep_copy(item, depth)?);
             }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-use super::Library;
+use super::library::Library;
 use crate::template::call::{Int, Method};
 use crate::template::error::{Error, Result};
 use crate::template::value::{Object, Value};

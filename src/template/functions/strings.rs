@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::Library;
+use super::library::Library;
 use crate::template::budget;
 use crate::template::call::{Int, Rest};
 use crate::template::error::{Error, Result};

@@ -3,7 +3,7 @@
 use jiff::civil::{Date, Time};
 use jiff::tz::Offset;
 
-use super::Library;
+use super::library::Library;
 use super::time::{Moment, RFC_3339};
 use crate::template::budget::{self, Depth};
 use crate::template::error::{Error, ErrorKind, Result};

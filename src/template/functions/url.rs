@@ -5,7 +5,7 @@ use std::net::Ipv6Addr;
 
 use percent_encoding::{percent_decode_str, percent_encode_byte};
 
-use super::Library;
+use super::library::Library;
 use crate::template::budget;
 use crate::template::error::{Error, Result};
 use crate::template::value::{Map, Str, Value};

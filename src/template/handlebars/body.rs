@@ -5,13 +5,11 @@ use handlebars::{
     Context as Data, Handlebars, Helper, HelperDef, HelperResult, Output, RenderContext, Renderable, Template,
 };
 
-use super::{Run, unit};
+use super::run::Run;
+use super::unit;
 use crate::template::budget::{self, Held};
 use crate::template::error::Origin;
 use crate::template::value::weight;
-
-/// The helper's name, which no template can spell.
-pub const BODY: &str = "the body";
 
 /// The body of a file or a partial has its unit's id as a parameter.
 pub struct Body<'h, 'r, 'a>(pub &'h Run<'r, 'a>);

@@ -3,22 +3,14 @@
 use handlebars::{Context as Data, Handlebars, Helper, HelperDef, RenderContext, RenderError, ScopedJson};
 use serde_json::Value as Json;
 
-use super::body::{BODY, Body};
-use super::{Run, data, unit};
+use super::body::Body;
+use super::names::BODY;
+use super::run::Run;
+use super::{data, unit};
 use crate::template::call::{self, Method, Signature};
 use crate::template::error::{Error, Origin, Result};
 use crate::template::value::{Value, weight};
 use crate::template::{functions, go};
-
-/// The crate's helpers that stay. They compare any two values without a type error.
-const NATIVE: [&str; 12] = ["if", "unless", "each", "with", "raw", "not", "eq", "ne", "gt", "gte", "lt", "lte"];
-/// The helpers that are neither the crate's nor plain functions of the library.
-const SPECIAL: [&str; 4] = ["and", "or", "include", "tpl"];
-
-/// Whether a template may call this.
-pub fn exists(name: &str) -> bool {
-    NATIVE.contains(&name) || SPECIAL.contains(&name) || functions::find(name).is_some()
-}
 
 /// Functions are reached only when nothing else has their name, so that `{{title}}` still finds a field.
 pub fn registry<'r>(run: &'r Run) -> Handlebars<'r> {

@@ -6,8 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use handlebars::template::{ExpressionSpecBuilder, HelperTemplate, Parameter, TemplateElement, TemplateMapping};
 use handlebars::{Template, TemplateErrorReason};
 
-use super::body::BODY;
-use super::helpers;
+use super::names::{BODY, is_helper};
 use crate::template::error::{Error, Origin, Result};
 use crate::template::{budget, unicode};
 
@@ -106,7 +105,7 @@ impl Rewriter<'_> {
         let (name, params, hash, bodies, entry) = match element {
             Expression(call) | HtmlExpression(call) | HelperBlock(call) => {
                 let name = call.name.as_name().filter(|_| call.block || !call.params.is_empty());
-                if let Some(name) = name.filter(|name| !helpers::exists(name)) {
+                if let Some(name) = name.filter(|name| !is_helper(name)) {
                     let error = Error::new(format!("undefined function{}", self.origin.mention(name.as_bytes())));
                     return Err(locate(self.origin, error, self.place));
                 }

@@ -70,6 +70,12 @@ impl List {
     }
 }
 
+/// An empty vector for this many items, if the render may have them.
+pub fn room_for(length: usize) -> Result<Vec<Value>> {
+    budget::reserve(length.saturating_mul(size_of::<Value>()))?;
+    Ok(Vec::with_capacity(length))
+}
+
 impl Deref for List {
     type Target = [Value];
 

@@ -9,7 +9,7 @@ use std::any::Any;
 use std::rc::Rc;
 
 pub(super) use collections::CycleBreaker;
-pub use collections::{List, ListType, Map, MapType};
+pub use collections::{List, ListType, Map, MapType, room_for};
 pub use data::weight;
 pub use string::Str;
 

@@ -88,9 +88,11 @@ fn certificates_with_new_keys_have_the_shape_of_helms() {
     assert_eq!(ours, theirs);
 }
 
+/// The time to find a 4096-bit key varies widely with the seed, and the command line takes no seed. So Helm reads the
+/// keys of one fixed seed, and a unit test of `genPrivateKey` checks that the file holds exactly what it makes.
 #[test]
 fn helm_reads_our_rsa_and_dsa_keys() {
-    let keys: Vec<String> = printed(printing("", "", r#"list (genPrivateKey "rsa") (genPrivateKey "dsa")"#).render());
+    let keys: Vec<String> = serde_json::from_str(include_str!("generated-keys.json")).unwrap();
     let preparation = r#"{{ $ca := genCAWithKey "ca" 1 (first .Values.keys) }}"#;
     let expression = "list $ca (buildCustomCert (b64enc $ca.Cert) (last .Values.keys | b64enc))";
     let read: Vec<Pair> =

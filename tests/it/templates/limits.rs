@@ -19,9 +19,12 @@ fn assert_refused(name: &str, limit: &str, sources: &[&str]) {
     for source in sources {
         let output = render(name, source);
         let shown: String = source.chars().take(200).collect();
-        // On a crowded machine the time can run out first.
-        let is_named = output.stderr.contains(limit) || output.stderr.contains("limit of 30 s");
-        assert!(output.code == Some(1) && is_named, "{shown}: {:?} {}", output.code, output.stderr);
+        assert!(
+            output.code == Some(1) && output.stderr.contains(limit),
+            "{shown}: {:?} {}",
+            output.code,
+            output.stderr
+        );
         assert!(output.stderr.len() < 2000, "{shown}: the error has {} bytes", output.stderr.len());
     }
 }

@@ -7,7 +7,7 @@ use jiff::SignedDuration;
 use rand_chacha::ChaCha20Rng;
 use rand_chacha::rand_core::SeedableRng;
 
-use super::decode_base64;
+use super::cipher::decode_base64;
 use super::key::{self, Fault, Key};
 use super::x509::{Issuer, Subject};
 use crate::template::budget;
@@ -15,7 +15,7 @@ use crate::template::call::{Argument, Arguments, Int, Param};
 use crate::template::chance::Draw;
 use crate::template::context::Context;
 use crate::template::error::{Error, Result};
-use crate::template::functions::Library;
+use crate::template::functions::library::Library;
 use crate::template::functions::time::DAY;
 use crate::template::value::{List, Object, Str, Value};
 

@@ -8,10 +8,6 @@ use rsa::rand_core::CryptoRng;
 use yasna::models::ObjectIdentifier;
 use yasna::{DERWriter, DERWriterSeq, Tag};
 
-use super::primes;
-
-const RSA_EXPONENT: u32 = 65537;
-
 const RSA: &[u64] = &[1, 2, 840, 113549, 1, 1, 1];
 const RSA_WITH_SHA256: &[u64] = &[1, 2, 840, 113549, 1, 1, 11];
 const EC: &[u64] = &[1, 2, 840, 10045, 2, 1];
@@ -48,10 +44,8 @@ pub enum Key {
 }
 
 impl Key {
-    pub fn generate_rsa(rng: &mut dyn CryptoRng, bits: u32) -> Result<Self, Fault> {
-        // About one pair in 30,000 doesn't suit the exponent.
-        let mut pairs = std::iter::from_fn(|| primes::pair(rng, bits / 2));
-        let key = pairs.find_map(|primes| rsa::PrivateKey::from_primes(primes, RSA_EXPONENT.into()).ok());
+    pub fn generate_rsa(rng: &mut dyn CryptoRng, bits: usize) -> Result<Self, Fault> {
+        let key = rsa::PrivateKey::new(rng, bits).ok();
         Self::from_pkcs1(key.and_then(|key| key.to_pkcs1_der().ok()).ok_or("no RSA key could be made")?.as_bytes())
     }
 

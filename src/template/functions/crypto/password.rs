@@ -6,7 +6,7 @@ use sha2::Sha256;
 use crate::template::budget;
 use crate::template::context::Context;
 use crate::template::error::{Error, Result};
-use crate::template::functions::Library;
+use crate::template::functions::library::Library;
 use crate::template::value::Str;
 
 const BCRYPT_COST: u32 = 10;

@@ -77,6 +77,16 @@ fn a_seed_gives_the_same_keys_and_the_memo_spares_making_them_again() {
     assert!(made.iter().all(|made| made.contains("from the memo")));
 }
 
+/// An integration test has Helm read the keys in this file.
+#[test]
+fn a_seed_gives_the_same_rsa_and_dsa_keys_in_every_version() {
+    let chance = chance();
+    let mut context = Context::new(&chance, &NoCluster);
+    let made = ["rsa", "dsa"].map(|algorithm| text(&mut context, "genPrivateKey", &[algorithm.into()]));
+    let stored = include_str!("../../../../tests/it/templates/generated-keys.json");
+    assert_eq!(made, serde_json::from_str::<[String; 2]>(stored).unwrap());
+}
+
 #[test]
 fn a_remembered_hash_is_not_used_for_another_password() {
     let mut chance = chance();

@@ -4,9 +4,8 @@
 mod read;
 mod write;
 
-use super::Library;
-use super::helm::or_blank;
 use crate::template::error::Error;
+use crate::template::functions::library::{Library, or_blank};
 use crate::template::value::{List, ListType, Map, MapType, Str, Value};
 use write::Style;
 

@@ -10,10 +10,10 @@ use parking_lot::Mutex;
 use regex::{Captures, Regex, RegexBuilder};
 
 pub use self::syntax::translate as translate_pattern;
-use super::Library;
 use crate::template::budget::{self, Held};
 use crate::template::call::Int;
 use crate::template::error::{Error, ErrorKind, Result};
+use crate::template::functions::library::Library;
 use crate::template::value::{List, ListType, Str, Value};
 
 /// Patterns may come from values, so what is kept of them between renders is bounded in number and size.

@@ -5,23 +5,7 @@ use std::fmt::Write;
 use jiff::civil::Date;
 use jiff::tz::{Offset, TimeZone};
 
-use super::moment::Moment;
-
-pub const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
-pub const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+use super::moment::{MONTHS, Moment, WEEKDAYS};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Unit {

@@ -5,6 +5,7 @@
 
 mod duration;
 mod layout;
+mod methods;
 mod moment;
 
 use jiff::tz::TimeZone;
@@ -12,9 +13,9 @@ use jiff::tz::TimeZone;
 pub(super) use self::duration::DAY;
 use self::duration::{Duration, SECOND};
 pub(super) use self::moment::{Moment, RFC_3339};
-use super::Library;
 use crate::template::context::Context;
 use crate::template::error::{Error, Result};
+use crate::template::functions::library::Library;
 use crate::template::value::Value;
 
 const HTML_DATE: &str = "2006-01-02";

@@ -1,0 +1,70 @@
+//! A loaded chart.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use sha2::{Digest, Sha256};
+
+use super::file::File;
+use super::metadata::{Lock, Metadata};
+use super::schema::Schema;
+use crate::template::Cache;
+use crate::yaml::Map;
+
+#[derive(Default)]
+pub struct Chart {
+    pub metadata: Metadata,
+    pub(super) lock: Option<Lock>,
+    /// What `values.yaml` holds.
+    pub(super) defaults: Map,
+    pub(super) schema: Option<Schema>,
+    pub(super) templates: Vec<File>,
+    /// What templates see as `.Files`.
+    pub(super) files: Vec<File>,
+    /// All that lies in `charts/`, declared or not, in the order of the names there.
+    pub(super) subcharts: Vec<Chart>,
+    /// About how many bytes each use of it in a render takes, apart from its values.
+    pub(super) weight: usize,
+    /// Every file that it was loaded from. Empty in a subchart.
+    pub(super) all: Vec<File>,
+    /// One for each of `templates`.
+    pub(super) parsed: Vec<Cache>,
+    pub(super) digest: OnceLock<String>,
+}
+
+impl Chart {
+    /// `sha256:` and a digest of the names and contents of all its files, subcharts included. Their order, times and
+    /// packing don't count, so this is not the digest of an archive.
+    pub fn digest(&self) -> &str {
+        self.digest.get_or_init(|| {
+            let mut files: Vec<_> = self.all.iter().collect();
+            files.sort_by_key(|file| &file.name);
+            let mut hash = Sha256::new();
+            for part in files.iter().flat_map(|file| [file.name.as_bytes(), &file.data]) {
+                hash.update((part.len() as u64).to_be_bytes());
+                hash.update(part);
+            }
+            format!("sha256:{}", hex::encode(hash.finalize()))
+        })
+    }
+
+    /// The size of the files that it was loaded from.
+    pub fn unpacked_bytes(&self) -> usize {
+        self.all.iter().map(|file| file.data.len()).sum()
+    }
+
+    /// Its own manifests under `crds/`.
+    pub(super) fn crd_files(&self) -> impl Iterator<Item = &File> {
+        self.files.iter().filter(|file| {
+            let extension = file.name.strip_prefix("crds/").and_then(|name| name.rsplit_once('.'));
+            extension
+                .is_some_and(|(_, end)| ["yaml", "yml", "json"].iter().any(|known| end.eq_ignore_ascii_case(known)))
+        })
+    }
+}
+
+impl fmt::Debug for Chart {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Chart({} {})", self.metadata.name, self.metadata.version)
+    }
+}

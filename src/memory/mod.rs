@@ -1,0 +1,5 @@
+//! The memory that work on outside input may take.
+
+mod stack;
+
+pub use stack::{StackError, with_stack};

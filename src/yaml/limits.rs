@@ -1,0 +1,13 @@
+//! The limits on reading and writing.
+
+/// The most that one YAML text may hold once its aliases are expanded.
+pub const MAX_BYTES: usize = 64 << 20;
+
+/// The deepest that mappings and lists may nest.
+pub const MAX_DEPTH: usize = 500;
+
+/// The most memory that the values from one reader may take. Text made of tiny mappings grows eighty-fold.
+pub(super) const MAX_MEMORY: usize = 512 << 20;
+
+/// Indentation makes text grow with its depth, so the output has a bound of its own: that of a whole render.
+pub(super) const MAX_OUTPUT: usize = 128 << 20;
