@@ -71,8 +71,10 @@ fn a_kind_that_appears_later_drives_its_chart_from_install_to_deletion() {
 
     ours.patch(json!({"spec": {"size": 2}}));
     assert_eq!(ours.wait_revision(2)["history"][0]["reason"], "SpecChanged");
-    let template = t.charts_dir().join("echo-1.0.0/templates/echo.yaml");
-    fs::write(template, ECHO.replace("{values:", "{more: text, values:")).unwrap();
+    // The file is replaced in one step, or the operator might find it empty and make a revision of that.
+    let staged = t.scratch().join("echo.yaml");
+    fs::write(&staged, ECHO.replace("{values:", "{more: text, values:")).unwrap();
+    fs::rename(staged, t.charts_dir().join("echo-1.0.0/templates/echo.yaml")).unwrap();
     assert_eq!(ours.wait_revision(3)["history"][0]["reason"], "ChartChanged");
     let mark = operator.settle();
     operator.restart();

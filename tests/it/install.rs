@@ -73,6 +73,8 @@ fn within_its_rights(t: &Scenario, work: impl FnOnce()) {
     t.object("ValidatingWebhookConfiguration", "evenkeel-evenkeel").wait_exists();
     work();
     assert_eq!(operator.terminate().code(), Some(0));
+    // A process that stops gives a slow server only a moment to take the Lease back, and the next size needs it.
+    t.object("Lease", "evenkeel").delete();
     let mut requests = block_on(audit.requests_since(mark, ACCOUNT)).unwrap();
     assert!(requests.iter().any(Request::is_write), "it ran as someone else");
     // The one refusal by design: with the rights for IstioCNI, it can't act as a ChartRelease's account.

@@ -250,7 +250,9 @@ fn a_range_follows_the_newest_chart_that_matches_it() {
     std::fs::create_dir_all(archived.join("templates")).unwrap();
     std::fs::write(archived.join("Chart.yaml"), "{apiVersion: v2, name: web, version: 1.10.0}").unwrap();
     std::fs::write(archived.join("templates/settings.yaml"), SETTINGS).unwrap();
-    t.helm4(&format!("package {} --destination {}/deep/down", archived.display(), t.charts_dir().display())).success();
+    // The archive arrives in one step, so that the operator never reads half of it.
+    t.helm4(&format!("package {} --destination {}/deep/down", archived.display(), t.scratch().display())).success();
+    std::fs::rename(t.scratch().join("deep"), t.charts_dir().join("deep")).unwrap();
     let status = web.wait_revision(2);
     assert_eq!(status["chartVersion"], "1.10.0");
     assert_eq!(reasons(&status), ["ChartChanged", "Installed"]);

@@ -1,5 +1,8 @@
 //! The operator as a process: its endpoints, its log, its end, and its replicas.
 
+use std::io::{Read, Write};
+use std::time::Duration;
+
 use crate::support::*;
 
 fn install(t: &Scenario) -> Object {
@@ -53,9 +56,9 @@ fn the_log_is_silent_at_rest() {
 fn sigterm_stops_it_cleanly_and_the_standby_need_not_wait_for_the_lease_to_lapse() {
     let t = Scenario::new();
     let web = install(&t);
-    let leader = t.operator().flag("--lease-duration", "10m").start();
+    let leader = t.start_operator();
     web.wait_revision(1);
-    let standby = t.operator().flag("--lease-duration", "10m").start();
+    let standby = t.start_operator();
 
     assert_eq!(leader.terminate().code(), Some(0));
     web.patch(json!({"spec": {"values": {"colour": "red"}}}));
@@ -67,8 +70,7 @@ fn sigterm_stops_it_cleanly_and_the_standby_need_not_wait_for_the_lease_to_lapse
 fn of_two_replicas_only_one_writes_until_it_is_killed() {
     let t = Scenario::new();
     let web = install(&t);
-    // Long enough that a busy machine doesn't cost the leader its Lease.
-    let mut replicas = [(); 2].map(|()| t.operator().flag("--lease-duration", "8s").spawn());
+    let mut replicas = [(); 2].map(|()| t.operator().spawn());
     replicas.iter().for_each(Operator::wait_ready);
     web.wait_revision(1);
     web.patch(json!({"spec": {"values": {"colour": "red"}}}));
@@ -80,6 +82,8 @@ fn of_two_replicas_only_one_writes_until_it_is_killed() {
 
     leader.settle();
     leader.kill();
+    // The Lease is short only from here on, so that a busy machine couldn't cost the living leader its place.
+    t.object("Lease", "evenkeel").patch(json!({"spec": {"leaseDurationSeconds": 2}}));
     standby.wait_leading();
     standby.assert_no_writes_since(Mark::default());
     web.patch(json!({"spec": {"values": {"colour": "green"}}}));
@@ -95,12 +99,21 @@ fn with_no_cluster_to_talk_to_it_says_so_and_fails() {
 #[test]
 fn releases_whose_source_hangs_hold_up_no_other() {
     let t = Scenario::new();
-    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     t.chart("web", "1.0.0", &[("templates/settings.yaml", SETTINGS)]);
     let _operator = t.operator().flag("--concurrency", "1").start();
-    let url = format!("http://{}", silent.local_addr().unwrap());
+    let url = format!("http://{}", server.local_addr().unwrap());
     let slow = t.release("slow", json!({"chart": {"name": "web", "repository": {"url": url}}}));
-    let _unanswered = silent.accept().unwrap();
+    let (mut connection, _) = server.accept().unwrap();
+    // The answer never ends. Silence would run into the operator's time limit if the other install were slow.
+    std::thread::spawn(move || -> std::io::Result<()> {
+        connection.read_exact(&mut [0; 4])?;
+        connection.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 100000\r\n\r\n")?;
+        loop {
+            connection.write_all(b"#")?;
+            std::thread::sleep(Duration::from_secs(1));
+        }
+    });
 
     t.release("web", json!({"chart": {"name": "web"}})).wait_revision(1);
     assert_eq!(slow.field("/status/observedGeneration"), -1, "the slow release's pass had already ended");

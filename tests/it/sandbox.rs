@@ -49,6 +49,7 @@ fn workloads_roll_out_unless_their_pods_are_held_or_failed() {
     claim.wait_gone();
 
     held.wait_field("/status/unavailableReplicas", 1);
+    eventually("the held Pod to exist", || !t.list("Pod", "app=held").is_empty());
     let pod = t.object("Pod", t.list("Pod", "app=held")[0]["metadata"]["name"].as_str().unwrap());
     pod.patch(json!({"metadata": {"annotations": {OUTCOME_ANNOTATION: null}}}));
     held.wait_field("/status/readyReplicas", 1);

@@ -1,7 +1,5 @@
 //! The admission webhook, called by the real API server.
 
-use std::net::TcpListener;
-
 use base64::prelude::*;
 
 use crate::support::*;
@@ -10,8 +8,12 @@ const SCHEMA: &str = r#"{"properties": {"colour": {"type": "string"}}}"#;
 const GUARD: &str = r#"{{ if .Values.explode }}{{ fail "it exploded" }}{{ end }}
 {{ if .Values.wait }}{{ $_ := required "no token yet" (lookup "v1" "Secret" .Release.Namespace "token").data }}{{ end }}"#;
 
-fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+/// A port that only a server which asks for it by number can get. A socket that never listens holds it until the tests end.
+fn reserve_port() -> u16 {
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.set_reuseaddr(true).unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    Box::leak(Box::new(socket)).local_addr().unwrap().port()
 }
 
 fn replica(t: &Scenario, port: u16) -> Launch {
@@ -39,7 +41,7 @@ fn started() -> (Scenario, Operator) {
     let files =
         [("templates/settings.yaml", SETTINGS), ("templates/guard.yaml", GUARD), ("values.schema.json", SCHEMA)];
     t.chart("web", "1.0.0", &files);
-    let operator = replica(&t, free_port()).start();
+    let operator = replica(&t, reserve_port()).start();
     configuration(&t).wait_exists();
     let broken = release("probe", "{chart: {name: web}, values: {colour: 1}}");
     eventually("the API server to call the webhook", || dry_run(&t, &broken, "").code != Some(0));
@@ -99,6 +101,9 @@ fn a_second_owner_is_refused_and_a_caller_sees_only_what_it_could_read() {
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: guest},
  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: guest}, subjects: [{kind: User, name: guest}]}",
     );
+    eventually("the binding to take effect", || {
+        t.kubectl("auth can-i create chartreleases --as guest").code == Some(0)
+    });
     let refusal = dry_run(&t, &second, "--as guest").failure();
     assert!(refusal.contains("belongs to another resource") && !refusal.contains("first"), "{refusal}");
     let prying = "{chart: {name: web}, valuesFrom: [{kind: Secret, name: private}, {kind: Secret, name: absent}]}";
@@ -126,7 +131,7 @@ fn dynatrace_operator_three_replicas_started_at_once_all_serve_with_one_ca() {
     let t = Scenario::new();
     let secret = t.object("Secret", "evenkeel-webhook");
     for round in 0..20 {
-        let ports = [(); 3].map(|()| free_port());
+        let ports = [(); 3].map(|()| reserve_port());
         let replicas = ports.map(|port| replica(&t, port).spawn());
         replicas.iter().for_each(Operator::wait_ready);
         let bundle = secret.field("/data/ca.crt");
@@ -152,7 +157,7 @@ fn an_authority_near_its_end_gets_a_successor_and_no_call_is_refused() {
         &json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "evenkeel-webhook"}, "stringData": data})
             .to_string(),
     );
-    let (port, old_bundle) = (free_port(), secret.field("/data/ca.crt"));
+    let (port, old_bundle) = (reserve_port(), secret.field("/data/ca.crt"));
     let operator = replica(&t, port).start();
 
     let bundle = secret.field("/data/ca.crt");

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{LONG_LEASE, paint, web};
+use super::{paint, web};
 use crate::support::*;
 
 const DEPOSED: &str = "another replica took the Lease";
@@ -17,7 +17,7 @@ spec: {restartPolicy: Never, containers: [{name: main, image: task}]}
 ";
 
 fn start_successor(t: &Scenario) -> Operator {
-    let successor = t.operator().flag("--lease-duration", LONG_LEASE).start();
+    let successor = t.start_operator();
     successor.wait_log("leading");
     successor
 }
@@ -92,7 +92,7 @@ fn sigterm_hands_over_in_the_middle_of_a_hook_which_is_not_run_again() {
     t.chart("web", "1.0.0", &[("templates/settings.yaml", SETTINGS), ("templates/hook.yaml", HELD_HOOK)]);
     let web = t.release("web", json!({"chart": {"name": "web"}}));
     let leader = start_successor(&t);
-    let standby = t.operator().flag("--lease-duration", LONG_LEASE).start();
+    let standby = t.start_operator();
     let hook = t.object("Pod", "migrate");
     let uid = hook.wait_exists()["metadata"]["uid"].clone();
 
@@ -105,27 +105,39 @@ fn sigterm_hands_over_in_the_middle_of_a_hook_which_is_not_run_again() {
 
 #[test]
 fn a_lease_counts_by_whether_it_is_renewed_and_not_by_the_times_in_it() {
-    let t = Scenario::new();
-    let web = web(&t);
-    let mut slow_clock: jiff::Timestamp = "2001-01-01T00:00:00Z".parse().unwrap();
-    let lease = renew_as_another(&t, slow_clock, 600);
-    let operator = t.start_operator();
-    consistently("a holder whose clock is years behind keeps the Lease", Duration::from_secs(8), || {
-        slow_clock += Duration::from_millis(100);
-        let is_held = lease.field("/spec/holderIdentity") == "another";
-        renew_as_another(&t, slow_clock, 6);
-        is_held
-    });
-    assert_eq!(operator.writes_since(Mark::default()), []);
+    const SECONDS: u32 = 6;
+    repeat_if_too_slow(|| {
+        let t = Scenario::new();
+        let web = web(&t);
+        let mut slow_clock: jiff::Timestamp = "2001-01-01T00:00:00Z".parse().unwrap();
+        let lease = renew_as_another(&t, slow_clock, 600);
+        let operator = t.start_operator();
+        let began = Instant::now();
+        let (mut renewed, mut is_over) = (began, false);
+        while !is_over {
+            std::thread::sleep(Duration::from_millis(100));
+            let (holder, previous) = (lease.field("/spec/holderIdentity"), renewed);
+            (slow_clock, renewed) = (slow_clock + Duration::from_millis(100), Instant::now());
+            is_over = began.elapsed() > Duration::from_secs(8);
+            renew_as_another(&t, slow_clock, if is_over { 600 } else { SECONDS });
+            // A holder that is this late has rightly lost the Lease.
+            if previous.elapsed().as_secs() >= SECONDS.into() {
+                return Err(TooSlow);
+            }
+            assert_eq!(holder, "another", "a holder whose clock is years behind keeps the Lease");
+        }
+        assert_eq!(operator.writes_since(Mark::default()), []);
 
-    renew_as_another(&t, "2101-01-01T00:00:00Z".parse().unwrap(), 1);
-    web.wait_revision(1);
+        renew_as_another(&t, "2101-01-01T00:00:00Z".parse().unwrap(), 1);
+        web.wait_revision(1);
+        Ok(())
+    });
 }
 
 #[test]
 fn a_throttled_write_is_sent_again_after_growing_pauses() {
     let t = Scenario::new();
-    let operator = t.operator().proxied().flag("--lease-duration", LONG_LEASE).start();
+    let operator = t.operator().proxied().start();
     let (throttled, times) = std::sync::mpsc::sync_channel(3);
     operator.proxy().intercept(move |call| {
         let is_the_write = call.is_write() && call.uri.contains("/configmaps/");
@@ -140,7 +152,7 @@ fn a_throttled_write_is_sent_again_after_growing_pauses() {
 #[test]
 fn a_request_that_hangs_is_given_up_and_holds_no_other_release_back() {
     let t = Scenario::new();
-    let operator = t.operator().proxied().flag("--lease-duration", LONG_LEASE).start();
+    let operator = t.operator().proxied().start();
     let (hanging, hangs) = std::sync::mpsc::channel();
     operator.proxy().intercept(move |call| {
         let is_the_write = call.is_write() && call.uri.contains("/configmaps/web");

@@ -9,9 +9,6 @@ mod trial;
 
 use crate::support::*;
 
-/// A Lease that no busy machine makes lapse.
-const LONG_LEASE: &str = "10m";
-
 /// The release `web`, of a chart with one ConfigMap.
 fn web(t: &Scenario) -> Object {
     t.chart("web", "1.0.0", &[("templates/settings.yaml", SETTINGS)]);

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::{LONG_LEASE, paint, version_of, web};
+use super::{paint, version_of, web};
 use crate::support::*;
 
 const AGENT: &str = "\
@@ -88,7 +88,7 @@ fn datadog_an_outage_of_three_lease_durations_ends_no_replica_and_recreates_noth
 #[test]
 fn a_stale_list_that_shows_a_deleted_resource_does_not_uninstall_its_successor() {
     let t = Scenario::new();
-    let operator = t.operator().proxied().flag("--lease-duration", LONG_LEASE).start();
+    let operator = t.operator().proxied().start();
     let web = web(&t);
     web.wait_revision(1);
     let terminating = version_of(&web.send("DELETE", "", "application/json", None).unwrap());
@@ -108,7 +108,7 @@ fn a_stale_list_that_shows_a_deleted_resource_does_not_uninstall_its_successor()
 #[test]
 fn a_status_that_cannot_be_written_is_tried_at_growing_gaps() {
     let t = Scenario::new();
-    let operator = t.operator().proxied().flag("--lease-duration", LONG_LEASE).start();
+    let operator = t.operator().proxied().start();
     let is_status = |call: &Call| call.uri.contains("/status");
     operator.proxy().intercept(move |call| if is_status(call) { Verdict::Refuse(503) } else { Verdict::Pass });
     let web = web(&t);

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::trial::{self, FAILING_GROUP, Fault, Operation, Outcome, Trial};
-use super::{LONG_LEASE, version_of};
+use super::version_of;
 use crate::support::*;
 
 /// Each trial that is cut off keeps one of the operator's turns.
@@ -79,7 +79,7 @@ impl Round {
     fn prepare(points: &[(Operation, usize)]) -> Self {
         let t = Scenario::new();
         t.chart("app", "1.0.0", &[("templates/all.yaml", include_str!("chart.yaml"))]);
-        let launch = t.operator().proxied().flag("--lease-duration", LONG_LEASE);
+        let launch = t.operator().proxied();
         let operator = launch.flag("--concurrency", &(2 * MOST_TRIALS).to_string()).start();
         let trials = points.iter().enumerate().map(|(number, point)| Trial::new(number, point.0, point.1)).collect();
         let script = Arc::new(Mutex::new(Script {

@@ -14,7 +14,9 @@ fn a_resource_moves_between_shards_with_no_revision_and_never_has_two_writers() 
     let t = Scenario::new();
     let (web, settings) = (web(&t), t.object("ConfigMap", "web"));
     move_to(&web, Some("east"));
-    let (east, plain) = (t.operator().flag("--shard", "east").proxied().start(), t.start_operator());
+    // A shard that takes a release over first waits for as long as a Lease lasts.
+    let launch = || t.operator().flag("--lease-duration", "10s");
+    let (east, plain) = (launch().flag("--shard", "east").proxied().start(), launch().start());
     web.wait_revision(1);
     let holder = |lease| t.object("Lease", lease).wait_exists()["spec"]["holderIdentity"].clone();
     assert_ne!(holder("evenkeel-east"), holder("evenkeel"));

@@ -45,6 +45,11 @@ fn a_refusal_is_retried_with_growing_gaps_and_no_other_write_until_it_is_lifted(
     deploy(&t, &[banned(agent("two"))], json!({}));
     assert_contains(&web.wait_reason("Reconciling", "Rejected"), "not today");
     eventually("the warning", || web.events().iter().any(|event| event["reason"] == "Rejected"));
+    // The server logs a request after its effect can be seen, and the mark has to follow the Event's entry.
+    eventually("the warning in the audit log", || {
+        let writes = operator.writes_since(Mark::default());
+        writes.iter().skip_while(|write| write.code != 422).any(|write| write.resource == "events")
+    });
     let mark = operator.mark();
     let tries = || operator.writes_since(Mark::default()).iter().filter(|write| write.code == 422).count();
     eventually("four tries", || {

@@ -98,7 +98,7 @@ fn a_filtered_helm_test_that_takes_a_while_makes_no_revision() {
     let (operator, _web) = installed(&t, &format!("{SETTINGS}{}{}", test("slow"), test("skipped")), json!({}));
     operator.assert_still(|| {
         std::thread::scope(|threads| {
-            threads.spawn(|| t.helm4("test web --filter name=slow --timeout 60s").success());
+            threads.spawn(|| t.helm4("test web --filter name=slow --timeout 5m").success());
             let pod = t.object("Pod", "slow");
             pod.wait_exists();
             operator.settle();

@@ -1,6 +1,11 @@
 //! `Ready` follows the workloads, by watches alone.
 
+use std::time::{Duration, Instant};
+
 use super::*;
+
+/// The operator takes a flapping workload for ready again once it has stayed so for this long.
+const STEADY: Duration = Duration::from_secs(10);
 
 /// Waits until `Ready` is false and names exactly these objects.
 #[track_caller]
@@ -63,28 +68,40 @@ fn a_new_generation_is_not_ready_while_the_old_pods_are_and_says_when_time_is_up
     let ready = first["status"]["conditions"].as_array().unwrap().iter().find(|condition| condition["type"] == "Ready");
     assert_eq!(ready.unwrap()["status"], "False");
     assert_contains(&web.wait_reason("Ready", "Timeout"), "Deployment/app");
-    set_outcome(&t, "app=app", None);
+    // The new Pod may not exist yet, and the old one has the same label.
+    eventually("the new Pod to be let go", || {
+        set_outcome(&t, "app=app", None);
+        web.condition("Ready")["status"] == "True"
+    });
     web.wait_revision(2);
 }
 
 #[test]
 fn later_health_is_followed_without_a_revision_and_flapping_does_not_flood_status() {
-    let (t, operator) = start();
-    let web = deploy(&t, &[workload("Deployment", "app", "one")], json!({}));
-    web.wait_revision(1);
-    set_outcome(&t, "app=app", Some("hold"));
-    assert_contains(&web.wait_reason("Ready", "Unhealthy"), "Deployment/app");
+    repeat_if_too_slow(|| {
+        let (t, operator) = start();
+        let web = deploy(&t, &[workload("Deployment", "app", "one")], json!({}));
+        web.wait_revision(1);
+        set_outcome(&t, "app=app", Some("hold"));
+        assert_contains(&web.wait_reason("Ready", "Unhealthy"), "Deployment/app");
 
-    let (mark, app) = (operator.mark(), t.object("Deployment", "app"));
-    for _ in 0..8 {
+        let (mark, app, began) = (operator.mark(), t.object("Deployment", "app"), Instant::now());
+        for _ in 0..8 {
+            set_outcome(&t, "app=app", None);
+            app.wait_field("/status/readyReplicas", 1);
+            set_outcome(&t, "app=app", Some("hold"));
+            app.wait_field("/status/readyReplicas", Value::Null);
+        }
         set_outcome(&t, "app=app", None);
         app.wait_field("/status/readyReplicas", 1);
-        set_outcome(&t, "app=app", Some("hold"));
-        app.wait_field("/status/readyReplicas", Value::Null);
-    }
-    set_outcome(&t, "app=app", None);
-    app.wait_field("/status/readyReplicas", 1);
-    web.wait_revision(1);
-    let writes = operator.writes_since(mark);
-    assert!(writes.len() <= 7 && writes.iter().all(|write| write.resource == "chartreleases/status"), "{writes:#?}");
+        let may_have_been_steady = began.elapsed() >= STEADY;
+        web.wait_revision(1);
+        let writes = operator.writes_since(mark);
+        assert!(writes.iter().all(|write| write.resource == "chartreleases/status"), "{writes:#?}");
+        if writes.len() > 7 && may_have_been_steady {
+            return Err(TooSlow);
+        }
+        assert!(writes.len() <= 7, "{writes:#?}");
+        Ok(())
+    });
 }

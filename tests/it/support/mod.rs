@@ -34,7 +34,8 @@
 //!
 //! **Waiting.** Several tests run at once on a busy machine, so never sleep and then expect something. Use the
 //! `wait_*` methods or [`eventually`]; their deadline only matters when the test fails. To show that nothing happens,
-//! use [`Operator::assert_still`], which waits until the operator is idle.
+//! use [`Operator::assert_still`], which waits until the operator is idle. A test that has to outrun one of the
+//! operator's own timers goes into [`repeat_if_too_slow`].
 //!
 //! **Pods.** No container runs: Pods turn ready or succeed at once, unless [`OUTCOME_ANNOTATION`] says otherwise.
 //!
@@ -105,6 +106,15 @@ pub fn consistently(what: &str, period: Duration, mut holds: impl FnMut() -> boo
         assert!(holds(), "after {:?} it was no longer so that {what}", start.elapsed());
         std::thread::sleep(Duration::from_millis(100));
     }
+}
+
+/// The test itself missed a timer of the operator's, so what the operator then did is neither right nor wrong.
+pub struct TooSlow;
+
+/// Runs `trial` again whenever it finds that the machine was too slow for it. A failed assertion is never repeated.
+#[track_caller]
+pub fn repeat_if_too_slow(mut trial: impl FnMut() -> Result<(), TooSlow>) {
+    assert!((0..10).any(|_| trial().is_ok()), "the machine was too slow for this test ten times in a row");
 }
 
 #[track_caller]

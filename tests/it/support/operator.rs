@@ -1,7 +1,7 @@
 //! The operator under test: the real binary, with a user of its own.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
@@ -11,8 +11,9 @@ use rustix::process::Signal;
 use super::{Proxy, Scenario, block_on, retry};
 
 /// An operator yet to be started. By default its own namespace, which it trusts, is the scenario's; it reads the
-/// scenario's charts folder; and its Lease lasts 10 seconds, which a busy machine doesn't let lapse.
+/// scenario's charts folder; and its Lease outlasts the test, however busy the machine is.
 pub struct Launch {
+    program: PathBuf,
     scenario: Scenario,
     flags: Vec<(String, String)>,
     variables: Vec<(String, String)>,
@@ -22,11 +23,12 @@ pub struct Launch {
 impl Launch {
     pub(super) fn new(scenario: &Scenario) -> Self {
         let variables = std::env::var("RUST_LOG").map(|level| ("RUST_LOG".to_owned(), level)).into_iter().collect();
-        let this = Self { scenario: scenario.clone(), flags: Vec::new(), variables, is_proxied: false }
+        let program = env!("CARGO_BIN_EXE_evenkeel").into();
+        let this = Self { program, scenario: scenario.clone(), flags: Vec::new(), variables, is_proxied: false }
             .flag("--namespace", &scenario.namespace)
             .flag("--charts-dir", scenario.charts_dir().to_str().unwrap())
             .flag("--http-addr", "127.0.0.1:0")
-            .flag("--lease-duration", "10s");
+            .flag("--lease-duration", "1h");
         match &scenario.watched {
             Some(watched) => this.flag("--watch-namespaces", &watched.lock().join(",")),
             None => this,
@@ -45,6 +47,11 @@ impl Launch {
         self
     }
 
+    /// Runs another build of the operator, in place of the one under test.
+    pub fn program(self, path: &Path) -> Self {
+        Self { program: path.into(), ..self }
+    }
+
     /// Sends its requests through [`Operator::proxy`].
     pub fn proxied(self) -> Self {
         Self { is_proxied: true, ..self }
@@ -61,7 +68,7 @@ impl Launch {
     /// Starts it and waits for nothing.
     pub fn spawn(self) -> Operator {
         let user = self.scenario.control_plane().new_user().unwrap();
-        let mut command = user.command(env!("CARGO_BIN_EXE_evenkeel"));
+        let mut command = user.command(&self.program);
         command.arg("run").args(self.flags.iter().map(|(name, value)| format!("{name}={value}")));
         let proxy = self.is_proxied.then(|| Proxy::start(&user));
         if let Some(proxy) = &proxy {
@@ -191,16 +198,10 @@ impl Operator {
         }
     }
 
-    /// Waits until the present process has written the Lease, which only a leader does.
+    /// Waits until the present process holds the Lease.
     #[track_caller]
     pub fn wait_leading(&self) {
-        let mark = self.mark();
-        let leads = |request: &Request| {
-            request.resource == "leases"
-                && matches!(&*request.verb, "create" | "update" | "patch")
-                && request.code < 300
-        };
-        super::eventually("the operator to lead", || self.requests_since(mark).iter().any(leads));
+        super::eventually("the operator to lead", || self.metric("evenkeel_leader") == 1.0);
     }
 
     pub fn mark(&self) -> Mark {
@@ -218,11 +219,18 @@ impl Operator {
     }
 
     /// Waits for a whole second in which it neither asks nor computes anything, and returns the moment after.
+    ///
+    /// On a busy machine an operator can also be silent because it waits for a processor or for the API server. So
+    /// the second lasts until the server has answered a read from its store, and no thread may be runnable by then.
     #[track_caller]
     pub fn settle(&self) -> Mark {
         retry("the operator to be idle", || {
             let (mark, ticks) = (self.mark(), self.processor_ticks());
             std::thread::sleep(Duration::from_secs(1));
+            self.scenario.list("Lease", "");
+            if self.has_runnable_thread() {
+                return Err("one of its threads is running, or waiting for a processor".into());
+            }
             let ticks = self.processor_ticks() - ticks;
             let mut requests = self.requests_since(mark);
             requests.retain(|request| request.resource != "leases");
@@ -249,6 +257,12 @@ impl Operator {
         let mark = self.settle();
         disturbance();
         self.assert_no_writes_since(mark);
+    }
+
+    fn has_runnable_thread(&self) -> bool {
+        let threads = fs::read_dir(format!("/proc/{}/task", self.id())).into_iter().flatten().flatten();
+        let mut stats = threads.filter_map(|thread| fs::read_to_string(thread.path().join("stat")).ok());
+        stats.any(|stat| stat.rsplit_once(") ").is_some_and(|(_, after_name)| after_name.starts_with('R')))
     }
 
     /// User and system time so far, in hundredths of a second.
