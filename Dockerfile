@@ -1,8 +1,7 @@
 FROM docker.io/library/rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
-# Without the default features there is no `evenkeel demo`, nothing that downloads or starts a program, and the program
-# is loaded at a random address.
+# Without the default feature `sandbox` there is no `evenkeel demo`, and nothing that downloads or starts a program.
 RUN cargo build --release --locked --no-default-features --bin evenkeel
 
 # The C library, CA certificates and time zones; no shell.

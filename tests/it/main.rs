@@ -2,6 +2,7 @@
 #![expect(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod bad_input;
+mod binary;
 mod charts;
 mod cni_chart;
 mod crds;
