@@ -5,6 +5,7 @@ mod bad_input;
 mod binary;
 mod charts;
 mod cni_chart;
+mod compatibility;
 mod crds;
 mod custom_kinds;
 mod demo;

@@ -1,0 +1,3 @@
+colour: blue
+port: 80
+workload: false
