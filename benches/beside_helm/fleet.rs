@@ -1,7 +1,7 @@
 //! Many releases of one chart on a control plane of their own.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -16,6 +16,8 @@ pub const AT_ONCE: usize = 8;
 pub struct Fleet {
     pub t: Scenario,
     pub size: usize,
+    /// The operator that is measured.
+    pub program: PathBuf,
 }
 
 /// Applies an object in the scenario's namespace.
@@ -25,9 +27,12 @@ async fn apply(t: &Scenario, object: &Value) -> DynamicObject {
 }
 
 pub fn api_for(t: &Scenario, object: &Value) -> Api<DynamicObject> {
+    Api::namespaced_with(t.control_plane().client(), &t.namespace, &kind_of(object))
+}
+
+fn kind_of(object: &Value) -> ApiResource {
     let types: kube::core::TypeMeta = serde_json::from_value(object.clone()).unwrap();
-    let resource = ApiResource::from_gvk(&GroupVersionKind::try_from(types).unwrap());
-    Api::namespaced_with(t.control_plane().client(), &t.namespace, &resource)
+    ApiResource::from_gvk(&GroupVersionKind::try_from(types).unwrap())
 }
 
 fn release(index: usize, spec: &Value) -> Value {
@@ -37,25 +42,36 @@ fn release(index: usize, spec: &Value) -> Value {
 impl Fleet {
     /// Stores the resources. No operator runs yet.
     pub fn new(chart: &Path, size: usize, settings: usize) -> Self {
+        Self::of_tenants(chart, size, settings, 0)
+    }
+
+    /// Spreads the releases over namespaces in which they act as a ServiceAccount. With no tenants they are in the
+    /// operator's namespace, and act as the operator.
+    pub fn of_tenants(chart: &Path, size: usize, settings: usize, tenants: usize) -> Self {
         let t = Scenario::private();
         run(Command::new("cp").arg("-r").arg(chart).arg(t.charts_dir())).success();
         let name = &read_documents(&t.helm4(&format!("show chart {}", chart.display())).success())[0]["name"];
-        let spec = json!({"chart": {"name": name}, "values": {"replicaCount": 0, "settings": settings}});
+        let mut spec = json!({"chart": {"name": name}, "values": {"replicaCount": 0, "settings": settings}});
+        let homes = Vec::from_iter((0..tenants).map(|index| t.another_namespace(&index.to_string())));
+        for home in &homes {
+            home.apply(&include_str!("../../examples/tenant.yaml").replace("shop", "$NS"));
+            spec["serviceAccountName"] = "deployer".into();
+        }
         block_on(stream::iter(0..size).for_each_concurrent(AT_ONCE, |index| {
-            let (t, release) = (&t, release(index, &spec));
-            async move { drop(apply(t, &release).await) }
+            let (home, release) = (homes.get(index % tenants.max(1)).unwrap_or(&t), release(index, &spec));
+            async move { drop(apply(home, &release).await) }
         }));
-        Self { t, size }
+        Self { t, size, program: env!("CARGO_BIN_EXE_evenkeel").into() }
     }
 
     /// The time from the operator's start until every resource has a deployed revision.
     pub fn install(&self) -> (Operator, Duration) {
-        let api = api_for(&self.t, &release(0, &Value::Null));
+        let api = Api::<DynamicObject>::all_with(self.t.control_plane().client(), &kind_of(&release(0, &Value::Null)));
         let config = kube::runtime::watcher::Config::default();
         let mut changes = kube::runtime::WatchStreamExt::applied_objects(kube::runtime::watcher(api, config)).boxed();
         block_on(changes.by_ref().take(self.size).count());
         let (start, mut deployed) = (Instant::now(), HashSet::new());
-        let operator = self.t.operator().flag("--lease-duration", "15s").spawn();
+        let operator = self.t.operator().program(&self.program).flag("--lease-duration", "15s").spawn();
         while deployed.len() < self.size {
             let next = block_on(async { tokio::time::timeout(DEADLINE, changes.next()).await }).unwrap().unwrap();
             deployed

@@ -27,6 +27,12 @@ struct Args {
     chart: Option<PathBuf>,
     #[arg(long, default_value_t = 1000)]
     releases: usize,
+    /// For the part `tenants`: the number of namespaces, in each of which the releases act as a ServiceAccount
+    #[arg(long, default_value_t = 10)]
+    tenants: usize,
+    /// For the part `tenants`: another build of the operator to measure [default: this one]
+    #[arg(long)]
+    operator: Option<PathBuf>,
     /// How long the fleet is watched at rest
     #[arg(long, default_value_t = 300)]
     rest_seconds: u64,
@@ -39,6 +45,7 @@ struct Args {
 enum Part {
     Template,
     Fleet,
+    Tenants,
     NoControllers,
     ManyObjects,
     ManyReleases,
@@ -57,6 +64,10 @@ fn main() {
     }
     if wanted(Part::Fleet) {
         whole_fleet(&chart, args.releases, Duration::from_secs(args.rest_seconds));
+    }
+    if wanted(Part::Tenants) {
+        let fleet = Fleet::of_tenants(&chart, args.releases, 0, args.tenants);
+        install_for_tenants(&Fleet { program: args.operator.clone().unwrap_or(fleet.program), ..fleet }, args.tenants);
     }
     if wanted(Part::NoControllers) {
         let fleet = Fleet::new(&chart, args.releases, 0);
@@ -84,6 +95,14 @@ fn install_beside(rivals: &Rivals, fleet: &Fleet) -> (Operator, Duration) {
     println!("two helm processes install {before:.1} and then {after:.1} a second: we are {:.1}x that", rate / helm);
     println!("bare requests install {bare:.1} a second: we reach {:.0}% of that", 100.0 * rate / bare);
     (operator, time)
+}
+
+fn install_for_tenants(fleet: &Fleet, tenants: usize) {
+    let (operator, time) = fleet.install();
+    operator.settle();
+    let seconds = operator.processor_ticks() as f64 / 100.0;
+    println!("install for {tenants} tenants: {} releases in {time:.1?}", fleet.size);
+    println!("the operator's processor time: {seconds:.2} s, {:.1} ms a release", 1000.0 * seconds / fleet.size as f64);
 }
 
 fn whole_fleet(chart: &Path, releases: usize, rest: Duration) {
