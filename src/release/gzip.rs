@@ -1,7 +1,8 @@
-//! The gzip in which records and ledgers are stored.
+//! Compresses Helm's records and the pin with gzip.
 //!
-//! A record is mostly its chart, which is the same in each write of each of the chart's releases. Compressing it was a
-//! third of the operator's work in an install. So a stream is joined from pieces, and the chart's piece is made once.
+//! Most of a record is its chart, and the chart is the same in every record of every release that uses it. Compressing
+//! it for each write would be a large share of an install's processor time. So `pack` compresses the chart once, and the
+//! text before and after it at each call, and joins the three pieces into one ordinary gzip member.
 
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
@@ -14,16 +15,19 @@ use flate2::{Compression, Crc};
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
-/// Twice what one render may put out: no honest record unpacks to more.
+/// Unpacking stops here. The limit is twice what one render may put out, so no record of ours reaches it.
 const UNPACKED_LIMIT: u64 = 256 << 20;
-/// RFC 1952: deflate, with no name and no time.
+/// The header of a member that holds deflate data, and has no file name and no time (RFC 1952).
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
-/// RFC 1951: a last block that holds nothing.
+/// An empty deflate block that is marked as the last one (RFC 1951). It ends the joined pieces.
 const LAST_BLOCK: [u8; 2] = [3, 0];
+/// How many compressed charts are remembered. The oldest makes room for a new one.
 const CHARTS_KEPT: usize = 4;
+/// How many idle encoders are kept for later calls.
 const ENCODERS_KEPT: usize = 2;
 
-/// One gzip member. `recurring` is a part of `data` that later calls are likely to have too; it may be empty.
+/// Compresses `data` into one gzip member. `recurring` is a part of `data` that later calls are likely to have too, and
+/// its compressed form is remembered for them. It may be empty.
 pub fn pack(data: &[u8], recurring: &[u8]) -> io::Result<Vec<u8>> {
     let pieces = match data.split_once_str(recurring).filter(|_| !recurring.is_empty()) {
         Some((before, after)) => [piece(before)?, kept_piece(recurring)?, piece(after)?].concat(),
@@ -40,9 +44,10 @@ pub fn unpack(packed: &[u8]) -> io::Result<Vec<u8>> {
     Ok(data)
 }
 
-/// Blocks that end on a whole byte and refer to nothing before them, so that any others may follow.
+/// Compresses `data` into deflate blocks that end on a whole byte and refer to no earlier data. Such pieces can be joined
+/// in any order.
 fn piece(data: &[u8]) -> io::Result<Bytes> {
-    // A new encoder's tables cost more than compressing a ledger.
+    // Encoders are used again, because setting up a new one's tables takes longer than compressing a small piece.
     static IDLE: Mutex<Vec<DeflateEncoder<Vec<u8>>>> = Mutex::new(Vec::new());
     let idle = IDLE.lock().pop();
     let mut encoder = idle.unwrap_or_else(|| DeflateEncoder::new(Vec::new(), Compression::default()));
@@ -56,6 +61,8 @@ fn piece(data: &[u8]) -> io::Result<Bytes> {
     Ok(blocks.into())
 }
 
+/// Returns the piece for `data`, from memory if the same data was compressed lately. A piece that is too large for a
+/// Secret is not remembered, since no record can hold it.
 fn kept_piece(data: &[u8]) -> io::Result<Bytes> {
     static KEPT: Mutex<VecDeque<([u8; 32], Bytes)>> = Mutex::new(VecDeque::new());
     let digest: [u8; 32] = Sha256::digest(data).into();
