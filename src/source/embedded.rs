@@ -6,6 +6,7 @@ use bytes::Bytes;
 use include_dir::{Dir, DirEntry, include_dir};
 
 use super::Error;
+use super::metadata::read_metadata;
 use crate::chart::{self, Chart, File, Metadata};
 use crate::yaml;
 
@@ -31,7 +32,7 @@ impl Bundled {
     fn offers(folder: &'static Dir<'static>) -> Result<Vec<Self>, chart::Error> {
         let written = folder.get_file(folder.path().join("Chart.yaml")).map_or([].as_slice(), |file| file.contents());
         let mut fields = yaml::read_values(written)?;
-        let Metadata { name, version, annotations, .. } = super::read_metadata(written.into())?;
+        let Metadata { name, version, annotations, .. } = read_metadata(written.into())?;
         let offer = |version: &str, chart_yaml| Self {
             name: name.clone(),
             version: version.into(),

@@ -11,14 +11,14 @@ pub enum Error {
     InvalidChart(String),
     #[error("{0}")]
     DigestMismatch(String),
-    /// The repository's address, its Secret or its answer makes no sense.
+    /// The repository's address, its Secret or an address that it gives cannot be used.
     #[error("{0}")]
     InvalidSource(String),
     #[error("{0} is not among the operator's --allowed-repositories")]
     NotAllowed(String),
     #[error("{0}")]
     Unauthorized(String),
-    /// No answer, which says nothing about what the source holds.
+    /// No answer, or one that isn't the source's own, such as a web page. It says nothing about what the source holds.
     #[error("{0}")]
     Unavailable(String),
     #[error("{0}")]
@@ -43,6 +43,14 @@ impl Error {
     /// Whether it may go away with no change to the resource or the chart, so that an early retry is worth it.
     pub fn is_passing(&self) -> bool {
         matches!(self, Self::Unavailable(_) | Self::Unauthorized(_))
+    }
+
+    /// For an address that must exist, where a 404 shows a fault of the server and not that a chart is missing.
+    pub(super) fn missing_is_outage(self) -> Self {
+        match self {
+            Self::NotFound(message) => Self::Unavailable(message),
+            other => other,
+        }
     }
 
     pub(super) fn in_chart(place: impl std::fmt::Display, error: &chart::Error) -> Self {

@@ -5,6 +5,7 @@
 mod embedded;
 mod error;
 mod local;
+mod metadata;
 mod remote;
 #[cfg(test)]
 mod samples;
@@ -12,12 +13,7 @@ mod wanted;
 
 pub use error::Error;
 pub use local::{Local, bundled};
+#[cfg_attr(not(test), expect(unused_imports, reason = "the controller does not subscribe yet"))]
+pub use remote::Subscription;
 pub use remote::{Credentials, Remote, Repository, install_tls_provider};
 pub use wanted::Wanted;
-
-use crate::chart::{self, Chart, File, Metadata};
-
-/// What a `Chart.yaml` says, without the rest of its chart.
-fn read_metadata(chart_yaml: Vec<u8>) -> Result<Metadata, chart::Error> {
-    Chart::from_files(vec![File { name: "Chart.yaml".into(), data: chart_yaml.into() }]).map(|chart| chart.metadata)
-}

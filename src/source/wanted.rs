@@ -10,7 +10,7 @@ use crate::template::version::{Constraint, Version};
 /// How many names or versions a message lists.
 const MOST_LISTED: usize = 20;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Wanted {
     pub name: String,
     /// Exact or a range. With none, the newest that is no prerelease.
@@ -21,6 +21,7 @@ pub struct Wanted {
 
 /// A [`Wanted`] that has been checked.
 pub(super) struct Query<'a> {
+    pub wanted: &'a Wanted,
     pub name: &'a str,
     written: Option<&'a str>,
     range: Option<Constraint>,
@@ -46,7 +47,7 @@ impl Wanted {
             read_digest(digest)
                 .ok_or_else(|| Error::DigestMismatch("a digest is sha256: and 64 hexadecimal digits".into()))
         });
-        Ok(Query { name: &self.name, written, range: range.transpose()?, digest: digest.transpose()? })
+        Ok(Query { wanted: self, name: &self.name, written, range: range.transpose()?, digest: digest.transpose()? })
     }
 }
 
@@ -118,7 +119,11 @@ pub(super) fn digest_of(bytes: &[u8]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use crate::source::samples::wanted;
+    use super::Wanted;
+
+    fn web(version: &str) -> Wanted {
+        Wanted { name: "web".into(), version: Some(version.into()), digest: None }
+    }
 
     const AT_HAND: [&str; 8] = ["1.2.0", "v1.10.0", "1.9.0", "2.0.0-rc.1", "0.3.0+a", "0.3.0+b", "latest", "1.2.5"];
 
@@ -136,7 +141,7 @@ mod tests {
             ("0.3.0", Some("0.3.0+a")),
             ("2.x", None),
         ] {
-            let wanted = wanted("web", asked);
+            let wanted = web(asked);
             assert_eq!(wanted.query().unwrap().choose(AT_HAND.map(|it| (it, it))), chosen, "{asked}");
         }
     }
@@ -144,7 +149,7 @@ mod tests {
     #[test]
     fn a_miss_lists_the_newest_versions_first() {
         assert_eq!(
-            wanted("web", "3.x").query().unwrap().not_found("here", ["1.9.0", "1.10.0"], ["web"]),
+            web("3.x").query().unwrap().not_found("here", ["1.9.0", "1.10.0"], ["web"]),
             r#"no version of the chart "web" that matches "3.x" here; versions at hand: 1.10.0, 1.9.0"#
         );
     }

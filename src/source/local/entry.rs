@@ -10,8 +10,9 @@ use parking_lot::Mutex;
 
 use super::walk::{self, Stamp};
 use crate::chart::{Chart, MAX_PACKED};
+use crate::source::Error;
+use crate::source::metadata::read_metadata;
 use crate::source::wanted::digest_of;
-use crate::source::{Error, read_metadata};
 use crate::template::version::Version;
 use crate::yaml;
 

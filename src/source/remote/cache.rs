@@ -8,7 +8,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::Credentials;
+use super::repository::Source;
 use crate::source::Error;
 
 /// What any entry is taken to weigh beyond its value, which also bounds their number.
@@ -16,10 +16,14 @@ const OVERHEAD: usize = 16 << 10;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Key {
-    /// The repository that was asked, with whose credentials.
-    pub repository: url::Url,
-    pub credentials: Credentials,
+    pub source: Arc<Source>,
     pub item: String,
+}
+
+impl Key {
+    fn weight(&self) -> usize {
+        OVERHEAD + self.source.url.as_str().len() + self.source.credentials.weight() + self.item.len()
+    }
 }
 
 /// Something that the cache holds.
@@ -34,20 +38,57 @@ pub struct Freshness {
     /// Whatever arrives after this moment is fresh, a failure too: those who wait for a download share its outcome.
     pub asked: Instant,
     pub max_age: Duration,
-    /// Whether an older value will do while the source is down.
-    pub accepts_stale: bool,
+    pub otherwise: Otherwise,
 }
 
-#[derive(Default)]
+/// What happens when the cache has no fresh value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Otherwise {
+    Ask,
+    /// An older value will do while the source is down.
+    AskOrUseStale,
+    /// No request is made or waited for.
+    Fail,
+}
+
+impl Freshness {
+    pub fn since(asked: Instant) -> Self {
+        Self { asked, max_age: Duration::ZERO, otherwise: Otherwise::Ask }
+    }
+
+    /// For what is named by its digest, and so cannot change.
+    pub fn for_ever(self) -> Self {
+        Self { max_age: Duration::MAX, ..self }
+    }
+
+    fn accepts(&self, arrival: Instant) -> bool {
+        arrival >= self.asked || arrival.elapsed() < self.max_age
+    }
+}
+
+#[derive(Clone, Default)]
 struct State {
     value: Option<Arc<dyn Any + Send + Sync>>,
+    /// `None` once the credentials have been refused. The value may then be revalidated, but not handed out.
     fetched: Option<Instant>,
     /// How the last attempt ended, if it failed.
     failure: Option<(Instant, Error)>,
 }
 
+impl State {
+    fn value<T: Weighed>(&self) -> Option<Arc<T>> {
+        self.value.clone()?.downcast().ok()
+    }
+
+    fn accepted<T: Weighed>(&self, freshness: Freshness) -> Option<Arc<T>> {
+        self.value().filter(|_| self.fetched.is_some_and(|at| freshness.accepts(at)))
+    }
+}
+
 struct Slot {
-    state: Arc<tokio::sync::Mutex<State>>,
+    /// Held by whoever is fetching the value.
+    turn: Arc<tokio::sync::Mutex<()>>,
+    state: State,
     weight: usize,
     used: Instant,
 }
@@ -66,66 +107,87 @@ impl Cache {
     /// The value under `key`. Unless it is fresh, `fetch` is asked, and gets the old one to revalidate.
     pub async fn get<T: Weighed, F: Future<Output = Result<Arc<T>, Error>>>(
         &self,
-        key: Key,
+        key: &Key,
         freshness: Freshness,
         fetch: impl FnOnce(Option<Arc<T>>) -> F,
     ) -> Result<Arc<T>, Error> {
-        let slot = self.slot(&key);
-        let mut state = slot.lock().await;
-        let old = state.value.clone().and_then(|value| value.downcast::<T>().ok());
-        let is_fresh = |at: Instant| at >= freshness.asked || at.elapsed() < freshness.max_age;
-        if let Some(value) = old.clone().filter(|_| state.fetched.is_some_and(is_fresh)) {
+        if let Some(value) = self.state(key).accepted(freshness) {
             return Ok(value);
         }
-        // An outage with an older value to fall back on is remembered like an answer, so that it slows nobody down.
-        let can_wait =
-            |error: &Error| freshness.accepts_stale && old.is_some() && matches!(error, Error::Unavailable(_));
-        let shared =
-            state.failure.clone().filter(|(at, error)| *at >= freshness.asked || (can_wait(error) && is_fresh(*at)));
-        let error = match shared {
-            Some((_, error)) => error,
-            None => match fetch(old.clone()).await {
-                Ok(value) => {
-                    *state = State { value: Some(value.clone()), fetched: Some(Instant::now()), failure: None };
-                    self.weigh(&key, value.weight());
-                    return Ok(value);
-                }
-                Err(error) => {
-                    if can_wait(&error) {
-                        tracing::warn!("{error}; its last answer stands");
-                    } else if !matches!(error, Error::Unavailable(_)) {
-                        *state = State::default();
-                    }
-                    state.failure = Some((Instant::now(), error.clone()));
-                    error
-                }
-            },
-        };
-        if can_wait(&error) { old.ok_or(error) } else { Err(error) }
-    }
-
-    fn slot(&self, key: &Key) -> Arc<tokio::sync::Mutex<State>> {
-        let mut slots = self.slots.lock();
-        let used = Instant::now();
-        let slot = slots.entry(key.clone()).or_insert_with(|| Slot { state: Arc::default(), weight: OVERHEAD, used });
-        slot.used = used;
-        let state = Arc::clone(&slot.state);
-        self.trim(&mut slots);
-        state
-    }
-
-    fn weigh(&self, key: &Key, weight: usize) {
-        let mut slots = self.slots.lock();
-        if let Some(slot) = slots.get_mut(key) {
-            slot.weight = OVERHEAD + weight;
+        if freshness.otherwise == Otherwise::Fail {
+            return Err(Error::Unavailable("the source has not been asked yet".into()));
         }
+        let turn = self.change(key, |slot| Arc::clone(&slot.turn));
+        let _turn = turn.lock().await;
+        let state = self.state(key);
+        if let Some(value) = state.accepted(freshness) {
+            return Ok(value);
+        }
+        let stale = |error: &Error| {
+            let will_do = freshness.otherwise == Otherwise::AskOrUseStale && matches!(error, Error::Unavailable(_));
+            self.state(key).accepted(freshness.for_ever()).filter(|_| will_do)
+        };
+        // An outage with an older value to fall back on is remembered like an answer, so that it slows nobody down.
+        if let Some((at, error)) = &state.failure
+            && (*at >= freshness.asked || (stale(error).is_some() && freshness.accepts(*at)))
+        {
+            return stale(error).ok_or_else(|| error.clone());
+        }
+        let outcome = fetch(state.value()).await;
+        self.record(key, &outcome);
+        outcome
+            .or_else(|error| stale(&error).inspect(|_| tracing::warn!("{error}; its last answer stands")).ok_or(error))
+    }
+
+    /// Whether it has a value under `key`, which then counts as used.
+    pub fn touch(&self, key: &Key) -> bool {
+        self.state(key).value.is_some()
+    }
+
+    /// Notes how a request for `key` ended. A refusal ends the use of all that those credentials fetched there.
+    pub fn record<T: Weighed>(&self, key: &Key, outcome: &Result<Arc<T>, Error>) {
+        let now = Instant::now();
+        self.change(key, |slot| match outcome {
+            Ok(value) => {
+                slot.state = State { value: Some(value.clone()), fetched: Some(now), failure: None };
+                slot.weight = key.weight() + value.weight();
+            }
+            Err(error @ Error::Unavailable(_)) => slot.state.failure = Some((now, error.clone())),
+            Err(error) => {
+                slot.state = State { failure: Some((now, error.clone())), ..State::default() };
+                slot.weight = key.weight();
+            }
+        });
+        if matches!(outcome, Err(Error::Unauthorized(_))) {
+            for (other, slot) in self.slots.lock().iter_mut() {
+                if other.source == key.source {
+                    slot.state.fetched = None;
+                }
+            }
+        }
+    }
+
+    fn state(&self, key: &Key) -> State {
+        let mut slots = self.slots.lock();
+        let Some(slot) = slots.get_mut(key) else { return State::default() };
+        slot.used = Instant::now();
+        slot.state.clone()
+    }
+
+    fn change<R>(&self, key: &Key, change: impl FnOnce(&mut Slot) -> R) -> R {
+        let (mut slots, used) = (self.slots.lock(), Instant::now());
+        let new = || Slot { turn: Arc::default(), state: State::default(), weight: key.weight(), used };
+        let slot = slots.entry(key.clone()).or_insert_with(new);
+        slot.used = used;
+        let result = change(slot);
         self.trim(&mut slots);
+        result
     }
 
     /// Spares the slots that someone is at, so that a download under way keeps its waiters together.
     fn trim(&self, slots: &mut HashMap<Key, Slot>) {
         while slots.values().map(|slot| slot.weight).sum::<usize>() > self.capacity {
-            let idle = slots.iter().filter(|(_, slot)| Arc::strong_count(&slot.state) == 1);
+            let idle = slots.iter().filter(|(_, slot)| Arc::strong_count(&slot.turn) == 1);
             let Some(oldest) = idle.min_by_key(|(_, slot)| slot.used).map(|(key, _)| key.clone()) else { return };
             slots.remove(&oldest);
         }
@@ -147,14 +209,17 @@ mod tests {
         let cache = Cache::new(3 << 20);
         let mut fetched = String::new();
         for item in ["a", "b", "a", "c", "a", "b"] {
-            let repository = "https://charts.example.com".parse().unwrap();
-            let key = Key { repository, credentials: Credentials::default(), item: item.into() };
-            let freshness = Freshness { asked: Instant::now(), max_age: Duration::MAX, accepts_stale: false };
+            let url = "https://charts.example.com".parse().unwrap();
+            let key = Key {
+                source: Arc::new(Source { url, chart: None, credentials: Default::default() }),
+                item: item.into(),
+            };
+            let freshness = Freshness { asked: Instant::now(), max_age: Duration::MAX, otherwise: Otherwise::Ask };
             let fetch = |_| {
                 fetched += item;
                 async { Ok(Arc::new(1_usize << 20)) }
             };
-            cache.get(key, freshness, fetch).await.unwrap();
+            cache.get(&key, freshness, fetch).await.unwrap();
         }
         assert_eq!(fetched, "abcb");
     }

@@ -16,7 +16,6 @@ use crate::source::Error;
 const DOCKER_CONFIG: &str = ".dockerconfigjson";
 const DOCKER_HUB: [&str; 3] = ["docker.io", "index.docker.io", "registry-1.docker.io"];
 
-/// Part of every key in the cache, so a chart is served only to those whose credentials fetched it.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Credentials {
     /// `user:password`
@@ -59,6 +58,11 @@ impl Credentials {
 
     pub(super) fn basic(&self) -> Option<HeaderValue> {
         authorization("Basic", &BASE64_STANDARD.encode(self.login.as_ref()?))
+    }
+
+    /// Its bytes in memory.
+    pub(super) fn weight(&self) -> usize {
+        [&self.login, &self.authorities, &self.identity].into_iter().flatten().map(Vec::len).sum()
     }
 
     pub(super) fn mentions_tls(&self) -> bool {

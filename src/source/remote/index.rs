@@ -9,28 +9,36 @@ use http::{HeaderMap, StatusCode};
 use url::Url;
 
 use super::address::shown;
-use super::blocking;
+use super::blocking::blocking;
 use super::cache::Weighed;
 use super::transport::{self, Transport};
 use crate::source::Error;
-use crate::source::wanted::{Query, read_digest};
-use crate::yaml::{self, Segment as Step};
+use crate::source::wanted::{Query, digest_of, read_digest};
+use crate::yaml::{self, Step};
 
 const LARGEST: usize = 128 << 20;
 const MOST_VERSIONS: usize = 300_000;
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Offer {
     pub version: String,
     pub url: String,
     pub digest: Option<String>,
 }
 
-#[derive(Default)]
-pub struct Index {
-    charts: BTreeMap<String, Vec<Offer>>,
-    /// The headers that ask whether it has changed.
+type Charts = BTreeMap<String, Vec<Offer>>;
+
+/// What tells one state of an index from the next. It is small, so it can outlast the index in memory.
+#[derive(Clone)]
+pub struct Revision {
+    pub digest: String,
+    /// The headers that ask whether the index has changed.
     conditions: HeaderMap,
+}
+
+pub struct Index {
+    charts: Charts,
+    pub revision: Revision,
 }
 
 impl Weighed for Index {
@@ -52,23 +60,27 @@ pub fn locate(repository: &Url, link: &str) -> Result<Url, Error> {
 }
 
 impl Index {
+    /// `None` if the server says that the index is still at the `known` revision.
     pub async fn fetch(
         transport: &mut Transport,
         repository: &Url,
-        old: Option<Arc<Self>>,
-    ) -> Result<Arc<Self>, Error> {
+        known: Option<&Revision>,
+    ) -> Result<Option<Arc<Self>>, Error> {
         let url = locate(repository, "index.yaml")?;
-        let conditions = old.as_ref().map(|old| old.conditions.clone()).unwrap_or_default();
+        let conditions = known.map(|known| known.conditions.clone()).unwrap_or_default();
         let response = transport.get(&url, conditions, transport.credentials.basic()).await?;
-        if let Some(old) = old.filter(|_| response.status() == StatusCode::NOT_MODIFIED) {
-            return Ok(old);
+        if known.is_some() && response.status() == StatusCode::NOT_MODIFIED {
+            return Ok(None);
         }
         // A date is good to the second only, so it is no help beside a tag.
         let condition = |(given, asked)| Some((asked, response.headers().get(given)?.clone()));
         let conditions = [(ETAG, IF_NONE_MATCH), (LAST_MODIFIED, IF_MODIFIED_SINCE)].into_iter().find_map(condition);
-        let bytes = transport::body(response, LARGEST).await?;
-        let charts = blocking(move || read(&bytes, &shown(&url))).await?;
-        Ok(Arc::new(Self { charts, conditions: conditions.into_iter().collect() }))
+        let bytes = transport::file(response, LARGEST).await?;
+        blocking(move || {
+            let revision = Revision { digest: digest_of(&bytes), conditions: conditions.into_iter().collect() };
+            Ok(Some(Arc::new(Self { charts: read(&bytes, &shown(&url))?, revision })))
+        })
+        .await
     }
 
     /// With a digest, the version that has it comes before a newer one.
@@ -82,11 +94,14 @@ impl Index {
     }
 }
 
-fn read(bytes: &[u8], place: &str) -> Result<BTreeMap<String, Vec<Offer>>, Error> {
+fn read(bytes: &[u8], place: &str) -> Result<Charts, Error> {
     let invalid =
-        |why: &dyn std::fmt::Display| Error::InvalidSource(format!("{place} is no Helm repository's index: {why}"));
+        |why: &dyn std::fmt::Display| Error::Unavailable(format!("{place} is no Helm repository's index: {why}"));
+    if bytes.trim_ascii_start().starts_with(b"<") {
+        return Err(invalid(&"it is a web page"));
+    }
     let text = std::str::from_utf8(bytes).map_err(|_| invalid(&"it is not UTF-8"))?;
-    let mut charts = BTreeMap::<String, Vec<Offer>>::new();
+    let mut charts = Charts::new();
     let (mut has_api_version, mut count) = (false, 0);
     let (mut name, mut position, mut offer) = (String::new(), 0, Offer::default());
     let mut finish = |name: &str, offer: Offer| {
@@ -117,7 +132,12 @@ fn read(bytes: &[u8], place: &str) -> Result<BTreeMap<String, Vec<Offer>>, Error
     if count > MOST_VERSIONS {
         return Err(Error::Limit(format!("{place} lists more than the limit of {MOST_VERSIONS} versions")));
     }
-    if has_api_version { Ok(charts) } else { Err(invalid(&"it has no apiVersion")) }
+    // The scan passes over an empty mapping, so only the text tells an empty index from another kind of document.
+    match has_api_version {
+        true if text.contains("entries") => Ok(charts),
+        true => Err(invalid(&"it has no entries")),
+        false => Err(invalid(&"it has no apiVersion")),
+    }
 }
 
 #[cfg(test)]
@@ -146,9 +166,9 @@ mod tests {
 
     #[test]
     fn another_page_is_no_empty_index_and_is_not_quoted() {
-        for page in ["", "<html>canary</html>", "{canary: [", &"[".repeat(1000)] {
+        for page in ["", "<html>canary</html>", "{canary: [", "{apiVersion: v1, kind: Status}", &"[".repeat(1000)] {
             let error = read(page.as_bytes(), "here").err().unwrap();
-            assert!(error.reason() == "SourceInvalid" && !error.to_string().contains("canary"), "{error}");
+            assert!(error.reason() == "SourceUnavailable" && !error.to_string().contains("canary"), "{error}");
         }
     }
 }

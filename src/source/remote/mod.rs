@@ -1,77 +1,101 @@
 //! Charts from Helm repositories and OCI registries.
+//!
+//! Input can grow memory in three places: `transport::body` downloads, `Index::fetch` parses an index, and
+//! `Archive::unpack` unpacks a chart.
 
 mod address;
+mod archive;
+mod blocking;
 mod cache;
+mod client;
 mod credentials;
-mod fetch;
 mod index;
+mod polling;
 mod registry;
+mod repository;
 #[cfg(test)]
 #[cfg(feature = "sandbox")]
 mod tests;
 mod transport;
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
 use self::address::Allowed;
-use self::cache::{Cache, Freshness};
+use self::cache::{Cache, Freshness, Otherwise};
+use self::client::Client;
 pub use self::credentials::Credentials;
-use self::fetch::Fetch;
+pub use self::polling::Subscription;
+use self::polling::Subscriptions;
+pub use self::repository::Repository;
+use self::transport::Network;
 pub use self::transport::install_tls_provider;
 use super::{Error, Wanted};
 use crate::chart::Chart;
 
 const CACHE_BYTES: usize = 256 << 20;
-
-#[derive(Clone)]
-pub struct Repository {
-    pub url: String,
-    pub credentials: Credentials,
-    /// How long an answer of the repository is good for.
-    pub interval: Duration,
-}
-
-impl fmt::Debug for Repository {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let url = address::parse(&self.url).map(|url| address::shown(&url)).unwrap_or_default();
-        f.debug_struct("Repository").field("url", &url).field("interval", &self.interval).finish_non_exhaustive()
-    }
-}
+const TRANSFER_TIME: Duration = Duration::from_secs(120);
 
 /// One serves all releases.
 pub struct Remote {
-    allowed: Arc<Allowed>,
-    cache: Cache,
+    network: Arc<Network>,
+    cache: Arc<Cache>,
+    subscriptions: Arc<Subscriptions>,
 }
 
 impl Remote {
     /// `allowed` holds URL prefixes. With none, every repository is allowed.
     pub fn new(allowed: Vec<String>) -> Self {
-        Self { allowed: Arc::new(Allowed::new(&allowed)), cache: Cache::new(CACHE_BYTES) }
+        Self::with_capacity(allowed, CACHE_BYTES)
+    }
+
+    /// The cache holds about `bytes`. Charts that wait for their subscribers to collect them may take as much again.
+    pub fn with_capacity(allowed: Vec<String>, bytes: usize) -> Self {
+        Self::with_limits(&allowed, bytes, TRANSFER_TIME)
+    }
+
+    fn with_limits(allowed: &[String], bytes: usize, transfer_time: Duration) -> Self {
+        Self {
+            network: Arc::new(Network::new(Allowed::new(allowed), transfer_time)),
+            cache: Arc::new(Cache::new(bytes)),
+            subscriptions: Arc::new(Subscriptions::new(bytes)),
+        }
     }
 
     /// Makes no request while the repository's last answer is younger than its `interval` and has the chart. While
     /// the repository is down, that answer stands.
     pub async fn fetch(&self, repository: &Repository, wanted: &Wanted) -> Result<Arc<Chart>, Error> {
-        let (url, query) = (address::parse(&repository.url)?, wanted.query()?);
-        let freshness = Freshness { asked: Instant::now(), max_age: repository.interval, accepts_stale: true };
-        let mut fetch = Fetch { remote: self, url, credentials: &repository.credentials, query, freshness };
-        match fetch.chart().await {
+        let client = self.client(repository, wanted)?;
+        let fetch = async |freshness| {
+            let target = client.resolve(wanted, freshness, None).await?;
+            client.load(wanted, &target, freshness).await.map(|loaded| loaded.chart)
+        };
+        let asked = Instant::now();
+        match fetch(Freshness { asked, max_age: repository.interval, otherwise: Otherwise::AskOrUseStale }).await {
             // The version may have been published, or replaced, since the repository was last asked.
-            Err(Error::NotFound(_) | Error::DigestMismatch(_)) => {
-                fetch.freshness = Freshness { max_age: Duration::ZERO, accepts_stale: false, ..freshness };
-                fetch.chart().await
-            }
+            Err(Error::NotFound(_) | Error::DigestMismatch(_)) => fetch(Freshness::since(asked)).await,
             outcome => outcome,
         }
     }
-}
 
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T, Error> + Send + 'static) -> Result<T, Error> {
-    let outcome = tokio::task::spawn_blocking(work).await;
-    outcome.unwrap_or_else(|_| Err(Error::Unavailable("reading the repository's answer was interrupted".into())))
+    /// Follows a chart until the subscription is dropped. `wake` is called whenever the subscription's answer changes,
+    /// from a task of the Tokio runtime that this is called in, and must not block.
+    ///
+    /// It fails only for what no answer of the repository could mend: a URL that is malformed or not allowed, or a
+    /// malformed name, version or digest.
+    #[cfg_attr(not(test), expect(dead_code, reason = "the controller does not subscribe yet"))]
+    pub fn subscribe(
+        &self,
+        repository: &Repository,
+        wanted: &Wanted,
+        wake: Arc<dyn Fn() + Send + Sync>,
+    ) -> Result<Subscription, Error> {
+        Ok(self.subscriptions.add(self.client(repository, wanted)?, repository.interval, wanted, wake))
+    }
+
+    fn client(&self, repository: &Repository, wanted: &Wanted) -> Result<Client, Error> {
+        Client::new(Arc::clone(&self.network), Arc::clone(&self.cache), repository, wanted)
+    }
 }

@@ -5,11 +5,12 @@
 
 use std::sync::Arc;
 
-use http::header::{ACCEPT, LINK, WWW_AUTHENTICATE};
+use http::header::{ACCEPT, CONTENT_TYPE, LINK, WWW_AUTHENTICATE};
 use http::{HeaderMap, HeaderValue, StatusCode};
+use parking_lot::Mutex;
 use reqwest::Response;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use url::Url;
 
 use super::address::{self, shown};
@@ -18,7 +19,7 @@ use super::credentials::{self, Credentials};
 use super::transport::{self, Transport};
 use crate::chart::MAX_PACKED;
 use crate::source::Error;
-use crate::source::wanted::{digest_of, read_digest};
+use crate::source::wanted::{Query, digest_of, read_digest};
 
 const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
 /// The second is what Helm wrote before 3.7.
@@ -28,9 +29,19 @@ const MOST_PAGES: usize = 1000;
 const MOST_TAGS: usize = 100_000;
 
 /// A chart's versions, with `+` for the `_` that stands for it in a tag.
-pub struct Tags(pub Vec<String>);
+pub struct Tags(Vec<String>);
+
+impl Tags {
+    /// `location` says where the tags are from, for the message.
+    pub fn choose(&self, query: &Query, location: &str) -> Result<String, Error> {
+        let versions = || self.0.iter().map(String::as_str);
+        let missing = || Error::NotFound(query.not_found(location, versions(), []));
+        query.choose(versions().map(|it| (it, it))).map(String::from).ok_or_else(missing)
+    }
+}
 
 /// The digests of a manifest and of the chart's archive in it.
+#[derive(PartialEq, Eq)]
 pub struct Manifest {
     pub digest: String,
     pub archive: String,
@@ -64,21 +75,26 @@ pub fn endpoint(repository: &Url, name: &str, credentials: &Credentials) -> Resu
         .map_err(|error| Error::InvalidSource(format!("the repository's URL is malformed: {error}")))
 }
 
+/// The `Authorization` that a registry last asked for. Keeping it spares each poll a challenge and a new token.
+pub type Session = Arc<Mutex<Option<HeaderValue>>>;
+
 /// One chart's place in a registry.
 pub struct Registry {
     transport: Transport,
     endpoint: Url,
-    authorization: Option<HeaderValue>,
+    session: Session,
 }
 
 impl Registry {
-    pub fn new(transport: Transport, endpoint: Url) -> Self {
-        Self { transport, endpoint, authorization: None }
+    pub fn new(transport: Transport, endpoint: Url, session: Session) -> Self {
+        Self { transport, endpoint, session }
     }
 
     pub async fn tags(&mut self) -> Result<Arc<Tags>, Error> {
         #[derive(Deserialize)]
         struct Page {
+            /// It may be null, but a document without it is no list of tags.
+            #[serde(deserialize_with = "Option::deserialize")]
             tags: Option<Vec<String>>,
         }
         let mut tags = Vec::new();
@@ -86,7 +102,7 @@ impl Registry {
         for _ in 0..MOST_PAGES {
             let response = self.get(&url).await?;
             let next = next_page(response.headers()).map(|link| transport::follow(&url, link)).transpose()?;
-            let page: Page = json(&url, &transport::body(response, LARGEST_ANSWER).await?)?;
+            let page: Page = json(&url, &answer(response).await?)?;
             let valid = page.tags.into_iter().flatten().filter(|tag| tag.len() <= 128);
             tags.extend(valid.map(|tag| tag.replace('_', "+")));
             match next {
@@ -102,7 +118,6 @@ impl Registry {
     pub async fn manifest(&mut self, reference: &str) -> Result<Arc<Manifest>, Error> {
         #[derive(Deserialize)]
         struct Image {
-            #[serde(default)]
             layers: Vec<Layer>,
         }
         #[derive(Deserialize)]
@@ -112,7 +127,14 @@ impl Registry {
             digest: String,
         }
         let url = transport::follow(&self.endpoint, &format!("manifests/{}", reference.replace('+', "_")))?;
-        let bytes = transport::body(self.get(&url).await?, LARGEST_ANSWER).await?;
+        let response = self.get(&url).await?;
+        // The specification lets a 404 have any body. Whoever asks for a tag has the list of tags to check it against.
+        if let Some(missing @ Error::NotFound(_)) = transport::failure(&response)
+            && read_digest(reference).is_none()
+        {
+            return Err(missing);
+        }
+        let bytes = answer(response).await?;
         let image: Image = json(&url, &bytes)?;
         let layer = image.layers.iter().find(|layer| CHART_LAYERS.contains(&layer.media_type.as_str()));
         let archive = layer.and_then(|layer| read_digest(&layer.digest));
@@ -127,29 +149,38 @@ impl Registry {
             outcome => return outcome,
         };
         let url = transport::follow(&self.endpoint, &format!("blobs/{digest}"))?;
-        let is_blob = self.get(&url).await?.status().is_success();
+        let response = self.get(&url).await?;
+        // A server that gives one web page for every address must not pass for having the blob.
+        let is_page = response.headers().get(CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
+        let is_blob = response.status().is_success() && !is_page;
         is_blob.then(|| Arc::new(Manifest { digest: digest.into(), archive: digest.into() })).ok_or(failure)
     }
 
     pub async fn blob(&mut self, digest: &str) -> Result<Vec<u8>, Error> {
         let url = transport::follow(&self.endpoint, &format!("blobs/{digest}"))?;
-        transport::body(self.get(&url).await?, MAX_PACKED).await
+        transport::file(self.get(&url).await?, MAX_PACKED).await
     }
 
     /// Logs in when the registry asks for it. A challenge from a host that it redirected to is not answered.
     async fn get(&mut self, url: &Url) -> Result<Response, Error> {
         let headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static(MANIFEST))]);
         let is_registry = url.origin() == self.endpoint.origin();
-        let authorization = self.authorization.clone().filter(|_| is_registry);
-        let response = self.transport.get(url, headers.clone(), authorization).await?;
+        let remembered = self.session.lock().clone().filter(|_| is_registry);
+        let mut response = self.transport.get(url, headers.clone(), remembered.clone()).await?;
+        // Not every registry answers an expired token with a new challenge.
+        if remembered.is_some() && is_refusal_without_challenge(&response) {
+            *self.session.lock() = None;
+            response = self.transport.get(url, headers.clone(), None).await?;
+        }
         if response.status() != StatusCode::UNAUTHORIZED || !is_registry || response.url().origin() != url.origin() {
             return Ok(response);
         }
-        self.authorization = match self.token_service(response.headers())? {
+        let authorization = match self.token_service(response.headers())? {
             Some(service) => Some(self.token(&service).await?),
             None => self.login(),
         };
-        self.transport.get(url, headers, self.authorization.clone()).await
+        self.session.lock().clone_from(&authorization);
+        self.transport.get(url, headers, authorization).await
     }
 
     /// An index may point into a registry that its repository's login is not for.
@@ -186,10 +217,35 @@ impl Registry {
             access_token: Option<String>,
         }
         let response = self.transport.get(service, HeaderMap::new(), self.login()).await?;
-        let grant: Grant = json(service, &transport::body(response, LARGEST_ANSWER).await?)?;
+        let grant: Grant = json(service, &transport::file(response, LARGEST_ANSWER).await?)?;
         let token = [grant.token, grant.access_token].into_iter().flatten().find(|token| !token.is_empty());
         let token = token.and_then(|token| credentials::authorization("Bearer", &token));
-        token.ok_or_else(|| Error::Unauthorized(format!("{} gives no token", shown(service))))
+        token.ok_or_else(|| Error::Unavailable(format!("{} gives no token", shown(service))))
+    }
+}
+
+fn is_refusal_without_challenge(response: &Response) -> bool {
+    match response.status() {
+        StatusCode::UNAUTHORIZED => !response.headers().contains_key(WWW_AUTHENTICATE),
+        status => matches!(status, StatusCode::BAD_REQUEST | StatusCode::FORBIDDEN),
+    }
+}
+
+/// The body of a list of tags or a manifest. A 404 means that there is none only if it holds a registry's list of
+/// errors, since a proxy that has lost its registry answers 404 too.
+async fn answer(response: Response) -> Result<Vec<u8>, Error> {
+    #[derive(Deserialize)]
+    struct Complaint {
+        errors: Vec<IgnoredAny>,
+    }
+    match transport::failure(&response) {
+        None => transport::body(response, LARGEST_ANSWER).await,
+        Some(missing @ Error::NotFound(_)) => {
+            let body = transport::body(response, LARGEST_ANSWER).await.unwrap_or_default();
+            let is_registry = serde_json::from_slice(&body).is_ok_and(|it: Complaint| !it.errors.is_empty());
+            Err(if is_registry { missing } else { missing.missing_is_outage() })
+        }
+        Some(failure) => Err(failure),
     }
 }
 
@@ -201,5 +257,5 @@ fn next_page(headers: &HeaderMap) -> Option<&str> {
 
 fn json<T: DeserializeOwned>(url: &Url, bytes: &[u8]) -> Result<T, Error> {
     serde_json::from_slice(bytes)
-        .map_err(|_| Error::InvalidSource(format!("{} does not answer as a registry", shown(url))))
+        .map_err(|_| Error::Unavailable(format!("{} does not answer as a registry", shown(url))))
 }

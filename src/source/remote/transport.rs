@@ -7,15 +7,16 @@ use std::time::Duration;
 use http::header::{AUTHORIZATION, LOCATION};
 use http::{HeaderMap, HeaderValue, StatusCode};
 use reqwest::{Client, Response, redirect};
+use tokio::time::Instant;
 use url::{Origin, Url};
 
 use super::address::{self, Allowed, shown};
-use super::{Credentials, blocking};
+use super::blocking::blocking;
+use super::credentials::Credentials;
 use crate::source::Error;
 
 const CONNECT_TIME: Duration = Duration::from_secs(10);
 const SILENCE: Duration = Duration::from_secs(30);
-const REQUEST_TIME: Duration = Duration::from_secs(120);
 const MOST_REDIRECTS: usize = 10;
 
 /// rustls needs this before its first use. Calling it again does nothing.
@@ -27,9 +28,23 @@ pub fn install_tls_provider() {
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
-/// The connections of one fetch. It makes none until it is used.
+/// The rules that all requests of the process follow.
+pub struct Network {
+    pub allowed: Allowed,
+    transfer_time: Duration,
+}
+
+impl Network {
+    pub fn new(allowed: Allowed, transfer_time: Duration) -> Self {
+        Self { allowed, transfer_time }
+    }
+}
+
+/// The connections of one transfer. Its requests, with their logins, redirects and pages, share one deadline, which
+/// runs from the first.
 pub struct Transport {
-    allowed: Arc<Allowed>,
+    network: Arc<Network>,
+    deadline: Option<Instant>,
     pub credentials: Credentials,
     /// The origin that the credentials are for.
     pub home: Origin,
@@ -37,8 +52,8 @@ pub struct Transport {
 }
 
 impl Transport {
-    pub fn new(allowed: Arc<Allowed>, credentials: Credentials, home: &Url) -> Self {
-        Self { allowed, credentials, home: home.origin(), clients: HashMap::new() }
+    pub fn new(network: Arc<Network>, credentials: Credentials, home: &Url) -> Self {
+        Self { network, deadline: None, credentials, home: home.origin(), clients: HashMap::new() }
     }
 
     /// Registries are allowed as `oci://host/name`, and asked as `https://host/v2/name`.
@@ -47,9 +62,8 @@ impl Transport {
             let name = url.path().strip_prefix("/v2/").filter(|_| url.origin() == self.home)?;
             Url::parse(&format!("oci://{}/{name}", address::host_and_port(url))).ok()
         };
-        self.allowed
-            .check(url)
-            .or_else(|error| as_registry().and_then(|url| self.allowed.check(&url).ok()).ok_or(error))
+        let allowed = &self.network.allowed;
+        allowed.check(url).or_else(|error| as_registry().and_then(|url| allowed.check(&url).ok()).ok_or(error))
     }
 
     /// The caller answers for `url` itself. `authorization` goes only to its origin, wherever redirects lead.
@@ -59,19 +73,21 @@ impl Transport {
         headers: HeaderMap,
         authorization: Option<HeaderValue>,
     ) -> Result<Response, Error> {
+        let deadline = *self.deadline.get_or_insert_with(|| Instant::now() + self.network.transfer_time);
         let mut next = url.clone();
         for _ in 0..=MOST_REDIRECTS {
             let mut request = self.client(&next).await?.get(next.clone()).headers(headers.clone());
             if let Some(value) = authorization.clone().filter(|_| next.origin() == url.origin()) {
                 request = request.header(AUTHORIZATION, value);
             }
+            let request = request.timeout(deadline.saturating_duration_since(Instant::now()));
             let response = request.send().await.map_err(|error| unavailable(&next, error))?;
             let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
             let Some(location) = location else { return Ok(response) };
             next = follow(&next, &String::from_utf8_lossy(location.as_bytes()))?;
             self.check(&next)?;
         }
-        Err(Error::InvalidSource(format!("{} redirects more than {MOST_REDIRECTS} times", shown(url))))
+        Err(Error::Unavailable(format!("{} redirects more than {MOST_REDIRECTS} times", shown(url))))
     }
 
     async fn client(&mut self, url: &Url) -> Result<Client, Error> {
@@ -83,8 +99,7 @@ impl Transport {
             .user_agent(concat!("evenkeel/", env!("CARGO_PKG_VERSION")))
             .redirect(redirect::Policy::none())
             .connect_timeout(CONNECT_TIME)
-            .read_timeout(SILENCE)
-            .timeout(REQUEST_TIME);
+            .read_timeout(SILENCE);
         builder = match url.scheme() {
             "https" => builder.tls_certs_merge(self.credentials.authorities()?),
             _ => builder.tls_certs_only([]),
@@ -109,8 +124,8 @@ impl Transport {
 pub fn follow(base: &Url, link: &str) -> Result<Url, Error> {
     match base.join(link) {
         Ok(url) if url.scheme() == "https" || url.scheme() == base.scheme() => Ok(url),
-        Ok(url) => Err(Error::InvalidSource(format!("{} leads to {}, which is not HTTPS", shown(base), shown(&url)))),
-        Err(error) => Err(Error::InvalidSource(format!("{} leads to a malformed URL: {error}", shown(base)))),
+        Ok(url) => Err(Error::Unavailable(format!("{} leads to {}, which is not HTTPS", shown(base), shown(&url)))),
+        Err(error) => Err(Error::Unavailable(format!("{} leads to a malformed URL: {error}", shown(base)))),
     }
 }
 
@@ -124,16 +139,28 @@ fn unavailable(url: &Url, error: reqwest::Error) -> Error {
     Error::Unavailable(format!("cannot fetch {}: {why}", shown(url)))
 }
 
-/// The body of a successful response, if it has at most `limit` bytes.
-pub async fn body(mut response: Response, limit: usize) -> Result<Vec<u8>, Error> {
-    let (url, status) = (response.url().clone(), response.status());
-    let answer = format!("{} answers {status}", shown(&url));
-    match status {
-        StatusCode::OK => {}
-        StatusCode::NOT_FOUND | StatusCode::GONE => return Err(Error::NotFound(answer)),
-        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => return Err(Error::Unauthorized(answer)),
-        _ => return Err(Error::Unavailable(answer)),
+/// What the response's status means, unless it is success.
+pub fn failure(response: &Response) -> Option<Error> {
+    let answer = format!("{} answers {}", shown(response.url()), response.status());
+    match response.status() {
+        StatusCode::OK => None,
+        StatusCode::NOT_FOUND | StatusCode::GONE => Some(Error::NotFound(answer)),
+        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Some(Error::Unauthorized(answer)),
+        _ => Some(Error::Unavailable(answer)),
     }
+}
+
+/// The body of a file that must exist, such as an index or what it lists.
+pub async fn file(response: Response, limit: usize) -> Result<Vec<u8>, Error> {
+    match failure(&response) {
+        Some(failure) => Err(failure.missing_is_outage()),
+        None => body(response, limit).await,
+    }
+}
+
+/// The response's body, if it has at most `limit` bytes.
+pub async fn body(mut response: Response, limit: usize) -> Result<Vec<u8>, Error> {
+    let url = response.url().clone();
     let too_large = || Error::Limit(format!("{} is larger than the limit of {} MiB", shown(&url), limit >> 20));
     let announced = usize::try_from(response.content_length().unwrap_or(0)).ok().filter(|&length| length <= limit);
     let mut bytes = Vec::with_capacity(announced.ok_or_else(too_large)?);

@@ -11,7 +11,7 @@ use rustls::pki_types::PrivateKeyDer;
 use rustls::server::WebPkiClientVerifier;
 use sha2::{Digest, Sha256};
 
-pub type Request = http::Request<()>;
+pub type Request = http::Request<Vec<u8>>;
 pub type Response = http::Response<Vec<u8>>;
 
 pub struct Server {
@@ -20,47 +20,64 @@ pub struct Server {
 }
 
 impl Server {
-    /// Where `handle` gives no response, the connection is cut.
-    pub fn start(tls: Option<&Pki>, handle: impl Fn(&Request) -> Option<Response> + Send + 'static) -> Self {
+    /// Where `handle` gives no response, the connection is cut. A body that is shorter than the `content-length` is cut
+    /// short too, unless the response has the header `trickle`, which sends blanks without end.
+    pub fn start(tls: Option<&Pki>, handle: impl Fn(&Request) -> Option<Response> + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr().unwrap());
         let (tls, answered) = (tls.map(|pki| Arc::clone(&pki.server)), Arc::<Mutex<Vec<String>>>::default());
         let log = Arc::clone(&answered);
-        let handle = move |request: &Request| {
+        let handle = Arc::new(move |request: &Request| {
             let response = handle(request)?;
-            log.lock().push(format!("{} {}", request.uri(), response.status().as_u16()));
+            let method = if request.method() == "GET" { String::new() } else { format!("{} ", request.method()) };
+            log.lock().push(format!("{method}{} {}", request.uri(), response.status().as_u16()));
             Some(response)
-        };
+        });
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
-                match tls.clone().map(|config| rustls::ServerConnection::new(config).unwrap()) {
-                    Some(session) => serve(rustls::StreamOwned::new(session, stream), &handle),
-                    None => serve(stream, &handle),
-                };
+                let session = tls.clone().map(|config| rustls::ServerConnection::new(config).unwrap());
+                let handle = Arc::clone(&handle);
+                std::thread::spawn(move || match session {
+                    Some(session) => serve(rustls::StreamOwned::new(session, stream), &*handle),
+                    None => serve(stream, &*handle),
+                });
             }
         });
         Self { url, answered }
     }
 
-    /// What it has answered since the last call, as `/index.yaml 200`.
+    /// What it has answered since the last call, as `/index.yaml 200`, with any method but GET in front.
     pub fn answered(&self) -> Vec<String> {
         std::mem::take(&mut self.answered.lock())
     }
 }
 
 fn serve(mut stream: impl Read + Write, handle: &impl Fn(&Request) -> Option<Response>) -> Option<()> {
-    let mut lines = BufReader::new(&mut stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-    let mut request = http::Request::get(lines.next()?.split(' ').nth(1)?);
+    let mut reader = BufReader::new(&mut stream);
+    let mut lines = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let first = lines.next()?;
+    let mut words = first.split(' ');
+    let mut request = http::Request::builder().method(words.next()?).uri(words.next()?);
     for line in lines {
         let (name, value) = line.split_once(": ")?;
         request = request.header(name, value);
     }
-    let (mut head, body) = handle(&request.body(()).ok()?)?.into_parts();
+    let mut request = request.body(Vec::new()).ok()?;
+    let length = header(&request, "content-length").parse().unwrap_or(0);
+    reader.take(length).read_to_end(request.body_mut()).ok()?;
+    let (mut head, body) = handle(&request)?.into_parts();
     head.headers.entry("content-length").or_insert(body.len().into());
     let headers: String =
         head.headers.iter().map(|(name, value)| format!("{name}: {}\r\n", value.to_str().unwrap())).collect();
     write!(stream, "HTTP/1.1 {}\r\nconnection: close\r\n{headers}\r\n", head.status).ok()?;
-    stream.write_all(&body).and_then(|()| stream.flush()).ok()
+    if request.method() != "HEAD" {
+        stream.write_all(&body).ok()?;
+    }
+    while head.headers.contains_key("trickle") {
+        stream.write_all(b" ").and_then(|()| stream.flush()).ok()?;
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    stream.flush().ok()
 }
 
 pub fn reply(status: u16, headers: &[(&str, &str)], body: impl Into<Vec<u8>>) -> Option<Response> {

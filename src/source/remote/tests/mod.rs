@@ -1,5 +1,7 @@
 //! Against indexes made by `helm repo index`, and a real registry filled by `helm push`.
 
+mod fake;
+mod polling;
 mod registry;
 mod repository;
 #[path = "../../../../tests/it/sources/server.rs"]

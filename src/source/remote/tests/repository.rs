@@ -29,7 +29,11 @@ impl Shelf {
     }
 
     /// Serves its files, unless `intercept` answers.
-    fn serve(&self, tls: Option<&Pki>, intercept: impl Fn(&Request) -> Option<Response> + Send + 'static) -> Server {
+    fn serve(
+        &self,
+        tls: Option<&Pki>,
+        intercept: impl Fn(&Request) -> Option<Response> + Send + Sync + 'static,
+    ) -> Server {
         let root = Arc::clone(&self.0);
         let mut server = Server::start(tls, move |request| intercept(request).or_else(|| file(root.path(), request)));
         server.url += "/charts";
@@ -182,17 +186,18 @@ async fn a_query_goes_along_to_the_archive_and_into_no_message() {
 async fn a_faulty_server_gets_a_reason_of_its_own() {
     let shelf = Shelf::with(&["1.0.0"]);
     let faults: [(fn(&Request) -> _, _); 4] = [
-        (|request| reply(307, &[("location", request.uri().path())], ""), "SourceInvalid"),
+        (|request| reply(307, &[("location", request.uri().path())], ""), "SourceUnavailable"),
         (|_| reply(200, &[("content-length", "999999999")], ""), "LimitExceeded"),
         (|_| reply(200, &[("content-length", "999")], "apiVersion: v1\n"), "SourceUnavailable"),
-        (|_| reply(200, &[], "<html>canary</html>"), "SourceInvalid"),
+        (|_| reply(200, &[], "<html>canary</html>"), "SourceUnavailable"),
     ];
     for (fault, reason) in faults {
         let source = repository(&shelf.serve(None, fault).url, HOUR, &[]);
         assert_eq!(web(&Remote::new(vec![]), &source, "").await, reason);
     }
     write(&shelf.0.path().join("other.tgz"), archive("other", "1.0.0", "first"));
-    let index = "apiVersion: v1\nentries: {web: [{version: 1.0.0, urls: [../other.tgz]}, {version: 2.0.0, urls: [index.yaml]}]}";
+    write(&shelf.0.path().join("cut.tgz"), &archive("web", "2.0.0", "first")[..100]);
+    let index = "apiVersion: v1\nentries: {web: [{version: 1.0.0, urls: [../other.tgz]}, {version: 2.0.0, urls: [../cut.tgz]}]}";
     fs::write(shelf.0.path().join("charts/index.yaml"), index).unwrap();
     let (remote, source) = (Remote::new(vec![]), repository(&shelf.serve(None, |_| None).url, HOUR, &[]));
     assert_eq!([web(&remote, &source, "1.0.0").await, web(&remote, &source, "2.0.0").await], ["ChartInvalid"; 2]);

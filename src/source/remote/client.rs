@@ -1,0 +1,289 @@
+//! From a name and a range to a loaded chart, in two steps behind the cache: `resolve` finds out which archive is
+//! meant, and `load` downloads it.
+
+use std::sync::Arc;
+
+use http::HeaderMap;
+use url::Url;
+
+use super::address::{self, shown};
+use super::archive::{Archive, verify};
+use super::blocking::blocking;
+use super::cache::{Cache, Freshness, Key, Weighed};
+use super::index::{self, Index, Offer, Revision};
+use super::registry::{self, Manifest, Registry, Session};
+use super::repository::{Repository, Source};
+use super::transport::{self, Network, Transport};
+use crate::chart::{Chart, MAX_PACKED};
+use crate::source::wanted::Query;
+use crate::source::{Error, Wanted};
+
+/// The archive that answers a query. While the target stays equal, so does the chart.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Target {
+    /// An entry of an index. `content` is the entry's digest or, if it has none, that of the whole index.
+    Entry {
+        offer: Offer,
+        content: String,
+    },
+    Manifest(Arc<Manifest>),
+}
+
+/// A loaded chart, and where the cache keeps it.
+pub struct Loaded {
+    pub chart: Arc<Chart>,
+    /// The digest of its archive.
+    pub digest: String,
+    pub weight: usize,
+    pub key: Key,
+}
+
+/// Makes the requests to one source.
+pub struct Client {
+    network: Arc<Network>,
+    pub cache: Arc<Cache>,
+    pub source: Arc<Source>,
+    session: Session,
+}
+
+impl Client {
+    /// Checks all that can be checked without a request.
+    pub fn new(
+        network: Arc<Network>,
+        cache: Arc<Cache>,
+        repository: &Repository,
+        wanted: &Wanted,
+    ) -> Result<Self, Error> {
+        let url = address::parse(&repository.url)?;
+        wanted.query()?;
+        let chart = (url.scheme() == "oci").then(|| wanted.name.clone());
+        let source = Arc::new(Source { url, chart, credentials: repository.credentials.clone() });
+        let client = Self { network, cache, source, session: Session::default() };
+        match &client.source.chart {
+            Some(name) => drop(client.place(&client.source.url, name)?),
+            None => client.network.allowed.check(&client.source.url)?,
+        }
+        Ok(client)
+    }
+
+    pub fn is_registry(&self) -> bool {
+        self.source.chart.is_some()
+    }
+
+    /// `previous` is an earlier outcome for the same chart. It spares requests when the cache has forgotten it.
+    pub async fn resolve(
+        &self,
+        wanted: &Wanted,
+        freshness: Freshness,
+        _previous: Option<&Target>,
+    ) -> Result<Target, Error> {
+        if !self.is_registry() {
+            return self.choose(self.index(freshness).await?, wanted).await;
+        }
+        let query = wanted.query()?;
+        let mut place = self.place(&self.source.url, query.name)?;
+        let manifest = match (query.exact(), &query.digest) {
+            (Some(version), _) => self.exact_manifest(&mut place, &query, version, freshness).await?,
+            (None, Some(digest)) => {
+                let key = self.key(format!("pin {digest}"));
+                self.cache.get(&key, freshness, |_| place.registry.resolve(digest)).await?
+            }
+            (None, None) => self.newest_manifest(&mut place, &query, freshness).await?,
+        };
+        place.verify(&manifest, &query).map(|()| Target::Manifest(manifest))
+    }
+
+    /// `freshness` counts only for an index that points to a tag in a registry. Archives don't age.
+    pub async fn load(&self, wanted: &Wanted, target: &Target, freshness: Freshness) -> Result<Loaded, Error> {
+        let query = wanted.query()?;
+        let loaded = match target {
+            Target::Manifest(manifest) => {
+                self.pull(&mut self.place(&self.source.url, query.name)?, manifest, freshness).await
+            }
+            Target::Entry { offer, content } => match index::locate(&self.source.url, &offer.url)? {
+                url if url.scheme() == "oci" => self.follow_into_registry(&url, offer, &query, freshness).await,
+                url => self.download(&url, offer, content, &query, freshness).await,
+            },
+        }?;
+        self.check_identity(&loaded.chart, &query).map(|()| loaded)
+    }
+
+    fn check_identity(&self, chart: &Chart, query: &Query) -> Result<(), Error> {
+        let (name, version, wanted) = (&chart.metadata.name, &chart.metadata.version, query.name);
+        if Some(name.as_str()) != wanted.rsplit('/').next() {
+            let place = shown(&self.source.url);
+            return Err(Error::InvalidChart(format!("{place} has the chart {name:?} in place of {wanted:?}")));
+        }
+        match &query.digest {
+            Some(digest) if query.rank(version).is_none() => {
+                Err(Error::DigestMismatch(format!("{digest} is version {version}, which is not the one asked for")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn key(&self, item: String) -> Key {
+        Key { source: Arc::clone(&self.source), item }
+    }
+
+    fn transport(&self, home: &Url) -> Transport {
+        Transport::new(Arc::clone(&self.network), self.source.credentials.clone(), home)
+    }
+
+    async fn index(&self, freshness: Freshness) -> Result<Arc<Index>, Error> {
+        let fetch = |old: Option<Arc<Index>>| async move {
+            let known = old.as_ref().map(|old| &old.revision);
+            let new = Index::fetch(&mut self.transport(&self.source.url), &self.source.url, known).await?;
+            new.or(old).ok_or_else(|| Error::Unavailable(format!("{} gives no index", shown(&self.source.url))))
+        };
+        self.cache.get(&self.key("index".into()), freshness, fetch).await
+    }
+
+    /// The index, or `None` if it is still at the `known` revision. The request is conditional even if the cache has
+    /// dropped the index.
+    pub async fn changed_index(
+        &self,
+        known: Option<&Revision>,
+        freshness: Freshness,
+    ) -> Result<Option<Arc<Index>>, Error> {
+        let key = self.key("index".into());
+        if known.is_none() || self.cache.touch(&key) {
+            return self.index(freshness).await.map(Some);
+        }
+        let outcome = Index::fetch(&mut self.transport(&self.source.url), &self.source.url, known).await.transpose();
+        outcome.inspect(|outcome| self.cache.record(&key, outcome)).transpose()
+    }
+
+    /// A chart may have very many versions, each of which is parsed.
+    pub async fn choose(&self, index: Arc<Index>, wanted: &Wanted) -> Result<Target, Error> {
+        let (wanted, url) = (wanted.clone(), self.source.url.clone());
+        blocking(move || {
+            let offer = index.choose(&wanted.query()?, &url)?.clone();
+            Ok(Target::Entry { content: offer.digest.as_ref().unwrap_or(&index.revision.digest).clone(), offer })
+        })
+        .await
+    }
+
+    async fn download(
+        &self,
+        url: &Url,
+        offer: &Offer,
+        content: &str,
+        query: &Query<'_>,
+        freshness: Freshness,
+    ) -> Result<Loaded, Error> {
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err(Error::InvalidSource(format!("the index points to {}, which cannot be fetched", shown(url))));
+        }
+        self.network.allowed.check(url)?;
+        let expected = offer.digest.as_ref().or(query.digest.as_ref());
+        let key = self.key(format!("archive {url} {}", expected.map_or(content, String::as_str)));
+        let fetch = move |_| async move {
+            let login = self.source.credentials.basic().filter(|_| url.origin() == self.source.url.origin());
+            let response = self.transport(&self.source.url).get(url, HeaderMap::new(), login).await?;
+            Archive::unpack(transport::file(response, MAX_PACKED).await?, shown(url), expected.cloned()).await
+        };
+        let archive = self.cache.get(&key, freshness.for_ever(), fetch).await?;
+        verify(&shown(url), &archive.digest, query.digest.as_deref()).map(|()| Loaded::new(&archive, key))
+    }
+
+    /// Some indexes list their charts as `oci://host/path/name:tag`.
+    async fn follow_into_registry(
+        &self,
+        url: &Url,
+        offer: &Offer,
+        query: &Query<'_>,
+        freshness: Freshness,
+    ) -> Result<Loaded, Error> {
+        let (path, last) = url.path().rsplit_once('/').unwrap_or_default();
+        let name = last.split([':', '@']).next().unwrap_or_default();
+        let mut place = self.place(&address::parse(&format!("oci://{}{path}", address::host_and_port(url)))?, name)?;
+        let manifest = self.listed_manifest(&mut place, &offer.version, freshness).await?;
+        place.verify(&manifest, query)?;
+        self.pull(&mut place, &manifest, freshness).await
+    }
+
+    /// A registry that an index points to is not the host that the credentials are for, and shares no session.
+    fn place(&self, repository: &Url, name: &str) -> Result<Place, Error> {
+        let endpoint = registry::endpoint(repository, name, &self.source.credentials)?;
+        let mut url = repository.clone();
+        url.set_path(&format!("{}{name}", repository.path()));
+        self.network.allowed.check(&url)?;
+        let (transport, session) = match self.is_registry() {
+            true => (self.transport(&endpoint), Arc::clone(&self.session)),
+            false => (self.transport(&self.source.url), Session::default()),
+        };
+        Ok(Place { url, registry: Registry::new(transport, endpoint, session) })
+    }
+
+    /// Needs no list of tags, which not every login may see, unless the tag is spelt another way or is missing.
+    async fn exact_manifest(
+        &self,
+        place: &mut Place,
+        query: &Query<'_>,
+        version: &str,
+        freshness: Freshness,
+    ) -> Result<Arc<Manifest>, Error> {
+        let fetch = move |_| async move {
+            match place.registry.manifest(version).await {
+                Err(Error::NotFound(_)) => self.newest_manifest(place, query, freshness).await,
+                outcome => outcome,
+            }
+        };
+        self.cache.get(&self.key(format!("version {version}")), freshness, fetch).await
+    }
+
+    async fn newest_manifest(
+        &self,
+        place: &mut Place,
+        query: &Query<'_>,
+        freshness: Freshness,
+    ) -> Result<Arc<Manifest>, Error> {
+        let tags = self.cache.get(&self.key("tags".into()), freshness, |_| place.registry.tags()).await?;
+        let (wanted, location) = (query.wanted.clone(), format!("in {}", shown(&self.source.url)));
+        let tag = blocking(move || tags.choose(&wanted.query()?, &location)).await?;
+        self.listed_manifest(place, &tag, freshness).await
+    }
+
+    /// The manifest of a tag that a list of tags or an index names, and that therefore must exist.
+    async fn listed_manifest(
+        &self,
+        place: &mut Place,
+        tag: &str,
+        freshness: Freshness,
+    ) -> Result<Arc<Manifest>, Error> {
+        let key = self.key(format!("manifest {} {tag}", place.url));
+        let fetch = move |_| async move { place.registry.manifest(tag).await.map_err(Error::missing_is_outage) };
+        self.cache.get(&key, freshness, fetch).await
+    }
+
+    async fn pull(&self, place: &mut Place, manifest: &Manifest, freshness: Freshness) -> Result<Loaded, Error> {
+        let key = self.key(format!("blob {} {}", place.url, manifest.archive));
+        let fetch = move |_| async move {
+            let bytes = place.registry.blob(&manifest.archive).await?;
+            Archive::unpack(bytes, shown(&place.url), Some(manifest.archive.clone())).await
+        };
+        let archive = self.cache.get(&key, freshness.for_ever(), fetch).await?;
+        Ok(Loaded::new(&archive, key))
+    }
+}
+
+impl Loaded {
+    fn new(archive: &Archive, key: Key) -> Self {
+        Self { chart: Arc::clone(&archive.chart), digest: archive.digest.clone(), weight: archive.weight(), key }
+    }
+}
+
+/// A chart's place in a registry.
+struct Place {
+    url: Url,
+    registry: Registry,
+}
+
+impl Place {
+    /// A pin may be the manifest's digest, which `helm push` prints, or the archive's.
+    fn verify(&self, manifest: &Manifest, query: &Query) -> Result<(), Error> {
+        let pinned = query.digest.as_deref().filter(|&pinned| pinned != manifest.digest);
+        verify(&shown(&self.url), &manifest.archive, pinned)
+    }
+}
