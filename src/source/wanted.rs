@@ -54,8 +54,6 @@ impl Wanted {
 impl Query<'_> {
     /// The version, if all three of its numbers were given and nothing else.
     pub fn exact(&self) -> Option<&str> {
-        let has_three_numbers =
-            |text: &str| text.split(['-', '+']).next().is_some_and(|it| it.matches('.').count() == 2);
         self.written.filter(|text| has_three_numbers(text) && Version::parse(text).is_ok())
     }
 
@@ -66,8 +64,12 @@ impl Query<'_> {
             Some(range) => range.matches(&version),
             None => !version.is_prerelease() || self.digest.is_some(),
         };
-        let is_literal = self.written.is_some_and(|it| it.trim_start_matches('v') == text.trim_start_matches('v'));
-        admitted.then_some(Rank { is_literal, version })
+        admitted.then_some(Rank { is_literal: self.is_literally(text), version })
+    }
+
+    /// Whether `text` is the very version that was written, apart from a leading `v`.
+    pub fn is_literally(&self, text: &str) -> bool {
+        self.written.is_some_and(|it| it.trim_start_matches('v') == text.trim_start_matches('v'))
     }
 
     /// The best of `offers`, and of equals the first.
@@ -94,6 +96,10 @@ impl Query<'_> {
         let versions = list(versions.iter().rev().map(|(_, text)| *text));
         format!("no version of the chart {name:?} {asked} {place}; versions at hand: {versions}")
     }
+}
+
+pub(super) fn has_three_numbers(version: &str) -> bool {
+    version.split(['-', '+']).next().is_some_and(|numbers| numbers.matches('.').count() == 2)
 }
 
 pub(super) fn list<T: AsRef<str>>(items: impl ExactSizeIterator<Item = T>) -> String {

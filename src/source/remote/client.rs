@@ -3,20 +3,26 @@
 
 use std::sync::Arc;
 
-use http::HeaderMap;
+use http::header::ACCEPT;
+use http::{HeaderMap, HeaderValue};
 use url::Url;
 
 use super::address::{self, shown};
 use super::archive::{Archive, verify};
 use super::blocking::blocking;
 use super::cache::{Cache, Freshness, Key, Weighed};
-use super::index::{self, Index, Offer, Revision};
-use super::registry::{self, Manifest, Registry, Session};
+use super::index::{self, Index, Revision};
+use super::index_format::Offer;
+use super::manifest::Manifest;
+use super::registry::{self, Registry, Session};
 use super::repository::{Repository, Source};
 use super::transport::{self, Network, Transport};
 use crate::chart::{Chart, MAX_PACKED};
-use crate::source::wanted::Query;
+use crate::source::wanted::{Query, read_digest};
 use crate::source::{Error, Wanted};
+
+/// What Helm accepts. Some hosts describe the file, and don't send it, unless a request has this.
+const ARCHIVE_TYPES: &str = "application/gzip,application/octet-stream";
 
 /// The archive that answers a query. While the target stays equal, so does the chart.
 #[derive(Clone, PartialEq, Eq)]
@@ -75,19 +81,27 @@ impl Client {
         &self,
         wanted: &Wanted,
         freshness: Freshness,
-        _previous: Option<&Target>,
+        previous: Option<&Target>,
     ) -> Result<Target, Error> {
         if !self.is_registry() {
             return self.choose(self.index(freshness).await?, wanted).await;
         }
         let query = wanted.query()?;
         let mut place = self.place(&self.source.url, query.name)?;
+        if let Some(Target::Manifest(previous)) = previous {
+            place.previous = Some(Arc::clone(previous));
+        }
         let manifest = match (query.exact(), &query.digest) {
-            (Some(version), _) => self.exact_manifest(&mut place, &query, version, freshness).await?,
-            (None, Some(digest)) => {
-                let key = self.key(format!("pin {digest}"));
-                self.cache.get(&key, freshness, |_| place.registry.resolve(digest)).await?
+            (Some(version), digest) => {
+                match (self.exact_manifest(&mut place, &query, version, freshness).await, digest) {
+                    // As in Helm, what a digest names needs no tag.
+                    (Err(Error::NotFound(_)), Some(digest)) => {
+                        self.pinned_manifest(&mut place, digest, freshness).await?
+                    }
+                    (outcome, _) => outcome?,
+                }
             }
+            (None, Some(digest)) => self.pinned_manifest(&mut place, digest, freshness).await?,
             (None, None) => self.newest_manifest(&mut place, &query, freshness).await?,
         };
         place.verify(&manifest, &query).map(|()| Target::Manifest(manifest))
@@ -110,15 +124,15 @@ impl Client {
 
     fn check_identity(&self, chart: &Chart, query: &Query) -> Result<(), Error> {
         let (name, version, wanted) = (&chart.metadata.name, &chart.metadata.version, query.name);
+        let place = shown(&self.source.url);
         if Some(name.as_str()) != wanted.rsplit('/').next() {
-            let place = shown(&self.source.url);
             return Err(Error::InvalidChart(format!("{place} has the chart {name:?} in place of {wanted:?}")));
         }
+        let unwanted = format!("version {version}, which is not the one asked for");
         match &query.digest {
-            Some(digest) if query.rank(version).is_none() => {
-                Err(Error::DigestMismatch(format!("{digest} is version {version}, which is not the one asked for")))
-            }
-            _ => Ok(()),
+            _ if query.rank(version).is_some() => Ok(()),
+            Some(digest) => Err(Error::DigestMismatch(format!("{digest} is {unwanted}"))),
+            None => Err(Error::InvalidChart(format!("{place} gives the chart {name:?} in {unwanted}"))),
         }
     }
 
@@ -180,14 +194,15 @@ impl Client {
         let key = self.key(format!("archive {url} {}", expected.map_or(content, String::as_str)));
         let fetch = move |_| async move {
             let login = self.source.credentials.basic().filter(|_| url.origin() == self.source.url.origin());
-            let response = self.transport(&self.source.url).get(url, HeaderMap::new(), login).await?;
+            let headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static(ARCHIVE_TYPES))]);
+            let response = self.transport(&self.source.url).get(url, headers, login).await?;
             Archive::unpack(transport::file(response, MAX_PACKED).await?, shown(url), expected.cloned()).await
         };
         let archive = self.cache.get(&key, freshness.for_ever(), fetch).await?;
         verify(&shown(url), &archive.digest, query.digest.as_deref()).map(|()| Loaded::new(&archive, key))
     }
 
-    /// Some indexes list their charts as `oci://host/path/name:tag`.
+    /// Some indexes list their charts as `oci://host/path/name:tag`, or with `@` and a digest.
     async fn follow_into_registry(
         &self,
         url: &Url,
@@ -198,7 +213,8 @@ impl Client {
         let (path, last) = url.path().rsplit_once('/').unwrap_or_default();
         let name = last.split([':', '@']).next().unwrap_or_default();
         let mut place = self.place(&address::parse(&format!("oci://{}{path}", address::host_and_port(url)))?, name)?;
-        let manifest = self.listed_manifest(&mut place, &offer.version, freshness).await?;
+        let digest = last.split_once('@').and_then(|(_, digest)| read_digest(digest));
+        let manifest = self.listed_manifest(&mut place, digest.as_ref().unwrap_or(&offer.version), freshness).await?;
         place.verify(&manifest, query)?;
         self.pull(&mut place, &manifest, freshness).await
     }
@@ -213,7 +229,7 @@ impl Client {
             true => (self.transport(&endpoint), Arc::clone(&self.session)),
             false => (self.transport(&self.source.url), Session::default()),
         };
-        Ok(Place { url, registry: Registry::new(transport, endpoint, session) })
+        Ok(Place { url, registry: Registry::new(transport, endpoint, session), previous: None })
     }
 
     /// Needs no list of tags, which not every login may see, unless the tag is spelt another way or is missing.
@@ -224,13 +240,31 @@ impl Client {
         version: &str,
         freshness: Freshness,
     ) -> Result<Arc<Manifest>, Error> {
-        let fetch = move |_| async move {
-            match place.registry.manifest(version).await {
+        let fetch = move |old: Option<Arc<Manifest>>| async move {
+            let old = old.or(place.previous.take()).filter(|old| read_digest(&old.reference).is_none());
+            // A tag that is spelt another way serves until there is one with the very text.
+            let tag = match &old {
+                Some(old) if old.reference != version && place.registry.current_digest(version).await?.is_none() => {
+                    old.reference.clone()
+                }
+                _ => version.into(),
+            };
+            match place.registry.manifest(&tag, old).await {
                 Err(Error::NotFound(_)) => self.newest_manifest(place, query, freshness).await,
                 outcome => outcome,
             }
         };
         self.cache.get(&self.key(format!("version {version}")), freshness, fetch).await
+    }
+
+    async fn pinned_manifest(
+        &self,
+        place: &mut Place,
+        digest: &str,
+        freshness: Freshness,
+    ) -> Result<Arc<Manifest>, Error> {
+        let (key, previous) = (self.key(format!("pin {digest}")), place.previous.take());
+        self.cache.get(&key, freshness.for_ever(), |old| place.registry.resolve(digest, old.or(previous))).await
     }
 
     async fn newest_manifest(
@@ -253,7 +287,9 @@ impl Client {
         freshness: Freshness,
     ) -> Result<Arc<Manifest>, Error> {
         let key = self.key(format!("manifest {} {tag}", place.url));
-        let fetch = move |_| async move { place.registry.manifest(tag).await.map_err(Error::missing_is_outage) };
+        let fetch = move |old: Option<_>| async move {
+            place.registry.manifest(tag, old.or(place.previous.take())).await.map_err(Error::missing_is_outage)
+        };
         self.cache.get(&key, freshness, fetch).await
     }
 
@@ -278,12 +314,14 @@ impl Loaded {
 struct Place {
     url: Url,
     registry: Registry,
+    /// What the same query led to last time.
+    previous: Option<Arc<Manifest>>,
 }
 
 impl Place {
-    /// A pin may be the manifest's digest, which `helm push` prints, or the archive's.
+    /// A pin may be the digest of the manifest, which `helm push` prints, of an image index above it, or of the archive.
     fn verify(&self, manifest: &Manifest, query: &Query) -> Result<(), Error> {
-        let pinned = query.digest.as_deref().filter(|&pinned| pinned != manifest.digest);
+        let pinned = query.digest.as_deref().filter(|&pinned| !manifest.has_digest(pinned));
         verify(&shown(&self.url), &manifest.archive, pinned)
     }
 }

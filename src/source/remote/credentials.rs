@@ -6,11 +6,12 @@ use std::fmt;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http::HeaderValue;
-use reqwest::{Certificate, Identity};
+use rustls::pki_types::CertificateDer;
+use rustls::sign::CertifiedKey;
 use serde::Deserialize;
 use url::Url;
 
-use super::address;
+use super::{address, tls};
 use crate::source::Error;
 
 const DOCKER_CONFIG: &str = ".dockerconfigjson";
@@ -20,6 +21,10 @@ const DOCKER_HUB: [&str; 3] = ["docker.io", "index.docker.io", "registry-1.docke
 pub struct Credentials {
     /// `user:password`
     login: Option<Vec<u8>>,
+    /// A Docker config's `identitytoken`, which a registry's token service exchanges for a token.
+    refresh_token: Option<String>,
+    /// A Docker config's `registrytoken`, which the registry itself takes.
+    access_token: Option<String>,
     authorities: Option<Vec<u8>>,
     /// A client's certificate and key, in PEM.
     identity: Option<Vec<u8>>,
@@ -45,11 +50,11 @@ impl Credentials {
             _ => Err(invalid(format!("needs both {first} and {second}"))),
         };
         let login = match (pair("username", b":", "password")?, get(DOCKER_CONFIG)) {
-            (None, Some(config)) => Some(docker_login(config, &address::parse(url)?)?),
-            (login, _) => login,
+            (None, Some(config)) => docker_login(config, &address::parse(url)?)?,
+            (login, _) => Self { login, ..Self::default() },
         };
         let credentials =
-            Self { login, authorities: get("ca.crt").map(Vec::from), identity: pair("tls.crt", b"\n", "tls.key")? };
+            Self { authorities: get("ca.crt").map(Vec::from), identity: pair("tls.crt", b"\n", "tls.key")?, ..login };
         if credentials == Self::default() {
             return Err(invalid(format!("has none of the keys username, {DOCKER_CONFIG}, ca.crt and tls.crt")));
         }
@@ -60,24 +65,31 @@ impl Credentials {
         authorization("Basic", &BASE64_STANDARD.encode(self.login.as_ref()?))
     }
 
+    pub(super) fn refresh_token(&self) -> Option<&str> {
+        self.refresh_token.as_deref()
+    }
+
+    pub(super) fn bearer(&self) -> Option<HeaderValue> {
+        authorization("Bearer", self.access_token.as_ref()?)
+    }
+
     /// Its bytes in memory.
     pub(super) fn weight(&self) -> usize {
-        [&self.login, &self.authorities, &self.identity].into_iter().flatten().map(Vec::len).sum()
+        let tokens = [&self.refresh_token, &self.access_token].into_iter().flatten().map(String::len);
+        [&self.login, &self.authorities, &self.identity].into_iter().flatten().map(Vec::len).chain(tokens).sum()
     }
 
     pub(super) fn mentions_tls(&self) -> bool {
         self.authorities.is_some() || self.identity.is_some()
     }
 
-    pub(super) fn authorities(&self) -> Result<Vec<Certificate>, Error> {
+    pub(super) fn authorities(&self) -> Result<Vec<CertificateDer<'static>>, Error> {
         let Some(pem) = &self.authorities else { return Ok(Vec::new()) };
-        let certificates = Certificate::from_pem_bundle(pem).ok().filter(|certificates| !certificates.is_empty());
-        certificates.ok_or_else(|| invalid("holds no PEM certificate in ca.crt"))
+        tls::certificates(pem).ok_or_else(|| invalid("holds no PEM certificate in ca.crt"))
     }
 
-    pub(super) fn identity(&self) -> Result<Option<Identity>, Error> {
-        let identity = self.identity.as_deref().map(Identity::from_pem).transpose();
-        identity.map_err(|_| invalid("holds no PEM certificate and key in tls.crt and tls.key"))
+    pub(super) fn identity(&self) -> Result<Option<CertifiedKey>, Error> {
+        self.identity.as_deref().map(tls::identity).transpose().map_err(invalid)
     }
 }
 
@@ -103,10 +115,24 @@ struct DockerLogin {
     auth: String,
     username: String,
     password: String,
+    identitytoken: String,
+    registrytoken: String,
+}
+
+impl DockerLogin {
+    fn credentials(&self) -> Credentials {
+        let login = match self.auth.as_str() {
+            "" => (!self.username.is_empty()).then(|| format!("{}:{}", self.username, self.password).into()),
+            encoded => BASE64_STANDARD.decode(encoded.trim()).ok().map(|login| without_line_end(&login).to_vec()),
+        };
+        let [refresh_token, access_token] =
+            [&self.identitytoken, &self.registrytoken].map(|token| (!token.is_empty()).then(|| token.clone()));
+        Credentials { login, refresh_token, access_token, ..Credentials::default() }
+    }
 }
 
 /// The login for the repository's host. As in a Pod's pull secret, an entry may name a path, and the longest wins.
-fn docker_login(config: &[u8], url: &Url) -> Result<Vec<u8>, Error> {
+fn docker_login(config: &[u8], url: &Url) -> Result<Credentials, Error> {
     let config: DockerConfig = serde_json::from_slice(config.strip_prefix("\u{feff}".as_bytes()).unwrap_or(config))
         .map_err(|_| invalid(format!("has no JSON with \"auths\" in {DOCKER_CONFIG}")))?;
     let host = address::host_and_port(url);
@@ -121,10 +147,8 @@ fn docker_login(config: &[u8], url: &Url) -> Result<Vec<u8>, Error> {
         depth.filter(|_| same_host)
     };
     let fitting = config.auths.iter().filter_map(|(entry, login)| Some((fit(entry)?, login)));
-    let login = fitting.max_by_key(|(depth, _)| *depth).and_then(|(_, login)| match login.auth.as_str() {
-        "" => (!login.username.is_empty()).then(|| format!("{}:{}", login.username, login.password).into()),
-        encoded => BASE64_STANDARD.decode(encoded.trim()).ok().map(|login| without_line_end(&login).to_vec()),
-    });
+    let login = fitting.max_by_key(|(depth, _)| *depth).map(|(_, login)| login.credentials());
+    let login = login.filter(|login| *login != Credentials::default());
     login.ok_or_else(|| invalid(format!("has no login for {host} in {DOCKER_CONFIG}")))
 }
 

@@ -10,12 +10,16 @@ mod cache;
 mod client;
 mod credentials;
 mod index;
+mod index_format;
+mod manifest;
+mod pauses;
 mod polling;
 mod registry;
 mod repository;
 #[cfg(test)]
 #[cfg(feature = "sandbox")]
 mod tests;
+mod tls;
 mod transport;
 
 use std::sync::Arc;
@@ -30,8 +34,8 @@ pub use self::credentials::Credentials;
 pub use self::polling::Subscription;
 use self::polling::Subscriptions;
 pub use self::repository::Repository;
+pub use self::tls::install_tls_provider;
 use self::transport::Network;
-pub use self::transport::install_tls_provider;
 use super::{Error, Wanted};
 use crate::chart::Chart;
 

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::header::{AUTHORIZATION, LOCATION};
-use http::{HeaderMap, HeaderValue, StatusCode};
+use http::header::{AUTHORIZATION, CONTENT_TYPE, LOCATION};
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use reqwest::{Client, Response, redirect};
 use tokio::time::Instant;
 use url::{Origin, Url};
@@ -13,30 +13,24 @@ use url::{Origin, Url};
 use super::address::{self, Allowed, shown};
 use super::blocking::blocking;
 use super::credentials::Credentials;
+use super::pauses::Pauses;
+use super::tls;
 use crate::source::Error;
 
 const CONNECT_TIME: Duration = Duration::from_secs(10);
 const SILENCE: Duration = Duration::from_secs(30);
 const MOST_REDIRECTS: usize = 10;
 
-/// rustls needs this before its first use. Calling it again does nothing.
-#[expect(
-    deprecated,
-    reason = "it lacks post-quantum key exchange, but is the provider that the whole binary is built with"
-)]
-pub fn install_tls_provider() {
-    let _ = rustls::crypto::ring::default_provider().install_default();
-}
-
 /// The rules that all requests of the process follow.
 pub struct Network {
     pub allowed: Allowed,
     transfer_time: Duration,
+    pauses: Pauses,
 }
 
 impl Network {
     pub fn new(allowed: Allowed, transfer_time: Duration) -> Self {
-        Self { allowed, transfer_time }
+        Self { allowed, transfer_time, pauses: Pauses::default() }
     }
 }
 
@@ -73,15 +67,40 @@ impl Transport {
         headers: HeaderMap,
         authorization: Option<HeaderValue>,
     ) -> Result<Response, Error> {
+        self.send(Method::GET, url, headers, authorization, None).await
+    }
+
+    /// The form holds credentials, so it follows no redirect to another origin.
+    pub async fn post(&mut self, url: &Url, form: String) -> Result<Response, Error> {
+        let headers = [(CONTENT_TYPE, HeaderValue::from_static("application/x-www-form-urlencoded"))];
+        self.send(Method::POST, url, headers.into_iter().collect(), None, Some(form)).await
+    }
+
+    pub async fn send(
+        &mut self,
+        method: Method,
+        url: &Url,
+        headers: HeaderMap,
+        authorization: Option<HeaderValue>,
+        form: Option<String>,
+    ) -> Result<Response, Error> {
         let deadline = *self.deadline.get_or_insert_with(|| Instant::now() + self.network.transfer_time);
         let mut next = url.clone();
         for _ in 0..=MOST_REDIRECTS {
-            let mut request = self.client(&next).await?.get(next.clone()).headers(headers.clone());
-            if let Some(value) = authorization.clone().filter(|_| next.origin() == url.origin()) {
+            self.network.pauses.check(&next)?;
+            let mut request = self.client(&next).await?.request(method.clone(), next.clone()).headers(headers.clone());
+            let is_same_origin = next.origin() == url.origin();
+            if let Some(value) = authorization.clone().filter(|_| is_same_origin) {
                 request = request.header(AUTHORIZATION, value);
+            }
+            match form.clone() {
+                Some(form) if is_same_origin => request = request.body(form),
+                Some(_) => return Err(Error::Unavailable(format!("{} redirects a login to another host", shown(url)))),
+                None => {}
             }
             let request = request.timeout(deadline.saturating_duration_since(Instant::now()));
             let response = request.send().await.map_err(|error| unavailable(&next, error))?;
+            self.network.pauses.note(&next, response.status(), response.headers())?;
             let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
             let Some(location) = location else { return Ok(response) };
             next = follow(&next, &String::from_utf8_lossy(location.as_bytes()))?;
@@ -94,25 +113,26 @@ impl Transport {
         if let Some(client) = self.clients.get(&url.origin()) {
             return Ok(client.clone());
         }
-        install_tls_provider();
+        tls::install_tls_provider();
         let mut builder = Client::builder()
             .user_agent(concat!("evenkeel/", env!("CARGO_PKG_VERSION")))
             .redirect(redirect::Policy::none())
             .connect_timeout(CONNECT_TIME)
             .read_timeout(SILENCE);
-        builder = match url.scheme() {
-            "https" => builder.tls_certs_merge(self.credentials.authorities()?),
-            _ => builder.tls_certs_only([]),
-        };
-        if let Some(identity) = self.credentials.identity()?.filter(|_| url.origin() == self.home) {
-            builder = builder.identity(identity);
-        }
         if address::is_loopback(url) {
             builder = builder.no_proxy();
         }
-        // Building reads the system's certificates from disk.
-        let built = blocking(|| {
-            builder.build().map_err(|error| Error::InvalidSource(format!("cannot set up TLS: {}", root_cause(&error))))
+        let (credentials, is_home, is_tls) =
+            (self.credentials.clone(), url.origin() == self.home, url.scheme() == "https");
+        let built = blocking(move || {
+            let failed = |why: String| Error::InvalidSource(format!("cannot set up TLS: {why}"));
+            let builder = if is_tls {
+                let config = tls::config(credentials.authorities()?, credentials.identity()?.filter(|_| is_home));
+                builder.tls_backend_preconfigured(config.map_err(|error| failed(error.to_string()))?)
+            } else {
+                builder.tls_certs_only([])
+            };
+            builder.build().map_err(|error| failed(root_cause(&error)))
         });
         let client = built.await?;
         self.clients.insert(url.origin(), client.clone());

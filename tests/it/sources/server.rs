@@ -23,9 +23,16 @@ impl Server {
     /// Where `handle` gives no response, the connection is cut. A body that is shorter than the `content-length` is cut
     /// short too, unless the response has the header `trickle`, which sends blanks without end.
     pub fn start(tls: Option<&Pki>, handle: impl Fn(&Request) -> Option<Response> + Send + Sync + 'static) -> Self {
+        Self::with_tls(tls.map(|pki| Arc::clone(&pki.server)), handle)
+    }
+
+    pub fn with_tls(
+        tls: Option<Arc<rustls::ServerConfig>>,
+        handle: impl Fn(&Request) -> Option<Response> + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr().unwrap());
-        let (tls, answered) = (tls.map(|pki| Arc::clone(&pki.server)), Arc::<Mutex<Vec<String>>>::default());
+        let answered = Arc::<Mutex<Vec<String>>>::default();
         let log = Arc::clone(&answered);
         let handle = Arc::new(move |request: &Request| {
             let response = handle(request)?;

@@ -49,7 +49,7 @@ impl Poller {
             self.schedule.until_due().await;
             let began = Instant::now();
             memory = match self.client.is_registry() {
-                true => self.poll_registry(began).await,
+                true => self.poll_registry(began, memory).await,
                 false => self.poll_index(began, memory).await,
             };
             let has_answer = |loader: &Arc<Loader>| loader.target().is_some();
@@ -91,8 +91,13 @@ impl Poller {
     }
 
     /// Loaders that need the same list of tags or the same manifest share the request through the cache.
-    async fn poll_registry(&self, began: Instant) -> Memory {
-        let polls = self.loaders(|joined| joined <= began).into_iter().map(|loader| async move {
+    /// What a digest names cannot change, so it is asked for again only when the credentials are in doubt.
+    async fn poll_registry(&self, began: Instant, memory: Memory) -> Memory {
+        let was_refused = matches!(memory.failure, Some(Error::Unauthorized(_)));
+        let is_pinned = |loader: &Loader| loader.wanted.query().is_ok_and(|query| query.digest.is_some());
+        let mut loaders = self.loaders(|joined| joined <= began);
+        loaders.retain(|loader| was_refused || !is_pinned(loader) || loader.target().is_none());
+        let polls = loaders.into_iter().map(|loader| async move {
             let previous = loader.target();
             let outcome = self.client.resolve(&loader.wanted, Freshness::since(began), previous.as_ref()).await;
             let failure = outcome.as_ref().err().filter(|error| error.is_passing()).cloned();

@@ -1,11 +1,13 @@
 //! Against indexes made by `helm repo index`, and a real registry filled by `helm push`.
 
+mod compatibility;
 mod fake;
 mod polling;
 mod registry;
 mod repository;
 #[path = "../../../../tests/it/sources/server.rs"]
 mod server;
+mod tls;
 
 use std::path::Path;
 use std::process::Command;
@@ -38,10 +40,14 @@ async fn pinned(remote: &Remote, repository: &Repository, version: &str, digest:
 
 /// Runs Helm in `folder`, which is also its home, and returns all that it prints.
 fn helm(folder: &Path, arguments: &str) -> String {
+    let (has_succeeded, printed) = try_helm(folder, arguments);
+    assert!(has_succeeded, "helm {arguments}: {printed}");
+    printed
+}
+
+fn try_helm(folder: &Path, arguments: &str) -> (bool, String) {
     let mut command = Command::new(Program::Helm4.path().unwrap());
     let output =
         command.args(arguments.split(' ')).current_dir(folder).env_clear().env("HOME", folder).output().unwrap();
-    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    assert!(output.status.success(), "helm {arguments}: {printed}");
-    printed
+    (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }

@@ -1,7 +1,9 @@
+use std::collections::BTreeMap;
 use std::net::{TcpListener, TcpStream};
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
+use http::Method;
 use ring::rand::SystemRandom;
 use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair};
 use serde_json::{Value, json};
@@ -13,16 +15,19 @@ use crate::sandbox::Process;
 use crate::source::samples::{archive, write};
 use crate::source::wanted::digest_of;
 
+const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
+const IMAGE_INDEX: &str = "application/vnd.oci.image.index.v1+json";
+
 /// The `docker-registry` program, on loopback.
-struct Distribution {
+pub struct Distribution {
     host: String,
-    folder: TempDir,
+    pub folder: TempDir,
     _process: Process,
 }
 
 impl Distribution {
     /// `auth` and `tls` are those parts of its configuration, and may name `files`.
-    fn start(auth: Value, tls: Value, files: &[(&str, &str)]) -> Self {
+    pub fn start(auth: Value, tls: Value, files: &[(&str, &str)]) -> Self {
         let folder = TempDir::new().unwrap();
         let host = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
         let storage = json!({"filesystem": {"rootdirectory": "data"}});
@@ -38,12 +43,38 @@ impl Distribution {
         Self { host, folder, _process: process }
     }
 
-    fn url(&self) -> String {
+    pub fn url(&self) -> String {
         format!("oci://{}/team/charts", self.host)
     }
 
+    /// Sends a request about the chart `web`, which must succeed.
+    async fn send(&self, method: Method, path: &str, media_type: &str, body: &str) -> reqwest::Response {
+        install_tls_provider();
+        let url = url::Url::parse(&format!("http://{}/v2/team/charts/web/", self.host)).unwrap().join(path).unwrap();
+        let request = reqwest::Client::builder().no_proxy().build().unwrap().request(method, url).body(body.to_owned());
+        let response = request.header("accept", media_type).header("content-type", media_type).send().await;
+        response.unwrap().error_for_status().unwrap()
+    }
+
+    async fn manifest(&self, reference: &str) -> String {
+        self.send(Method::GET, &format!("manifests/{reference}"), MANIFEST, "").await.text().await.unwrap()
+    }
+
+    /// Stores a manifest or an image index under `tag`, and returns its descriptor.
+    async fn put(&self, tag: &str, media_type: &str, document: &str) -> Value {
+        self.send(Method::PUT, &format!("manifests/{tag}"), media_type, document).await;
+        json!({"mediaType": media_type, "digest": digest_of(document.as_bytes()), "size": document.len()})
+    }
+
+    /// The version of the chart that Helm picks, with its description.
+    fn helm_shows(&self, flags: &str) -> String {
+        let printed = helm(self.folder.path(), format!("show chart {}/web --plain-http {flags}", self.url()).trim());
+        let field = |name| printed.lines().find_map(|line| line.strip_prefix(name)).unwrap();
+        format!("{} {}", field("version: "), field("description: "))
+    }
+
     /// Returns the digest that Helm prints.
-    fn push(&self, version: &str, description: &str, flags: &str) -> String {
+    pub fn push(&self, version: &str, description: &str, flags: &str) -> String {
         write(&self.folder.path().join("web.tgz"), archive("web", version, description));
         let printed = helm(self.folder.path(), &format!("push web.tgz {} {flags}", self.url()));
         printed.split_whitespace().find(|word| word.starts_with("sha256:")).unwrap().into()
@@ -140,6 +171,89 @@ async fn a_real_registry_takes_a_token_from_an_allowed_service() {
     assert_eq!(web(&remote, &source, "").await, "1.0.0 first");
     assert_eq!(service.answered(), ["/?service=registry&scope=repository%3Ateam%2Fcharts%2Fweb%3Apull 200"]);
     assert_eq!(web(&remote, &repository(&registry.url(), HOUR, &[]), "").await, "SourceUnauthorized");
+}
+
+#[tokio::test]
+#[ignore = "needs the docker-registry program"]
+async fn an_identity_token_is_exchanged_as_helm_does_it() {
+    let pki = Pki::new();
+    let token = signed_token(&pki);
+    let grant = json!({"access_token": token}).to_string();
+    let service = Server::start(None, move |request| {
+        let form = BTreeMap::from_iter(url::form_urlencoded::parse(request.body()).into_owned());
+        let has = |name: &str, value| form.get(name).is_some_and(|it| it.starts_with(value));
+        let is_right = header(request, "content-type") == "application/x-www-form-urlencoded"
+            && has("grant_type", "refresh_token")
+            && has("service", "registry")
+            && has("scope", "repository:team/charts/web:pull")
+            && has("client_id", "");
+        match is_right {
+            true if has("refresh_token", "canary&+") => reply(200, &[], grant.as_str()),
+            true => reply(400, &[], r#"{"error": "invalid_grant"}"#),
+            false => reply(401, &[], ""),
+        }
+    });
+    let auth = json!({"realm": service.url, "service": "registry", "issuer": "test", "rootcertbundle": "ca.crt"});
+    let registry = Distribution::start(json!({"token": auth}), Value::Null, &[("ca.crt", &pki.authority)]);
+    let config = |login: Value| json!({"auths": {&registry.host: login}}).to_string();
+    let identity = json!({"auth": BASE64_STANDARD.encode("0000:"), "identitytoken": "canary&+"});
+    write(&registry.folder.path().join("logins.json"), config(identity.clone()));
+    registry.push("1.0.0", "first", "--plain-http --registry-config logins.json");
+    for (login, expected) in [
+        (identity, "1.0.0 first"),
+        (json!({"identitytoken": "canary&+"}), "1.0.0 first"),
+        (json!({"registrytoken": token}), "1.0.0 first"),
+        (json!({"identitytoken": "revoked"}), "SourceUnauthorized"),
+    ] {
+        let source = repository(&registry.url(), HOUR, &[(".dockerconfigjson", &config(login))]);
+        assert_eq!(web(&Remote::new(vec![]), &source, "").await, expected);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the docker-registry program"]
+async fn a_tag_without_three_numbers_is_in_no_range_as_for_helm() {
+    let registry = Distribution::start(Value::Null, Value::Null, &[]);
+    registry.push("1.4.0", "first", "--plain-http");
+    let stray = registry.manifest(&registry.push("0.0.1-dev", "stray", "--plain-http")).await;
+    for tag in ["4821", "1.5", "v2", "20240101-abc"] {
+        registry.put(tag, MANIFEST, &stray).await;
+    }
+    let source = repository(&registry.url(), HOUR, &[]);
+    for range in ["", "1.x", ">=1.0.0-0"] {
+        assert_eq!(web(&Remote::new(vec![]), &source, range).await, "1.4.0 first", "{range}");
+        assert_eq!(registry.helm_shows(&format!("--version={range}")), "1.4.0 first");
+    }
+    registry.push("3.1", "short", "--plain-http");
+    assert_eq!(web(&Remote::new(vec![]), &source, "3.1").await, registry.helm_shows("--version=3.1").replace('"', ""));
+}
+
+#[tokio::test]
+#[ignore = "needs the docker-registry program"]
+async fn a_chart_behind_an_image_index_is_followed_as_by_helm() {
+    let registry = Distribution::start(Value::Null, Value::Null, &[]);
+    let inner = registry.push("1.0.0", "first", "--plain-http");
+    let manifest = registry.manifest(&inner).await;
+    let chart = registry.put("chart", MANIFEST, &manifest).await;
+    let image = manifest.replace(super::fake::CHART_LAYER, "application/vnd.oci.image.layer.v1.tar+gzip");
+    let image = image.replace("cncf.helm.config", "oci.image.config");
+    let image = registry.put("image", MANIFEST, &image).await;
+    let index =
+        |entries: Value| json!({"schemaVersion": 2, "mediaType": IMAGE_INDEX, "manifests": entries}).to_string();
+    let outer = registry.put("1.0.0", IMAGE_INDEX, &index(json!([image, chart]))).await;
+    assert_eq!(registry.helm_shows(""), "1.0.0 first");
+
+    let source = repository(&registry.url(), HOUR, &[]);
+    assert_eq!(web(&Remote::new(vec![]), &source, "").await, "1.0.0 first");
+    for digest in [outer["digest"].as_str().unwrap(), &inner, &digest_of(&archive("web", "1.0.0", "first"))] {
+        for version in ["", "1.0.0"] {
+            assert_eq!(pinned(&Remote::new(vec![]), &source, version, digest).await, "1.0.0 first");
+        }
+    }
+    for (entries, expected) in [(json!([outer]), "1.0.0 first"), (json!([image]), "ChartInvalid")] {
+        registry.put("1.0.0", IMAGE_INDEX, &index(entries)).await;
+        assert_eq!(web(&Remote::new(vec![]), &source, "").await, expected);
+    }
 }
 
 /// Hosted registries page their tags and keep blobs elsewhere, which a local `docker-registry` doesn't.
