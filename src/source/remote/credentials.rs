@@ -187,6 +187,17 @@ mod tests {
     }
 
     #[test]
+    fn a_client_certificate_must_belong_to_its_key() {
+        let [own, other] = [(); 2].map(|()| rcgen::generate_simple_self_signed([]).unwrap());
+        let read = |key: &rcgen::KeyPair| {
+            let data = secret(&[("tls.crt", &own.cert.pem()), ("tls.key", &key.serialize_pem())]);
+            Credentials::from_secret(&data, "https://charts.example.com")
+        };
+        assert!(read(&own.signing_key).is_ok());
+        assert!(read(&other.signing_key).unwrap_err().to_string().contains("does not belong"));
+    }
+
+    #[test]
     fn a_final_line_break_is_no_part_of_a_password() {
         let data = secret(&[("username", "me\r\n"), ("password", " pw \n")]);
         let credentials = Credentials::from_secret(&data, "https://charts.example.com").unwrap();

@@ -17,7 +17,6 @@ mod polling;
 mod registry;
 mod repository;
 #[cfg(test)]
-#[cfg(feature = "sandbox")]
 mod tests;
 mod tls;
 mod transport;

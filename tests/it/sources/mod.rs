@@ -1,6 +1,10 @@
-//! The operator with charts from a Helm repository.
+//! The operator with charts from a Helm repository or a registry.
 
+mod driver;
+mod index;
+mod registry;
 mod server;
+mod tls;
 
 use std::fs;
 use std::path::PathBuf;

@@ -105,6 +105,11 @@ pub fn file(root: &Path, request: &Request) -> Option<Response> {
     if header(request, "if-none-match") == tag { reply(304, &[], "") } else { reply(200, &[("etag", &tag)], content) }
 }
 
+#[expect(deprecated, reason = "ring is the provider that the binary is built with")]
+pub fn provider() -> rustls::crypto::CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}
+
 /// A private authority, for a server that also wants a certificate of its clients. The texts are PEM.
 pub struct Pki {
     pub authority: String,
@@ -115,9 +120,8 @@ pub struct Pki {
 }
 
 impl Pki {
-    #[expect(deprecated, reason = "ring is the provider that the binary is built with")]
     pub fn new() -> Self {
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        let _ = provider().install_default();
         let mut params = CertificateParams::default();
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         params.distinguished_name.push(DnType::CommonName, "test authority");
@@ -126,8 +130,12 @@ impl Pki {
         let certificate = CertificateParams::new(["127.0.0.1".into()]).unwrap().signed_by(&key, &authority).unwrap();
         let mut roots = rustls::RootCertStore::empty();
         roots.add(authority.der().clone()).unwrap();
-        let server = rustls::ServerConfig::builder()
-            .with_client_cert_verifier(WebPkiClientVerifier::builder(roots.into()).build().unwrap())
+        let server = rustls::ServerConfig::builder_with_provider(provider().into())
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_client_cert_verifier(
+                WebPkiClientVerifier::builder_with_provider(roots.into(), provider().into()).build().unwrap(),
+            )
             .with_single_cert(vec![certificate.der().clone()], PrivateKeyDer::Pkcs8(key.serialize_der().into()))
             .unwrap();
         Self {

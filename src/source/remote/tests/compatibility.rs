@@ -2,23 +2,16 @@
 
 use futures::future::join_all;
 use serde_json::json;
-use tempfile::TempDir;
 
 use super::fake::{CHART_LAYER, Fake};
 use super::polling::{SECOND, Subscriber, requests};
-use super::server::{Server, header, reply};
+use super::server::{Server, reply};
 use super::*;
 use crate::source::samples::archive;
 use crate::source::wanted::digest_of;
 
 async fn fetch_anew(url: &str, version: &str) -> String {
     web(&Remote::new(vec![]), &repository(url, HOUR, &[]), version).await
-}
-
-fn assert_helm_pulls(fake: &Fake) {
-    let folder = TempDir::new().unwrap();
-    helm(folder.path(), &format!("pull web --repo {}", fake.server.url));
-    assert_eq!(std::fs::read(folder.path().join("web-1.0.0.tgz")).unwrap(), archive("web", "1.0.0", "first"));
 }
 
 #[tokio::test]
@@ -149,42 +142,6 @@ async fn polling_goes_on_after_a_pause() {
     subscriber.expect("1.0.0 first").await;
     assert!(began.elapsed() >= 2 * SECOND);
     assert_eq!(subscriber.wakes(), 2);
-}
-
-#[tokio::test]
-async fn no_character_in_another_entry_spoils_a_json_index() {
-    let fake = Fake::with(&["1.0.0"]);
-    for text in [&br"\ud83d\ude80"[..], "\u{9c}\u{85}\u{7f}\u{fffe}".as_bytes(), br"\ud83d", br"\/\u0000", b"\xff"] {
-        let start =
-            br#"{"apiVersion":"v1","entries":{"web":[{"name":"web","version":"1.0.0","urls":["web-1.0.0.tgz"]}],
-            "none":null,"other":[null,{"name":"other","version":"1.0.0","urls":null,"description":""#;
-        fake.put("/index.yaml", [start, text, br#""}]}}"#].concat());
-        assert_helm_pulls(&fake);
-        assert_eq!(fetch_anew(&fake.server.url, "").await, "1.0.0 first", "{}", text.escape_ascii());
-    }
-}
-
-#[tokio::test]
-async fn a_download_accepts_what_helm_s_does() {
-    let fake = Fake::with(&["1.0.0"]);
-    let seen = Arc::<parking_lot::Mutex<Vec<String>>>::default();
-    let accepted = Arc::clone(&seen);
-    let storage = Server::start(None, move |request| {
-        accepted.lock().push(header(request, "accept").into());
-        match header(request, "accept").contains("application/octet-stream") {
-            true => reply(200, &[], archive("web", "1.0.0", "first")),
-            false => reply(200, &[], r#"{"name": "web-1.0.0.tgz"}"#),
-        }
-    });
-    fake.intercept(move |request| {
-        reply(302, &[("location", &storage.url)], "").filter(|_| request.uri().path().ends_with(".tgz"))
-    });
-    let entry = json!({"name": "web", "version": "1.0.0", "urls": ["web-1.0.0.tgz"]});
-    fake.put("/index.yaml", json!({"apiVersion": "v1", "entries": {"web": [entry]}}).to_string());
-    assert_helm_pulls(&fake);
-    assert_eq!(fetch_anew(&fake.server.url, "").await, "1.0.0 first");
-    let seen = seen.lock();
-    assert_eq!(seen.first(), seen.last());
 }
 
 #[tokio::test]

@@ -1,4 +1,4 @@
-//! Against indexes made by `helm repo index`, and a real registry filled by `helm push`.
+//! The cache, polling and faulty servers. What needs real Helm or a real registry is in `tests/it/sources`.
 
 mod compatibility;
 mod fake;
@@ -7,13 +7,8 @@ mod registry;
 mod repository;
 #[path = "../../../../tests/it/sources/server.rs"]
 mod server;
-mod tls;
-
-use std::path::Path;
-use std::process::Command;
 
 use super::*;
-use crate::sandbox::Program;
 use crate::source::samples::{outcome, secret, wanted};
 
 const HOUR: Duration = Duration::from_secs(3600);
@@ -36,18 +31,4 @@ async fn web(remote: &Remote, repository: &Repository, version: &str) -> String 
 
 async fn pinned(remote: &Remote, repository: &Repository, version: &str, digest: &str) -> String {
     outcome(remote.fetch(repository, &Wanted { digest: Some(digest.into()), ..wanted("web", version) }).await)
-}
-
-/// Runs Helm in `folder`, which is also its home, and returns all that it prints.
-fn helm(folder: &Path, arguments: &str) -> String {
-    let (has_succeeded, printed) = try_helm(folder, arguments);
-    assert!(has_succeeded, "helm {arguments}: {printed}");
-    printed
-}
-
-fn try_helm(folder: &Path, arguments: &str) -> (bool, String) {
-    let mut command = Command::new(Program::Helm4.path().unwrap());
-    let output =
-        command.args(arguments.split(' ')).current_dir(folder).env_clear().env("HOME", folder).output().unwrap();
-    (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }

@@ -24,8 +24,16 @@ impl Shelf {
         write(&self.0.path().join(format!("charts/web-{version}.tgz")), archive("web", version, description));
     }
 
-    fn index(&self, flags: &str) {
-        helm(self.0.path(), format!("repo index charts {flags}").trim());
+    /// Lists its archives, with `base` in front of their names.
+    fn index(&self, base: &str) {
+        let folder = self.0.path().join("charts");
+        let entries = fs::read_dir(&folder).unwrap().filter_map(|file| {
+            let name = file.unwrap().file_name().into_string().unwrap();
+            let version = name.strip_prefix("web-")?.strip_suffix(".tgz")?;
+            let digest = digest_of(&fs::read(folder.join(&name)).unwrap());
+            Some(format!("  - {{version: {version}, urls: ['{base}{name}'], digest: '{}'}}\n", &digest[7..]))
+        });
+        write(&folder.join("index.yaml"), format!("apiVersion: v1\nentries:\n  web:\n{}", String::from_iter(entries)));
     }
 
     /// Serves its files, unless `intercept` answers.
@@ -75,7 +83,7 @@ async fn after_the_interval_the_index_is_revalidated() {
 
     shelf.put("1.1.0", "new");
     shelf.put("1.0.0", "replaced");
-    shelf.index("--json");
+    shelf.index("");
     assert_eq!(web(&remote, &source, "1.x").await, "1.1.0 new");
     assert_eq!(web(&remote, &source, "1.0.0").await, "1.0.0 replaced");
 }
@@ -134,7 +142,7 @@ async fn a_private_authority_and_a_client_certificate_are_used() {
     assert_eq!(fetch(&keys).await, "1.0.0 first");
     assert_eq!([fetch(&keys[..1]).await, fetch(&keys[1..]).await], ["SourceUnavailable"; 2]);
 
-    shelf.index(&format!("--url {}", other.url));
+    shelf.index(&format!("{}/", other.url));
     assert_eq!(fetch(&keys).await, "SourceUnavailable", "another origin is not shown the certificate");
 }
 
@@ -148,8 +156,8 @@ async fn another_host_gets_no_login_and_must_be_allowed() {
         demand_login(request).or(redirect)
     });
     let linking = shelf.serve(None, demand_login);
-    for (server, flags) in [(redirecting, String::new()), (linking, format!("--url {}", storage.url))] {
-        shelf.index(&flags);
+    for (server, base) in [(redirecting, String::new()), (linking, format!("{}/", storage.url))] {
+        shelf.index(&base);
         let source = repository(&server.url, HOUR, &LOGIN);
         assert_eq!(web(&Remote::new(vec![storage.url.clone()]), &source, "").await, "RepositoryNotAllowed");
         assert!(server.answered().is_empty());

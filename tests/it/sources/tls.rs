@@ -1,13 +1,16 @@
+//! Certificates that Helm takes.
+
+use std::sync::Arc;
+
 use rcgen::{BasicConstraints, CertificateParams, ExtendedKeyUsagePurpose, IsCa, KeyPair, SigningKey, date_time_ymd};
 use rustls::pki_types::PrivateKeyDer;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::driver::{Driver, archive, repository, try_helm, write};
 use super::registry::Distribution;
-use super::server::{Server, reply};
-use super::*;
-use crate::source::samples::{archive, write};
+use super::server::{Server, provider, reply};
+use crate::support::*;
 
 /// As `openssl req -x509` makes it: the server's own certificate is marked as an authority.
 fn self_signed(key: &KeyPair, change: fn(&mut CertificateParams)) -> rcgen::Certificate {
@@ -19,7 +22,7 @@ fn self_signed(key: &KeyPair, change: fn(&mut CertificateParams)) -> rcgen::Cert
 
 /// A repository that shows `certificate`, and signs with `key` whether or not that belongs to it.
 fn serve(certificate: &rcgen::Certificate, key: &KeyPair) -> Server {
-    let builder = rustls::ServerConfig::builder_with_provider(crate::source::remote::tls::provider().into());
+    let builder = rustls::ServerConfig::builder_with_provider(provider().into());
     let builder = builder.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
     let signer =
         builder.crypto_provider().key_provider.load_private_key(PrivateKeyDer::Pkcs8(key.serialize_der().into()));
@@ -29,13 +32,13 @@ fn serve(certificate: &rcgen::Certificate, key: &KeyPair) -> Server {
         "/index.yaml" => {
             reply(200, &[], "apiVersion: v1\nentries: {web: [{name: web, version: 1.0.0, urls: [a.tgz]}]}")
         }
-        _ => reply(200, &[], archive("web", "1.0.0", "first")),
+        _ => reply(200, &[], archive("1.0.0", "first")),
     })
 }
 
 /// Whether the server is trusted, which Helm must agree with.
-async fn is_trusted(server: &Server, authorities: &str) -> bool {
-    let found = web(&Remote::new(vec![]), &repository(&server.url, HOUR, &[("ca.crt", authorities)]), "").await;
+fn is_trusted(driver: &Driver, server: &Server, authorities: &str) -> bool {
+    let found = driver.web(&repository(&server.url, &[("ca.crt", authorities)]), "");
     let folder = TempDir::new().unwrap();
     write(&folder.path().join("ca.crt"), authorities);
     let (by_helm, printed) = try_helm(folder.path(), &format!("pull web --repo {} --ca-file ca.crt", server.url));
@@ -43,8 +46,8 @@ async fn is_trusted(server: &Server, authorities: &str) -> bool {
     by_helm
 }
 
-#[tokio::test]
-async fn a_server_s_own_certificate_in_ca_crt_is_trusted_with_its_name_dates_and_purpose_checked() {
+#[test]
+fn a_server_s_own_certificate_in_ca_crt_is_trusted_with_its_name_dates_and_purpose_checked() {
     let (key, other_key) = (KeyPair::generate().unwrap(), KeyPair::generate().unwrap());
     let cases: [(fn(&mut CertificateParams), _); 7] = [
         (|_| {}, true),
@@ -58,15 +61,16 @@ async fn a_server_s_own_certificate_in_ca_crt_is_trusted_with_its_name_dates_and
         (|it| it.not_after = date_time_ymd(2001, 1, 1), false),
         (|it| it.not_before = date_time_ymd(4000, 1, 1), false),
     ];
+    let driver = Driver::new(&[]);
     let other = self_signed(&other_key, |_| {}).pem();
     for (number, (change, expected)) in cases.into_iter().enumerate() {
         let certificate = self_signed(&key, change);
         let bundle = format!("{other}{}", certificate.pem());
-        assert_eq!(is_trusted(&serve(&certificate, &key), &bundle).await, expected, "case {number}");
+        assert_eq!(is_trusted(&driver, &serve(&certificate, &key), &bundle), expected, "case {number}");
     }
     let certificate = self_signed(&key, |_| {});
-    assert!(!is_trusted(&serve(&certificate, &key), &other).await, "it is not in ca.crt");
-    assert!(!is_trusted(&serve(&certificate, &other_key), &certificate.pem()).await, "the server lacks its key");
+    assert!(!is_trusted(&driver, &serve(&certificate, &key), &other), "it is not in ca.crt");
+    assert!(!is_trusted(&driver, &serve(&certificate, &other_key), &certificate.pem()), "the server lacks its key");
 }
 
 /// The same certificate without its version and extensions, as `openssl x509 -req` used to make them.
@@ -84,9 +88,9 @@ fn as_version_1(certificate: &rcgen::Certificate, issuer: &KeyPair) -> String {
     pem::encode(&pem::Pem::new("CERTIFICATE", sequence(&[content, outer[1].clone(), signature])))
 }
 
-#[tokio::test]
+#[test]
 #[ignore = "needs the docker-registry program"]
-async fn a_real_registry_takes_a_client_certificate_of_version_1() {
+fn a_real_registry_takes_a_client_certificate_of_version_1() {
     let (server_key, key) = (KeyPair::generate().unwrap(), KeyPair::generate().unwrap());
     let authority = self_signed(&server_key, |_| {}).pem();
     let mut params = CertificateParams::default();
@@ -98,20 +102,9 @@ async fn a_real_registry_takes_a_client_certificate_of_version_1() {
     let tls = json!({"certificate": "ca.crt", "key": "ca.key", "clientcas": ["ca.crt"]});
     let registry = Distribution::start(Value::Null, tls, &keys);
     registry.push("1.0.0", "first", "--ca-file ca.crt --cert-file tls.crt --key-file tls.key");
-    let fetch = async |keys| web(&Remote::new(vec![]), &repository(&registry.url(), HOUR, keys), "").await;
-    assert_eq!([fetch(&keys[..3]).await, fetch(&keys[..1]).await], ["1.0.0 first", "SourceUnavailable"]);
-}
-
-#[test]
-fn a_client_certificate_of_any_version_must_belong_to_its_key() {
-    let (key, other_key) = (KeyPair::generate().unwrap(), KeyPair::generate().unwrap());
-    let certificate = self_signed(&key, |_| {});
-    for certificate in [certificate.pem(), as_version_1(&certificate, &key)] {
-        let read = |key: &KeyPair| {
-            let keys = [("tls.crt", certificate.as_str()), ("tls.key", &key.serialize_pem())];
-            Credentials::from_secret(&secret(&keys), "https://charts.example.com")
-        };
-        assert!(read(&key).is_ok());
-        assert!(read(&other_key).unwrap_err().to_string().contains("does not belong"));
-    }
+    let driver = Driver::new(&[]);
+    let foreign = [keys[0], keys[1], ("tls.key", &server_key)];
+    assert_eq!(driver.web(&repository(&registry.url(), &foreign), ""), "SourceInvalid");
+    let fetch = |keys| driver.web(&repository(&registry.url(), keys), "");
+    assert_eq!([fetch(&keys[..3]), fetch(&keys[..1])], ["1.0.0 first", "SourceUnavailable"]);
 }
