@@ -17,9 +17,12 @@ use crate::source::remote::client::Client;
 use crate::source::remote::repository::{Repository, Source};
 use crate::source::{Error, Wanted};
 
+/// A poller, and the task that runs it.
+type RunningPoller = (Arc<Poller>, AbortHandle);
+
 pub struct Subscriptions {
     /// Its lock is held while any subscription is added or removed.
-    pollers: Mutex<HashMap<Arc<Source>, (Arc<Poller>, AbortHandle)>>,
+    pollers: Mutex<HashMap<Arc<Source>, RunningPoller>>,
     handover: Arc<Handover>,
     next_id: AtomicU64,
 }

@@ -32,8 +32,11 @@ impl Fake {
         let content = Arc::<Mutex<Content>>::default();
         let served = Arc::clone(&content);
         let server = Server::start(None, move |request| {
-            let fault = served.lock().fault.clone();
-            fault.and_then(|fault| fault(request)).or_else(|| answer(&served.lock(), request))
+            // Both are read at one moment, so nothing that is published after a fault was set gets past that fault.
+            let content = served.lock();
+            let (fault, usual) = (content.fault.clone(), answer(&content, request));
+            drop(content);
+            fault.and_then(|fault| fault(request)).or(usual)
         });
         let fake = Self { server, content };
         versions.iter().for_each(|version| fake.publish("web", version, "first"));
