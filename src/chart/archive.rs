@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use flate2::bufread::MultiGzDecoder;
 
 use super::{Error, File};
+use crate::memory::{self, Charge};
 
 /// The largest archive, as it is stored.
 pub const MAX_PACKED: usize = 32 << 20;
@@ -19,17 +20,23 @@ pub(super) struct Allowance {
     files: u64,
     bytes: u64,
     framing: u64,
+    /// For the files that were admitted, and their names.
+    pub charge: Charge,
 }
 
 impl Allowance {
     /// Counts one more file, before it is read.
-    pub fn admit(&mut self, size: u64) -> Result<(), Error> {
+    pub fn admit(&mut self, name: &str, size: u64) -> Result<(), Error> {
         self.files += 1;
         self.bytes = self.bytes.saturating_add(size);
         if self.files > MAX_FILES {
             return Err(Error::Limit(format!("the chart has more than the limit of {MAX_FILES} files")));
         }
-        if self.bytes > MAX_UNPACKED { Err(too_large()) } else { Ok(()) }
+        if self.bytes > MAX_UNPACKED {
+            return Err(too_large());
+        }
+        // A file is listed among all of them, and in its own chart.
+        Ok(self.charge.add(size as usize + 2 * (2 * size_of::<File>() + name.len()))?)
     }
 }
 
@@ -48,9 +55,9 @@ pub(super) fn unpack(packed: &[u8], allowance: &mut Allowance) -> Result<Vec<Fil
     // admitted files is counted down here.
     let left = std::cell::Cell::new(MAX_FRAMING.saturating_sub(allowance.framing));
     let stream = io::BufReader::with_capacity(64 << 10, MultiGzDecoder::new(packed));
-    let mut archive = tar::Archive::new(Metered { stream, left: &left });
+    let mut archive = tar::Archive::new(Metered { stream, left: &left, charge: Charge::default() });
     let damaged = |error: io::Error| match error.kind() {
-        io::ErrorKind::QuotaExceeded => too_large(),
+        io::ErrorKind::QuotaExceeded => error.downcast::<memory::Error>().map_or_else(|_| too_large(), Error::from),
         // The tar reader's own messages quote whatever bytes stand where a header should be.
         _ => Error::Invalid("the archive is damaged or cut short".into()),
     };
@@ -63,7 +70,7 @@ pub(super) fn unpack(packed: &[u8], allowance: &mut Allowance) -> Result<Vec<Fil
         }
         let name = name_in_chart(&String::from_utf8_lossy(&path))?;
         let size = entry.size();
-        allowance.admit(size)?;
+        allowance.admit(&name, size)?;
         left.set(left.get() + size);
         let mut data = vec![0; usize::try_from(size).map_err(|_| too_large())?];
         entry.read_exact(&mut data).map_err(damaged)?;
@@ -101,12 +108,16 @@ fn name_in_chart(path: &str) -> Result<String, Error> {
 struct Metered<'a, R> {
     stream: R,
     left: &'a std::cell::Cell<u64>,
+    /// For a long name, which the tar reader takes in whole.
+    charge: Charge,
 }
 
 impl<R: Read> Read for Metered<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.stream.read(buffer)?;
         self.left.set(self.left.get().checked_sub(count as u64).ok_or(io::ErrorKind::QuotaExceeded)?);
+        let framing = MAX_FRAMING.saturating_sub(self.left.get()) as usize;
+        self.charge.raise_to(2 * framing).map_err(|error| io::Error::new(io::ErrorKind::QuotaExceeded, error))?;
         Ok(count)
     }
 }

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::Error;
 use super::node::Node;
+use crate::memory::{self, Charge, MAPPING_WEIGHT, NODE_WEIGHT};
 use crate::yaml::{self, MAX_DEPTH, Map};
 
 const GLOBAL: &str = "global";
@@ -22,6 +23,8 @@ pub(super) enum Nulls {
 #[derive(Default)]
 pub(super) struct Coalescer {
     copied: usize,
+    /// For the copies that are still alive.
+    pub charge: Charge,
 }
 
 impl Coalescer {
@@ -53,6 +56,7 @@ impl Coalescer {
                     )));
                 }
             };
+            self.charge(2 * MAPPING_WEIGHT)?;
             self.hand_down_globals(values, &mut own)?;
             self.chart(child, &mut own, nulls)?;
             self.overwrite_deep_globals(values, &own)?;
@@ -73,7 +77,7 @@ impl Coalescer {
             (Some(Value::Object(inner)), Value::Object(defaults)) => self.fill(inner, defaults, nulls)?,
             (Some(_), _) => {}
             (None, _) => {
-                self.charge(key.len())?;
+                self.charge(NODE_WEIGHT + key.len())?;
                 values.insert(key.to_owned(), self.copy(default, nulls, 1)?);
             }
         }
@@ -90,7 +94,7 @@ impl Coalescer {
             if own.get(key).is_some_and(|own| own.is_object() != inherited.is_object()) {
                 continue;
             }
-            self.charge(key.len())?;
+            self.charge(NODE_WEIGHT + key.len())?;
             let mut merged = self.copy(inherited, Nulls::Keep, 2)?;
             if let (Value::Object(merged), Some(Value::Object(own))) = (&mut merged, own.get(key)) {
                 self.fill(merged, own, Nulls::Keep)?;
@@ -139,19 +143,19 @@ impl Coalescer {
                 "the chart, its subcharts and their values pass the limit of {most} MiB of memory"
             )));
         }
-        Ok(())
+        Ok(self.charge.add(bytes)?)
     }
 
     /// A copy of the entries of `values` that `wanted` picks.
     pub fn copy_where(&mut self, values: &Map, wanted: impl Fn(&str, &Value) -> bool) -> Result<Map, Error> {
-        self.charge(values.keys().map(String::len).sum())?;
+        self.charge(values.keys().map(|key| NODE_WEIGHT + key.len()).sum())?;
         let entries = values.iter().filter(|(key, value)| wanted(key, value));
         entries.map(|(key, value)| Ok((key.clone(), self.copy(value, Nulls::Keep, 1)?))).collect()
     }
 
     /// Copies a value that lies inside `depth` collections. Nulls are left out of mappings, but not below a list.
     pub fn copy(&mut self, value: &Value, nulls: Nulls, depth: usize) -> Result<Value, Error> {
-        self.charge(yaml::weight(value))?;
+        self.charge(memory::own_weight(value))?;
         if depth > MAX_DEPTH {
             return Err(Error::Limit(format!("the values nest deeper than the limit of {MAX_DEPTH} levels")));
         }
@@ -166,7 +170,7 @@ impl Coalescer {
             Value::Object(entries) => {
                 let mut copy = Map::new();
                 for (key, value) in entries.iter().filter(|(_, value)| nulls == Nulls::Keep || !value.is_null()) {
-                    self.charge(key.len())?;
+                    self.charge(NODE_WEIGHT + key.len())?;
                     copy.insert(key.clone(), self.copy(value, nulls, depth + 1)?);
                 }
                 Ok(copy.into())

@@ -1,6 +1,6 @@
 //! Why a chart cannot be loaded or rendered.
 
-use crate::{template, yaml};
+use crate::{memory, template, yaml};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -57,5 +57,11 @@ impl Error {
 impl From<yaml::Error> for Error {
     fn from(error: yaml::Error) -> Self {
         if error.is_limit() { Error::Limit(error.to_string()) } else { Error::Invalid(error.to_string()) }
+    }
+}
+
+impl From<memory::Error> for Error {
+    fn from(error: memory::Error) -> Self {
+        Error::Limit(error.to_string())
     }
 }

@@ -74,7 +74,7 @@ fn contents(path: &Path, name: &str, about: &fs::Metadata, allowance: &mut Allow
     if !about.is_file() {
         return Err(Error::Invalid(format!("{name} is not a regular file")));
     }
-    allowance.admit(about.len())?;
+    allowance.admit(name, about.len())?;
     fs::read(path).map_err(unreadable(name))
 }
 

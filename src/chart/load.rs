@@ -9,7 +9,7 @@ use super::archive::{self, Allowance};
 use super::metadata::{Lock, Metadata};
 use super::schema::Schema;
 use super::{Chart, Error, File, folder};
-use crate::template::Cache;
+use crate::template::{Cache, HANDLEBARS_SUFFIX};
 use crate::yaml::{self, Map};
 
 const BOM: &[u8] = "\u{FEFF}".as_bytes();
@@ -17,6 +17,11 @@ const BOM: &[u8] = "\u{FEFF}".as_bytes();
 const MAX_NESTING: usize = 32;
 /// The metadata goes into the release's record, which holds no more than this.
 const MAX_METADATA: usize = 1 << 20;
+/// The most that a chart keeps between renders in parsed templates and compiled schemas.
+const MAX_CACHED: usize = 32 << 20;
+/// The room that a byte of a template gets. Parsed Go templates seldom take more.
+const CACHED_PER_TEMPLATE_BYTE: usize = 6;
+const CACHED_PER_HANDLEBARS_BYTE: usize = 100;
 
 impl Chart {
     pub fn from_folder(path: &Path) -> Result<Self, Error> {
@@ -33,15 +38,18 @@ impl Chart {
     /// Loads files that are named from the chart's root, such as `Chart.yaml` and `templates/service.yaml`.
     pub fn from_files(files: Vec<File>) -> Result<Self, Error> {
         let mut allowance = Allowance::default();
-        files.iter().try_for_each(|file| allowance.admit(file.data.len() as u64))?;
+        files.iter().try_for_each(|file| allowance.admit(&file.name, file.data.len() as u64))?;
         root(files, allowance)
     }
 }
 
 fn root(files: Vec<File>, allowance: Allowance) -> Result<Chart, Error> {
-    let chart = Loader { allowance, reader: yaml::Reader::default() }.chart(files.clone(), 0)?;
+    let mut loader = Loader { allowance, reader: yaml::Reader::default(), cache_room: MAX_CACHED };
+    let chart = loader.chart(files.clone(), 0)?;
+    let memory = loader.allowance.charge.bytes() + loader.reader.weight() + (MAX_CACHED - loader.cache_room);
+    loader.allowance.charge.keep();
     match chart.metadata.api_version.as_str() {
-        "v1" | "v2" => Ok(Chart { all: files, ..chart }),
+        "v1" | "v2" => Ok(Chart { all: files, memory, ..chart }),
         other => Err(Error::Invalid(format!("Chart.yaml: apiVersion {other:?} is not supported: expected v1 or v2"))),
     }
 }
@@ -50,6 +58,8 @@ fn root(files: Vec<File>, allowance: Allowance) -> Result<Chart, Error> {
 struct Loader {
     allowance: Allowance,
     reader: yaml::Reader,
+    /// What is left of [`MAX_CACHED`].
+    cache_room: usize,
 }
 
 impl Loader {
@@ -75,7 +85,10 @@ impl Loader {
                 "values.yaml" => {
                     chart.defaults = self.reader.values(&file.data).map_err(|error| Error::from(error).within(name))?;
                 }
-                "values.schema.json" => chart.schema = Some(Schema::new(file.data)),
+                "values.schema.json" => {
+                    let room = self.cache_room(Schema::usual_weight(&file.data));
+                    chart.schema = Some(Schema::new(file.data, room));
+                }
                 _ if name.starts_with("templates/") => chart.templates.push(file),
                 _ => match name.strip_prefix("charts/").filter(|_| !name.ends_with(".prov")) {
                     Some(path) if path.starts_with(['_', '.']) => {}
@@ -87,15 +100,27 @@ impl Loader {
                 },
             }
         }
-        chart.weight += chart.crd_files().map(|file| file.data.len()).sum::<usize>();
-        chart.weight +=
+        chart.weight_per_use += chart.crd_files().map(|file| file.data.len()).sum::<usize>();
+        chart.weight_per_use +=
             chart.files.iter().chain(&chart.templates).map(|file| size_of::<File>() + file.name.len()).sum::<usize>();
-        chart.parsed = chart.templates.iter().map(|_| Cache::default()).collect();
+        let parsed = chart.templates.iter().map(|file| match file.name.ends_with(HANDLEBARS_SUFFIX) {
+            true => file.data.len() * CACHED_PER_HANDLEBARS_BYTE,
+            false => file.data.len() * CACHED_PER_TEMPLATE_BYTE,
+        });
+        chart.parsed = Cache::sharing(chart.templates.len(), self.cache_room(parsed.sum()));
+        self.allowance.charge.add(size_of::<Chart>() + size_of_val(chart.parsed.as_slice()))?;
         for (name, files) in nested {
             let subchart = self.subchart(&name, files, nesting + 1);
             chart.subcharts.push(subchart.map_err(|error| error.within(&format!("charts/{name}")))?);
         }
         Ok(chart)
+    }
+
+    /// Hands out as much of `wanted` as is left.
+    fn cache_room(&mut self, wanted: usize) -> usize {
+        let room = wanted.min(self.cache_room);
+        self.cache_room -= room;
+        room
     }
 
     fn subchart(&mut self, name: &str, files: Vec<File>, nesting: usize) -> Result<Chart, Error> {
@@ -123,7 +148,7 @@ impl Loader {
         if length > MAX_METADATA {
             return Err(Error::Limit(format!("{place}: larger than the limit of {} MiB", MAX_METADATA >> 20)));
         }
-        Ok(Chart { metadata, weight: length * size_of::<Value>(), ..Chart::default() })
+        Ok(Chart { metadata, weight_per_use: length * size_of::<Value>(), ..Chart::default() })
     }
 
     fn fields(&mut self, file: &File) -> Result<Map, Error> {

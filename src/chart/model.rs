@@ -24,7 +24,9 @@ pub struct Chart {
     /// All that lies in `charts/`, declared or not, in the order of the names there.
     pub(super) subcharts: Vec<Chart>,
     /// About how many bytes each use of it in a render takes, apart from its values.
-    pub(super) weight: usize,
+    pub(super) weight_per_use: usize,
+    /// See [`Chart::weight`]. Zero in a subchart.
+    pub(super) memory: usize,
     /// Every file that it was loaded from. Empty in a subchart.
     pub(super) all: Vec<File>,
     /// One for each of `templates`.
@@ -46,6 +48,13 @@ impl Chart {
             }
             format!("sha256:{}", hex::encode(hash.finalize()))
         })
+    }
+
+    /// About the most memory that it takes, with its subcharts and all that renders may leave in its caches. This
+    /// never changes.
+    #[allow(dead_code, reason = "the operator opens no accounts yet")]
+    pub fn weight(&self) -> usize {
+        self.memory
     }
 
     /// The size of the files that it was loaded from.

@@ -4,7 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{Capabilities, File, Release, builtins};
-use crate::template::{self, Cache, Chance, Engine, Error, HANDLEBARS_SUFFIX, Lookup, Map, MapType, Source, Value};
+use crate::memory::Charge;
+use crate::template::{
+    self, Cache, Chance, Engine, Error, HANDLEBARS_SUFFIX, Held, Lookup, Map, MapType, Source, Value,
+};
 use crate::yaml;
 
 const NOTES: &str = "NOTES.txt";
@@ -49,8 +52,8 @@ pub(super) fn run(
 ) -> Result<Output, Error> {
     template::confine(|| {
         let shared = [("Release", builtins::release(release)), ("Capabilities", capabilities.to_object())];
-        let mut jobs = Vec::new();
-        gather(root, &root.name, Map::from_json(values)?, &shared, &mut jobs)?;
+        let (mut jobs, mut held) = (Vec::new(), Held::default());
+        gather(root, &root.name, Map::from_json(values)?, &shared, &mut jobs, &mut held)?;
         // Subcharts go first, so a parent's definitions win, and its templates see what theirs have changed.
         jobs.sort_by_cached_key(|job| Reverse((job.source.name.matches('/').count(), job.source.name.clone())));
         // Of two subcharts with one name, the later one's files count.
@@ -64,6 +67,8 @@ pub(super) fn run(
             let name = &job.source.name;
             job.dot.insert("Template", builtins::template(name, &name[..job.chart_path]));
             let text = engine.render(name, job.dot.clone())?;
+            // The output outlives the render, so it is charged before the render gives back its own memory.
+            Charge::of(name.len() + text.len())?.keep();
             let path = name.strip_suffix(HANDLEBARS_SUFFIX).unwrap_or(name);
             if !path.ends_with(NOTES) {
                 let text =
@@ -74,7 +79,9 @@ pub(super) fn run(
             }
         }
         files.sort_by(|(a, _), (b, _)| a.cmp(b));
-        Ok(Output { files, notes, memo: engine.into_memo() })
+        let memo = engine.into_memo();
+        Charge::of(memo.iter().map(|(name, made)| name.len() + made.len()).sum())?.keep();
+        Ok(Output { files, notes, memo })
     })
 }
 
@@ -90,6 +97,7 @@ fn gather<'a>(
     values: Map,
     shared: &[(&str, Value)],
     jobs: &mut Vec<Job<'a>>,
+    held: &mut Held,
 ) -> Result<Map, Error> {
     let subcharts = Map::new();
     for child in &scope.children {
@@ -97,7 +105,7 @@ fn gather<'a>(
         let values = values.table(child.name.as_bytes()).unwrap_or_default();
         subcharts.insert(
             child.name.as_str(),
-            gather(child, &format!("{path}/charts/{}", child.name), values, shared, jobs)?,
+            gather(child, &format!("{path}/charts/{}", child.name), values, shared, jobs, held)?,
         );
     }
     let own = [
@@ -111,7 +119,9 @@ fn gather<'a>(
     for (file, cache) in
         scope.templates.iter().zip(scope.parsed).filter(|(file, _)| !is_library || is_partial(&file.name))
     {
-        let source = Source { name: format!("{path}/{}", file.name), text: &file.data, cache };
+        let source = Source::new(format!("{path}/{}", file.name), &file.data, cache);
+        // The name is copied for sorting and for the output.
+        held.add(2 * size_of::<Job>() + 3 * source.name.len())?;
         jobs.push(Job { source, chart_path: path.len(), dot: dot.clone().with_type(MapType::Values) });
     }
     Ok(dot)

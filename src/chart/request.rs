@@ -8,6 +8,7 @@ use super::coalesce::{Coalescer, Nulls};
 use super::node::Node;
 use super::render::{self, Scope};
 use super::{Capabilities, Chart, Error, File, Release, schema, tree};
+use crate::memory;
 use crate::template::{Chance, Lookup};
 use crate::yaml::Map;
 
@@ -36,7 +37,8 @@ pub struct Rendered {
 }
 
 impl Chart {
-    /// Renders the chart and its enabled subcharts. Blocks, within the limits of one render.
+    /// Renders the chart and its enabled subcharts. Blocks, within the limits of one render. The result stays charged
+    /// to the thread's memory account.
     pub fn render(&self, request: &Request<'_>) -> Result<Rendered, Error> {
         let Request { release, values, capabilities, chance, lookup } = *request;
         if self.metadata.kind == "library" {
@@ -51,7 +53,14 @@ impl Chart {
         let values = if let Value::Object(values) = values { values } else { Map::new() };
         let render::Output { files, notes, memo } =
             render::run(&scope(&root), &values, release, capabilities, chance, lookup)?;
-        Ok(Rendered { files, notes, crds: root.crds(), defaults: root.defaults.into_owned(), memo })
+        let crds = root.crds();
+        drop(values);
+        let (mut charge, weight) = (coalescer.charge, memory::weigh_map(&root.defaults));
+        charge.raise_to(weight)?;
+        let defaults = root.defaults.into_owned();
+        charge.lower_to(weight);
+        charge.keep();
+        Ok(Rendered { files, notes, crds, defaults, memo })
     }
 
     /// The same `crds` that a render with these values gives.

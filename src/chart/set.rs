@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::numbers::{as_read_from_file, numbers_to_floats};
+use crate::memory::{self, Charge, LIST_WEIGHT, MAPPING_WEIGHT, NODE_WEIGHT};
 use crate::yaml::{self, Map, merge};
 
 /// Helm's limits.
@@ -47,6 +48,8 @@ pub enum Error {
     Json(String),
     #[error("{0}")]
     File(String),
+    #[error(transparent)]
+    Memory(#[from] memory::Error),
 }
 
 #[derive(Debug)]
@@ -58,7 +61,7 @@ enum Segment {
 /// Makes the assignments of one flag.
 pub fn set(values: &mut Map, line: &str, how: Assignment<'_>) -> Result<(), Error> {
     if matches!(how, Assignment::Json) && line.trim_start().starts_with('{') {
-        let over = serde_json::from_str(line.trim()).map_err(|error| Error::Json(error.to_string()))?;
+        let over = yaml::read_json(line.trim().as_bytes()).map_err(|error| Error::Json(error.to_string()))?;
         merge(values, as_read_from_file(over));
         return Ok(());
     }
@@ -169,8 +172,9 @@ impl Text<'_> {
         if self.skip(',') {
             return Ok(Value::Null);
         }
-        let mut stream = serde_json::Deserializer::from_str(self.rest).into_iter();
-        let mut value = stream.next().transpose().map_err(|error| Error::Json(error.to_string()))?.unwrap_or_default();
+        let malformed = |error: serde_json::Error| Error::Json(error.to_string());
+        let mut stream = yaml::json_deserializer(self.rest.as_bytes()).map_err(malformed)?.into_iter();
+        let mut value = stream.next().transpose().map_err(malformed)?.unwrap_or_default();
         self.rest = self.rest.get(stream.byte_offset()..).unwrap_or_default().trim_start();
         self.skip(',');
         numbers_to_floats(&mut value);
@@ -190,6 +194,11 @@ fn typed(word: String) -> Value {
 }
 
 fn assign(values: &mut Map, path: &[Segment], value: Value, grow: bool) -> Result<(), Error> {
+    let weights = path.iter().map(|segment| match segment {
+        Segment::Key(key) => MAPPING_WEIGHT + 2 * NODE_WEIGHT + key.len(),
+        Segment::Index(index) => LIST_WEIGHT + (index + 1) * NODE_WEIGHT,
+    });
+    Charge::of(weights.sum())?.keep();
     let mut root = Value::Object(std::mem::take(values));
     let outcome = slot(&mut root, path, grow).map(|slot| {
         if let Some(slot) = slot {

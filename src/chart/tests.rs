@@ -4,8 +4,9 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::memory::{Account, Budget};
 use crate::template::{Chance, NoCluster};
-use crate::yaml::Map;
+use crate::yaml::{MAX_DEPTH, Map};
 
 const ABOUT: (&str, &str) = ("Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}");
 const SUBCHART: (&str, &str) = ("charts/db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}");
@@ -18,7 +19,8 @@ fn chart(files: &[(&str, &str)]) -> Chart {
 }
 
 fn map(value: Value) -> Map {
-    serde_json::from_value(value).unwrap()
+    let Value::Object(entries) = value else { panic!("{value} is no mapping") };
+    entries
 }
 
 fn render(chart: &Chart, values: Value) -> Result<Rendered, Error> {
@@ -93,4 +95,89 @@ fn a_path_takes_any_value_and_leaves_its_neighbours() {
 #[test]
 fn inline_values_get_the_floats_of_a_file() {
     assert_eq!(values::as_read_from_file(map(json!({"a": [1, {"b": 2}]}))), map(json!({"a": [1.0, {"b": 2.0}]})));
+}
+
+fn deep(levels: usize) -> Value {
+    (0..levels).fold(json!(1), |inner, _| json!({"a": inner}))
+}
+
+/// Runs `work` in an account that may hold `mebibytes`, and returns how many bytes stay charged for its result.
+fn within<T>(mebibytes: usize, work: impl FnOnce() -> T) -> (T, usize) {
+    let budget = Budget::new((mebibytes << 20) / 3 * 5 + 5);
+    let (result, reservation) = Account::open(&budget, "").enter(work);
+    assert_eq!(budget.usage().held, reservation.bytes());
+    (result, reservation.bytes())
+}
+
+#[track_caller]
+fn assert_over_budget<T>(outcome: Result<T, Error>, case: &str) {
+    let error = outcome.err().unwrap_or_else(|| panic!("{case} fits"));
+    assert!(error.kind() == ErrorKind::Limit && error.to_string().contains("memory budget"), "{case}: {error}");
+}
+
+#[test]
+fn loading_a_chart_is_charged_for_its_files_and_values() {
+    let (large, swelling) = ("x".repeat(5 << 20), format!("a: [{}]", "{k},".repeat(8000)));
+    for (name, text) in [("large", &large), ("values.yaml", &swelling)] {
+        let files =
+            || [ABOUT, (name, text)].map(|(name, text)| File { name: name.into(), data: text.to_owned().into() });
+        assert_over_budget(within(4, || Chart::from_files(files().into())).0, name);
+        let (chart, kept) = within(8, || Chart::from_files(files().into()).unwrap());
+        assert!(kept >= 5 << 20 && chart.weight() >= kept, "{name}: {kept}");
+    }
+}
+
+#[test]
+fn every_part_of_a_render_is_charged() {
+    let items = |count| json!({"a": vec![json!({"k": "x"}); count]});
+    let rules = |rule: Value| json!({"properties": {"a": {"items": rule}}}).to_string();
+    let schema = |text: String| ("values.schema.json", text);
+    let template = |text: &str| ("templates/a", text.to_owned());
+    for (case, (name, text), values) in [
+        ("copied values", template(""), items(8000)),
+        ("a text", template(r#"{{ $_ := repeat 5000000 "a" }}"#), json!({})),
+        ("output", template(r#"{{ $s := repeat 50000 "a" }}{{ range 100 }}{{ $s }}{{ end }}"#), json!({})),
+        ("a parsed template", template(&"{{ 1 }}".repeat(50_000)), json!({})),
+        ("a schema", schema(rules(json!({"allOf": vec![json!({"minimum": 1}); 3000]}))), json!({})),
+        ("a pattern", schema(rules(json!({"pattern": r"\pL{20}"}))), json!({"a": ["x"]})),
+        (
+            "a schema's faults",
+            schema(rules(json!({"required": Vec::from_iter((0..200).map(|n| n.to_string()))}))),
+            items(200),
+        ),
+    ] {
+        let chart = chart(&[ABOUT, (name, &text)]);
+        assert_over_budget(within(4, || render(&chart, values.clone())).0, case);
+        let (outcome, kept) = within(64, || render(&chart, values));
+        assert!(outcome.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::Values), "{case}: {outcome:?}");
+        assert_eq!(kept / 1_000_000, if case == "output" { 5 } else { 0 }, "{case}");
+    }
+}
+
+#[test]
+fn yaml_that_a_template_has_read_and_dropped_is_given_back() {
+    let template =
+        r#"{{ $text := print "a: [" (repeat 500 "{k},") "]" }}{{ range 50 }}{{ $_ := fromYaml $text }}{{ end }}"#;
+    let chart = chart(&[ABOUT, ("templates/a", template)]);
+    within(4, || render(&chart, json!({}))).0.unwrap();
+}
+
+#[test]
+fn faults_that_would_fill_the_memory_are_not_listed() {
+    let schema =
+        json!({"additionalProperties": {"items": {"required": Vec::from_iter((0..1000).map(|n| n.to_string()))}}});
+    let chart = chart(&[ABOUT, ("values.schema.json", &schema.to_string())]);
+    let error = within(64, || render(&chart, json!({"a": vec![json!({}); 1000]}))).0.unwrap_err();
+    assert!(error.kind() == ErrorKind::Values && error.to_string().contains("too large to list"), "{error}");
+}
+
+#[test]
+fn values_and_schemas_may_nest_to_the_documented_depth() {
+    let schema = json!({"additionalProperties": {"$ref": "#"}, "default": deep(MAX_DEPTH - 1)}).to_string();
+    let chart = chart(&[ABOUT, ("values.schema.json", &schema), ("templates/a", "{{ toJson .Values }}")]);
+    let (text, mut values) = (deep(MAX_DEPTH).to_string(), Map::new());
+    values::set(&mut values, &text, values::Assignment::Json).unwrap();
+    assert_eq!(within(64, || render(&chart, values.into())).0.unwrap().files[0].1, text);
+    let too_deep = values::set(&mut Map::new(), &format!("a={}", deep(MAX_DEPTH + 1)), values::Assignment::Json);
+    assert!(too_deep.unwrap_err().to_string().contains("limit of 500 levels"));
 }

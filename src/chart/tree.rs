@@ -46,7 +46,7 @@ impl Resolver<'_> {
                 "subcharts and their aliases come to more than the limit of {MAX_CHARTS} charts"
             )));
         }
-        self.coalescer.charge(chart.weight)?;
+        self.coalescer.charge(chart.weight_per_use)?;
         let children = chart.subcharts.iter().map(|subchart| self.plain(subchart)).collect::<Result<_, _>>()?;
         Ok(Node { chart, metadata: Cow::Borrowed(&chart.metadata), defaults: Cow::Borrowed(&chart.defaults), children })
     }
@@ -71,8 +71,10 @@ impl Resolver<'_> {
         let bears = |key: &str, value: &Value| {
             !value.is_object() || path.first().is_none_or(|first| [*first, "tags", "global"].contains(&key))
         };
+        let before = self.coalescer.charge.bytes();
         let values = self.coalescer.copy_where(values, bears)?;
         let values = self.coalescer.coalesce(node, values, Nulls::Delete)?;
+        let passing = self.coalescer.charge.bytes() - before;
 
         let (enabled, disabled): (Vec<_>, Vec<_>) =
             declared.iter().partition(|dependency| is_enabled(dependency, &values, path));
@@ -87,6 +89,8 @@ impl Resolver<'_> {
             let name = child.name().to_owned();
             self.enable(child, &values, &[path, &[&name]].concat())?;
         }
+        drop(values);
+        self.coalescer.charge.lower_to(self.coalescer.charge.bytes() - passing);
         Ok(())
     }
 

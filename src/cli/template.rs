@@ -213,8 +213,9 @@ impl OutputArgs {
                 .map_err(|error| format!("{error}\n\n--debug prints that output").into());
         }
         Manifest::from_files(files.clone()).or_else(|error| {
-            let (manifest::Error::Yaml { path, .. } | manifest::Error::Shape { path, .. }) = &error;
-            files.iter().filter(|(name, _)| name == path).try_for_each(|(_, text)| print(text))?;
+            if let manifest::Error::Yaml { path, .. } | manifest::Error::Shape { path, .. } = &error {
+                files.iter().filter(|(name, _)| name == path).try_for_each(|(_, text)| print(text))?;
+            }
             Err(error.into())
         })
     }

@@ -5,6 +5,7 @@ use std::fmt;
 use serde_json::Value;
 
 use super::order::install_order;
+use crate::memory::{self, Charge};
 use crate::yaml;
 
 const EVENTS: [&str; 9] = [
@@ -54,10 +55,24 @@ pub enum Error {
     Yaml { path: String, cause: yaml::Error },
     #[error("{path} renders no valid object: in its output from line {line}: {place} is {found}, not {expected}")]
     Shape { path: String, line: usize, place: String, found: &'static str, expected: &'static str },
+    #[error(transparent)]
+    Memory(#[from] memory::Error),
+}
+
+impl Error {
+    /// Whether the output is past one of the limits, rather than malformed.
+    #[allow(dead_code, reason = "the operator opens no accounts yet")]
+    pub fn is_limit(&self) -> bool {
+        match self {
+            Error::Yaml { cause, .. } => cause.is_limit(),
+            Error::Shape { .. } => false,
+            Error::Memory(_) => true,
+        }
+    }
 }
 
 impl Manifest {
-    /// Takes each file's path and rendered text.
+    /// Takes each file's path and rendered text. The manifest stays charged to the thread's memory account.
     pub fn from_files(mut files: Vec<(String, String)>) -> Result<Self, Error> {
         files.sort_by(|a, b| a.0.cmp(&b.0));
         let pieces = files.iter().flat_map(|(path, text)| split(text).map(move |piece| (path, text, piece)));
@@ -74,6 +89,8 @@ impl Manifest {
                 found,
                 expected,
             })?;
+            // The list of documents doubles as it grows, and sorting it takes a key for each.
+            Charge::of(3 * size_of::<Document>() + path.len() + body.len())?.keep();
             manifest.add(Document { path: path.clone(), body: body.to_owned(), object });
         }
         manifest.documents.sort_by_cached_key(|document| install_order(&text_at(&document.object, &["kind"])));
@@ -176,6 +193,20 @@ fn text_at(object: &Value, path: &[&str]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_manifest_stays_charged_for_its_trees_and_texts() {
+        let account = memory::Account::open(&memory::Budget::new(10 << 20), "");
+        let parse = |document: &str, count| {
+            account.enter(|| Manifest::from_files(vec![("a.yaml".into(), format!("{document}\n---\n").repeat(count))]))
+        };
+        let (manifest, kept) = parse("metadata: {name: a}", 2000);
+        let trees: usize = manifest.unwrap().documents.iter().map(|document| memory::weigh(&document.object)).sum();
+        assert!((trees..2 * trees).contains(&kept.bytes()));
+        for document in ["metadata: {name: a}", "# nothing"] {
+            assert!(parse(document, 100_000).0.unwrap_err().is_limit(), "{document}");
+        }
+    }
 
     #[test]
     fn a_hook_takes_its_settings_from_annotations_and_stays_out_of_the_manifest() {

@@ -2,14 +2,15 @@
 //!
 //! A render stays on one thread, so its accounts are that thread's: values report their size here as they
 //! are made and dropped, and anything that loops or recurses on a chart's behalf asks whether it may go on.
+//! The process's memory budget is charged with the most that the render has needed so far.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 use rustix::time::{ClockId, clock_gettime};
 
 use super::error::{Error, Result};
-use crate::memory::{self, StackError};
+use crate::memory::{self, Charge, StackError};
 
 const MIB: usize = 1 << 20;
 pub const MAX_OUTPUT: usize = 128 * MIB;
@@ -29,6 +30,35 @@ thread_local! {
     static HELD: Cell<isize> = const { Cell::new(0) };
     static STACK_BASE: Cell<Option<usize>> = const { Cell::new(None) };
     static DEADLINE: Cell<Deadline> = const { Cell::new(Deadline { processor: Duration::MAX, wall: Duration::MAX }) };
+    /// The most that values, output and stack have each needed, in the order of [`Use`].
+    static PEAKS: [Cell<usize>; 3] = const { [const { Cell::new(usize::MAX) }; 3] };
+    /// The sum of `PEAKS`.
+    static CHARGE: RefCell<Charge> = RefCell::default();
+}
+
+#[derive(Clone, Copy)]
+enum Use {
+    Values,
+    Output,
+    Stack,
+}
+
+/// Waits until the process's budget has room for `bytes` of this use. Outside of a render it does nothing.
+fn cover(purpose: Use, bytes: usize) -> Result<()> {
+    const GRANULE: usize = 16 << 10;
+    PEAKS.with(|peaks| {
+        let peak = &peaks[purpose as usize];
+        if bytes > peak.get() {
+            CHARGE.with_borrow_mut(|charge| charge.add(bytes + GRANULE - peak.get()))?;
+            peak.set(bytes + GRANULE);
+        }
+        Ok(())
+    })
+}
+
+fn reset_peaks(bytes: usize) {
+    PEAKS.with(|peaks| peaks.iter().for_each(|peak| peak.set(bytes)));
+    CHARGE.take();
 }
 
 /// When a render's time is up. Reading a thread's processor time takes a system call, but that time can't pass faster
@@ -44,11 +74,13 @@ struct Deadline {
 pub fn confine<T>(time: Duration, render: impl FnOnce() -> Result<T>) -> Result<T> {
     let deadline = Deadline { processor: processor_time() + time, wall: wall_time() + time };
     let (held, deadline) = (HELD.replace(0), DEADLINE.replace(deadline));
+    reset_peaks(0);
     let outcome = memory::with_stack(STACK, || {
         STACK_BASE.set(Some(stack_position()));
         render()
     });
     STACK_BASE.set(None);
+    reset_peaks(usize::MAX);
     HELD.set(held);
     DEADLINE.set(deadline);
     outcome.unwrap_or_else(|error| match error {
@@ -102,7 +134,8 @@ pub fn check() -> Result<()> {
 /// a chart chooses.
 pub fn reserve(bytes: usize) -> Result<()> {
     // A buffer and the value made from it exist side by side for a moment.
-    if held().saturating_add(bytes.saturating_mul(2)) > MAX_MEMORY {
+    let needed = held().saturating_add(bytes.saturating_mul(2));
+    if needed > MAX_MEMORY {
         return Err(Error::limit(format!(
             "the render needs more than its limit of {} MiB of memory",
             MAX_MEMORY / MIB
@@ -114,7 +147,12 @@ pub fn reserve(bytes: usize) -> Result<()> {
             MAX_TIME.as_secs()
         )));
     }
-    Ok(())
+    cover(Use::Values, needed)
+}
+
+/// Like [`reserve`] for something that may turn out smaller, and so only waits for room in the process's budget.
+pub(super) fn anticipate(bytes: usize) -> Result<()> {
+    cover(Use::Values, held().saturating_add(bytes.saturating_mul(2)).min(MAX_MEMORY))
 }
 
 /// Appends to a buffer whose length a chart chooses. What counts is the room that the buffer takes as it doubles.
@@ -130,17 +168,17 @@ pub(super) fn check_output(bytes: usize) -> Result<()> {
     if bytes > MAX_OUTPUT {
         return Err(Error::limit(format!("the render's output passes its limit of {} MiB", MAX_OUTPUT / MIB)));
     }
-    Ok(())
+    // A file's text is copied as it grows.
+    cover(Use::Output, 2 * bytes)
 }
 
 /// Fails when the stack is nearly used up.
 pub(super) fn check_stack() -> Result<()> {
-    match STACK_BASE.get() {
-        Some(base) if base.abs_diff(stack_position()) > STACK - STACK_MARGIN => {
-            Err(Error::limit("the templates nest too deeply for the render's stack limit"))
-        }
-        _ => Ok(()),
+    let used = STACK_BASE.get().map_or(0, |base| base.abs_diff(stack_position()));
+    if used > STACK - STACK_MARGIN {
+        return Err(Error::limit("the templates nest too deeply for the render's stack limit"));
     }
+    cover(Use::Stack, used)
 }
 
 fn stack_position() -> usize {

@@ -1,7 +1,10 @@
 //! One render of a set of template files, in either language.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
 use super::budget::{self, MAX_TIME};
 use super::chance::Chance;
@@ -11,9 +14,25 @@ use super::handlebars::HANDLEBARS_SUFFIX;
 use super::value::{CycleBreaker, Map};
 use super::{go, handlebars};
 
-/// Where one file's parsed form is kept, for every later render on any thread.
+/// Where one file's parsed form is kept, for every later render on any thread. The default has no room.
 #[derive(Default)]
-pub struct Cache(OnceLock<Syntax>);
+pub struct Cache {
+    syntax: OnceLock<Syntax>,
+    room: Arc<AtomicUsize>,
+}
+
+impl Cache {
+    /// Caches for `count` files that keep at most `bytes` together. A file that doesn't fit is parsed by each render.
+    pub fn sharing(count: usize, bytes: usize) -> Vec<Cache> {
+        let room = Arc::new(AtomicUsize::new(bytes));
+        (0..count).map(|_| Cache { syntax: OnceLock::new(), room: room.clone() }).collect()
+    }
+
+    /// Takes `bytes` of the room, if that much is left.
+    fn admits(&self, bytes: usize) -> bool {
+        self.room.try_update(Relaxed, Relaxed, |room| room.checked_sub(bytes)).is_ok()
+    }
+}
 
 enum Syntax {
     Go(go::Unit),
@@ -23,13 +42,19 @@ enum Syntax {
 pub struct Source<'a> {
     /// Its path from the root chart on, such as `web/charts/db/templates/service.yaml`.
     pub name: String,
-    pub text: &'a [u8],
-    pub cache: &'a Cache,
+    text: &'a [u8],
+    cache: &'a Cache,
+    /// Its parsed form, if the cache has no room for that.
+    uncached: OnceCell<Syntax>,
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    pub fn new(name: String, text: &'a [u8], cache: &'a Cache) -> Self {
+        Source { name, text, cache, uncached: OnceCell::new() }
+    }
+
     fn syntax(&self) -> Result<&Syntax> {
-        if let Some(syntax) = self.cache.0.get() {
+        if let Some(syntax) = self.cache.syntax.get() {
             return Ok(syntax);
         }
         let origin = Origin::file(&self.name, self.text);
@@ -37,7 +62,14 @@ impl Source<'_> {
             true => Syntax::Handlebars(handlebars::parse(origin)?),
             false => Syntax::Go(go::parse(origin)?),
         };
-        Ok(self.cache.0.get_or_init(|| syntax))
+        let weight = match &syntax {
+            Syntax::Go(unit) => unit.weight,
+            Syntax::Handlebars(unit) => unit.weight,
+        };
+        Ok(match self.cache.admits(weight) {
+            true => self.cache.syntax.get_or_init(|| syntax),
+            false => self.uncached.get_or_init(|| syntax),
+        })
     }
 }
 

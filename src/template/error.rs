@@ -4,6 +4,8 @@ use std::fmt;
 
 use bstr::ByteSlice;
 
+use crate::memory;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// How many places of a long include chain are shown from each of its ends.
@@ -113,6 +115,12 @@ impl Error {
     pub(super) fn in_function(mut self, name: &str) -> Self {
         self.0.message = format!("{name}: {}", self.0.message);
         self
+    }
+}
+
+impl From<memory::Error> for Error {
+    fn from(error: memory::Error) -> Self {
+        Error::limit(error.to_string())
     }
 }
 

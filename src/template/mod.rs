@@ -27,5 +27,5 @@ pub use chance::Chance;
 pub use context::{Lookup, NoCluster};
 pub use engine::{Cache, Engine, Source, confine};
 pub use error::{Error, ErrorKind};
-pub use functions::{to_yaml, translate_pattern};
+pub use functions::{compiling_weight, searching_weight, to_yaml, translate_pattern};
 pub use value::{List, Map, MapType, Object, Str, Value};

@@ -19,11 +19,8 @@ fn chance(seed: u8) -> Chance {
 /// Renders the files in order on the calling thread, and returns the last one's output.
 fn render_here(files: &[(&str, &str)], dot: &Map, chance: &Chance, cluster: &dyn Lookup) -> Result<String> {
     let caches: Vec<_> = files.iter().map(|_| Cache::default()).collect();
-    let sources = files.iter().zip(&caches).map(|((name, text), cache)| Source {
-        name: (*name).into(),
-        text: text.as_bytes(),
-        cache,
-    });
+    let sources =
+        files.iter().zip(&caches).map(|((name, text), cache)| Source::new((*name).into(), text.as_bytes(), cache));
     let sources: Vec<_> = sources.collect();
     let mut engine = Engine::new(sources.iter(), chance, cluster)?;
     let last = files.iter().try_fold(Vec::new(), |_, (name, _)| engine.render(name, dot.clone()))?;
@@ -168,6 +165,22 @@ fn ten_thousand_renders_that_build_cycles_leak_nothing() {
         assert_eq!(result.is_ok(), round % 2 == 0);
     }
     assert_eq!(std::sync::Arc::strong_count(&alive), 1);
+}
+
+#[test]
+fn a_cache_keeps_only_what_it_has_room_for() {
+    let (text, caches) = ("{{ 1 }}".repeat(100), Cache::sharing(2, 25_000));
+    let render = |texts: [&str; 2]| {
+        confine(|| {
+            let sources = [0, 1].map(|n| Source::new(n.to_string(), texts[n].as_bytes(), &caches[n]));
+            let chance = chance(0);
+            let mut engine = Engine::new(sources.iter(), &chance, &NoCluster)?;
+            Ok([engine.render("0", Map::new())?[0], engine.render("1", Map::new())?[0]])
+        })
+    };
+    assert_eq!(render([&text; 2]).unwrap(), *b"11");
+    // Only a file that is parsed again shows a changed text.
+    assert_eq!(render([&text.replace('1', "2"); 2]).unwrap(), *b"12");
 }
 
 #[test]

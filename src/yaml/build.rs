@@ -7,22 +7,10 @@ use serde_json::{Number, Value};
 
 use super::error::{Error, Problem};
 use super::events::{Event, Parser};
-use super::limits::{MAX_BYTES, MAX_DEPTH, MAX_MEMORY};
+use super::limits::{MAX_BYTES, MAX_DEPTH, MAX_MEMORY, MAX_VALUES_MEMORY};
 use super::scalar::{self, Plain};
 use super::value::Map;
-
-const VALUE_WEIGHT: usize = size_of::<Value>();
-/// A mapping allocates room for eleven entries at once.
-const MAPPING_WEIGHT: usize = 12 * size_of::<(String, Value)>();
-
-/// About how many bytes of memory a value takes, apart from the keys and values inside it.
-pub fn weight(value: &Value) -> usize {
-    match value {
-        Value::String(text) => VALUE_WEIGHT + text.len(),
-        Value::Object(entries) if !entries.is_empty() => MAPPING_WEIGHT,
-        _ => VALUE_WEIGHT,
-    }
-}
+use crate::memory::{Charge, LIST_WEIGHT, MAPPING_WEIGHT, NODE_WEIGHT};
 
 /// Stands after a colon that libyaml would refuse, and is taken out of the scalar again. See `read::respell`.
 pub(super) const FILLER: char = '\u{FDD0}';
@@ -37,24 +25,17 @@ pub(super) enum Numbers {
 
 /// What has been used of the limits.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Budget {
+pub(super) struct Used {
     /// That of the text being read.
     pub length: usize,
     /// The weight of all that aliases have copied.
     copied: usize,
+    /// The weight of all that was built.
     pub memory: usize,
-}
-
-impl Budget {
-    fn hold(&mut self, weight: usize) -> Result<(), Problem> {
-        self.memory += weight;
-        if self.memory > MAX_MEMORY { Err(Problem::TooManyValues) } else { Ok(()) }
-    }
-
-    fn expand(&mut self, weight: usize) -> Result<(), Problem> {
-        self.copied += weight;
-        if self.length + self.copied > MAX_BYTES { Err(Problem::AliasesTooLarge) } else { self.hold(weight) }
-    }
+    /// The part of `memory` that the limit on values leaves out: the text of scalars, and copies for aliases.
+    exempt: usize,
+    /// Whether the text being read is a values file.
+    pub is_values: bool,
 }
 
 /// A finished node. Scalars stay apart from JSON until it is known whether they are keys or values.
@@ -95,35 +76,61 @@ struct Open {
 pub(super) struct Builder<'a> {
     numbers: Numbers,
     has_filler: bool,
-    budget: &'a mut Budget,
+    used: &'a mut Used,
+    /// For this document's tree.
+    charge: Charge,
     open: Vec<Open>,
     anchors: HashMap<Vec<u8>, Node>,
     root: Value,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(numbers: Numbers, has_filler: bool, budget: &'a mut Budget) -> Self {
-        Builder { numbers, has_filler, budget, open: Vec::new(), anchors: HashMap::new(), root: Value::Null }
+    pub fn new(numbers: Numbers, has_filler: bool, used: &'a mut Used) -> Self {
+        let (charge, open, anchors, root) = Default::default();
+        Builder { numbers, has_filler, used, charge, open, anchors, root }
     }
 
-    /// The first document of `text`. As in Helm, whatever follows it is not looked at.
+    /// The first document of `text`. As in Helm, whatever follows it is not looked at. The tree stays charged.
     pub fn first_document(mut self, text: &str) -> Result<Value, Error> {
+        let _buffers = Charge::of(Parser::weight(text))?;
         let mut parser = Parser::new(text);
         loop {
             let (event, mark) = parser.next()?;
             let taken = match event {
                 Event::Start => Ok(()),
-                Event::DocumentEnd | Event::StreamEnd => return Ok(self.root),
+                Event::DocumentEnd | Event::StreamEnd => {
+                    self.charge.keep();
+                    return Ok(self.root);
+                }
                 Event::Scalar { text, plain, tag, anchor } => self.scalar(text, plain, tag, anchor),
                 Event::Alias { anchor } => self.alias(anchor),
-                Event::ListStart { anchor } => self.start(Collection::List(Vec::new()), VALUE_WEIGHT, anchor),
+                Event::ListStart { anchor } => {
+                    self.start(Collection::List(Vec::new()), NODE_WEIGHT + LIST_WEIGHT, anchor)
+                }
                 Event::MappingStart { anchor } => {
-                    self.start(Collection::Mapping(Map::new(), None), MAPPING_WEIGHT, anchor)
+                    self.start(Collection::Mapping(Map::new(), None), NODE_WEIGHT + MAPPING_WEIGHT, anchor)
                 }
                 Event::CollectionEnd => self.end(),
             };
             taken.map_err(|problem| problem.at(mark))?;
         }
+    }
+
+    fn hold(&mut self, weight: usize) -> Result<(), Problem> {
+        self.used.memory += weight;
+        if self.used.memory > MAX_MEMORY {
+            return Err(Problem::TooManyValues(MAX_MEMORY));
+        }
+        if self.used.is_values && self.used.memory - self.used.exempt > MAX_VALUES_MEMORY {
+            return Err(Problem::TooManyValues(MAX_VALUES_MEMORY));
+        }
+        Ok(self.charge.add(weight)?)
+    }
+
+    /// Aliases have a limit of their own.
+    fn hold_copy(&mut self, weight: usize) -> Result<(), Problem> {
+        self.used.exempt += weight;
+        self.hold(weight)
     }
 
     fn scalar(&mut self, text: &[u8], plain: bool, tag: Option<&[u8]>, anchor: Option<&[u8]>) -> Result<(), Problem> {
@@ -137,8 +144,9 @@ impl<'a> Builder<'a> {
             None if plain => content(scalar::resolve(&text), &text),
             None => content(Plain::Text, &text),
         };
-        let weight = VALUE_WEIGHT + text.len();
-        self.budget.hold(weight)?;
+        let weight = NODE_WEIGHT + text.len();
+        self.used.exempt += text.len();
+        self.hold(weight)?;
         self.finish(Node { content, weight, height: 0 }, anchor.map(<[u8]>::to_vec))
     }
 
@@ -148,8 +156,13 @@ impl<'a> Builder<'a> {
         if self.open.len() + node.height > MAX_DEPTH {
             return Err(Problem::TooDeep);
         }
-        self.budget.expand(node.weight)?;
-        self.finish(node.clone(), None)
+        let weight = node.weight;
+        self.used.copied += weight;
+        if self.used.length + self.used.copied > MAX_BYTES {
+            return Err(Problem::AliasesTooLarge);
+        }
+        self.hold_copy(weight)?;
+        self.finish(self.anchors[anchor].clone(), None)
     }
 
     fn start(&mut self, collection: Collection, weight: usize, anchor: Option<&[u8]>) -> Result<(), Problem> {
@@ -160,7 +173,7 @@ impl<'a> Builder<'a> {
             self.anchors.remove(anchor);
         }
         self.open.push(Open { collection, anchor: anchor.map(<[u8]>::to_vec), weight, height: 1 });
-        self.budget.hold(weight)
+        self.hold(weight)
     }
 
     fn end(&mut self) -> Result<(), Problem> {
@@ -177,7 +190,7 @@ impl<'a> Builder<'a> {
     /// Hands a finished node to the collection that it stands in.
     fn finish(&mut self, node: Node, anchor: Option<Vec<u8>>) -> Result<(), Problem> {
         if let Some(anchor) = anchor {
-            self.budget.hold(node.weight)?;
+            self.hold_copy(node.weight + NODE_WEIGHT + anchor.len())?;
             self.anchors.insert(anchor, node.clone());
         }
         let Some(parent) = self.open.last_mut() else {

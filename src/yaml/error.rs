@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::limits::{MAX_BYTES, MAX_DEPTH, MAX_MEMORY, MAX_OUTPUT};
+use super::limits::{MAX_BYTES, MAX_DEPTH, MAX_OUTPUT};
+use crate::memory;
 
 /// A place in a text, counted from zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,8 +32,10 @@ pub(super) enum Problem {
     TooLarge,
     #[error("aliases expand past the limit of {} MiB", MAX_BYTES >> 20)]
     AliasesTooLarge,
-    #[error("so many values that they pass the limit of {} MiB of memory", MAX_MEMORY >> 20)]
-    TooManyValues,
+    #[error("so many values that they pass the limit of {} MiB of memory", .0 >> 20)]
+    TooManyValues(usize),
+    #[error(transparent)]
+    Budget(#[from] memory::Error),
     #[error("nested deeper than the limit of {} levels", MAX_DEPTH)]
     TooDeep,
     #[error("the YAML would be longer than the limit of {} MiB", MAX_OUTPUT >> 20)]
@@ -73,8 +76,8 @@ impl Error {
 
     /// Whether the input is past one of the limits, rather than malformed.
     pub fn is_limit(&self) -> bool {
-        use Problem::{AliasesTooLarge, OutputTooLarge, TooDeep, TooLarge, TooManyValues};
-        matches!(self.problem, TooLarge | AliasesTooLarge | TooManyValues | TooDeep | OutputTooLarge)
+        use Problem::{AliasesTooLarge, Budget, OutputTooLarge, TooDeep, TooLarge, TooManyValues};
+        matches!(self.problem, TooLarge | AliasesTooLarge | TooManyValues(_) | Budget(_) | TooDeep | OutputTooLarge)
     }
 
     /// The same error for a text that had `lines` more lines before it.
@@ -100,6 +103,12 @@ impl Error {
 impl From<Problem> for Error {
     fn from(problem: Problem) -> Self {
         Error { problem, mark: None, hint: None }
+    }
+}
+
+impl From<memory::Error> for Error {
+    fn from(error: memory::Error) -> Self {
+        Problem::Budget(error).into()
     }
 }
 

@@ -47,6 +47,11 @@ pub(super) struct Parser<'input> {
 }
 
 impl<'input> Parser<'input> {
+    /// The most memory that the parser takes for `input`: a buffer for a scalar doubles as it fills.
+    pub fn weight(input: &str) -> usize {
+        3 * input.len()
+    }
+
     pub fn new(input: &'input str) -> Self {
         let raw = Box::into_raw(Box::<yaml_parser_t>::new_uninit()).cast::<yaml_parser_t>();
         // SAFETY: `raw` is a fresh allocation of the right layout, and initialising fills all of it. That cannot

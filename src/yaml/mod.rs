@@ -6,6 +6,7 @@
 mod build;
 mod error;
 mod events;
+mod json;
 mod key_order;
 mod limits;
 mod read;
@@ -19,8 +20,8 @@ mod value;
 mod write;
 mod write_text;
 
-pub use build::weight;
 pub use error::Error;
+pub use json::{json_deserializer, read_json};
 pub use limits::{MAX_BYTES, MAX_DEPTH};
 #[cfg(test)]
 pub use read::read_object;

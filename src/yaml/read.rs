@@ -1,10 +1,10 @@
-//! The ways in which Helm and Kubernetes read a text.
+//! The ways in which Helm and Kubernetes read a text. What they return stays charged to the thread's memory account.
 
 use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::build::{Budget, Builder, FILLER, Numbers};
+use super::build::{Builder, FILLER, Numbers, Used};
 use super::error::{Error, Mark, Problem};
 use super::limits::MAX_BYTES;
 use super::value::{Map, merge, type_name};
@@ -49,7 +49,7 @@ pub fn decode(bytes: &[u8]) -> Result<&str, Error> {
 /// many small texts could otherwise get round.
 #[derive(Default)]
 pub struct Reader {
-    budget: Budget,
+    used: Used,
     wasted: usize,
 }
 
@@ -63,18 +63,25 @@ impl Reader {
     /// Reads a values file: its documents are merged in order, and every number is a float.
     pub fn values(&mut self, bytes: &[u8]) -> Result<Map, Error> {
         let mut values = Map::new();
-        self.each_document(decode(bytes)?, Numbers::Floats, |document| match document {
+        self.used.is_values = true;
+        let outcome = self.each_document(decode(bytes)?, Numbers::Floats, |document| match document {
             Value::Object(over) => {
                 merge(&mut values, over);
                 Ok(())
             }
             other => Err(Problem::NotAMapping(type_name(&other))),
-        })?;
-        Ok(values)
+        });
+        self.used.is_values = false;
+        outcome.map(|()| values)
+    }
+
+    /// The memory that all its results take.
+    pub fn weight(&self) -> usize {
+        self.used.memory
     }
 
     fn admit(&mut self, length: usize) -> Result<(), Problem> {
-        self.budget.length = length;
+        self.used.length = length;
         if length > MAX_BYTES { Err(Problem::TooLarge) } else { Ok(()) }
     }
 
@@ -115,14 +122,14 @@ impl Reader {
         let original = without_bom(text);
         let mut text = Cow::from(original);
         let mut has_filler = false;
-        let before = self.budget;
+        let before = self.used;
         loop {
-            let mut error = match Builder::new(numbers, has_filler, &mut self.budget).first_document(&text) {
+            let mut error = match Builder::new(numbers, has_filler, &mut self.used).first_document(&text) {
                 Ok(value) => return Ok(value),
                 Err(error) => error,
             };
-            self.wasted += text.len() + self.budget.memory - before.memory;
-            self.budget = before;
+            self.wasted += text.len() + self.used.memory - before.memory;
+            self.used = before;
             let Some(respelt) =
                 respell(&text, &error).filter(|_| self.wasted <= MAX_WASTED && !original.contains(FILLER))
             else {

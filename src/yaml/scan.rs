@@ -3,6 +3,7 @@
 use super::error::{Error, Problem};
 use super::events::{Event, Parser};
 use super::limits::MAX_DEPTH;
+use crate::memory::Charge;
 
 /// One level of the way from a document's root to a scalar.
 #[derive(Debug, PartialEq, Eq)]
@@ -13,6 +14,7 @@ pub enum Segment {
 
 /// Calls `visit` with the path and the text of each scalar value in the first document. Aliases are passed over.
 pub fn scan(text: &str, mut visit: impl FnMut(&[Segment], &str)) -> Result<(), Error> {
+    let _buffers = Charge::of(Parser::weight(text))?;
     let mut parser = Parser::new(text.trim_start_matches('\u{feff}'));
     let mut path = Vec::new();
     // For each segment: whether the next node is a key.

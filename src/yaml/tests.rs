@@ -5,6 +5,7 @@ use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::memory;
 
 #[track_caller]
 fn assert_limit(outcome: Result<Value, Error>, name: &str) {
@@ -101,4 +102,21 @@ fn texts_that_are_read_together_share_the_whole_of_the_limit_on_aliases() {
     };
     assert_eq!(together([40, 1]), [Ok(()), Ok(())]);
     assert_eq!(together([35, 35]), [Ok(()), Err(true)]);
+}
+
+#[test]
+fn values_files_may_not_swell_into_many_tiny_mappings() {
+    let tiny = |count| format!("a: [{}]", "{k},".repeat(count));
+    assert_limit(read_values(tiny(240_000).as_bytes()).map(Value::from), "limit of 64 MiB of memory");
+    assert!(read_values(tiny(90_000).as_bytes()).is_ok() && read_object(&tiny(100_000)).is_ok());
+}
+
+#[test]
+fn a_tree_stays_charged_with_its_weight_and_a_failure_with_nothing() {
+    let account = memory::Account::open(&memory::Budget::new(10 << 20), "");
+    let (tree, kept) = account.enter(|| read("a: [{k: 1}, text]\nb: {c: [x]}").unwrap());
+    assert_eq!(kept.bytes(), memory::weigh(&tree) + "1".len());
+    let (outcome, kept) = account.enter(|| read(&format!("[{}]", "{k},".repeat(20_000))));
+    assert_limit(outcome, "memory budget of 10 MiB");
+    assert_eq!(kept.bytes(), 0);
 }

@@ -10,7 +10,10 @@ use super::style::Style;
 use super::value::Map;
 use super::write_text::{self, Place};
 use super::{key_order, scalar};
+use crate::memory::Charge;
 
+/// A text that could grow beyond this by its indentation is measured before it is written.
+const LONG_TEXT: usize = 1 << 20;
 /// A longer key is written after `? `.
 const MAX_SIMPLE_KEY: usize = 128;
 
@@ -29,11 +32,13 @@ struct Writer {
     out: String,
     style: Style,
     depth: usize,
+    /// For twice the length of `out`, which is copied as it grows.
+    charge: Charge,
 }
 
 impl Writer {
     fn document(value: &Value, style: Style) -> Result<String, Error> {
-        let mut writer = Writer { out: String::new(), style, depth: 0 };
+        let mut writer = Writer { out: String::new(), style, depth: 0, charge: Charge::default() };
         match value {
             Value::String(text) => writer.text(text, Place::Value { indent: 2 })?,
             other => writer.node(other, 0)?,
@@ -52,6 +57,7 @@ impl Writer {
         if self.out.len() > MAX_OUTPUT {
             return Err(Problem::OutputTooLarge);
         }
+        self.charge.raise_to(2 * self.out.len())?;
         self.depth += 1;
         match value {
             Value::Null => self.out.push_str("null"),
@@ -122,10 +128,13 @@ impl Writer {
 
     fn text(&mut self, text: &str, place: Place) -> Result<(), Problem> {
         if let Place::Value { indent } = place
-            && text.len().saturating_mul(indent) > MAX_OUTPUT
-            && self.out.len() + text.matches([' ', '\n']).count().saturating_mul(indent) > 2 * MAX_OUTPUT
+            && text.len().saturating_mul(indent) > LONG_TEXT
         {
-            return Err(Problem::OutputTooLarge);
+            let indented = self.out.len() + text.matches([' ', '\n']).count().saturating_mul(indent);
+            if indented > 2 * MAX_OUTPUT && text.len().saturating_mul(indent) > MAX_OUTPUT {
+                return Err(Problem::OutputTooLarge);
+            }
+            self.charge.raise_to(2 * (indented + text.len()))?;
         }
         let text = if self.style == Style::Compact { through_json(text)? } else { text.into() };
         write_text::write(&mut self.out, &text, place, self.style);

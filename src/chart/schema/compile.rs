@@ -3,18 +3,24 @@
 
 use std::sync::{Arc, OnceLock};
 
-use jsonschema::{Draft, Keyword, PatternOptions, PatternSyntax, Retrieve, Uri, ValidationError, Validator};
+use jsonschema::{Draft, PatternOptions, PatternSyntax, Retrieve, Uri, ValidationError, Validator};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
-use regex::{Regex, RegexBuilder};
 use serde_json::{Value, json};
 
 use super::effort::{Counter, MAX_LINKS, STEP};
+use super::patterns::{self, GoPattern, MAX_PATTERN_BYTES};
+use crate::chart::Error;
+use crate::memory::{self, Charge};
 use crate::template::translate_pattern;
-use crate::yaml::Map;
+use crate::yaml::{self, Map};
 
 /// Helm's limit on any file of a chart.
 const MAX_BYTES: usize = 5 << 20;
-const MAX_PATTERN_BYTES: usize = 2 << 20;
+const MAX_WEIGHT: usize = 256 << 20;
+/// The schema's tree exists twice, and the validator takes about twice as much again.
+pub(super) const WEIGHT_PER_TREE_BYTE: usize = 4;
+/// What the validator takes for a subschema, even an empty one.
+const SUBSCHEMA_WEIGHT: usize = 256;
 /// Where Helm pretends that the schema lies.
 const ADDRESS: &str = "file:///values.schema.json";
 /// A keyword of our own that stands for a document that wasn't fetched. It fails the build if a rule leads to it.
@@ -37,26 +43,39 @@ pub(super) struct Compiled {
     pub validator: Validator,
     /// See `effort`.
     pub links: usize,
+    /// The schema as the validator was given it.
+    pub schema: Arc<Value>,
 }
 
-pub(super) fn compile(text: &[u8]) -> Result<Compiled, String> {
+/// Adds the memory that the result takes to `charge`.
+pub(super) fn compile(text: &[u8], charge: &mut Charge) -> Result<Compiled, Error> {
     if text.len() > MAX_BYTES {
-        return Err(format!("larger than the limit of {} MiB", MAX_BYTES >> 20));
+        return Err(Error::Invalid(format!("larger than the limit of {} MiB", MAX_BYTES >> 20)));
     }
-    let mut schema: Value = serde_json::from_slice(text).map_err(|error| format!("not JSON: {error}"))?;
+    add_weight(charge, memory::measure_json(text).bytes * WEIGHT_PER_TREE_BYTE)?;
+    let mut schema: Value = yaml::read_json(text).map_err(|error| Error::Invalid(format!("not JSON: {error}")))?;
     let draft = match schema.get("$schema") {
         None => Draft::Draft202012,
-        Some(uri) => uri.as_str().and_then(draft).ok_or_else(|| format!("`$schema` names no known draft: {uri}"))?,
+        Some(uri) => uri
+            .as_str()
+            .and_then(draft)
+            .ok_or_else(|| Error::Invalid(format!("`$schema` names no known draft: {uri}")))?,
     };
     let links = adapt(&mut schema);
     if links > MAX_LINKS {
-        return Err(format!("more than the limit of {MAX_LINKS} subschemas hold references"));
+        return Err(Error::Invalid(format!("more than the limit of {MAX_LINKS} subschemas hold references")));
     }
-    let unfetched = Arc::new(OnceLock::new());
+    add_rule_weights(&schema, 0, charge)?;
+    let (schema, unfetched) = (Arc::new(schema), Arc::new(OnceLock::new()));
     let validator = jsonschema::options()
         .with_draft(draft)
-        .with_retriever(OnlyTheSchema { schema, unfetched: Arc::clone(&unfetched) })
-        .with_pattern_options(PatternOptions::regex().syntax(PatternSyntax::Engine).size_limit(MAX_PATTERN_BYTES))
+        .with_retriever(OnlyTheSchema { schema: Arc::clone(&schema), unfetched: Arc::clone(&unfetched) })
+        .with_pattern_options(
+            PatternOptions::regex()
+                .syntax(PatternSyntax::Engine)
+                .size_limit(MAX_PATTERN_BYTES)
+                .dfa_size_limit(16 << 10),
+        )
         .with_keyword("pattern", |_, pattern, _| Ok(Box::new(GoPattern::new(pattern)?)))
         .with_keyword(STEP, |_, _, _| Ok(Box::new(Counter)))
         .with_keyword(UNFETCHED, |_, _, _| Err(ValidationError::schema("a reference leads out of the schema")))
@@ -71,8 +90,31 @@ pub(super) fn compile(text: &[u8]) -> Result<Compiled, String> {
         // Reached through a reference, the schema is spared the crate's check against its draft's meta-schema, which
         // cannot be told of Go's patterns. Rules that make no sense still fail the build.
         .build(&json!({"$ref": ADDRESS}))
-        .map_err(|error| explain(&error, unfetched.get()))?;
-    Ok(Compiled { validator, links })
+        .map_err(|error| Error::Invalid(explain(&error, unfetched.get())))?;
+    Ok(Compiled { validator, links, schema })
+}
+
+fn add_weight(charge: &mut Charge, bytes: usize) -> Result<(), Error> {
+    if charge.bytes() + bytes > MAX_WEIGHT {
+        return Err(Error::Limit(format!("compiled, it passes the limit of {} MiB of memory", MAX_WEIGHT >> 20)));
+    }
+    Ok(charge.add(bytes)?)
+}
+
+/// Charges for what doesn't grow with the tree's size. The validator keeps a node for each subschema, and each rule's
+/// whole path, which is `path` bytes long at `schema`. It compiles the keys of `patternProperties` at once.
+fn add_rule_weights(schema: &Value, path: usize, charge: &mut Charge) -> Result<(), Error> {
+    add_weight(charge, 2 * path + if schema.is_object() || schema.is_boolean() { SUBSCHEMA_WEIGHT } else { 0 })?;
+    for item in schema.as_array().into_iter().flatten() {
+        add_rule_weights(item, path + "/0".len(), charge)?;
+    }
+    for (key, rule) in schema.as_object().into_iter().flatten() {
+        for (pattern, _) in rule.as_object().filter(|_| key == "patternProperties").into_iter().flatten() {
+            add_weight(charge, patterns::compile(pattern)?.1)?;
+        }
+        add_rule_weights(rule, path + "/".len() + key.len(), charge)?;
+    }
+    Ok(())
 }
 
 fn explain(error: &ValidationError<'_>, unfetched: Option<&String>) -> String {
@@ -139,7 +181,7 @@ fn translate_keys(rules: &mut Map) {
 
 /// A chart must not make the operator read its own files or call an address.
 struct OnlyTheSchema {
-    schema: Value,
+    schema: Arc<Value>,
     /// The first other address that was asked for.
     unfetched: Arc<OnceLock<String>>,
 }
@@ -147,7 +189,7 @@ struct OnlyTheSchema {
 impl Retrieve for OnlyTheSchema {
     fn retrieve(&self, uri: &Uri<String>) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
         Ok(match uri.as_str() {
-            ADDRESS => self.schema.clone(),
+            ADDRESS => Value::clone(&self.schema),
             // Helm lets any value pass where a URN or a draft is referred to.
             other if other.starts_with("urn:") || draft(other).is_some() => json!({}),
             other => {
@@ -155,40 +197,6 @@ impl Retrieve for OnlyTheSchema {
                 json!({UNFETCHED: true})
             }
         })
-    }
-}
-
-/// `pattern` in Go's syntax. Compiling one is slow and most are never needed, so that waits for the first text.
-struct GoPattern {
-    source: String,
-    translated: String,
-    regex: OnceLock<Option<Regex>>,
-}
-
-impl GoPattern {
-    fn new(source: &Value) -> Result<Self, ValidationError<'static>> {
-        let source = source.as_str().ok_or_else(|| ValidationError::schema("a pattern must be text"))?;
-        let translation =
-            translate_pattern(source).map_err(|why| ValidationError::schema(format!("the pattern {source}: {why}")))?;
-        Ok(GoPattern { source: source.to_owned(), translated: translation.pattern, regex: OnceLock::new() })
-    }
-}
-
-impl<'i> Keyword<'i> for GoPattern {
-    fn validate(&self, instance: &'i Value) -> Result<(), ValidationError<'i>> {
-        if self.is_valid(instance) {
-            return Ok(());
-        }
-        let usable = self.regex.get().is_some_and(Option::is_some);
-        let fault = if usable { "the value does not match" } else { "cannot compile the pattern" };
-        Err(ValidationError::custom(format!("{fault} {}", self.source)))
-    }
-
-    fn is_valid(&self, instance: &'i Value) -> bool {
-        let compile = || RegexBuilder::new(&self.translated).size_limit(MAX_PATTERN_BYTES).build().ok();
-        instance
-            .as_str()
-            .is_none_or(|text| self.regex.get_or_init(compile).as_ref().is_some_and(|regex| regex.is_match(text)))
     }
 }
 

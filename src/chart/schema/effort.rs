@@ -17,6 +17,7 @@ pub(super) const MAX_STEPS: u32 = 100_000;
 pub(super) const MAX_LINKS: usize = 5_000;
 /// At each level of the values, the validator may pass through every link.
 const MAX_RECURSION: usize = 100_000;
+const STACK_PER_LINK: usize = 512;
 
 thread_local! {
     static STEPS_LEFT: Cell<Option<u32>> = const { Cell::new(None) };
@@ -50,12 +51,14 @@ impl<'i> Keyword<'i> for Counter {
     }
 }
 
-pub(super) fn check_depth(links: usize, values: &Value) -> Result<(), Error> {
+/// The most stack that checking `values` takes. Fails if that is too much.
+pub(super) fn stack_weight(links: usize, values: &Value) -> Result<usize, Error> {
+    let depth = depth(values);
     match MAX_RECURSION.checked_div(links) {
-        Some(most) if depth(values) > most => Err(Error::Limit(format!(
+        Some(most) if depth > most => Err(Error::Limit(format!(
             "with this many references, the values may nest only to the limit of {most} levels"
         ))),
-        _ => Ok(()),
+        _ => Ok(links * depth * STACK_PER_LINK),
     }
 }
 

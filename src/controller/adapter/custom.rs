@@ -123,7 +123,7 @@ fn with_variables(text: &str) -> String {
 fn rendered(path: &str, text: &str) -> Result<String, template::Error> {
     template::confine(|| {
         let (cache, chance) = (Cache::default(), Chance::fresh());
-        let source = Source { name: format!("overrideValues[{path}]"), text: text.as_bytes(), cache: &cache };
+        let source = Source::new(format!("overrideValues[{path}]"), text.as_bytes(), &cache);
         let mut engine = Engine::new([&source].into_iter(), &chance, &NoCluster)?;
         Ok(String::from_utf8_lossy(&engine.render(&source.name, template::Map::new())?).into())
     })

@@ -8,7 +8,7 @@ use crate::template::budget;
 use crate::template::context::Context;
 use crate::template::error::{Error, Result};
 use crate::template::value::{Map, Str, Value};
-use crate::yaml;
+use crate::{memory, yaml};
 
 pub(super) fn register(library: &mut Library) {
     library.add("toYaml", to_yaml);
@@ -50,11 +50,11 @@ fn from_yaml(text: &[u8]) -> Result<Result<Value, String>> {
         return Ok(Err("error converting YAML to JSON: yaml: invalid leading UTF-8 octet".into()));
     };
     budget::reserve(text.len())?;
-    match yaml::read(text) {
+    memory::scope(|| match yaml::read(text) {
         Ok(json) => Value::from_json(&json).map(Ok),
         Err(error) if error.is_limit() => Err(refusal(error)),
         Err(error) => Ok(Err(error.as_helm_words_it())),
-    }
+    })
 }
 
 fn lookup(context: &mut Context, api_version: String, kind: String, namespace: String, name: String) -> Result<Value> {

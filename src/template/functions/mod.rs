@@ -23,7 +23,7 @@ mod words;
 
 use std::sync::LazyLock;
 
-pub use self::regex::translate_pattern;
+pub use self::regex::{compiling_weight, searching_weight, translate_pattern};
 pub use helm::{must_to_yaml, to_yaml};
 
 use super::call::Function;

@@ -379,7 +379,10 @@ impl<'a> Evaluator<'a> {
     ) -> Result<Value> {
         let at = call.at;
         let first = self.push_arguments(frame, name, signature, call, dot)?;
-        body(&mut self.context, &mut self.arguments.drain(first..))
+        // Many functions return a copy of a text or a list without asking first.
+        let copied = self.arguments[first..].iter().map(Value::shallow_weight).max().unwrap_or(0);
+        budget::anticipate(copied)
+            .and_then(|()| body(&mut self.context, &mut self.arguments.drain(first..)))
             .map_err(|error| frame.locate(error.in_function(name), at))
     }
 

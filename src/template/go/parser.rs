@@ -32,7 +32,9 @@ pub fn parse(origin: Origin) -> Result<Unit> {
         End::Else(at) => return Err(parser.scanner.error(at, "unexpected {{else}}")),
     }
     let main = parser.tree(nodes, parser.scope.slots);
-    Ok(Unit { main, definitions: parser.definitions.into_iter().collect(), weight: parser.weight })
+    // String constants and the names of definitions are copied out of the text.
+    let weight = parser.weight + origin.text.len() / 2 + parser.definitions.len() * 2 * size_of::<(Str, Tree)>();
+    Ok(Unit { main, definitions: parser.definitions.into_iter().collect(), weight })
 }
 
 pub struct Parser<'a> {

@@ -11,7 +11,7 @@ pub struct Unit {
     pub(super) main: Tree,
     pub(super) definitions: Vec<(Str, Tree)>,
     /// Roughly the memory that it takes.
-    pub(super) weight: usize,
+    pub weight: usize,
 }
 
 /// A body that can be executed by name.

@@ -7,9 +7,9 @@ use handlebars::{
 
 use super::run::Run;
 use super::unit;
+use crate::memory::weigh;
 use crate::template::budget::{self, Held};
 use crate::template::error::Origin;
-use crate::template::value::weight;
 
 /// The body of a file or a partial has its unit's id as a parameter.
 pub struct Body<'h, 'r, 'a>(pub &'h Run<'r, 'a>);
@@ -33,7 +33,7 @@ impl HelperDef for Body<'_, '_, '_> {
         let origin = run.templates.origins.get(&id);
         // The crate gives each partial a copy of its data.
         let mut held = Held::default();
-        held.add(state.block().and_then(|block| block.base_value()).map_or(0, weight))?;
+        held.add(state.block().and_then(|block| block.base_value()).map_or(0, weigh))?;
         run.context.lock().enter(origin.and_then(Origin::name).unwrap_or("tpl").into())?;
         // `out` may be a buffer of the crate's, which has no bound.
         let mut bounded = BoundedOutput { text: String::new(), earlier: run.earlier_output, held };
@@ -95,7 +95,7 @@ impl Body<'_, '_, '_> {
         for argument in computed_name.into_iter().chain(params).chain(hash.values()) {
             match argument {
                 Parameter::Subexpression(inner) => self.hold_arguments(inner.as_element(), registry, root, state)?,
-                Parameter::Path(_) => self.0.hold(2 * weight(argument.expand(registry, root, state)?.value()))?,
+                Parameter::Path(_) => self.0.hold(2 * weigh(argument.expand(registry, root, state)?.value()))?,
                 _ => {}
             }
         }

@@ -5,10 +5,11 @@ use std::cell::RefCell;
 use bstr::ByteSlice;
 use serde_json::Value as Json;
 
+use crate::memory::weigh;
 use crate::template::budget::Held;
 use crate::template::call::Param;
 use crate::template::error::Result;
-use crate::template::value::{Map, Value, weight, whole_number};
+use crate::template::value::{Map, Value, whole_number};
 
 /// The values behind the JSON of one file. Helpers must be thread-safe and values are not, so they can't hold these.
 #[derive(Default)]
@@ -70,7 +71,7 @@ pub fn result(value: Value) -> Result<Json> {
     if matches!(&value, Value::Object(_)) || value.as_str().is_some_and(|string| !string.is_utf8()) {
         ORIGINALS.with_borrow_mut(|originals| {
             originals.opaque.push((json.clone(), value));
-            originals.held.add(weight(&json))
+            originals.held.add(weigh(&json))
         })?;
     }
     Ok(json)

@@ -7,10 +7,11 @@ use super::body::Body;
 use super::names::BODY;
 use super::run::Run;
 use super::{data, unit};
+use crate::memory::weigh;
 use crate::template::call::{self, Method, Signature};
 use crate::template::error::{Error, Origin, Result};
-use crate::template::value::{Value, weight};
-use crate::template::{functions, go};
+use crate::template::value::Value;
+use crate::template::{budget, functions, go};
 
 /// Functions are reached only when nothing else has their name, so that `{{title}}` still finds a field.
 pub fn registry<'r>(run: &'r Run) -> Handlebars<'r> {
@@ -34,7 +35,7 @@ impl HelperDef for Functions<'_, '_, '_> {
     ) -> Result<ScopedJson<'rc>, RenderError> {
         let arguments: Vec<_> = helper.params().iter().map(|param| param.value()).collect();
         let result = self.dispatch(registry, root, helper.name(), &arguments)?;
-        self.0.hold(weight(&result))?;
+        self.0.hold(weigh(&result))?;
         Ok(ScopedJson::Derived(result))
     }
 }
@@ -80,6 +81,7 @@ impl Functions<'_, '_, '_> {
         signature.check_count(arguments.len()).map_err(|error| error.in_function(name))?;
         let params = (0..).map(|index| signature.param(index));
         let values = arguments.iter().zip(params).map(|(json, param)| data::argument(json, param));
+        budget::anticipate(arguments.iter().map(|json| 2 * weigh(json)).sum())?;
         let result = body(&mut self.0.context.lock(), &mut values.collect::<Result<Vec<_>>>()?.drain(..));
         result.and_then(data::result).map_err(|error| error.in_function(name))
     }

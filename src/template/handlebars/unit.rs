@@ -21,7 +21,7 @@ pub struct Unit {
     /// Tells the wrapper which source its lines belong to.
     pub(super) id: u64,
     /// Roughly the memory that it takes.
-    pub(super) weight: usize,
+    pub weight: usize,
 }
 
 pub fn parse(origin: Origin) -> Result<Unit> {

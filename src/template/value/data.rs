@@ -6,22 +6,11 @@ use serde_json::{Number, Value as Json};
 
 use super::collections::MAP_COST;
 use super::{Map, Object, Value, is_exported};
-use crate::template::budget::{Depth, Held};
+use crate::template::budget::{self, Depth, Held};
 use crate::template::error::{Error, Result};
 
 /// Roughly what one value costs as plain data, with its share of the container that holds it.
 const NODE_COST: usize = 96;
-
-/// Roughly the memory that plain data takes.
-pub fn weight(json: &Json) -> usize {
-    let content = match json {
-        Json::String(text) => text.len(),
-        Json::Array(items) => items.iter().map(weight).sum(),
-        Json::Object(entries) => MAP_COST + entries.iter().map(|(key, value)| key.len() + weight(value)).sum::<usize>(),
-        _ => 0,
-    };
-    NODE_COST + content
-}
 
 struct Unfolding {
     held: Held,
@@ -69,9 +58,10 @@ impl Value {
                 (Some(integer), _) => Value::Int64(integer),
                 (None, float) => float.map_or(Value::Nil, Value::Float),
             },
-            Json::String(text) => text.as_str().into(),
+            Json::String(text) => budget::anticipate(text.len() / 2).map(|()| text.as_str().into())?,
             Json::Array(items) => {
                 let depth = depth.descend()?;
+                budget::anticipate(items.len() * size_of::<Value>())?;
                 items.iter().map(|item| Value::fold(item, depth)).collect::<Result<Vec<_>>>()?.into()
             }
             Json::Object(entries) => Map::fold(entries, depth)?.into(),

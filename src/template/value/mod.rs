@@ -10,7 +10,6 @@ use std::rc::Rc;
 
 pub(super) use collections::CycleBreaker;
 pub use collections::{List, ListType, Map, MapType, room_for};
-pub use data::weight;
 pub use string::Str;
 
 use super::call::Method;
@@ -105,6 +104,15 @@ impl Value {
             Value::Byte(value) => Some((*value).into()),
             Value::Object(object) => object.underlying()?.as_integer(),
             _ => None,
+        }
+    }
+
+    /// The bytes of a text, or of a list without what its items point to.
+    pub fn shallow_weight(&self) -> usize {
+        match self {
+            Value::String(bytes) | Value::Bytes(bytes) => bytes.len(),
+            Value::List(list) => size_of_val::<[Value]>(list),
+            _ => 0,
         }
     }
 

@@ -1,6 +1,7 @@
 //! The `regex*` functions.
 
 mod syntax;
+mod weight;
 
 use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
@@ -10,6 +11,8 @@ use parking_lot::Mutex;
 use regex::{Captures, Regex, RegexBuilder};
 
 pub use self::syntax::translate as translate_pattern;
+pub use self::weight::{compiling_weight, searching_weight};
+use crate::memory::Charge;
 use crate::template::budget::{self, Held};
 use crate::template::call::Int;
 use crate::template::error::{Error, ErrorKind, Result};
@@ -18,6 +21,7 @@ use crate::template::value::{List, ListType, Str, Value};
 
 /// Patterns may come from values, so what is kept of them between renders is bounded in number and size.
 const MOST_KEPT: usize = 256;
+const MOST_KEPT_FOR_SEARCHES: usize = 16 << 20;
 const LARGEST_KEPT: usize = 128 << 10;
 const LARGEST_PROGRAM: usize = 32 << 20;
 const LONGEST_PATTERN: usize = 1 << 20;
@@ -50,6 +54,8 @@ struct Pattern {
     regex: Regex,
     names: Vec<(String, usize)>,
     size: usize,
+    /// The memory that a search takes, and that the pattern keeps for the next one.
+    search_weight: usize,
 }
 
 impl Pattern {
@@ -60,6 +66,7 @@ impl Pattern {
         if pattern.size.saturating_mul(text.len()) > MOST_STEPS {
             return Err(Error::limit("the regular expression's size times the text's length passes the limit of 2^31"));
         }
+        budget::reserve(pattern.search_weight / 2)?;
         Ok(pattern)
     }
 
@@ -72,12 +79,16 @@ impl Pattern {
             && let Ok(pattern) = Self::compile(source, LARGEST_KEPT)
         {
             let mut kept = KEPT.lock();
-            if kept.len() >= MOST_KEPT {
-                kept.clear();
+            if pattern.search_weight <= MOST_KEPT_FOR_SEARCHES {
+                let for_searches: usize = kept.values().chain([&pattern]).map(|pattern| pattern.search_weight).sum();
+                if kept.len() >= MOST_KEPT || for_searches > MOST_KEPT_FOR_SEARCHES {
+                    kept.clear();
+                }
+                kept.insert(source.into(), Arc::clone(&pattern));
             }
-            kept.insert(source.into(), Arc::clone(&pattern));
             return Ok(pattern);
         }
+        budget::anticipate(2 * LARGEST_PROGRAM)?;
         Self::compile(source, LARGEST_PROGRAM)
     }
 
@@ -88,8 +99,12 @@ impl Pattern {
         }
         let invalid = |fault: &str| Error::new(format!("error parsing regexp: {fault}"));
         let syntax::Translation { pattern, names, size } = translate_pattern(source).map_err(invalid)?;
+        let _compiling = Charge::of(compiling_weight(&pattern))?;
         match RegexBuilder::new(&pattern).size_limit(size_limit).dfa_size_limit(size_limit).build() {
-            Ok(regex) => Ok(Arc::new(Self { regex, names, size })),
+            Ok(regex) => {
+                let search_weight = searching_weight(&regex, size, size_limit);
+                Ok(Arc::new(Self { regex, names, size, search_weight }))
+            }
             Err(regex::Error::CompiledTooBig(_)) => Err(too_large()),
             // The crate's message quotes the pattern, and ends with a line that says what is wrong.
             Err(error) => Err(invalid(error.to_string().rsplit("error: ").next().unwrap_or_default())),
@@ -206,6 +221,13 @@ fn quote(text: Str) -> Result<Vec<u8>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_search_whose_groups_would_fill_the_memory_is_refused() {
+        assert!(Pattern::for_searching(&"(a?)".repeat(100), b"a").is_ok());
+        let error = Pattern::for_searching(&"(a?)".repeat(3000), b"a").err().unwrap();
+        assert!(error.to_string().contains("limit of 512 MiB"), "{error}");
+    }
 
     #[test]
     fn a_search_that_could_outlast_the_render_is_refused() {
