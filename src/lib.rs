@@ -1,26 +1,45 @@
 //! Evenkeel drives Helm releases on Kubernetes and then keeps still.
 //!
 //! The library exists for the binary, its tests and its benchmarks. A module imports only from those declared
-//! after it.
+//! after it, which `tests/it/layout.rs` checks. `docs/architecture.md` gives each module's job.
 
 pub mod cli;
 
 #[cfg(feature = "sandbox")]
 pub mod sandbox;
 
-mod controller;
+mod server;
+
+mod runtime;
+
+mod kinds;
+
+mod reconcile;
 
 mod plan;
 
+mod objects;
+
+mod storage;
+
 mod cluster;
+
+mod fields;
 
 mod source;
 
-mod release;
+mod blocking;
+
+mod failure;
+
+mod metrics;
+
+mod message;
 
 mod api;
 
 mod chart;
+
 mod manifest;
 
 mod template;

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use super::chart_release::{AdoptionPolicy, CrdPolicy, DeletionPolicy, DriftPolicy, OnFailure, OnImmutable};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 pub const DEFAULT_HISTORY_LIMIT: u32 = 10;
 pub const DEFAULT_TIMEOUT_MINUTES: u64 = 5;
 
-/// Longer than anyone means, and short enough to add to any time.
+/// Durations are cut to this, which is longer than anyone means and short enough to add to any time.
 const LONGEST: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
 
 #[derive(Clone, Debug, PartialEq)]
@@ -24,6 +25,10 @@ pub struct Policy {
     pub drift: DriftPolicy,
     /// An object that has this annotation, set to "true", isn't repaired.
     pub ignore_annotation: Option<&'static str>,
+    /// If set, an existing release is adopted only if its chart has this name.
+    pub adopts_only_chart: Option<String>,
+    /// Whether a workload that has no Pod to run counts as unready.
+    pub requires_pods: bool,
 }
 
 impl Default for Policy {
@@ -40,8 +45,81 @@ impl Default for Policy {
             deletion: DeletionPolicy::default(),
             drift: DriftPolicy::default(),
             ignore_annotation: None,
+            adopts_only_chart: None,
+            requires_pods: false,
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub enum AdoptionPolicy {
+    #[default]
+    Never,
+    Release,
+    Objects,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub enum OnFailure {
+    #[default]
+    Retry,
+    Rollback,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub enum OnImmutable {
+    #[default]
+    Fail,
+    Recreate,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub enum CrdPolicy {
+    #[default]
+    Update,
+    Create,
+    Skip,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub enum DeletionPolicy {
+    #[default]
+    Uninstall,
+    Orphan,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct DriftPolicy {
+    /// Repair drift, only Report it, or don't look for it (Disabled).
+    #[serde(default)]
+    pub mode: DriftMode,
+    /// Fields that are left to others, in upgrades too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignore: Vec<FieldRule>,
+    /// Lists that others may add to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shared: Vec<FieldRule>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub enum DriftMode {
+    #[default]
+    Repair,
+    Report,
+    Disabled,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct FieldRule {
+    /// The objects' kind. Default: any.
+    pub kind: Option<String>,
+    /// The object's name. Default: any.
+    pub name: Option<String>,
+    /// JSON pointers, such as /spec/replicas. A segment `*` stands for every item or key. Under `ignore`, no paths
+    /// or the empty path mean the whole object.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(inner(pattern("^(/.*)?$")))]
+    pub paths: Vec<String>,
 }
 
 /// Reads a duration such as `90s` or `1h30m`.

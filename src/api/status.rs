@@ -58,7 +58,7 @@ pub struct HistoryEntry {
     /// Its status, in Helm's words.
     pub status: String,
     /// Why it was made.
-    pub reason: Reason,
+    pub reason: Cause,
     /// The resource's generation at the time.
     pub generation: i64,
     /// The canonical hash of its manifest.
@@ -72,8 +72,9 @@ pub struct HistoryEntry {
     pub summary: String,
 }
 
+// The cause of a revision. A doc comment here would replace the field's description in the CRDs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-pub enum Reason {
+pub enum Cause {
     Installed,
     Adopted,
     SpecChanged,
@@ -86,7 +87,7 @@ pub enum Reason {
     Reverted,
 }
 
-impl std::fmt::Display for Reason {
+impl std::fmt::Display for Cause {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         std::fmt::Debug::fmt(self, f)
     }

@@ -7,9 +7,12 @@ pub enum Error {
     /// The chart is malformed, whatever the values.
     #[error("{0}")]
     Invalid(String),
-    /// The values don't fit the chart or its schema.
+    /// The values don't fit the chart.
     #[error("{0}")]
     Values(String),
+    /// The values break a schema. Each of `pointers` names a value that does, within the values of its own chart.
+    #[error("the values don't meet the chart's schema:{report}")]
+    Schema { report: String, pointers: Vec<String> },
     #[error("the chart requires kubeVersion {required}, which Kubernetes {actual} does not meet")]
     KubeVersion { required: String, actual: String },
     #[error(transparent)]
@@ -33,7 +36,7 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         match self {
             Error::Invalid(_) => ErrorKind::Invalid,
-            Error::Values(_) => ErrorKind::Values,
+            Error::Values(_) | Error::Schema { .. } => ErrorKind::Values,
             Error::KubeVersion { .. } => ErrorKind::KubeVersion,
             Error::Limit(_) => ErrorKind::Limit,
             Error::Template(error) => match error.kind() {

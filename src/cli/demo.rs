@@ -10,7 +10,7 @@ use kube::api::{Api, ApiResource};
 use serde_json::{Value, json};
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::Failure;
+use super::output::{Failure, block_on};
 use crate::sandbox::{PROGRAMS_VARIABLE, Program, Request, Rival};
 use stage::{Stage, say};
 
@@ -32,7 +32,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    super::block_on(until_stopped(args))
+    block_on(until_stopped(args))
 }
 
 /// The stage cleans up when it is dropped, which leaving this function does in every case.

@@ -6,9 +6,12 @@ use std::process::ExitCode;
 
 use serde_json::{Value, json};
 
-use super::Failure;
-use super::site_args::SiteArgs;
-use crate::controller::{Preview, preview};
+use super::operator_args::OperatorArgs;
+use super::output::{Failure, block_on, ignore_broken_pipe};
+use crate::api::Owner;
+use crate::kinds::Surroundings;
+use crate::reconcile::{Desired, Preview, preview};
+use crate::runtime::Operator;
 use crate::{manifest, yaml};
 
 #[derive(clap::Args)]
@@ -25,7 +28,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Output,
     #[command(flatten)]
-    site: SiteArgs,
+    operator: OperatorArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -35,7 +38,7 @@ enum Output {
 }
 
 pub fn run(args: Args) -> ExitCode {
-    super::block_on(compare(args)).unwrap_or_else(|failure| {
+    block_on(compare(args)).unwrap_or_else(|failure| {
         eprintln!("Error: {failure}");
         ExitCode::from(2)
     })
@@ -49,19 +52,41 @@ fn read(file: &Path) -> Result<Vec<Value>, Failure> {
     Ok(manifest::flatten(yaml::read_objects(yaml::decode(&bytes)?)?))
 }
 
+/// The releases that a resource from a file would ask for, once it is applied. There are none for a kind not served.
+async fn releases_of(
+    operator: &Operator,
+    mut resource: Value,
+    default_namespace: &str,
+) -> Result<Vec<Desired>, Failure> {
+    let Some(kind) = operator.kinds.of(&resource) else { return Ok(Vec::new()) };
+    let (owner, catalog) = (Owner::of(&resource), operator.context.cluster.catalog().await?);
+    if owner.name.is_empty() {
+        return Err(format!("a {} has no metadata.name", owner.kind).into());
+    }
+    let is_namespaced = kind.served_as(&catalog).map_or(kind.is_namespaced(), |served| served.namespaced);
+    if !is_namespaced || owner.namespace.is_empty() {
+        resource["metadata"]["namespace"] = if is_namespaced { default_namespace } else { "" }.into();
+    }
+    let desired = kind.checked(&resource, &Surroundings::new(&operator.context.settings.namespace, &[]));
+    Ok(desired.map_err(|failure| failure.about(&owner))?.releases)
+}
+
 async fn compare(args: Args) -> Result<ExitCode, Failure> {
     let mut resources = Vec::new();
     for file in &args.files {
         resources.extend(read(file).map_err(|error| format!("{}: {error}", file.display()))?);
     }
-    let (mut site, context_namespace) = args.site.open(|_| {}).await?;
+    let (mut operator, context_namespace) = args.operator.open(|_| {}).await?;
     let namespace = args.resource_namespace.unwrap_or(context_namespace);
     let mut previews = Vec::new();
     for resource in resources {
-        previews.extend(preview(&mut site, resource, &namespace).await?);
+        for desired in releases_of(&operator, resource, &namespace).await? {
+            previews.push(preview(&mut operator.context, desired).await?);
+        }
     }
     if previews.is_empty() {
-        return Err("found no ChartRelease, IstioCNI or kind from --watches-file".into());
+        let kinds: Vec<_> = operator.kinds.iter().map(|kind| kind.name()).collect();
+        return Err(format!("found no {}; --kinds and --watches-file say which kinds count", kinds.join(" or ")).into());
     }
     let differs = previews.iter().any(|preview| preview.revision.is_some());
     let mut out = std::io::stdout().lock();
@@ -70,7 +95,7 @@ async fn compare(args: Args) -> Result<ExitCode, Failure> {
         Output::Json => writeln!(out, "{:#}", json!({"differs": differs, "releases": previews})),
         Output::Text => previews.iter().try_for_each(|preview| print(&mut out, preview, coloured)),
     };
-    printed.or_else(|error| if error.kind() == std::io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
+    ignore_broken_pipe(printed)?;
     Ok(u8::from(differs).into())
 }
 

@@ -3,8 +3,9 @@
 #[cfg(feature = "sandbox")]
 mod demo;
 mod diff;
+mod operator_args;
+mod output;
 mod run;
-mod site_args;
 mod template;
 mod why;
 
@@ -13,8 +14,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-/// Why a command could not do its job, in words for the person who ran it.
-type Failure = Box<dyn std::error::Error + Send + Sync>;
+use self::output::Failure;
 
 /// A Kubernetes operator that drives Helm releases and then keeps still.
 #[derive(Parser)]
@@ -66,7 +66,7 @@ pub fn main() -> ExitCode {
 }
 
 fn print_crds() -> Result<ExitCode, Failure> {
-    std::io::stdout().write_all(crate::api::crds()?.as_bytes())?;
+    std::io::stdout().write_all(crate::kinds::crds()?.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -75,15 +75,4 @@ fn print_completions(shell: clap_complete::Shell) -> Result<ExitCode, Failure> {
     clap_complete::generate(shell, &mut Cli::command(), "evenkeel", &mut script);
     std::io::stdout().write_all(&script)?;
     Ok(ExitCode::SUCCESS)
-}
-
-/// Runs a command that talks to a cluster.
-fn block_on(command: impl Future<Output = Result<ExitCode, Failure>>) -> Result<ExitCode, Failure> {
-    crate::source::install_tls_provider();
-    // Manifests and values are walked recursively, to the depth that the YAML limits allow.
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(16 << 20).build()?;
-    let outcome = runtime.block_on(command);
-    // A render or a download that is under way can't be cancelled, and isn't waited for.
-    runtime.shutdown_background();
-    outcome
 }

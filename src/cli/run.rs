@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 use std::net::SocketAddr;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use tokio::net::TcpListener;
@@ -12,17 +13,19 @@ use tracing_subscriber::filter::{EnvFilter, LevelFilter, filter_fn};
 use tracing_subscriber::prelude::*;
 use url::Url;
 
-use super::Failure;
-use super::site_args::{SiteArgs, names};
+use super::operator_args::{OperatorArgs, names};
+use super::output::{Failure, block_on};
 use crate::api::policy::parse_duration;
-use crate::controller::{self, Webhook};
+use crate::cluster::watch::Task;
+use crate::runtime;
+use crate::server::{Webhook, serve_health};
 
 #[derive(clap::Args)]
 #[command(after_help = "The cluster is the one in KUBECONFIG, else the one that the process runs in.\n\
     RUST_LOG=debug also logs what woke each reconcile.")]
 pub struct Args {
     #[command(flatten)]
-    site: SiteArgs,
+    operator: OperatorArgs,
     /// Serve only the resources in these namespaces [default: all]
     #[arg(long, env = "EVENKEEL_WATCH_NAMESPACES", value_name = "NAMES", value_delimiter = ',')]
     watch_namespaces: Vec<String>,
@@ -89,19 +92,21 @@ async fn listen(address: SocketAddr) -> Result<TcpListener, String> {
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     start_log(args.log_format);
     hold_little_memory();
-    super::block_on(async {
+    block_on(async {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-        let site = args.site.open(|settings| {
+        let operator = args.operator.open(|settings| {
             settings.watch_namespaces = names(&args.watch_namespaces);
             settings.shard = args.shard.unwrap_or_default();
             settings.lease_duration = args.lease_duration;
             settings.concurrency = args.concurrency.into();
         });
-        let site = Arc::new(site.await?.0);
+        let operator = Arc::new(operator.await?.0);
+        let awaits_certificate = Arc::new(AtomicBool::new(false));
         let _webhook = match args.webhook_addr {
-            Some(address) => {
-                Some(Webhook { listener: listen(address).await?, url: args.webhook_url }.start(site.clone()))
-            }
+            Some(address) => Some(
+                Webhook { listener: listen(address).await?, url: args.webhook_url }
+                    .start(operator.clone(), awaits_certificate.clone()),
+            ),
             None => None,
         };
         let http = listen(args.http_addr).await?;
@@ -109,7 +114,8 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         let stop = async {
             tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
         };
-        controller::serve(site, http, stop).await;
+        let _health = Task::spawn(serve_health(http, operator.clone(), awaits_certificate));
+        runtime::run(operator, stop).await;
         Ok(ExitCode::SUCCESS)
     })
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use super::Failure;
+use super::output::{Failure, ignore_broken_pipe};
 use crate::chart::values::{self, Assignment};
 use crate::chart::{self, Capabilities, Chart, File, Pattern, Release, Request};
 use crate::manifest::{self, Manifest};
@@ -170,13 +170,9 @@ fn read_file(path: &str, limit: usize) -> Result<Vec<u8>, String> {
     }
 }
 
-/// A reader that has seen enough, such as `head`, is no failure.
 fn print(text: &str) -> io::Result<()> {
     let mut out = io::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        outcome => outcome,
-    }
+    ignore_broken_pipe(out.write_all(text.as_bytes()).and_then(|()| out.flush()))
 }
 
 impl ValueArgs {

@@ -6,16 +6,18 @@ use std::process::ExitCode;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Failure, site_args};
+use super::operator_args::connect;
+use super::output::{Failure, block_on};
 use crate::api::status::{CONTESTED, DRIFTED, READY, RECONCILING, SHARED, STALLED, Status};
 use crate::cluster::{Api, Catalog, Discovery, Kind, Selection};
+use crate::kinds::Kinds;
 use crate::manifest::text;
 
 const MOST_REPAIRS: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A ChartRelease's or IstioCNI's name, or KIND/NAME
+    /// The resource's name, or KIND/NAME. A kind from a watches file must be named
     name: String,
     /// The resource's namespace [default: the kubeconfig's, else the only one that has it]
     #[arg(short, long, value_name = "NAME")]
@@ -23,8 +25,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    super::block_on(async {
-        let (api, context_namespace) = site_args::connect().await?;
+    block_on(async {
+        let (api, context_namespace) = connect().await?;
         let resource = find(&api, &args, &context_namespace).await?;
         let (metadata, events) = (&resource["metadata"], Kind::event());
         let fields = format!("involvedObject.uid={},reason=DriftRepaired", text(&metadata["uid"]));
@@ -40,12 +42,11 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 }
 
 async fn find(api: &Api, args: &Args, context_namespace: &str) -> Result<Value, Failure> {
-    let (words, name) = match args.name.split_once('/') {
-        Some((kind, name)) => (vec![kind], name),
-        None => (vec!["chartreleases.evenkeel.dev", "istiocnis.sailoperator.io"], args.name.as_str()),
-    };
     let catalog = Discovery::new(api.clone()).catalog().await?;
-    let kinds: Vec<&Kind> = words.iter().filter_map(|word| called(&catalog, word)).collect();
+    let (kinds, name): (Vec<&Kind>, _) = match args.name.split_once('/') {
+        Some((word, name)) => (Vec::from_iter(called(&catalog, word)), name),
+        None => (Kinds::all_built_in().iter().filter_map(|kind| kind.served_as(&catalog)).collect(), &*args.name),
+    };
     let namespace = args.namespace.as_deref().unwrap_or(context_namespace);
     for kind in &kinds {
         match api.get(&kind.path(namespace, name)).await {
@@ -108,8 +109,9 @@ fn tell(resource: &Value, repairs: Result<Vec<Value>, String>) -> String {
         true => said(STALLED).or_else(|| said(RECONCILING)).or_else(unready),
         false => Some(format!("the operator, which hasn't seen generation {}", metadata["generation"])),
     };
-    let suspension = (resource["kind"] == "ChartRelease" && resource["spec"]["suspend"] == true)
-        .then(|| "spec.suspend to be lifted".to_owned());
+    let releases = Kinds::all_built_in().releases_of(resource, "").unwrap_or_default();
+    let suspension =
+        releases.iter().any(|release| release.policy.suspend).then(|| "spec.suspend to be lifted".to_owned());
     section("Waiting for", awaited.into_iter().chain(suspension).collect());
     story
 }

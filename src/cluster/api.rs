@@ -11,14 +11,12 @@ use prometheus_client::metrics::counter::Counter;
 use serde_json::{Value, json};
 
 use super::{ApiError, Fence, Selection};
+use crate::fields::MANAGER;
 use crate::manifest::text;
 
-/// Our field manager.
-pub const MANAGER: &str = "evenkeel";
-
-/// Longer than the 30 s that an admission webhook may take.
+/// A request may take this long, which is more than the 30 s that an admission webhook may take.
 const TIME_LIMIT: Duration = Duration::from_secs(35);
-/// A page is parsed whole, into many times its size.
+/// Pages of a list are small, because each is parsed whole into many times its size.
 const PAGE: u32 = 100;
 const THROTTLED_TRIES: u32 = 4;
 pub(super) const JSON: &str = "application/json";
@@ -39,7 +37,7 @@ pub struct Api {
 
 impl Api {
     pub fn new(mut config: kube::Config) -> Result<Self, kube::Error> {
-        // The client's own retries go on for minutes, past any fence.
+        // The client's own retries go on for minutes, and could write after the Lease has lapsed.
         config.default_retry = false;
         Ok(Self {
             client: config.try_into()?,
@@ -68,11 +66,6 @@ impl Api {
     /// Has the server answer each write with the object's metadata alone.
     pub fn tersely(&self) -> Self {
         Self { answer: METADATA, ..self.clone() }
-    }
-
-    /// The account that it acts as. None for the operator itself.
-    pub fn account(&self) -> Option<&str> {
-        self.user.as_deref()
     }
 
     pub async fn get(&self, path: &str) -> Result<Option<Value>, ApiError> {
@@ -117,7 +110,7 @@ impl Api {
     }
 
     /// A list's metadata from the server's cache, as of a resource version or later.
-    pub(super) async fn cached_metadata(&self, selection: &Selection, since: &str) -> Result<Value, ApiError> {
+    pub async fn cached_metadata(&self, selection: &Selection, since: &str) -> Result<Value, ApiError> {
         let url = selection.url(&[("resourceVersion", since), ("resourceVersionMatch", "NotOlderThan")]);
         self.read(&url, METADATA_LIST).await
     }
@@ -248,7 +241,7 @@ fn parse<T: serde::de::DeserializeOwned>(answer: &[u8]) -> Result<T, ApiError> {
     let unreadable =
         |error: serde_json::Error| ApiError::Unanswered(format!("unreadable answer ({:?})", error.classify()));
     let mut reader = serde_json::Deserializer::from_slice(answer);
-    // A CRD's schema nests deeper than the default limit. The server sets its own.
+    // A CRD's schema nests deeper than the default limit. The server has a limit of its own.
     reader.disable_recursion_limit();
     T::deserialize(&mut reader).map_err(unreadable)
 }

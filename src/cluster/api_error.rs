@@ -2,6 +2,18 @@
 
 use kube::core::Status;
 
+use crate::failure::{Failure, Reason};
+
+/// The server also calls an object invalid for these causes, which lie outside the object: a verdict of admission, an
+/// address that is in use, and a failed test in a JSON patch.
+const NOT_THE_OBJECTS_FAULT: [&str; 5] = [
+    "ValidatingAdmissionPolicy",
+    "admission webhook",
+    "already allocated",
+    "failed to allocate",
+    "server rejected our",
+];
+
 #[derive(Debug, thiserror::Error)]
 pub enum ApiError {
     #[error("{}", describe(.0))]
@@ -34,11 +46,12 @@ impl ApiError {
         self.status().map(|status| status.code)
     }
 
-    pub(super) fn says(&self, code: u16, phrases: &[&str]) -> bool {
+    /// Whether the answer has this code and one of these phrases. The server tells some causes apart in words only.
+    pub fn says(&self, code: u16, phrases: &[&str]) -> bool {
         self.status().is_some_and(|status| status.code == code && phrases.iter().any(|p| status.message.contains(p)))
     }
 
-    /// The server says that this very object doesn't exist. A 404 that names none comes from a proxy, or from a
+    /// Whether the server says that this very object doesn't exist. A 404 that names none comes from a proxy, or from a
     /// server that doesn't serve the kind yet.
     pub fn is_absent(&self) -> bool {
         let names_one = |status: &Status| status.details.as_ref().is_some_and(|details| !details.name.is_empty());
@@ -53,12 +66,12 @@ impl ApiError {
         self.code() == Some(409)
     }
 
-    /// RBAC's refusal, which names the account and the right.
+    /// Whether this is RBAC's refusal, which names the account and the right.
     pub fn lacks_right(&self) -> bool {
         self.says(403, &["\" cannot "])
     }
 
-    /// The object doesn't fit its kind's schema, which server-side apply answers with a 500.
+    /// Whether the object doesn't fit its kind's schema, which server-side apply answers with a 500.
     pub fn is_untypeable(&self) -> bool {
         self.says(500, &["failed to create typed patch object", "failed to convert new object"])
     }
@@ -75,5 +88,21 @@ impl From<kube::Error> for ApiError {
             kube::Error::Api(status) => Self::Answered(status),
             other => Self::Unanswered(other.to_string()),
         }
+    }
+}
+
+impl From<ApiError> for Failure {
+    fn from(error: ApiError) -> Self {
+        let reason = match error.code() {
+            _ if error.is_untypeable() => Reason::SchemaMismatch,
+            _ if error.is_immutable() => Reason::ImmutableField,
+            Some(422) if !error.says(422, &NOT_THE_OBJECTS_FAULT) => Reason::ObjectInvalid,
+            _ if error.lacks_right() => Reason::Forbidden,
+            _ if error.is_missing_namespace() => Reason::NamespaceGone,
+            _ if error.says(500, &["failed calling webhook"]) => Reason::WebhookFailed,
+            None | Some(401 | 404 | 408 | 409 | 410 | 429 | 500..) => Reason::ApiUnavailable,
+            Some(_) => Reason::Denied,
+        };
+        Self::new(reason, error)
     }
 }

@@ -16,9 +16,9 @@ pub struct Catalog {
     pub kube_version: String,
     /// Each group's versions, the preferred one first.
     groups: BTreeMap<String, Vec<Served>>,
-    /// Groups whose discovery failed. What they list is their last answer, if there was one.
+    /// The groups whose discovery failed. `groups` has their last good answer, if there was one.
     unsure: BTreeSet<String>,
-    /// The server was starting, and may not have listed every group.
+    /// Whether the server was starting, and so may not have listed every group.
     pub partial: bool,
 }
 
@@ -26,7 +26,7 @@ pub struct Catalog {
 struct Served {
     api_version: String,
     kinds: Vec<Kind>,
-    /// Helm counts these among a version's kinds.
+    /// The kinds of subresources, which Helm counts among a version's kinds.
     subresource_kinds: Vec<String>,
 }
 

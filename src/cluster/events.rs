@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Api, Kind, MANAGER};
+use super::{Api, Kind};
+use crate::fields::MANAGER;
 
 /// The server's limit on an Event's message.
 const LONGEST_MESSAGE: usize = 1024;
@@ -14,7 +15,7 @@ pub enum Severity {
     Warning,
 }
 
-/// Best effort: no work fails for want of an Event.
+/// Records an Event. An error is only logged, because no work should fail for want of an Event.
 pub async fn emit(api: &Api, resource: &Value, severity: Severity, reason: &str, message: &str) {
     let metadata = &resource["metadata"];
     let (now, name) = (Timestamp::now(), crate::manifest::text(&metadata["name"]));

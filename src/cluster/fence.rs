@@ -26,7 +26,8 @@ impl Fence {
         self.deadline().is_some()
     }
 
-    /// Lets `work` advance only while the fence is open. After a freeze, its timers may ring before the fence's.
+    /// Lets `work` advance only while the fence is open. The fence is checked at each poll, because after the process was
+    /// frozen, a timer of the work may ring before that of the fence.
     pub(super) async fn guard<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         let mut work = std::pin::pin!(work);
         let checked =

@@ -1,4 +1,4 @@
-//! A watch that outlasts errors and keeps nothing.
+//! A watch that reconnects after any error, and caches no object.
 
 use std::time::Duration;
 
@@ -70,7 +70,7 @@ impl<H: FnMut(Event)> Watch<H> {
             let began = tokio::time::Instant::now();
             let error = self.follow().await.err();
             let code = error.as_ref().and_then(ApiError::code);
-            // The server no longer has our place, or was restored to before it.
+            // The server has forgotten our resource version, or was restored from a backup that is older than it.
             if matches!(code, Some(410 | 504)) {
                 self.version = None;
             } else if let Some(error) = &error

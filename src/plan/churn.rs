@@ -1,34 +1,35 @@
-//! The last guard against a loop of revisions that nobody asked for.
+//! The churn guard, which slows down a loop of revisions that nobody asked for.
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::api::status::Reason;
+use crate::api::status::Cause;
 
 const ALLOWED: usize = 5;
 const WINDOW: SignedDuration = SignedDuration::from_mins(10);
-const FIRST_HOLD: SignedDuration = SignedDuration::from_mins(1);
-const LONGEST_HOLD: SignedDuration = SignedDuration::from_hours(1);
+const FIRST_DELAY: SignedDuration = SignedDuration::from_mins(1);
+const LONGEST_DELAY: SignedDuration = SignedDuration::from_hours(1);
 
-/// The doublings that take the first hold past the longest.
+/// The doublings that take the first delay past the longest.
 const DOUBLINGS: usize = 6;
 
-pub fn counts(reason: Reason) -> bool {
-    matches!(reason, Reason::LookupChanged | Reason::CapabilitiesChanged | Reason::Reverted)
+pub fn counts(cause: Cause) -> bool {
+    matches!(cause, Cause::LookupChanged | Cause::CapabilitiesChanged | Cause::Reverted)
 }
 
-/// The hold that follows the last of `times`, if they make a loop.
-fn hold(times: &[Timestamp]) -> Option<SignedDuration> {
+/// The delay that follows the last of `times`, if they make a loop.
+fn delay(times: &[Timestamp]) -> Option<SignedDuration> {
     let doublings = times.len().checked_sub(ALLOWED)?.min(DOUBLINGS);
-    Some((FIRST_HOLD * (1 << doublings)).min(LONGEST_HOLD))
+    Some((FIRST_DELAY * (1 << doublings)).min(LONGEST_DELAY))
 }
 
-pub fn held_until(times: &[Timestamp], now: Timestamp) -> Option<Timestamp> {
-    times.last()?.checked_add(hold(times)?).ok().filter(|until| *until > now)
+pub fn delayed_until(times: &[Timestamp], now: Timestamp) -> Option<Timestamp> {
+    times.last()?.checked_add(delay(times)?).ok().filter(|until| *until > now)
 }
 
-/// Notes one more revision. `times` stays the revisions of the last window, or those of the loop that is going on.
+/// Notes one more revision. `times` keeps the revisions of the last window, or all those of a loop that is going on.
 pub fn note(times: &mut Vec<Timestamp>, now: Timestamp) {
-    let looping = hold(times).zip(times.last()).is_some_and(|(hold, last)| now.duration_since(*last) < hold + WINDOW);
+    let looping =
+        delay(times).zip(times.last()).is_some_and(|(delay, last)| now.duration_since(*last) < delay + WINDOW);
     if !looping {
         times.retain(|time| now.duration_since(*time) < WINDOW);
     }
@@ -46,7 +47,7 @@ mod tests {
         let mut revise = || {
             note(&mut times, now);
             let wanted = now + SignedDuration::from_mins(gap);
-            let last = std::mem::replace(&mut now, held_until(&times, wanted).unwrap_or(wanted));
+            let last = std::mem::replace(&mut now, delayed_until(&times, wanted).unwrap_or(wanted));
             now.duration_since(last).as_mins()
         };
         (0..count).map(|_| revise()).collect()
@@ -58,7 +59,7 @@ mod tests {
     }
 
     #[test]
-    fn a_slow_trickle_is_never_held() {
+    fn a_slow_trickle_is_never_delayed() {
         assert_eq!(gaps(3, 30), [3; 30]);
     }
 
@@ -67,6 +68,6 @@ mod tests {
         let mut times = vec![Timestamp::UNIX_EPOCH; 7];
         let later = Timestamp::UNIX_EPOCH + SignedDuration::from_mins(15);
         note(&mut times, later);
-        assert_eq!(held_until(&times, later), None);
+        assert_eq!(delayed_until(&times, later), None);
     }
 }

@@ -1,14 +1,16 @@
 //! The limit on repairs: a field that someone keeps changing is left alone for a doubling interval.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use tokio::time::Instant;
 
 use crate::manifest::ObjectKey;
 
 const ALLOWED: usize = 3;
 const WINDOW: Duration = Duration::from_secs(300);
-const FIRST_TRUCE: Duration = Duration::from_secs(30);
-const LONGEST_TRUCE: Duration = Duration::from_secs(3600);
+const FIRST_PAUSE: Duration = Duration::from_secs(30);
+const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
 
 /// How long a contested field must keep our value before the fight counts as over in status.
 const SETTLED: Duration = Duration::from_secs(10);
@@ -19,9 +21,9 @@ pub struct Fights(BTreeMap<(ObjectKey, String), Fight>);
 #[derive(Default)]
 struct Fight {
     repairs: Vec<Instant>,
-    /// Zero until the limit is reached.
-    truce: Duration,
-    /// Who changed the field during a truce.
+    /// How long the field is left alone after a repair. It is zero until the limit on repairs is reached.
+    pause: Duration,
+    /// Who changed the field during a pause.
     rival: Option<String>,
     /// Whether the field has someone else's value now.
     yielded: bool,
@@ -32,10 +34,10 @@ impl Fight {
         self.repairs.last().map(|last| *last + span)
     }
 
-    /// When the fight next needs a look, whatever else happens.
+    /// When the field must next be checked, even if nothing changes.
     fn due(&self) -> Option<Instant> {
         self.rival.as_ref()?;
-        self.after_last_repair(if self.yielded { self.truce } else { SETTLED })
+        self.after_last_repair(if self.yielded { self.pause } else { SETTLED })
     }
 }
 
@@ -43,7 +45,7 @@ impl Fights {
     /// Whether a drifted field may be repaired now. If not, it is contested.
     pub fn may_repair(&mut self, object: &ObjectKey, field: &str, rival: &str, now: Instant) -> bool {
         let Some(fight) = self.0.get_mut(&(object.clone(), field.into())) else { return true };
-        fight.yielded = fight.after_last_repair(fight.truce).is_some_and(|end| now < end);
+        fight.yielded = fight.after_last_repair(fight.pause).is_some_and(|end| now < end);
         if fight.yielded {
             fight.rival = Some(rival.into());
         }
@@ -55,8 +57,8 @@ impl Fights {
         fight.repairs.retain(|time| now.duration_since(*time) < WINDOW);
         fight.repairs.push(now);
         fight.yielded = false;
-        if !fight.truce.is_zero() || fight.repairs.len() >= ALLOWED {
-            fight.truce = (fight.truce * 2).clamp(FIRST_TRUCE, LONGEST_TRUCE);
+        if !fight.pause.is_zero() || fight.repairs.len() >= ALLOWED {
+            fight.pause = (fight.pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
         }
     }
 
@@ -69,18 +71,18 @@ impl Fights {
         }
     }
 
-    /// A revision has just written every field. The truces run on, in case the rivals come back.
+    /// Notes that a revision has just written every field. The pauses run on, in case the other managers come back.
     pub fn revised(&mut self) {
         self.0.values_mut().for_each(|fight| (fight.yielded, fight.rival) = (false, None));
     }
 
-    /// Forgets what is over.
+    /// Forgets the fights that are over.
     pub fn expire(&mut self, now: Instant) {
         self.0.retain(|_, fight| {
             if !fight.yielded && fight.due().is_some_and(|due| due <= now) {
                 fight.rival = None;
             }
-            fight.yielded || fight.after_last_repair(fight.truce + WINDOW).is_some_and(|end| now < end)
+            fight.yielded || fight.after_last_repair(fight.pause + WINDOW).is_some_and(|end| now < end)
         });
     }
 
@@ -89,8 +91,9 @@ impl Fights {
         self.0.iter().filter_map(|((key, field), fight)| Some((key, field.as_str(), fight.rival.as_deref()?)))
     }
 
-    pub fn next_look(&self, now: Instant) -> Option<Instant> {
-        self.0.values().filter_map(Fight::due).filter(|due| *due > now).min()
+    /// The times at which fields must be checked again.
+    pub fn due_times(&self) -> impl Iterator<Item = Instant> {
+        self.0.values().filter_map(Fight::due)
     }
 }
 
@@ -99,7 +102,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_tireless_rival_gets_three_repairs_and_then_doubling_truces() {
+    fn a_tireless_rival_gets_three_repairs_and_then_doubling_pauses() {
         let (key, start, mut fights) = (ObjectKey::new("", "ConfigMap", "n", "c"), Instant::now(), Fights::default());
         let mut repairs = Vec::new();
         for second in 0..1000 {

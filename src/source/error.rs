@@ -1,6 +1,7 @@
 //! Why a source gives no chart. No message holds credentials, a URL's query, or anything from a response's body.
 
 use crate::chart;
+use crate::failure::{Failure, Reason, Retry};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -26,23 +27,22 @@ pub enum Error {
 }
 
 impl Error {
-    /// The reason for a condition.
-    pub fn reason(&self) -> &'static str {
+    pub fn reason(&self) -> Reason {
         match self {
-            Self::NotFound(_) => "ChartNotFound",
-            Self::InvalidChart(_) => "ChartInvalid",
-            Self::DigestMismatch(_) => "DigestMismatch",
-            Self::InvalidSource(_) => "SourceInvalid",
-            Self::NotAllowed(_) => "RepositoryNotAllowed",
-            Self::Unauthorized(_) => "SourceUnauthorized",
-            Self::Unavailable(_) => "SourceUnavailable",
-            Self::Limit(_) => "LimitExceeded",
+            Self::NotFound(_) => Reason::ChartNotFound,
+            Self::InvalidChart(_) => Reason::ChartInvalid,
+            Self::DigestMismatch(_) => Reason::DigestMismatch,
+            Self::InvalidSource(_) => Reason::SourceInvalid,
+            Self::NotAllowed(_) => Reason::RepositoryNotAllowed,
+            Self::Unauthorized(_) => Reason::SourceUnauthorized,
+            Self::Unavailable(_) => Reason::SourceUnavailable,
+            Self::Limit(_) => Reason::LimitExceeded,
         }
     }
 
     /// Whether it may go away with no change to the resource or the chart, so that an early retry is worth it.
     pub fn is_passing(&self) -> bool {
-        matches!(self, Self::Unavailable(_) | Self::Unauthorized(_))
+        self.reason().handling().retry != Retry::OnChange
     }
 
     /// For an address that must exist, where a 404 shows a fault of the server and not that a chart is missing.
@@ -56,5 +56,11 @@ impl Error {
     pub(super) fn in_chart(place: impl std::fmt::Display, error: &chart::Error) -> Self {
         let message = format!("{place}: {error}");
         if error.kind() == chart::ErrorKind::Limit { Self::Limit(message) } else { Self::InvalidChart(message) }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::new(error.reason(), error)
     }
 }

@@ -44,6 +44,6 @@ pub fn archive(name: &str, version: &str, description: &str) -> Vec<u8> {
 pub fn outcome(found: Result<std::sync::Arc<crate::chart::Chart>, super::Error>) -> String {
     match found {
         Ok(chart) => format!("{} {}", chart.metadata.version, chart.metadata.description),
-        Err(error) => error.reason().into(),
+        Err(error) => error.reason().name().into(),
     }
 }

@@ -78,8 +78,11 @@ fn too_many_steps() -> Error {
     Error::Limit(format!("checking the values against the schema passes the limit of {} steps", effort::MAX_STEPS))
 }
 
-/// A line for each of the first faults.
-fn list_faults(Compiled { validator, links, schema }: &Compiled, values: &Value) -> Result<Vec<String>, Error> {
+/// The first faults, each with the JSON pointer of its value and a line of words.
+fn list_faults(
+    Compiled { validator, links, schema }: &Compiled,
+    values: &Value,
+) -> Result<Vec<(String, String)>, Error> {
     let mut charge = Charge::of(effort::stack_weight(*links, values)?)?;
     let mut values = Cow::Borrowed(values);
     // In draft 4 alone, 3.0 is no integer. To Helm it always is.
@@ -96,27 +99,28 @@ fn list_faults(Compiled { validator, links, schema }: &Compiled, values: &Value)
     match faults::weight(schema, &values) {
         Ok(weight) => charge.add(weight)?,
         Err(Excess::References) => return Err(too_many_steps()),
-        Err(Excess::Memory) => return Ok(vec!["the values and the schema are too large to list the faults".into()]),
+        Err(Excess::Memory) => {
+            return Ok(vec![(String::new(), "the values and the schema are too large to list the faults".into())]);
+        }
     }
     let faults = effort::counted(|| validator.iter_errors(&values).take(MAX_REPORTED).collect::<Vec<_>>());
     let line = |fault: &ValidationError| {
-        format!("at '{}': {} ({})", fault.instance_path(), fault.masked_with("the value"), fault.kind().keyword())
+        let pointer = fault.instance_path().to_string();
+        let words = format!("at '{pointer}': {} ({})", fault.masked_with("the value"), fault.kind().keyword());
+        (pointer, words)
     };
     Ok(faults.iter().map(line).collect())
 }
 
 fn check_each(targets: &[Target<'_>]) -> Result<(), Error> {
-    let (mut report, mut charge) = (String::new(), Charge::default());
+    let (mut report, mut pointers, mut charge) = (String::new(), Vec::new(), Charge::default());
     for Target { chart, schema, values } in targets {
         let faults = schema.with_compiled(|compiled| list_faults(compiled, values));
-        for fault in faults.map_err(|error| error.within(&format!("values.schema.json of {chart}")))? {
-            charge.add(2 * fault.len())?;
+        for (pointer, fault) in faults.map_err(|error| error.within(&format!("values.schema.json of {chart}")))? {
+            charge.add(3 * fault.len())?;
+            pointers.push(pointer);
             report += &format!("\n- {chart}: {fault}");
         }
     }
-    if report.is_empty() {
-        Ok(())
-    } else {
-        Err(Error::Values(format!("the values don't meet the chart's schema:{report}")))
-    }
+    if report.is_empty() { Ok(()) } else { Err(Error::Schema { report, pointers }) }
 }

@@ -11,7 +11,7 @@ use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, Patch, PatchP
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use crate::cli::Failure;
+use crate::cli::output::Failure;
 use crate::sandbox::{ControlPlane, Folder, Mark, Process, Program, Programs, Request, User};
 
 const DEADLINE: Duration = Duration::from_secs(120);

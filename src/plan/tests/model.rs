@@ -1,15 +1,23 @@
 //! The plan in a made-up world, through seeded orders of changes, crashes and other people's revisions.
 //!
-//! The world carries out each step with the controller's writes, in the controller's order, and may stop after any.
-//! A manifest is the text "inputs/password", and each fresh render draws a new password.
+//! The world holds the pin and the records in memory. It makes the writes that the plan gives, as the operator does, and
+//! may stop after any. A manifest is the text "inputs/password", and each fresh render draws a new password.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
 
+use jiff::{SignedDuration, Timestamp};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use super::*;
-use crate::release::Progress;
+use super::fixtures::{NOW, add_record, empty_pin, record};
+use crate::api::policy::{OnFailure, Policy};
+use crate::api::status::Cause;
+use crate::failure::Reason;
+use crate::plan::rollout::{self, Phase};
+use crate::plan::writes::{self, Described, Revision, Write};
+use crate::plan::{Content, Facts, Findings, Need, PinnedRender, State, Step, Stored, decide};
+use crate::storage::{Inputs, RecordStatus, RenderSnapshot, Secrecy};
 
 const ORDERS: u32 = 4000;
 const HISTORY_LIMIT: u32 = 3;
@@ -32,7 +40,7 @@ enum Event {
     HelmUninstall {
         keep_history: bool,
     },
-    LoseLedger,
+    LosePin,
 }
 
 fn event() -> impl Strategy<Value = Event> {
@@ -47,27 +55,19 @@ fn event() -> impl Strategy<Value = Event> {
         2 => ending.prop_map(Event::HelmUpgrade),
         1 => Just(Event::HelmRollback),
         1 => any::<bool>().prop_map(|keep_history| Event::HelmUninstall { keep_history }),
-        1 => Just(Event::LoseLedger),
+        1 => Just(Event::LosePin),
     ]
-}
-
-#[derive(Clone, Debug, PartialEq)]
-struct Record {
-    status: RecordStatus,
-    manifest: String,
-    written: Timestamp,
 }
 
 struct Crash;
 
 struct World {
     now: Timestamp,
-    on_failure: OnFailure,
+    policy: Policy,
     values: u8,
     chart: u32,
     lookup: u32,
-    stored: Ledger,
-    records: BTreeMap<u32, Record>,
+    stored: Stored,
     /// The manifest that was last applied.
     live: String,
     passwords: u8,
@@ -88,12 +88,11 @@ impl World {
     fn new(on_failure: OnFailure) -> Self {
         Self {
             now: NOW,
-            on_failure,
+            policy: Policy { on_failure, history_limit: HISTORY_LIMIT, ..Policy::default() },
             values: 2,
             chart: 0,
             lookup: 0,
-            stored: empty_ledger(),
-            records: BTreeMap::new(),
+            stored: Stored::without_records(empty_pin()),
             live: String::new(),
             passwords: 0,
             writes: 0,
@@ -109,46 +108,79 @@ impl World {
             Event::ChangeLookup => self.lookup += 1,
             Event::Pass(writes) => self.pass(writes.into()),
             Event::Wait(seconds) => self.now += Duration::from_secs(seconds.into()),
-            Event::HelmUpgrade(status) => self.helm("theirs/0".into(), status),
+            Event::HelmUpgrade(status) => self.helm("theirs/0", status),
             Event::HelmRollback => {
-                if let Some(earlier) = self.records.values().nth_back(1).filter(|r| !has_values(&r.manifest, REFUSED)) {
-                    self.helm(earlier.manifest.clone(), RecordStatus::Deployed);
+                let earlier = self.stored.heads.keys().nth_back(1).map(|revision| self.manifest(*revision));
+                if let Some(earlier) = earlier.filter(|manifest| !has_values(manifest, REFUSED)) {
+                    self.helm(&earlier, RecordStatus::Deployed);
                 }
             }
             Event::HelmUninstall { keep_history } => {
                 self.live.clear();
-                self.records.retain(|_, _| keep_history);
-                self.records.values_mut().next_back().into_iter().for_each(|r| r.status = RecordStatus::Uninstalled);
+                self.stored.records.retain(|_, _| keep_history);
+                self.stored.heads.retain(|_, _| keep_history);
+                self.stored.heads.values_mut().rev().take(1).for_each(|head| head.status = RecordStatus::Uninstalled);
             }
-            Event::LoseLedger => self.stored = empty_ledger(),
+            Event::LosePin => self.stored.pin = empty_pin(),
         }
     }
 
-    fn helm(&mut self, manifest: String, status: RecordStatus) {
-        let newest = self.records.last_key_value();
-        if newest.is_some_and(|(_, record)| record.status.is_pending()) {
+    fn helm(&mut self, manifest: &str, status: RecordStatus) {
+        let newest = self.stored.newest();
+        if newest.is_some_and(|head| head.status.is_pending()) {
             return;
         }
-        let revision = newest.map_or(1, |(revision, _)| revision + 1);
+        let revision = newest.map_or(1, |head| head.revision + 1);
         if status == RecordStatus::Deployed {
             self.deployed().iter().for_each(|old| self.mark(*old, RecordStatus::Superseded));
         }
-        self.live = manifest.clone();
-        self.records.insert(revision, Record { status, manifest, written: self.now });
+        self.live = manifest.into();
+        add_record(&mut self.stored, Arc::new(record(revision, manifest)), status, self.now);
+    }
+
+    fn manifest(&self, revision: u32) -> String {
+        self.stored.records[&revision].record.manifest.clone()
     }
 
     fn deployed(&self) -> Vec<u32> {
-        self.records.iter().filter(|(_, record)| record.status == RecordStatus::Deployed).map(|(n, _)| *n).collect()
+        self.stored
+            .heads
+            .values()
+            .filter(|head| head.status == RecordStatus::Deployed)
+            .map(|head| head.revision)
+            .collect()
     }
 
     fn mark(&mut self, revision: u32, status: RecordStatus) {
-        self.records.entry(revision).and_modify(|record| (record.status, record.written) = (status, self.now));
+        self.stored.heads.entry(revision).and_modify(|head| (head.status, head.written) = (status, self.now));
     }
 
-    fn write(&mut self, change: impl FnOnce(&mut Self)) -> Result<(), Crash> {
+    fn count_write(&mut self) -> Result<(), Crash> {
         self.writes_left = self.writes_left.checked_sub(1).ok_or(Crash)?;
         self.writes += 1;
-        change(self);
+        Ok(())
+    }
+
+    fn write(&mut self, writes: impl IntoIterator<Item = Write>) -> Result<(), Crash> {
+        for write in writes {
+            self.count_write()?;
+            match write {
+                Write::Pin(pin) => self.stored.pin = *pin,
+                Write::CreateRecord(record, _) => {
+                    assert!(
+                        self.stored.newest().is_none_or(|head| head.revision < record.version),
+                        "the revision is taken"
+                    );
+                    add_record(&mut self.stored, record.clone(), record.info.status, self.now);
+                    self.revisions_made += 1;
+                }
+                Write::SetStatus(revision, status, _) => self.mark(revision, status),
+                Write::DeleteRecord(revision) => {
+                    drop((self.stored.heads.remove(&revision), self.stored.records.remove(&revision)))
+                }
+                Write::SetOwned(..) | Write::UseClientSideApply(_) => {}
+            }
+        }
         Ok(())
     }
 
@@ -160,56 +192,51 @@ impl World {
         format!("{} {} {}/{password}", self.values, self.chart, self.lookup)
     }
 
-    /// The ledger with the pin of a render, and that render.
-    fn pin(&mut self, content: Content) -> (Ledger, String) {
-        let mut ledger = self.stored.clone();
-        match content {
-            Content::CopyOf(revision) => return (ledger, self.records[&revision].manifest.clone()),
-            Content::Fresh => (self.passwords, ledger.pin.seed[0]) = (self.passwords + 1, self.passwords + 1),
-            Content::Pinned | Content::Reseeded => {}
+    /// The render that `content` calls for. Its hash is its manifest.
+    fn render_for(&mut self, content: Content) -> (Inputs, RenderSnapshot) {
+        let mut snapshot = self.stored.pin.render.clone();
+        if content == Content::Fresh {
+            self.passwords += 1;
+            snapshot.seed[0] = self.passwords;
         }
-        let manifest = self.render(ledger.pin.seed[0]);
-        (ledger.inputs, ledger.pin.hash) = (self.inputs(), manifest.clone());
-        (ledger, manifest)
+        snapshot.hash = self.render(snapshot.seed[0]);
+        (self.inputs(), snapshot)
     }
 
-    fn decide(&self) -> (Standing, Step) {
-        let (ledger, inputs, last) = (&self.stored, self.inputs(), self.records.last_key_value());
-        let newest = last.map(|(revision, record)| Newest {
-            revision: *revision,
-            status: record.status,
-            digest: Some(record.manifest.clone()),
-            idle: self.now.duration_since(record.written).unsigned_abs(),
-        });
-        let is_intact = |e: &&Entry| self.records.get(&e.revision).is_some_and(|r| r.manifest == e.record_digest);
-        let intact: Vec<u32> = ledger.entries.iter().filter(is_intact).map(|entry| entry.revision).collect();
-        let deployed = last.map(|(_, record)| record).filter(|record| record.status == RecordStatus::Deployed);
+    fn decide(&self) -> Step {
+        let (stored, inputs, fresh) = (&self.stored, self.inputs(), self.render(self.passwords + 1));
         let facts = Facts {
             now: self.now,
-            standing: standing(ledger, newest.as_ref(), TIMEOUT),
-            ledger,
-            inputs: &inputs,
-            on_failure: self.on_failure,
-            deployed_hash: deployed.map(|record| record.manifest.as_str()),
-            intact: &intact,
-            ready: !has_values(&self.live, UNREADY),
+            stored,
+            policy: &self.policy,
+            generation: 1,
+            spec: Some((&inputs.spec, "")),
+            is_ready: !has_values(&self.live, UNREADY),
+            repair_failure: None,
+            verified: None,
+            blocked_attempt: None,
         };
-        let (mut renders, fresh) = (Renders::default(), self.render(self.passwords + 1));
-        let reason = if ledger.inputs.chart == inputs.chart { Reason::LookupChanged } else { Reason::ChartChanged };
-        let is_same = self.render(ledger.pin.seed[0]) == ledger.pin.hash;
-        for _ in 0..3 {
-            match next(&facts, &renders) {
-                Step::RenderPinned => {
-                    renders.pinned = Some(if is_same { Pinned::Same } else { Pinned::Differs(reason) })
+        let deployed = stored.newest().filter(|head| head.status == RecordStatus::Deployed);
+        let deployed_hash = deployed.map(|head| self.manifest(head.revision));
+        let mut findings = Findings { deployed_hash, ..Findings::default() };
+        for _ in 0..5 {
+            match decide(&facts, &findings) {
+                Ok(step) => return step,
+                Err(Need::Inputs) => findings.inputs = Some(Ok(inputs.clone())),
+                Err(Need::PinnedRender) => {
+                    let hash = Some(self.render(stored.pin.render.seed[0]));
+                    findings.pinned = Some(PinnedRender { hash, ..PinnedRender::default() });
                 }
-                Step::RenderFresh => renders.fresh_hash = Some(fresh.clone()),
-                Step::CompareUnpinned => {
-                    renders.resembles = Some(facts.deployed_hash.map(inputs_of) == Some(inputs_of(&fresh)))
+                Err(Need::FreshRender) => findings.fresh_hash = Some(fresh.clone()),
+                Err(Need::Resemblance) => {
+                    findings.resembles =
+                        Some(findings.deployed_hash.as_deref().map(inputs_of) == Some(inputs_of(&fresh)));
                 }
-                step => return (facts.standing, step),
+                Err(Need::Dependencies) => findings.unready_dependencies = Some(Vec::new()),
+                Err(Need::RenderWithOldCapabilities) => panic!("the capabilities have not changed"),
             }
         }
-        panic!("the plan keeps asking for renders");
+        panic!("the plan keeps asking for more");
     }
 
     fn pass(&mut self, writes: usize) {
@@ -224,99 +251,60 @@ impl World {
     }
 
     fn step(&mut self) -> Result<(), Crash> {
-        let newest = self.records.keys().last().copied();
         match self.decide() {
-            (standing, Step::Revise(reason, content)) => self.revise(standing, reason, content),
-            (_, Step::Resume) => self.roll_out(),
-            (_, Step::Accept(content)) => self.accept(content),
-            (_, Step::BreakLock) => self.write(|world| world.mark(newest.unwrap_or_default(), RecordStatus::Failed)),
-            (_, Step::EndProbation) => self.write(|world| world.stored.progress.probation = None),
-            (_, Step::FailProbation) => self.fail(),
-            _ => Ok(()),
+            Step::Revise(cause, content) => self.revise(cause, content),
+            Step::Resume => self.roll_out(),
+            Step::Accept(content) => {
+                let newest = self.stored.newest_record().expect("a record is accepted");
+                let adopted =
+                    (self.stored.state() != State::Deployed).then(|| (described(&newest.manifest), [].into()));
+                let render = self.render_for(content);
+                self.write(writes::accept(&self.stored, render, adopted, self.now))
+            }
+            Step::BreakLock => self.write(writes::break_lock(&self.stored).map(|(write, _)| write)),
+            Step::EndProbation => self.write([writes::end_probation(&self.stored)]),
+            Step::FailProbation => self.write(writes::fail(&self.stored, Reason::Timeout, "not ready")),
+            Step::Rest => self.write(writes::rest(&self.stored, &self.inputs(), None)),
+            Step::Wait(_) => Ok(()),
+            step @ (Step::Suspend { .. } | Step::Fail(_)) => panic!("nothing calls for {step:?}"),
         }
     }
 
-    fn revise(&mut self, standing: Standing, reason: Reason, content: Content) -> Result<(), Crash> {
-        let newest = self.records.last_key_value().map(|(revision, record)| (*revision, record.status));
-        let revision = history::next_revision(&self.stored, standing, newest.map(|newest| newest.0));
-        assert!(newest.is_none_or(|newest| newest.0 < revision), "revision {revision} is taken");
-        let action =
-            if reason == Reason::RolledBack { Action::Rollback } else { history::next_action(&self.stored, standing) };
-        let has_failed = standing == Standing::Unfinished && self.stored.progress.failure.is_some();
-        let is_unmarked = |status: RecordStatus| status.is_pending() || has_failed && status != RecordStatus::Failed;
-        if let Some((pending, _)) = newest.filter(|(_, status)| is_unmarked(*status)) {
-            assert_eq!(standing, Standing::Unfinished, "someone else's lock is ignored");
-            self.write(|world| world.mark(pending, RecordStatus::Failed))?;
-        }
-        let copy_of = if let Content::CopyOf(original) = content { Some(original) } else { None };
-        let statuses: Vec<_> = self.records.iter().map(|(revision, record)| (*revision, record.status)).collect();
-        let surplus = history::surplus(&statuses, HISTORY_LIMIT);
-        let stays = |old: &u32| !surplus.contains(old) || Some(*old) == copy_of;
-        let retained: Vec<u32> = self.records.keys().copied().filter(stays).collect();
-        let (mut ledger, manifest) = self.pin(content);
-        let entry = Entry { at: self.now, copy_of, ..entry(revision, reason, action, &manifest) };
-        history::announce(&mut ledger, entry, &BTreeSet::new(), &retained);
-        self.write(|world| world.stored = ledger)?;
-        let record = Record { status: action.status_meanwhile(), manifest, written: self.now };
-        self.write(|world| world.records.extend([(revision, record)]))?;
-        self.revisions_made += 1;
+    fn revise(&mut self, cause: Cause, content: Content) -> Result<(), Crash> {
+        assert_ne!(self.stored.state(), State::Locked, "someone else's lock is ignored");
+        let (manifest, render) = match content {
+            Content::CopyOf(original) => (self.manifest(original), None),
+            _ => {
+                let render = self.render_for(content);
+                (render.1.hash.clone(), Some(render))
+            }
+        };
+        let mut record = record(0, &manifest);
+        writes::number(&self.stored, &mut record, cause, self.now);
+        let (record, described) = (Arc::new(record), described(&manifest));
+        let revision =
+            Revision { cause, content, record, encoded: String::new(), described, objects: [].into(), render };
+        self.write(writes::begin(&self.stored, revision, &self.policy, self.now))?;
         self.roll_out()
     }
 
-    fn last(&self) -> Entry {
-        self.stored.entries.last().cloned().expect("a revision is under way")
-    }
-
     fn roll_out(&mut self) -> Result<(), Crash> {
-        let Entry { revision, action, record_digest, .. } = self.last();
-        let manifest = self.records[&revision].manifest.clone();
-        assert_eq!(manifest, record_digest, "a record is applied that the ledger doesn't vouch for");
-        let earlier: Vec<_> = self.records.range(..revision).map(|(old, record)| (*old, record.status)).collect();
-        for old in history::surplus(&earlier, HISTORY_LIMIT) {
-            if self.stored.entry(old).is_none() {
-                self.write(|world| drop(world.records.remove(&old)))?;
+        let record = self.stored.last().and_then(|last| self.stored.intact(last.revision));
+        let manifest = record.expect("only a record that the pin vouches for is applied").manifest.clone();
+        self.write(rollout::trim_history(&self.stored, &self.policy))?;
+        let mut staged = self.stored.clone();
+        if rollout::phases(&staged.pin, "").contains(&Phase::Apply) {
+            if has_values(&manifest, REFUSED) {
+                return self.write(writes::fail(&staged, Reason::Denied, "refused"));
             }
+            self.count_write()?;
+            self.live = manifest;
+            staged.pin = rollout::after_apply(staged.pin);
         }
-        if has_values(&manifest, REFUSED) {
-            return self.fail();
-        }
-        self.write(|world| world.live = manifest)?;
-        for old in self.deployed().into_iter().filter(|old| *old != revision) {
-            self.write(|world| world.mark(old, RecordStatus::Superseded))?;
-        }
-        self.write(|world| world.mark(revision, RecordStatus::Deployed))?;
-        let on_probation = self.on_failure == OnFailure::Rollback && action == Action::Upgrade;
-        self.write(|World { stored, now, .. }| {
-            (stored.progress.failure, stored.progress.probation) = (None, on_probation.then_some(*now + TIMEOUT));
-            stored.entries.last_mut().into_iter().for_each(|last| last.succeeded = true);
-        })
+        self.write(writes::succeed(&staged, &self.policy, self.now))
     }
 
-    fn fail(&mut self) -> Result<(), Crash> {
-        let Entry { revision, succeeded, .. } = self.last();
-        if succeeded || self.stored.progress.failure.is_none() {
-            self.write(|World { stored, .. }| {
-                (stored.progress.failure, stored.progress.probation) = (Some(Default::default()), None);
-                stored.entries.last_mut().into_iter().for_each(|last| last.succeeded = false);
-            })?;
-        }
-        if self.records[&revision].status == RecordStatus::Failed {
-            return Ok(());
-        }
-        self.write(|world| world.mark(revision, RecordStatus::Failed))
-    }
-
-    fn accept(&mut self, content: Content) -> Result<(), Crash> {
-        let (mut ledger, _) = self.pin(content);
-        let (revision, record) = self.records.last_key_value().expect("a record is accepted");
-        let entry = Entry { succeeded: true, ..entry(*revision, Reason::Adopted, Action::Upgrade, &record.manifest) };
-        history::enter(&mut ledger, entry, &Vec::from_iter(self.records.keys().copied()));
-        let given_up = ledger.progress.given_up.take().filter(|_| ledger.pin == self.stored.pin);
-        ledger.progress = Progress { given_up, ..Progress::default() };
-        self.write(|world| world.stored = ledger)
-    }
-
-    /// Passes with no fault, far enough apart to outlast any lock, probation and hold.
+    /// Passes with no fault, far enough apart to outlast any lock, probation and delay for churn.
     fn run_undisturbed(&mut self) {
         for _ in 0..4 {
             self.pass(usize::MAX);
@@ -325,16 +313,22 @@ impl World {
     }
 
     fn assert_converged(&self) {
-        let (newest, record) = self.records.last_key_value().expect("there is a release");
-        let is_wanted = inputs_of(&record.manifest) == inputs_of(&self.render(0));
-        if record.status == RecordStatus::Failed {
-            assert!(is_wanted && self.values == REFUSED, "{record:?} stays failed");
+        let newest = self.stored.newest().expect("there is a release");
+        let manifest = self.manifest(newest.revision);
+        let is_wanted = inputs_of(&manifest) == inputs_of(&self.render(0));
+        if newest.status == RecordStatus::Failed {
+            assert!(is_wanted && self.values == REFUSED, "{manifest} stays failed");
             return;
         }
-        assert_eq!((self.deployed(), &self.live), (vec![*newest], &record.manifest));
-        let was_rolled_back = self.stored.progress.given_up.is_some() && [REFUSED, UNREADY].contains(&self.values);
-        assert!(is_wanted || was_rolled_back, "{record:?} is deployed for {}", self.render(0));
+        assert_eq!((self.deployed(), &self.live), (vec![newest.revision], &manifest));
+        let was_rolled_back = self.stored.pin.progress.given_up.is_some() && [REFUSED, UNREADY].contains(&self.values);
+        assert!(is_wanted || was_rolled_back, "{manifest} is deployed for {}", self.render(0));
     }
+}
+
+fn described(manifest: &str) -> Described {
+    let (chart_version, summary) = Default::default();
+    Described { generation: 1, manifest_hash: manifest.into(), chart_version, secrecy: Secrecy::Nothing, summary }
 }
 
 fn for_all_orders(check: impl Fn(World, &[Event])) {
@@ -367,7 +361,7 @@ fn after_any_order_of_events_the_release_converges_and_then_stays_still() {
 #[test]
 fn crashes_change_neither_the_revisions_nor_what_they_hold() {
     for_all_orders(|mut crashing, events| {
-        let mut calm = World::new(crashing.on_failure);
+        let mut calm = World::new(crashing.policy.on_failure);
         let mut crashes = events.iter().filter(|event| matches!(event, Event::Pass(_))).cycle();
         for change in events.iter().filter(|event| matches!(event, Event::SetValues(_) | Event::ChangeChart)) {
             calm.happen(change);
@@ -377,7 +371,8 @@ fn crashes_change_neither_the_revisions_nor_what_they_hold() {
             crashing.run_undisturbed();
         }
         let history = |world: &World| {
-            let records = world.records.iter().map(|(n, r)| (*n, r.status, inputs_of(&r.manifest).to_owned()));
+            let records =
+                world.stored.heads.iter().map(|(n, head)| (*n, head.status, inputs_of(&world.manifest(*n)).to_owned()));
             (world.revisions_made, records.collect::<Vec<_>>())
         };
         assert_eq!(history(&crashing), history(&calm));

@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 
 use crate::source::Error;
 use crate::source::wanted::read_digest;
-use crate::yaml::{self, Step};
+use crate::yaml::{self, Segment};
 
 const MOST_VERSIONS: usize = 300_000;
 
@@ -72,8 +72,10 @@ fn read_yaml(text: &str) -> Result<Found, String> {
     let (mut found, mut has_api_version) = (Found::default(), false);
     let (mut name, mut position, mut offer) = (String::new(), 0, Offer::default());
     let scanned = yaml::scan(&text, |path, text| match path {
-        [Step::Key(key)] => has_api_version |= key == "apiVersion",
-        [Step::Key(top), Step::Key(chart), Step::Item(item), Step::Key(field), rest @ ..] if top == "entries" => {
+        [Segment::Key(key)] => has_api_version |= key == "apiVersion",
+        [Segment::Key(top), Segment::Key(chart), Segment::Item(item), Segment::Key(field), rest @ ..]
+            if top == "entries" =>
+        {
             if *chart != name || *item != position {
                 found.add(&name, std::mem::take(&mut offer));
                 name.clone_from(chart);
@@ -82,7 +84,7 @@ fn read_yaml(text: &str) -> Result<Found, String> {
             match (field.as_str(), rest) {
                 ("version", []) => offer.version = text.into(),
                 ("digest", []) => offer.digest = read_digest(text),
-                ("urls", [Step::Item(0)]) => offer.url = text.into(),
+                ("urls", [Segment::Item(0)]) => offer.url = text.into(),
                 _ => {}
             }
         }
@@ -188,7 +190,7 @@ mod tests {
     fn another_page_is_no_empty_index_and_is_not_quoted() {
         for page in ["", "<html>canary</html>", "{canary: [", "{apiVersion: v1, kind: Status}", &"[".repeat(1000)] {
             let error = read(page.as_bytes(), "here").err().unwrap();
-            assert!(error.reason() == "SourceUnavailable" && !error.to_string().contains("canary"), "{error}");
+            assert!(error.reason().name() == "SourceUnavailable" && !error.to_string().contains("canary"), "{error}");
         }
     }
 }

@@ -1,0 +1,81 @@
+//! The flags that say which operator is meant: for running it, and for seeing what it would do.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::output::Failure;
+use crate::cluster::Api;
+use crate::kinds::{self, Kinds};
+use crate::reconcile::Settings;
+use crate::runtime::Operator;
+use crate::source::{Local, Remote};
+
+/// Where a Pod finds its namespace.
+const POD_NAMESPACE: &str = "/var/run/secrets/kubernetes.io/serviceaccount/namespace";
+
+#[derive(clap::Args)]
+pub struct OperatorArgs {
+    /// A folder of charts and chart archives, at any depth. A chart there wins over a bundled one
+    #[arg(long, env = "EVENKEEL_CHARTS_DIR", value_name = "DIR")]
+    charts_dir: Option<PathBuf>,
+    /// The operator's own namespace, for the Lease and the pins [default: the Pod's, else default]
+    #[arg(long, env = "EVENKEEL_NAMESPACE", value_name = "NAME")]
+    namespace: Option<String>,
+    /// Namespaces where a resource without serviceAccountName acts as the operator; * for all [default: its own]
+    #[arg(long, env = "EVENKEEL_TRUSTED_NAMESPACES", value_name = "NAMES", value_delimiter = ',')]
+    trusted_namespaces: Option<Vec<String>>,
+    /// Fetch charts only from under these addresses [default: from anywhere]
+    #[arg(long, env = "EVENKEEL_ALLOWED_REPOSITORIES", value_name = "URLS", value_delimiter = ',')]
+    allowed_repositories: Vec<String>,
+    #[arg(long, env = "EVENKEEL_KINDS", value_name = "KINDS", value_delimiter = ',', help = kinds_help())]
+    #[arg(default_value = kinds::default_names().join(","))]
+    kinds: Vec<String>,
+    /// An operator-sdk watches.yaml: custom kinds that each drive a chart
+    #[arg(long, env = "EVENKEEL_WATCHES_FILE", value_name = "FILE")]
+    watches_file: Option<PathBuf>,
+}
+
+fn kinds_help() -> String {
+    format!(
+        "The built-in kinds to serve, out of {}. Those of --watches-file are always served",
+        kinds::names().join(", ")
+    )
+}
+
+/// The names in a comma-separated flag, however it was spaced.
+pub fn names(given: &[String]) -> Vec<String> {
+    given.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
+}
+
+/// The cluster of the kubeconfig, else the one that we run in, with its default namespace.
+pub async fn connect() -> Result<(Api, String), Failure> {
+    let config =
+        kube::Config::infer().await.map_err(|error| format!("no cluster to talk to; set KUBECONFIG ({error})"))?;
+    let namespace = config.default_namespace.clone();
+    Ok((Api::new(config)?, namespace))
+}
+
+impl OperatorArgs {
+    /// Reads what the flags name, and [`connect`]s. `tune` sets what only `run` needs.
+    pub async fn open(self, tune: impl FnOnce(&mut Settings)) -> Result<(Operator, String), Failure> {
+        let in_pod = || Some(std::fs::read_to_string(POD_NAMESPACE).ok()?.trim().to_owned());
+        let namespace =
+            self.namespace.filter(|name| !name.is_empty()).or_else(in_pod).unwrap_or_else(|| "default".into());
+        let mut settings = Settings {
+            trusted_namespaces: self.trusted_namespaces.map_or_else(|| vec![namespace.clone()], |given| names(&given)),
+            namespace,
+            watch_namespaces: Vec::new(),
+            shard: String::new(),
+            lease_duration: Duration::ZERO,
+            concurrency: 1,
+        };
+        tune(&mut settings);
+        let kinds = Kinds::choose(&names(&self.kinds), self.watches_file.as_deref())?;
+        let local = Local::open(self.charts_dir)?;
+        let (api, context_namespace) = connect().await?;
+        Ok((
+            Operator::new(settings, kinds, api, local, Remote::new(names(&self.allowed_repositories))),
+            context_namespace,
+        ))
+    }
+}

@@ -1,0 +1,176 @@
+//! The parts of our objects that are others' to set or to add to.
+
+use serde_json::Value;
+
+use super::drift::covers;
+use super::managers::{self, Managed};
+use super::path::Path;
+use crate::api::policy::{DriftPolicy, FieldRule, Policy};
+use crate::manifest::{ObjectKey, items, text};
+
+const CA_BUNDLES: [&str; 3] =
+    ["/webhooks/*/clientConfig/caBundle", "/spec/caBundle", "/spec/conversion/webhook/clientConfig/caBundle"];
+const WEBHOOK_SELECTORS: [&str; 2] =
+    ["/webhooks/*/namespaceSelector/matchExpressions", "/webhooks/*/objectSelector/matchExpressions"];
+const ADMISSION: &str = "admissionregistration.k8s.io";
+
+/// The fields of one object that are ceded to others.
+#[derive(Default)]
+pub struct Ceded {
+    /// Fields that keep their live value.
+    pub left: Vec<Path>,
+    /// Lists where only our own entries are ours.
+    shared: Vec<Path>,
+}
+
+fn applies(rule: &FieldRule, key: &ObjectKey) -> bool {
+    rule.kind.as_ref().is_none_or(|kind| *kind == key.kind) && rule.name.as_ref().is_none_or(|name| *name == key.name)
+}
+
+/// Whether the policy leaves the whole object to others once it exists.
+pub fn is_ignored(policy: &DriftPolicy, key: &ObjectKey) -> bool {
+    let whole = |rule: &FieldRule| rule.paths.is_empty() || rule.paths.iter().any(String::is_empty);
+    policy.ignore.iter().any(|rule| applies(rule, key) && whole(rule))
+}
+
+/// Whether a person has asked, on the live object itself, that it be left alone.
+pub fn is_exempt(policy: &Policy, live: &Value) -> bool {
+    policy.ignore_annotation.is_some_and(|name| live["metadata"]["annotations"][name] == "true")
+}
+
+pub fn webhook_selectors(key: &ObjectKey, body: &Value) -> Vec<Path> {
+    let pointers = WEBHOOK_SELECTORS.iter().filter(|_| key.group == ADMISSION);
+    pointers.flat_map(|pointer| Path::expand(pointer, body)).collect()
+}
+
+impl Ceded {
+    pub fn of(key: &ObjectKey, body: &Value, policy: &DriftPolicy) -> Self {
+        let by_rules = |rules: &[FieldRule]| -> Vec<Path> {
+            let pointers = rules.iter().filter(|rule| applies(rule, key)).flat_map(|rule| &rule.paths);
+            pointers.flat_map(|pointer| Path::expand(pointer, body)).collect()
+        };
+        let (mut left, mut shared) = (by_rules(&policy.ignore), by_rules(&policy.shared));
+        if [ADMISSION, "apiregistration.k8s.io", "apiextensions.k8s.io"].contains(&key.group.as_str()) {
+            left.extend(injected_bundles(body));
+        }
+        if key.is(ADMISSION, "ValidatingWebhookConfiguration") {
+            // istiod installs its webhook failing open, and closes it once it answers.
+            let webhooks = Path::expand("/webhooks/*", body).into_iter();
+            let of_istio =
+                |path: &Path| path.get(body).is_some_and(|w| text(&w["name"]).ends_with("validation.istio.io"));
+            left.extend(webhooks.filter(of_istio).map(|webhook| webhook.field("failurePolicy")));
+        }
+        if key.is("rbac.authorization.k8s.io", "ClusterRole") && !body["aggregationRule"].is_null() {
+            left.push(Path::default().field("rules"));
+        }
+        if key.is("", "ServiceAccount") {
+            shared.push(Path::default().field("imagePullSecrets"));
+        }
+        shared.extend(webhook_selectors(key, body));
+        if key.group == "rbac.authorization.k8s.io" {
+            shared.clear();
+        }
+        Self { left, shared }
+    }
+
+    /// Rewrites `body` so that applying it to `live` changes nothing that is ceded. `earlier` are the bodies that
+    /// we applied before, whose entries in shared lists are ours to remove.
+    ///
+    /// Returns whether `body` now depends on `live`, and so must be applied only to that very version.
+    pub fn respect(&self, body: &mut Value, live: &Value, earlier: &[&Value]) -> bool {
+        for path in self.shared.iter().filter(|path| !is_in_new_item(path, live)) {
+            let list = |object| path.get(object).map_or(&[][..], items);
+            let old: Vec<&Value> = earlier.iter().flat_map(|object| list(object)).collect();
+            let merged = merge(list(live), path.get(body).map_or(&[][..], items), &old);
+            if merged == list(live) {
+                keep_live(body, live, path);
+            } else {
+                path.set(body, Some(merged.into()));
+            }
+        }
+        self.left.iter().filter(|path| !is_in_new_item(path, live)).for_each(|path| keep_live(body, live, path));
+        self.paths().next().is_some()
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.left.iter().chain(&self.shared)
+    }
+}
+
+/// An item that the live list lacks, such as a new container, is created whole, as a missing object is.
+fn is_in_new_item(path: &Path, live: &Value) -> bool {
+    path.up_to_missing_item(live).0.len() < path.0.len()
+}
+
+/// The CA bundles that someone else fills in. A bundle is one of them if
+/// the chart gives none, gives a placeholder, or asks for an injection.
+fn injected_bundles(body: &Value) -> impl Iterator<Item = Path> {
+    let mut annotations = body["metadata"]["annotations"].as_object().into_iter().flatten();
+    let asked = annotations.any(|(key, _)| key.contains("/inject-"));
+    let bundles = CA_BUNDLES.iter().flat_map(|pointer| Path::expand(pointer, body));
+    bundles.filter(move |path| {
+        let has_parent = path.0.split_last().is_some_and(|(_, parent)| Path(parent.to_vec()).get(body).is_some());
+        has_parent && (asked || matches!(path.get(body).map_or("", text), "" | "Cg=="))
+    })
+}
+
+/// Rewrites `body` so that the field at `path` keeps its live value.
+///
+/// The field is left out of the apply where that won't delete it. Otherwise the live value is repeated, which makes us
+/// one of its managers, so that another manager's next unforced apply conflicts.
+fn keep_live(body: &mut Value, live: &Value, path: &Path) {
+    let managed_by_another = managers::other_holders(live, path).any(|(_, hold)| hold == Managed::Whole);
+    let never_ours = path.get(body).is_none()
+        && path.managed_by(managers::ours(live)) == Managed::Not
+        && !sets_atomic_parent(body, live, path);
+    path.set(body, path.get(live).filter(|_| !managed_by_another && !never_ours).cloned());
+}
+
+/// Whether applying `body` would replace an atomic value, now someone else's, that has `path` inside it.
+fn sets_atomic_parent(body: &Value, live: &Value, path: &Path) -> bool {
+    (1..path.0.len()).map(|length| Path(path.0[..length].to_vec())).any(|parent| {
+        parent.get(body).is_some() && managers::other_holders(live, &parent).any(|(_, hold)| hold == Managed::Whole)
+    })
+}
+
+/// The live list, in its order, less our old entries that are no longer wanted, plus the wanted ones that it lacks.
+fn merge(live: &[Value], wanted: &[Value], old: &[&Value]) -> Vec<Value> {
+    // The server may have filled in an entry's defaults.
+    let find = |list: &[Value], entry: &Value| {
+        list.iter().position(|item| item == entry).or_else(|| list.iter().position(|item| covers(entry, item)))
+    };
+    let mut merged = live.to_vec();
+    let mut removed: Vec<&Value> = Vec::new();
+    for entry in old.iter().filter(|entry| !wanted.contains(entry)) {
+        if !removed.contains(entry)
+            && let Some(index) = find(&merged, entry)
+        {
+            merged.remove(index);
+            removed.push(entry);
+        }
+    }
+    for entry in wanted {
+        if find(&merged, entry).is_none() {
+            merged.push(entry.clone());
+        }
+    }
+    merged
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_our_own_entries_change_and_the_live_order_stays() {
+        let list = |names: &str| names.chars().map(|name| json!({"name": name})).collect::<Vec<_>>();
+        for (live, wanted, old, merged) in
+            [("xay", "a", "a", "xay"), ("xy", "a", "", "xya"), ("xay", "b", "aa", "xyb"), ("axb", "", "ab", "x")]
+        {
+            let old = list(old);
+            assert_eq!(merge(&list(live), &list(wanted), &old.iter().collect::<Vec<_>>()), list(merged));
+        }
+    }
+}

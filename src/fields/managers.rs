@@ -1,0 +1,82 @@
+//! Who manages a field, according to `metadata.managedFields`.
+
+use serde_json::{Map, Value};
+
+use super::path::{Path, Segment, fits};
+use crate::manifest::{items, text};
+
+/// The operator's field manager.
+pub const MANAGER: &str = "evenkeel";
+
+impl Path {
+    /// How a field set, in the form of `fieldsV1`, holds this path.
+    pub fn managed_by(&self, mut set: &Value) -> Managed {
+        for (depth, segment) in self.0.iter().enumerate() {
+            if depth > 0 && is_leaf(set) {
+                return Managed::Within;
+            }
+            let inner = match segment {
+                Segment::Field(name) => set.get(format!("f:{name}")),
+                Segment::Item { key, .. } => {
+                    let ours = Value::Object(key.clone());
+                    keyed_items(set).find(|(theirs, _)| fits(theirs, &ours)).map(|(_, inner)| inner)
+                }
+            };
+            let Some(inner) = inner else { return Managed::Not };
+            set = inner;
+        }
+        if is_leaf(set) { Managed::Whole } else { Managed::Parts }
+    }
+}
+
+/// How a field set holds one field.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Managed {
+    Not,
+    /// The field is inside an atomic value that the set holds.
+    Within,
+    Whole,
+    /// The set holds fields inside this one.
+    Parts,
+}
+
+pub fn is_leaf(set: &Value) -> bool {
+    set.as_object().is_none_or(Map::is_empty)
+}
+
+/// The key and the fields of each item of a list in a field set.
+pub fn keyed_items(set: &Value) -> impl Iterator<Item = (Map<String, Value>, &Value)> {
+    let entries = set.as_object().into_iter().flatten();
+    entries.filter_map(|(name, inner)| Some((serde_json::from_str(name.strip_prefix("k:")?).ok()?, inner)))
+}
+
+pub fn entries(live: &Value) -> &[Value] {
+    items(&live["metadata"]["managedFields"])
+}
+
+pub fn is_ours(entry: &Value) -> bool {
+    entry["manager"] == MANAGER && entry["operation"] == "Apply" && entry["subresource"].is_null()
+}
+
+/// The fields that our last apply set and nobody has changed since.
+pub fn ours(live: &Value) -> &Value {
+    entries(live).iter().find(|entry| is_ours(entry)).map_or(&Value::Null, |entry| &entry["fieldsV1"])
+}
+
+/// When an object was created, if no apply of ours has changed it since.
+pub fn as_we_created_it(live: &Value) -> Option<jiff::Timestamp> {
+    let created = text(&live["metadata"]["creationTimestamp"]);
+    entries(live).iter().find(|entry| is_ours(entry) && text(&entry["time"]) <= created)?;
+    created.parse().ok()
+}
+
+/// The entries of others that hold a path, and how.
+pub fn other_holders<'a>(live: &'a Value, path: &'a Path) -> impl Iterator<Item = (&'a Value, Managed)> {
+    let others = entries(live).iter().filter(|entry| !is_ours(entry));
+    others.map(|entry| (entry, path.managed_by(&entry["fieldsV1"]))).filter(|(_, hold)| *hold != Managed::Not)
+}
+
+/// The other manager that last wrote a path. Removing a field leaves no trace.
+pub fn last_writer<'a>(live: &'a Value, path: &'a Path) -> Option<&'a str> {
+    other_holders(live, path).max_by_key(|(entry, _)| text(&entry["time"])).map(|(entry, _)| text(&entry["manager"]))
+}

@@ -1,0 +1,95 @@
+//! `ChartRelease`: any chart as one release, with every policy spelt out.
+
+mod spec;
+
+use std::sync::Arc;
+
+use kube::CustomResourceExt;
+use serde_json::Value;
+
+use self::spec::{ChartRelease, ChartReleaseSpec};
+use super::kind::{invalid, spec_of};
+use super::{DesiredState, ResourceKind, Surroundings};
+use crate::api::policy::{Policy, parse_duration};
+use crate::api::{Owner, ReleaseId};
+use crate::failure::Failure;
+use crate::manifest::digest;
+use crate::reconcile::{ChartSource, Desired, Spec};
+use crate::source::Wanted;
+
+pub struct ChartReleaseKind;
+
+impl ResourceKind for ChartReleaseKind {
+    fn api_version(&self) -> &str {
+        "evenkeel.dev/v1alpha1"
+    }
+
+    fn name(&self) -> &str {
+        "ChartRelease"
+    }
+
+    fn crd(&self) -> Option<fn() -> serde_json::Result<Value>> {
+        Some(|| serde_json::to_value(ChartRelease::crd()))
+    }
+
+    fn desired(&self, resource: &Value, _: &Surroundings) -> Result<DesiredState, Failure> {
+        let (mut spec, owner) = (spec_of::<ChartReleaseSpec>(resource)?, Owner::of(resource));
+        let timeout = parse_duration(&spec.timeout).map_err(invalid);
+        let to_render = timeout.clone().and_then(|_| to_render(&mut spec));
+        let target = spec.target_namespace.as_ref().unwrap_or(&owner.namespace);
+        let name = spec.release_name.as_ref().unwrap_or(&owner.name);
+        let depends_on = spec.depends_on.into_iter().map(|dependency| Owner {
+            namespace: dependency.namespace.unwrap_or_else(|| owner.namespace.clone()),
+            name: dependency.name,
+            ..owner.clone()
+        });
+        let default = Policy::default();
+        let policy = Policy {
+            create_namespace: spec.create_namespace,
+            suspend: spec.suspend,
+            adoption: spec.adoption_policy,
+            history_limit: spec.history_limit,
+            timeout: timeout.unwrap_or(default.timeout),
+            on_failure: spec.on_failure,
+            on_immutable: spec.on_immutable,
+            crds: spec.crds,
+            deletion: spec.deletion_policy,
+            drift: spec.drift,
+            ..default
+        };
+        Ok(DesiredState::from(Desired {
+            id: ReleaseId::local(spec.storage_namespace.as_ref().unwrap_or(target), name),
+            account: spec.service_account_name,
+            policy: Arc::new(policy),
+            depends_on: depends_on.collect(),
+            ..Desired::new(resource, target, name, to_render)
+        }))
+    }
+}
+
+/// Takes the chart and the values out of `spec`.
+fn to_render(spec: &mut ChartReleaseSpec) -> Result<Spec, Failure> {
+    let chart = &spec.chart;
+    // The digest is stored, so it is taken from plain data that no later field can alter. A repository's credentials
+    // and interval are left out, as they only say how the operator behaves.
+    let url = chart.repository.as_ref().map(|repository| &repository.url);
+    let references: Vec<_> =
+        spec.values_from.iter().map(|r| (r.kind, &r.name, &r.key, &r.target_path, r.optional)).collect();
+    let digest = digest(&(&chart.name, &chart.version, &chart.digest, url, &spec.values, references));
+    let version = chart.version.clone().filter(|version| !version.is_empty());
+    let wanted = Wanted { name: chart.name.clone(), version, digest: chart.digest.clone() };
+    let source = match &chart.repository {
+        None => ChartSource::Local(wanted),
+        Some(repository) => ChartSource::Remote {
+            wanted,
+            interval: parse_duration(&repository.interval).map_err(invalid)?,
+            url: repository.url.clone(),
+            secret: repository.secret_ref.as_ref().map(|secret| secret.name.clone()),
+        },
+    };
+    Ok(Spec {
+        values_from: std::mem::take(&mut spec.values_from),
+        redeploy: std::mem::take(&mut spec.redeploy),
+        ..Spec::new(source, std::mem::take(&mut spec.values), digest)
+    })
+}

@@ -1,0 +1,151 @@
+//! What a kind tells the runtime. A kind does no I/O.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use kube::core::{Selector, SelectorExt};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::api::Owner;
+use crate::api::status::Status;
+use crate::cluster::{Catalog, Kind, Selection};
+use crate::failure::{Failure, Reason};
+use crate::manifest::{split_api_version, text};
+use crate::plan::status::Report;
+use crate::reconcile::Desired;
+use crate::source::Local;
+
+/// Helm's limit.
+const LONGEST_RELEASE_NAME: usize = 53;
+
+pub trait ResourceKind: Send + Sync {
+    fn api_version(&self) -> &str;
+
+    fn name(&self) -> &str;
+
+    /// The releases and child resources that a resource asks for.
+    ///
+    /// An error leaves all of them alone, and also holds up the resource's deletion. So a kind fails here only if it
+    /// can't tell which releases are meant, and gives any other fault as that release's [`Desired::spec`].
+    fn desired(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure>;
+
+    /// The other objects that [`Self::desired`] depends on. A change to any of them starts a pass.
+    fn watches(&self, _resource: &Value) -> Vec<Selection> {
+        Vec::new()
+    }
+
+    /// The resource's status. `summary` covers everything in the terms of ChartRelease; `releases` and the live
+    /// `children` are in the order of [`DesiredState`].
+    fn status(&self, summary: Status, _releases: &[Report], _children: &[Value]) -> Value {
+        json!(summary)
+    }
+
+    /// The kind's CRD, if the operator ships one. A CRD of someone else's may refuse or prune our status.
+    fn crd(&self) -> Option<fn() -> serde_json::Result<Value>> {
+        None
+    }
+
+    /// The kind's scope, for a cluster that doesn't have its CRD yet.
+    fn is_namespaced(&self) -> bool {
+        true
+    }
+
+    /// If there is one, only the resources that it selects are served.
+    fn selector(&self) -> Option<&Selector> {
+        None
+    }
+
+    /// The finalizer of the operator that served this kind before. Nobody else would remove it any more.
+    fn previous_finalizer(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// A chart of the kind's own, which is watched for changes as `--charts-dir` is.
+    fn chart(&self) -> Option<&Arc<Local>> {
+        None
+    }
+}
+
+/// What a kind may go by, besides the resource.
+pub struct Surroundings<'a> {
+    /// The operator's own namespace.
+    pub home: &'a str,
+    /// The objects that [`ResourceKind::watches`] selects. `diff` and the webhook give none.
+    pub watched: &'a [Value],
+    pub now: Timestamp,
+}
+
+impl<'a> Surroundings<'a> {
+    pub fn new(home: &'a str, watched: &'a [Value]) -> Self {
+        Self { home, watched, now: Timestamp::now() }
+    }
+}
+
+#[derive(Default)]
+pub struct DesiredState {
+    /// They are reconciled in this order and uninstalled in the reverse. Status gives the revisions of the first. A
+    /// release that the resource stops naming is left running.
+    pub releases: Vec<Desired>,
+    /// Whole objects, which are applied as the operator with an owner reference to the resource.
+    pub children: Vec<Value>,
+    /// If this is set, the resource is left alone.
+    pub other_operator: Option<OtherOperator>,
+}
+
+/// An operator that is driving a resource now.
+pub struct OtherOperator {
+    /// What shows that it is, in words.
+    pub evidence: String,
+    /// How long that holds unless it is renewed.
+    pub time_left: Duration,
+}
+
+impl From<Desired> for DesiredState {
+    fn from(release: Desired) -> Self {
+        Self { releases: vec![release], ..Self::default() }
+    }
+}
+
+impl dyn ResourceKind {
+    /// [`ResourceKind::desired`], with the checks that hold for every kind.
+    pub fn checked(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure> {
+        let desired = self.desired(resource, surroundings)?;
+        for id in desired.releases.iter().map(|release| &release.id) {
+            if id.name.len() > LONGEST_RELEASE_NAME {
+                let name = text(&resource["metadata"]["name"]);
+                let limit = format!("Helm allows {LONGEST_RELEASE_NAME} characters");
+                return Err(invalid(format!("{name} is too long for a release's name: {limit}")));
+            }
+            if id.cluster.is_some() {
+                return Err(invalid(format!("the release {id} is outside the operator's own cluster")));
+            }
+        }
+        Ok(desired)
+    }
+
+    pub fn is_kind_of(&self, owner: &Owner) -> bool {
+        split_api_version(self.api_version()).0 == owner.group && self.name() == owner.kind
+    }
+
+    /// The kind as the cluster serves it, if it does.
+    pub fn served_as<'a>(&self, catalog: &'a Catalog) -> Option<&'a Kind> {
+        catalog.kind(self.api_version(), self.name())
+    }
+
+    pub fn selects(&self, resource: &Value) -> bool {
+        let labels = || serde_json::from_value(resource["metadata"]["labels"].clone()).unwrap_or_default();
+        self.selector().is_none_or(|selector| selector.matches(&labels()))
+    }
+}
+
+/// A resource's spec as a type. A missing spec counts as an empty one.
+pub(super) fn spec_of<T: DeserializeOwned>(resource: &Value) -> Result<T, Failure> {
+    let spec = Some(&resource["spec"]).filter(|spec| !spec.is_null());
+    T::deserialize(spec.unwrap_or(&json!({}))).map_err(invalid)
+}
+
+pub(super) fn invalid(problem: impl ToString) -> Failure {
+    Failure::new(Reason::InvalidSpec, problem)
+}

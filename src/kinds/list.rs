@@ -1,0 +1,98 @@
+//! The list of kinds, and the choice from it that one process serves.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::{ResourceKind, Surroundings, chart_release, custom, sail};
+use crate::api::Owner;
+use crate::reconcile::Desired;
+use crate::yaml;
+
+struct BuiltIn {
+    /// The word for it in `--kinds`. Several kinds may share one.
+    flag: &'static str,
+    /// Whether it is served without `--kinds`. A new kind never is, so that an upgrade of the operator starts nothing.
+    is_default: bool,
+    kind: Arc<dyn ResourceKind>,
+}
+
+fn built_in() -> Vec<BuiltIn> {
+    vec![
+        BuiltIn { flag: "chartrelease", is_default: true, kind: Arc::new(chart_release::ChartReleaseKind) },
+        BuiltIn { flag: "istiocni", is_default: true, kind: Arc::new(sail::IstioCniKind) },
+    ]
+}
+
+/// The words that `--kinds` takes.
+pub fn names() -> Vec<&'static str> {
+    let mut names: Vec<_> = built_in().iter().map(|entry| entry.flag).collect();
+    names.dedup();
+    names
+}
+
+pub fn default_names() -> Vec<&'static str> {
+    built_in().iter().filter(|entry| entry.is_default).map(|entry| entry.flag).collect()
+}
+
+/// The CRDs of all built-in kinds, as the files under `crds/` hold them.
+pub fn crds() -> Result<String, Box<dyn std::error::Error + Send + Sync>> {
+    let mut text = String::new();
+    for make in built_in().iter().filter_map(|entry| entry.kind.crd()) {
+        let mut crd = make()?;
+        for version in crd["spec"]["versions"].as_array_mut().into_iter().flatten() {
+            // kstatus takes a resource with no status for a finished one.
+            version["schema"]["openAPIV3Schema"]["properties"]["status"]["default"] = json!({"observedGeneration": -1});
+        }
+        text += &format!("---\n{}", yaml::typed::to_string(&crd)?);
+    }
+    Ok(text)
+}
+
+/// The kinds that a process serves.
+#[derive(Clone)]
+pub struct Kinds(Vec<Arc<dyn ResourceKind>>);
+
+impl FromIterator<Arc<dyn ResourceKind>> for Kinds {
+    fn from_iter<T: IntoIterator<Item = Arc<dyn ResourceKind>>>(kinds: T) -> Self {
+        Self(Vec::from_iter(kinds))
+    }
+}
+
+impl Kinds {
+    pub fn all_built_in() -> Self {
+        built_in().into_iter().map(|entry| entry.kind).collect()
+    }
+
+    /// The built-in kinds that `wanted` names, in any case, and those of a watches file.
+    pub fn choose(wanted: &[String], watches_file: Option<&Path>) -> Result<Self, String> {
+        let is_named = |name: &String, flag: &str| name.eq_ignore_ascii_case(flag);
+        if let Some(unknown) = wanted.iter().find(|name| !names().iter().any(|flag| is_named(name, flag))) {
+            return Err(format!("--kinds has {unknown:?}, and takes only {}", names().join(", ")));
+        }
+        let chosen = built_in().into_iter().filter(|entry| wanted.iter().any(|name| is_named(name, entry.flag)));
+        let mut kinds: Vec<_> = chosen.map(|entry| entry.kind).collect();
+        if let Some(path) = watches_file {
+            kinds.extend(custom::read_watches_file(path, &Self::all_built_in().0)?);
+        }
+        if kinds.is_empty() {
+            return Err("there is no kind to serve: name one in --kinds, or give a --watches-file".into());
+        }
+        Ok(Self(kinds))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Arc<dyn ResourceKind>> {
+        self.0.iter()
+    }
+
+    pub fn of(&self, resource: &Value) -> Option<&Arc<dyn ResourceKind>> {
+        let owner = Owner::of(resource);
+        self.iter().find(|kind| kind.is_kind_of(&owner))
+    }
+
+    /// The releases that a resource asks for. None if its kind isn't served, or can't tell.
+    pub fn releases_of(&self, resource: &Value, home: &str) -> Option<Vec<Desired>> {
+        Some(self.of(resource)?.checked(resource, &Surroundings::new(home, &[])).ok()?.releases)
+    }
+}

@@ -1,0 +1,93 @@
+//! Prometheus metrics. No label carries anything that a user wrote.
+
+use prometheus_client::encoding::prometheus_text;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::{Metric, Registry};
+
+use crate::api::status::Cause;
+use crate::manifest::{items, text};
+
+pub struct Metrics {
+    registry: Registry,
+    pub revisions: Family<[(&'static str, String); 1], Counter>,
+    pub repairs: Counter,
+    pub contested_fields: Gauge,
+    pub stalled_releases: Gauge,
+    pub unready_releases: Gauge,
+    pub api_writes: Counter,
+    pub reconciles: Counter,
+    pub reconcile_seconds: Histogram,
+    pub render_seconds: Histogram,
+    pub queue_depth: Gauge,
+    pub leader: Gauge,
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+            registry.register(name, help, metric.clone());
+            metric
+        }
+        let mut registry = Registry::with_prefix("evenkeel");
+        let (r, seconds) = (&mut registry, || Histogram::new(exponential_buckets(0.001, 4.0, 9)));
+        Self {
+            revisions: add(r, "revisions", "Helm revisions made, by cause", zero_for_each_reason()),
+            repairs: add(r, "repairs", "Objects put back after drift", Counter::default()),
+            contested_fields: add(
+                r,
+                "contested_fields",
+                "Fields left to a manager that keeps changing them",
+                Gauge::default(),
+            ),
+            stalled_releases: add(r, "stalled_releases", "Releases that wait for a change of input", Gauge::default()),
+            unready_releases: add(r, "unready_releases", "Releases that aren't Ready", Gauge::default()),
+            api_writes: add(r, "api_writes", "Writes sent for releases, without dry runs", Counter::default()),
+            reconciles: add(r, "reconciles", "Finished passes over a release", Counter::default()),
+            reconcile_seconds: add(r, "reconcile_duration_seconds", "Time that a pass took", seconds()),
+            render_seconds: add(r, "render_duration_seconds", "Time that a render took", seconds()),
+            queue_depth: add(r, "queue_depth", "Releases that wait for a worker", Gauge::default()),
+            leader: add(r, "leader", "1 while this replica holds the Lease", Gauge::default()),
+            registry,
+        }
+    }
+
+    /// In Prometheus' text format.
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        // Writing to a String can't fail.
+        let _ = prometheus_text::encode(&mut text, &self.registry);
+        text
+    }
+}
+
+/// Starts every cause at zero, because `increase` misses the first step of a counter that first appears at 1.
+fn zero_for_each_reason() -> Family<[(&'static str, String); 1], Counter> {
+    let family = Family::default();
+    let schema = schemars::schema_for!(Cause);
+    for reason in items(&schema.as_value()["enum"]) {
+        drop(family.get_or_create(&[("reason", text(reason).to_owned())]));
+    }
+    family
+}
+
+/// One worker's part of a gauge, taken back when this is dropped.
+pub struct Share {
+    gauge: Gauge,
+    amount: i64,
+}
+
+impl Share {
+    pub fn new(gauge: &Gauge, amount: i64) -> Self {
+        gauge.inc_by(amount);
+        Self { gauge: gauge.clone(), amount }
+    }
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        self.gauge.dec_by(self.amount);
+    }
+}

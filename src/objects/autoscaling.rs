@@ -1,0 +1,39 @@
+//! Whether a workload's `replicas` are an autoscaler's to set.
+
+use serde_json::Value;
+
+use super::{Object, Scope};
+use crate::cluster::Selection;
+use crate::failure::Failure;
+use crate::fields::{self, Managed, replicas};
+
+/// Whether applying `object` would take `replicas` from an autoscaler, be it among its `siblings` or in the cluster.
+pub async fn governs(scope: &Scope, object: &Object, live: &Value, siblings: &[Object]) -> Result<bool, Failure> {
+    let (key, path) = (&object.key, replicas());
+    let would_change = match (path.get(&object.body), path.get(live)) {
+        (Some(wanted), Some(found)) => wanted != found,
+        (None, Some(_)) => path.managed_by(fields::ours(live)) != Managed::Not,
+        (_, None) => false,
+    };
+    if !would_change {
+        return Ok(false);
+    }
+    let targets_it = |autoscaler: &Value| {
+        let target = &autoscaler["spec"]["scaleTargetRef"];
+        target["name"] == key.name.as_str() && target["kind"].as_str().unwrap_or("Deployment") == key.kind
+    };
+    if siblings.iter().any(|sibling| sibling.key.namespace == key.namespace && targets_it(&sibling.body)) {
+        return Ok(true);
+    }
+    let catalog = scope.catalog().await?;
+    let Some(kind) = catalog.preferred("autoscaling", "HorizontalPodAutoscaler") else { return Ok(false) };
+    if let Some(listener) = scope.listener() {
+        listener.listen_for_specs(kind, &key.namespace);
+    }
+    match scope.api.list(&Selection::new(kind.clone(), &key.namespace)).await {
+        Ok(autoscalers) => Ok(autoscalers.iter().any(targets_it)),
+        // An account that may not list autoscalers can still see who scaled its workload.
+        Err(error) if error.lacks_right() => Ok(fields::last_writer(live, &path) == Some("kube-controller-manager")),
+        Err(error) => Err(error.into()),
+    }
+}

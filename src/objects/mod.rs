@@ -1,0 +1,19 @@
+//! A release's objects in the cluster: applying, pruning, hooks, CRDs, lookups and readiness.
+
+pub mod apply;
+mod autoscaling;
+pub mod crds;
+pub mod definitions;
+pub mod health;
+pub mod hooks;
+pub mod lookup;
+mod nulls;
+mod object;
+pub mod owner;
+pub mod preflight;
+pub mod prune;
+mod scope;
+pub mod tracker;
+
+pub use object::Object;
+pub use scope::{Completion, IN_FLIGHT, Scope, Watches};

@@ -1,0 +1,45 @@
+//! Which release a live object belongs to.
+
+use serde_json::Value;
+
+use super::Scope;
+use crate::api::ReleaseId;
+use crate::cluster::Kind;
+use crate::failure::{Failure, Reason};
+use crate::fields::ownership::{self, RELEASE_LABEL};
+use crate::manifest::ObjectKey;
+use crate::storage::Pins;
+
+#[derive(Debug, PartialEq)]
+pub enum Belongs {
+    ToUs,
+    To(ReleaseId),
+    ToNobody,
+}
+
+pub async fn of(scope: &Scope, live: &Value) -> Result<Belongs, Failure> {
+    let Some((namespace, name)) = ownership::annotated_release(live) else { return Ok(Belongs::ToNobody) };
+    if namespace != scope.target_namespace || name != scope.id.name {
+        return Ok(Belongs::To(ReleaseId { namespace: namespace.into(), name: name.into(), ..scope.id.clone() }));
+    }
+    // Helm's annotations are the same for two releases that differ only in their storage namespace, but our label is
+    // not. The other release's label counts only while that release has a pin, so that records can be moved.
+    let label = live["metadata"]["labels"][RELEASE_LABEL].as_str().filter(|label| *label != scope.id.label());
+    let Some(label) = label else { return Ok(Belongs::ToUs) };
+    let other = scope.pins.namesakes(&scope.id).await?.into_iter().find(|other| other.label() == label);
+    Ok(other.map_or(Belongs::ToUs, Belongs::To))
+}
+
+/// As [`of`], but an object of another release is a conflict. The release is then woken when that may have ended.
+pub async fn unless_anothers(scope: &Scope, kind: &Kind, key: &ObjectKey, live: &Value) -> Result<Belongs, Failure> {
+    match of(scope, live).await? {
+        Belongs::To(other) => {
+            scope.listen(kind, &key.namespace, &key.name);
+            if other.name == scope.id.name {
+                scope.listen(&Kind::secret(), &scope.pins.namespace, &Pins::name_for(&other));
+            }
+            Err(Failure::new(Reason::Conflict, format!("{key} belongs to the release {other}")))
+        }
+        belongs => Ok(belongs),
+    }
+}

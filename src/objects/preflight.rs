@@ -1,0 +1,118 @@
+//! The checks that a manifest must pass before the first write.
+
+use std::collections::BTreeMap;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use serde_json::{Value, json};
+
+use super::apply::ApplyRequest;
+use super::owner::{self, Belongs};
+use super::scope::unknown_kind;
+use super::{IN_FLIGHT, Object, Scope, definitions};
+use crate::api::policy::AdoptionPolicy;
+use crate::cluster::{ApiError, Catalog, Kind};
+use crate::failure::{Failure, Reason};
+use crate::fields::ownership;
+use crate::manifest::ObjectKey;
+use crate::storage::Claim;
+
+pub struct Preflight<'a> {
+    pub scope: &'a Scope,
+    pub inventory: &'a BTreeMap<ObjectKey, Claim>,
+    /// The CRDs that will be applied on the way, from anywhere in the chart.
+    pub crds: Vec<&'a Value>,
+    /// The hooks that will run. They may create what the manifest needs: namespaces, rights, even CRDs.
+    pub hooks: &'a [Object],
+}
+
+impl Preflight<'_> {
+    /// Checks each object's kind, owner, rights and fit to its schema.
+    ///
+    /// Other refusals of a dry run are passed over, because the objects that are applied earlier may remove their cause.
+    pub async fn check(&self, requests: &[ApplyRequest<'_>]) -> Result<(), Failure> {
+        let own_kinds: Vec<Kind> = self.crds.iter().flat_map(|crd| definitions::kinds(crd)).collect();
+        let is_own = |object: &Object| {
+            own_kinds.iter().any(|k| k.api_version() == object.api_version() && k.name == object.key.kind)
+        };
+        let mut catalog = self.scope.catalog().await?;
+        if requests.iter().any(|request| request.object.kind(&catalog).is_none() && !is_own(request.object)) {
+            catalog = self.scope.discovery.refresh().await?;
+        }
+        let checks: Vec<_> =
+            requests.iter().map(|request| self.check_one(request, &catalog, is_own(request.object))).collect();
+        stream::iter(checks).buffered(IN_FLIGHT).try_collect::<()>().await?;
+        let hooks = self.hooks.iter().filter(|hook| !is_own(hook));
+        let checks: Vec<_> = hooks.map(|hook| self.check_hook(hook, &catalog)).collect();
+        stream::iter(checks).buffered(IN_FLIGHT).try_collect().await
+    }
+
+    /// Checks only that a hook fits its schema, because all else may depend on what runs before it.
+    async fn check_hook(&self, hook: &Object, catalog: &Catalog) -> Result<(), Failure> {
+        let Some(kind) = hook.kind(catalog) else { return Ok(()) };
+        match self.scope.api.dry_run().apply(&kind.path_of(&hook.key), &hook.body).await {
+            Err(error) if error.is_untypeable() => {
+                Err(Failure::new(Reason::InvalidManifest, error).about(format_args!("the hook {}", hook.key)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    async fn check_one(&self, request: &ApplyRequest<'_>, catalog: &Catalog, has_own_crd: bool) -> Result<(), Failure> {
+        let (scope, key) = (self.scope, &request.object.key);
+        let Some(kind) = request.object.kind(catalog) else {
+            return if has_own_crd { Ok(()) } else { Err(unknown_kind(request.object, catalog)) };
+        };
+        let live = scope.api.get(&kind.path_of(key)).await.map_err(|error| Failure::from(error).about(key))?;
+        if let Some(live) = &live {
+            self.check_owner(kind, key, live).await?;
+        }
+        if has_own_crd || request.unchanged && live.is_some() {
+            return Ok(());
+        }
+        let body = request.body(scope, live.as_ref()).await?;
+        let namespace = Kind::namespace().key("", &key.namespace);
+        let is_made_by_chart = |others: &[Object]| others.iter().any(|other| other.key == namespace);
+        let may_appear = is_made_by_chart(request.siblings)
+            || match key.namespace == scope.target_namespace {
+                true => scope.policy.create_namespace || is_made_by_chart(self.hooks),
+                false => !self.hooks.is_empty(),
+            };
+        match scope.api.dry_run().tersely().apply(&kind.path_of(key), &body).await {
+            Err(error) if error.is_untypeable() => Err(Failure::new(Reason::InvalidManifest, error).about(key)),
+            Err(error) if error.lacks_right() => Err(Failure::from(error).about(key)),
+            Err(error) if error.is_missing_namespace() && !may_appear => Err(missing_namespace(scope, &key.namespace)),
+            _ => Ok(()),
+        }
+    }
+
+    async fn check_owner(&self, kind: &Kind, key: &ObjectKey, live: &Value) -> Result<(), Failure> {
+        let scope = self.scope;
+        let may_take = owner::unless_anothers(scope, kind, key, live).await? == Belongs::ToUs
+            || ownership::is_labelled(live, &scope.id)
+            || self.inventory.get(key) == Some(&Claim::Held)
+            || scope.policy.adoption == AdoptionPolicy::Objects
+            || scope.policy.create_namespace && *key == Kind::namespace().key("", &scope.target_namespace);
+        if may_take {
+            return Ok(());
+        }
+        scope.listen(kind, &key.namespace, &key.name);
+        let message = format!("{key} exists and belongs to no release; adoptionPolicy: Objects would take it over");
+        Err(Failure::new(Reason::Conflict, message))
+    }
+}
+
+pub fn missing_namespace(scope: &Scope, name: &str) -> Failure {
+    scope.listen(&Kind::namespace(), "", name);
+    Failure::new(Reason::NamespaceNotFound, format!("the namespace {name} doesn't exist"))
+}
+
+/// Creates the target namespace, unless it exists.
+pub async fn create_namespace(scope: &Scope) -> Result<(), ApiError> {
+    let name = &scope.target_namespace;
+    let namespace =
+        json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": {"name": name}}});
+    match scope.api.create(&Kind::namespace().collection(""), &namespace).await {
+        Err(error) if !error.is_conflict() => Err(error),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,139 @@
+//! One release's access to its cluster: its identity, its policy and its watches.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::Object;
+use super::tracker::Tracked;
+use crate::api::ReleaseId;
+use crate::api::policy::Policy;
+use crate::cluster::subscriptions::Listener;
+use crate::cluster::{Api, Catalog, Discovery, Kind};
+use crate::failure::{Failure, Reason};
+use crate::manifest::{ObjectKey, text};
+use crate::storage::{Pins, Records};
+
+/// How many requests one release has under way at most.
+pub const IN_FLIGHT: usize = 8;
+
+#[derive(Clone)]
+pub struct Scope {
+    /// Acts as the release's identity.
+    pub api: Api,
+    pub id: ReleaseId,
+    /// The namespace of the objects that name none.
+    pub target_namespace: String,
+    pub policy: Arc<Policy>,
+    pub discovery: Arc<Discovery>,
+    pub pins: Pins,
+    /// None for a single look at the release, which needn't hear of what changes afterwards.
+    pub watches: Option<Watches>,
+}
+
+/// The ways in which one release hears of changes.
+#[derive(Clone)]
+pub struct Watches {
+    /// Follows the release's own objects.
+    pub tracked: Arc<Tracked>,
+    /// Listens for the objects that the release only reads.
+    pub listener: Arc<Listener>,
+}
+
+/// How far some work has come. A release that waits holds no turn: a watch or a timer starts its next pass.
+#[must_use]
+#[derive(Debug, PartialEq)]
+pub enum Completion {
+    Done,
+    Waiting { what: String, at_most: Duration },
+}
+
+impl Scope {
+    pub fn tracked(&self) -> Option<&Tracked> {
+        self.watches.as_ref().map(|watches| &*watches.tracked)
+    }
+
+    pub fn listener(&self) -> Option<&Listener> {
+        self.watches.as_ref().map(|watches| &*watches.listener)
+    }
+
+    pub fn records(&self) -> Records<'_> {
+        Records { api: &self.api, id: &self.id }
+    }
+
+    /// Gives documents their namespace. `crds` are the release's CRDs that aren't among them.
+    pub async fn place(&self, documents: Vec<Value>, crds: &[Value]) -> Result<Vec<Object>, Failure> {
+        Object::place(documents, &self.target_namespace, &*self.catalog().await?, crds)
+    }
+
+    /// Wakes the release when this object changes. Call it before reading the object.
+    pub fn listen(&self, kind: &Kind, namespace: &str, name: &str) {
+        if let Some(listener) = self.listener() {
+            listener.listen(kind, namespace, name);
+        }
+    }
+
+    /// Reads one of the release's own objects, and follows it from now on.
+    pub async fn read(&self, kind: &Kind, key: &ObjectKey) -> Result<Option<Value>, Failure> {
+        let before = self.tracked().and_then(|tracked| {
+            tracked.follow(kind, key);
+            tracked.seen(key)
+        });
+        let live = self.api.get(&kind.path_of(key)).await.map_err(|error| Failure::from(error).about(key))?;
+        match (self.tracked(), &live) {
+            (Some(tracked), Some(live)) => tracked.note(key, live),
+            (Some(tracked), None) => tracked.note_absent(key, before),
+            (None, _) => {}
+        }
+        Ok(live)
+    }
+
+    /// Takes in the server's answer to a write.
+    pub fn note(&self, key: &ObjectKey, live: &Value) {
+        if let Some(tracked) = self.tracked() {
+            tracked.note(key, live);
+        }
+    }
+
+    pub async fn catalog(&self) -> Result<Arc<Catalog>, Failure> {
+        Ok(self.discovery.catalog().await?)
+    }
+
+    /// The kind that an object is written in. Discovery is repeated for a while, as its CRD may be new.
+    pub async fn kind_for(&self, object: &Object) -> Result<Kind, Failure> {
+        let mut catalog = self.catalog().await?;
+        for pause in [0, 50, 100, 200, 400, 800] {
+            if object.kind(&catalog).is_none() {
+                tokio::time::sleep(Duration::from_millis(pause)).await;
+                catalog = self.discovery.refresh().await?;
+            }
+        }
+        object.kind(&catalog).cloned().ok_or_else(|| unknown_kind(object, &catalog))
+    }
+
+    /// What is left of the release's `timeout` since a time that the server stamped, to the second.
+    pub fn time_left(&self, since: &Value) -> Duration {
+        let since = text(since).parse().unwrap_or_else(|_| Timestamp::now());
+        let elapsed = Timestamp::now().duration_since(since).try_into().unwrap_or_default();
+        (self.policy.timeout + Duration::from_secs(1)).saturating_sub(elapsed)
+    }
+
+    /// Waits for an object that is being deleted. It may lack the label that our watches select, so it is polled.
+    pub fn await_deletion(&self, key: &ObjectKey, live: &Value) -> Result<Completion, Failure> {
+        let left = self.time_left(&live["metadata"]["deletionTimestamp"]);
+        if left.is_zero() {
+            return Err(Failure::new(Reason::Timeout, format!("{key} is still being deleted")));
+        }
+        Ok(Completion::Waiting { what: format!("{key} to be deleted"), at_most: left.min(Duration::from_secs(2)) })
+    }
+}
+
+pub(super) fn unknown_kind(object: &Object, catalog: &Catalog) -> Failure {
+    let (key, version) = (&object.key, object.api_version());
+    if catalog.is_unsure(&key.group) {
+        return Failure::transient(format!("{key}: discovery of {version} is failing"));
+    }
+    Failure::new(Reason::UnknownKind, format!("{key}: the cluster doesn't serve the kind {} in {version}", key.kind))
+}

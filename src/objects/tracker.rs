@@ -1,0 +1,211 @@
+//! Watches every kind that releases hold, and remembers of each object only a fingerprint and its health.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use serde_json::Value;
+
+use super::health::{self, Health};
+use crate::cluster::watch::{self, Event, Start, Task};
+use crate::cluster::{Api, Kind, Selection};
+use crate::fields::ownership::{RELEASE_LABEL, RUN_ANNOTATION};
+use crate::fields::{fingerprint, hash_of};
+use crate::manifest::{ObjectKey, text};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Seen {
+    /// Changes with anything but status; None once the object is gone.
+    pub fingerprint: Option<u64>,
+    /// An object that is gone keeps its last health.
+    pub health: Health,
+    /// Its [`RUN_ANNOTATION`], hashed.
+    pub run: u64,
+    /// Whether a list or a read noticed its absence, and not an event, so that how it ended is unknown.
+    pub vanished: bool,
+    version: u64,
+}
+
+impl Seen {
+    fn of(key: &ObjectKey, live: &Value) -> Self {
+        Self {
+            fingerprint: Some(fingerprint(live)),
+            health: health::assess(key, live),
+            run: hash_of(text(&live["metadata"]["annotations"][RUN_ANNOTATION])),
+            vanished: false,
+            version: watch::version_of(live),
+        }
+    }
+}
+
+type Wake = Box<dyn Fn(&ObjectKey) + Send + Sync>;
+
+/// One release's view of its objects. Dropping it stops the watches that no other release needs.
+pub struct Tracked {
+    tracker: Arc<Tracker>,
+    label: String,
+    objects: Mutex<HashMap<ObjectKey, Seen>>,
+    watches: Mutex<HashMap<Selection, Arc<Task>>>,
+    wake: Wake,
+}
+
+pub struct Tracker {
+    api: Api,
+    /// Whether each namespace is watched by itself, which needs fewer rights and more connections.
+    per_namespace: bool,
+    releases: Mutex<HashMap<String, Vec<Weak<Tracked>>>>,
+    watches: Mutex<HashMap<Selection, Weak<Task>>>,
+    turns: Mutex<HashMap<ObjectKey, Weak<tokio::sync::Mutex<()>>>>,
+}
+
+impl Tracker {
+    pub fn new(api: Api, per_namespace: bool) -> Arc<Self> {
+        Arc::new(Self {
+            api,
+            per_namespace,
+            releases: Mutex::default(),
+            watches: Mutex::default(),
+            turns: Mutex::default(),
+        })
+    }
+
+    /// `wake` is called when an object's fingerprint or health changes.
+    pub fn track(self: &Arc<Self>, label: String, wake: Wake) -> Arc<Tracked> {
+        let (objects, watches) = (Mutex::default(), Mutex::default());
+        let tracked = Arc::new(Tracked { tracker: self.clone(), label: label.clone(), objects, watches, wake });
+        self.releases.lock().entry(label).or_default().push(Arc::downgrade(&tracked));
+        tracked
+    }
+
+    fn watch(self: &Arc<Self>, selection: &Selection) -> Arc<Task> {
+        let mut watches = self.watches.lock();
+        if let Some(running) = watches.get(selection).and_then(Weak::upgrade) {
+            return running;
+        }
+        let (tracker, selected, mut listed) = (self.clone(), selection.clone(), HashSet::new());
+        let handle = move |event| tracker.handle(&selected, event, &mut listed);
+        let task = Arc::new(watch::spawn(&self.api, selection.clone(), Start::WithList, handle));
+        watches.retain(|_, task| task.strong_count() > 0);
+        watches.insert(selection.clone(), Arc::downgrade(&task));
+        task
+    }
+
+    fn handle(&self, selection: &Selection, event: Event, listed: &mut HashSet<u64>) {
+        let (live, exists) = match &event {
+            Event::Listed(live) | Event::Changed(live) => (live, true),
+            Event::Deleted(live) => (live, false),
+            Event::Listing => return listed.clear(),
+            Event::Synced => return self.sweep(selection, &std::mem::take(listed)),
+            Event::Reconnected => return,
+        };
+        let (key, label) = (ObjectKey::of(live), text(&live["metadata"]["labels"][RELEASE_LABEL]));
+        let from_list = matches!(event, Event::Listed(_));
+        if from_list {
+            listed.insert(hash_of((label, &key)));
+        }
+        let interested = self.releases.lock().get(label).cloned().unwrap_or_default();
+        for release in interested.iter().filter_map(Weak::upgrade) {
+            let seen = Seen::of(&key, live);
+            if release.update(&key, Seen { fingerprint: seen.fingerprint.filter(|_| exists), ..seen }, from_list) {
+                (release.wake)(&key);
+            }
+        }
+    }
+
+    /// Marks the objects that a list lacked as gone, and wakes their releases, which read them before they act.
+    fn sweep(&self, selection: &Selection, listed: &HashSet<u64>) {
+        let releases: Vec<_> = self.releases.lock().values().flatten().filter_map(Weak::upgrade).collect();
+        for release in releases {
+            let mut objects = release.objects.lock();
+            let missing = objects.iter_mut().filter(|(key, seen)| {
+                key.is(&selection.kind.group, &selection.kind.name)
+                    && (selection.namespace.is_empty() || selection.namespace == key.namespace)
+                    && seen.fingerprint.is_some()
+                    && !listed.contains(&hash_of((&release.label, key)))
+            });
+            for (key, seen) in missing {
+                (seen.fingerprint, seen.vanished) = (None, true);
+                (release.wake)(key);
+            }
+        }
+    }
+}
+
+impl Tracked {
+    /// Makes sure that changes to this object are heard of. Call it before reading the object.
+    pub fn follow(&self, kind: &Kind, key: &ObjectKey) {
+        let selection = self.selection(kind, key);
+        self.watches.lock().entry(selection).or_insert_with_key(|selection| self.tracker.watch(selection));
+    }
+
+    fn selection(&self, kind: &Kind, key: &ObjectKey) -> Selection {
+        let namespace = if self.tracker.per_namespace { &key.namespace } else { "" };
+        Selection::new(kind.clone(), namespace).labelled(RELEASE_LABEL)
+    }
+
+    /// Forgets all objects but these, and stops following their kinds.
+    pub fn keep_only<'a>(&self, objects: impl Iterator<Item = (&'a Kind, &'a ObjectKey)>) {
+        let (selections, keys): (HashSet<_>, HashSet<_>) =
+            objects.map(|(kind, key)| (self.selection(kind, key), key)).unzip();
+        self.objects.lock().retain(|key, _| keys.contains(key));
+        self.watches.lock().retain(|selection, _| selections.contains(selection));
+    }
+
+    /// Releases take turns at an object, so that two can't both find it missing and both create it.
+    pub async fn turn(&self, key: &ObjectKey) -> tokio::sync::OwnedMutexGuard<()> {
+        let turn = {
+            let mut turns = self.tracker.turns.lock();
+            turns.retain(|_, turn| turn.strong_count() > 0);
+            let turn = turns.get(key).and_then(Weak::upgrade).unwrap_or_default();
+            turns.insert(key.clone(), Arc::downgrade(&turn));
+            turn
+        };
+        turn.lock_owned().await
+    }
+
+    pub fn seen(&self, key: &ObjectKey) -> Option<Seen> {
+        self.objects.lock().get(key).copied()
+    }
+
+    /// Takes in what a request returned, which may be ahead of the watch.
+    pub fn note(&self, key: &ObjectKey, live: &Value) {
+        self.update(key, Seen::of(key, live), false);
+    }
+
+    /// Takes in that a read found nothing, unless the watch has brought news since `before` was seen.
+    pub fn note_absent(&self, key: &ObjectKey, before: Option<Seen>) {
+        if let Some(seen) = self.objects.lock().get_mut(key)
+            && seen.fingerprint.is_some()
+            && before.is_some_and(|before| before.version == seen.version)
+        {
+            (seen.fingerprint, seen.vanished) = (None, true);
+        }
+    }
+
+    /// Returns whether the fingerprint or the health has changed. An older state is believed only from a list, because
+    /// the server may have been restored from a backup.
+    fn update(&self, key: &ObjectKey, new: Seen, from_list: bool) -> bool {
+        let mut objects = self.objects.lock();
+        let Some(old) = objects.get_mut(key) else {
+            objects.insert(key.clone(), new);
+            return true;
+        };
+        if new.version < old.version && !from_list {
+            return false;
+        }
+        let old = std::mem::replace(old, new);
+        (old.fingerprint, old.health) != (new.fingerprint, new.health)
+    }
+}
+
+impl Drop for Tracked {
+    fn drop(&mut self) {
+        let mut releases = self.tracker.releases.lock();
+        if let Some(same) = releases.get_mut(&self.label) {
+            same.retain(|release| release.strong_count() > 0);
+            if same.is_empty() {
+                releases.remove(&self.label);
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Which hooks of an event run, in which order, and how their progress is kept in the pin.
+
+use super::history::run_id;
+use crate::storage::{HookRun, Pin, Record, RecordHook};
+
+/// The hooks of `event` in Helm's order, each with its index in the record. There are none once the event is over.
+pub fn due<'a>(pin: &Pin, record: &'a Record, event: &str) -> Vec<(usize, &'a RecordHook)> {
+    let is_over = pin.progress.events.contains(event);
+    let mut due: Vec<_> = record.hooks.iter().enumerate().filter(|(_, hook)| !is_over && hook.runs_on(event)).collect();
+    due.sort_by_key(|(_, hook)| (hook.weight, &hook.name));
+    due
+}
+
+#[derive(Debug, PartialEq)]
+pub enum HookState {
+    /// The hook has yet to start or to end, or is to be tried again.
+    Due,
+    Succeeded,
+    /// The hook failed, and a crash came before the revision was marked failed. That is done before the hook runs
+    /// again, because what follows may be a rollback and not a retry.
+    FailedUnrecorded,
+}
+
+pub fn state(pin: &Pin, event: &str, hook: usize) -> HookState {
+    let progress = &pin.progress;
+    match progress.hooks.iter().find(|run| run.event == event && run.hook == hook).map(|run| run.succeeded) {
+        Some(true) => HookState::Succeeded,
+        Some(false) if progress.failure.is_none() && !progress.uninstalling => HookState::FailedUnrecorded,
+        _ => HookState::Due,
+    }
+}
+
+pub fn after_run(mut pin: Pin, run: HookRun) -> Pin {
+    pin.progress.hooks.retain(|old| old.event != run.event || old.hook != run.hook);
+    pin.progress.hooks.push(run);
+    pin
+}
+
+/// Readies a retry of `event`, which runs the hooks with the indexes `repeated` again, and makes new objects for them.
+pub fn after_failure(mut pin: Pin, event: &str, repeated: &[usize]) -> Pin {
+    pin.progress.hooks.retain(|run| run.event != event || !repeated.contains(&run.hook));
+    pin.progress.run = run_id(&pin.progress.run);
+    pin
+}
+
+pub fn after_event(mut pin: Pin, event: &str) -> Pin {
+    pin.progress.events.insert(event.into());
+    pin
+}

@@ -1,0 +1,58 @@
+//! Which manifest the live objects are held to, and what is done about one that differs from it.
+
+use serde_json::Value;
+
+use super::{State, Stored, rollout};
+use crate::api::ReleaseId;
+use crate::api::policy::{DriftMode, Policy};
+use crate::fields::{self, ceded, ownership};
+use crate::objects::Object;
+use crate::objects::tracker::Seen;
+use crate::storage::Entry;
+
+/// The revision whose manifest is kept up, and a later one that is only partly applied. Both have intact records.
+pub fn revisions(stored: &Stored) -> Option<(&Entry, Option<&Entry>)> {
+    let (kept, attempt) = match stored.state() {
+        State::Deployed | State::Unwritten => (stored.last_success(), None),
+        State::Unfinished if rollout::is_applied(&stored.pin) => (stored.last(), None),
+        State::Unfinished => (stored.last_success(), stored.last()),
+        _ => (None, None),
+    };
+    // After someone else's revision, our last success says nothing of what should be there.
+    let is_overtaken = |entry: &&Entry| stored.deployed().is_some_and(|head| head.revision > entry.revision);
+    let is_intact = |entry: &&Entry| stored.intact(entry.revision).is_some();
+    Some((kept.filter(|entry| !is_overtaken(entry)).filter(is_intact)?, attempt.filter(is_intact)))
+}
+
+/// A suspended release only reports its drift.
+fn mode(policy: &Policy) -> DriftMode {
+    if policy.suspend && policy.drift.mode == DriftMode::Repair { DriftMode::Report } else { policy.drift.mode }
+}
+
+/// What is done about a missing object. None if its absence is fine. `seen` is what the watch last saw of it.
+pub fn when_absent(object: &Object, seen: Option<Seen>, policy: &Policy) -> Option<DriftMode> {
+    // Running a finished task again does harm, so one is made again only if it was seen deleted before its end.
+    let never_restarts = matches!(object.body["spec"]["restartPolicy"].as_str(), Some("Never" | "OnFailure"));
+    let can_end = object.key.is_task() && (object.key.kind == "Job" || never_restarts);
+    let was_cut_short = seen.is_some_and(|seen| !seen.vanished && !seen.health.has_ended());
+    let may_be_absent = can_end && !was_cut_short || ceded::is_ignored(&policy.drift, &object.key);
+    (!may_be_absent).then(|| mode(policy))
+}
+
+/// What is done with an object that exists.
+pub struct WhenPresent {
+    /// What is done about its drift.
+    pub mode: DriftMode,
+    /// Whether it is first given our label, and Helm's fields in it are taken over.
+    pub needs_claim: bool,
+}
+
+/// `is_changing` says that an unfinished revision has yet to change the object.
+pub fn when_present(object: &Object, live: &Value, is_changing: bool, id: &ReleaseId, policy: &Policy) -> WhenPresent {
+    let is_left = is_changing || ceded::is_ignored(&policy.drift, &object.key) || ceded::is_exempt(policy, live);
+    let mode = if is_left { DriftMode::Disabled } else { mode(policy) };
+    // A label that someone took off an object of ours is drift like any other, and needs no claim.
+    let is_mended_by_repair =
+        mode == DriftMode::Repair && !ownership::has_helm_fields(live) && !fields::ours(live).is_null();
+    WhenPresent { mode, needs_claim: ownership::needs_claim(live, id) && !policy.suspend && !is_mended_by_repair }
+}

@@ -1,0 +1,146 @@
+//! What [`decide`](super::decide) is given, and what it answers.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::Stored;
+use crate::api::policy::Policy;
+use crate::api::status::Cause;
+use crate::failure::Failure;
+use crate::storage::{Inputs, Pin};
+
+/// What is known at the start of a decision.
+#[derive(Clone, Copy)]
+pub struct Facts<'a> {
+    pub now: Timestamp,
+    pub stored: &'a Stored,
+    pub policy: &'a Policy,
+    pub generation: i64,
+    /// The digests of the spec and of `redeploy`, as [`Inputs`] has them. None if the spec is invalid.
+    pub spec: Option<(&'a str, &'a str)>,
+    /// Whether the deployed workloads have rolled out.
+    pub is_ready: bool,
+    /// Why this pass could not read or repair the deployed objects, if it could not.
+    pub repair_failure: Option<&'a Failure>,
+    pub verified: Option<&'a Verified>,
+    /// The [attempt](super::attempt) that has failed so recently that it may not be repeated yet.
+    pub blocked_attempt: Option<u64>,
+}
+
+/// Inputs that were found to render exactly the pinned manifest, although they may be newer than the pin's.
+///
+/// A later difference is then not blamed on a change of the chart or the values that had no effect.
+pub struct Verified {
+    inputs: Inputs,
+    /// The inputs and the hash of the pin that they were compared with.
+    pin: (Inputs, String),
+}
+
+impl Verified {
+    /// None unless the findings show a pinned render with the pin's hash.
+    pub fn from(pin: &Pin, findings: &Findings) -> Option<Self> {
+        let inputs = findings.inputs.as_ref()?.as_ref().ok()?.clone();
+        let is_same = findings.pinned.as_ref()?.hash.as_ref() == Some(&pin.render.hash);
+        is_same.then(|| Self { inputs, pin: (pin.inputs.clone(), pin.render.hash.clone()) })
+    }
+
+    /// The inputs, unless the pin has been replaced since.
+    pub(super) fn inputs_for(&self, pin: &Pin) -> Option<&Inputs> {
+        (self.pin.0 == pin.inputs && self.pin.1 == pin.render.hash).then_some(&self.inputs)
+    }
+}
+
+/// Something that a decision depends on and that is costly to find out, so it is fetched or rendered only on demand.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Need {
+    Inputs,
+    PinnedRender,
+    RenderWithOldCapabilities,
+    FreshRender,
+    Resemblance,
+    Dependencies,
+}
+
+/// The answers so far, with one field for each [`Need`].
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    /// The digests of the chart and the values, or why they can't be had.
+    pub inputs: Option<Result<Inputs, Failure>>,
+    /// The manifest hash of the newest record, if that is deployed and readable. It is found along with `inputs`.
+    pub deployed_hash: Option<String>,
+    pub pinned: Option<PinnedRender>,
+    /// Whether the pinned render has the pin's hash when it is also given the capabilities of that time.
+    pub is_same_with_old_capabilities: Option<bool>,
+    /// The hash of the render that a true upgrade would make.
+    pub fresh_hash: Option<String>,
+    /// Whether the newest record could have come from the present inputs.
+    pub resembles: Option<bool>,
+    /// The dependencies that aren't ready, each in words.
+    pub unready_dependencies: Option<Vec<String>>,
+}
+
+/// A render of the present inputs under the circumstances of the pinned one.
+#[derive(Clone, Debug, Default)]
+pub struct PinnedRender {
+    /// None if the chart failed to render.
+    pub hash: Option<String>,
+    pub have_capabilities_changed: bool,
+    /// The lookups whose answers differ from those in the pin.
+    pub changed_lookups: Vec<String>,
+}
+
+/// Where a revision's manifest comes from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Content {
+    /// A true install or upgrade, with a new seed and the present time.
+    Fresh,
+    /// An install with the old seed, so that passwords still fit the data that an uninstall left behind.
+    Reseeded,
+    /// The render under the pin's circumstances.
+    Pinned,
+    /// The stored manifest of this revision.
+    CopyOf(u32),
+}
+
+/// What a pass does next.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    /// The release is as its spec asks.
+    Rest,
+    /// Make a revision.
+    Revise(Cause, Content),
+    /// Go on with the newest revision.
+    Resume,
+    /// Enter the newest record in the pin as it is, with the circumstances of this render, and make no revision.
+    Accept(Content),
+    /// The workloads have rolled out, or no longer have to.
+    EndProbation,
+    /// The workloads have not rolled out in time, so the revision has failed.
+    FailProbation,
+    /// Someone else's operation never finished, so its record is marked failed.
+    BreakLock,
+    /// The resource is suspended. A pending record of ours is marked failed, and nothing else is written.
+    Suspend {
+        is_applied: bool,
+    },
+    Wait(Wait),
+    /// Nothing can be decided, for this cause.
+    Fail(Failure),
+}
+
+/// Why nothing is written for now.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Wait {
+    /// Someone else's Helm operation has this long to finish.
+    Lock(Duration),
+    /// A `helm test` has this long to finish.
+    Test(Duration),
+    Dependencies(Vec<String>),
+    /// The same attempt has just failed.
+    Retry,
+    /// There were too many revisions that nobody asked for, so the next waits until this time.
+    Churn(Timestamp, Cause),
+    /// The spec is applied, but its source can't say whether the chart has changed.
+    Source(Failure),
+}

@@ -1,0 +1,79 @@
+//! The gaps between tries, on a paused clock.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep_until};
+
+use crate::failure::{Failure, Reason};
+use crate::plan::retry::Retries;
+use crate::plan::{Conclusion, Flow, Outcome, Update};
+
+fn failure(reason: Reason) -> Failure {
+    Failure::new(reason, "")
+}
+
+/// Fails a try of `attempt`, sleeps until its retry is due, and returns the seconds that this took.
+async fn fail_and_wait(retries: &mut Retries, attempt: u64, reason: Reason) -> Option<f64> {
+    let start = Instant::now();
+    retries.after_attempt(attempt, Err(failure(reason)), false, start).unwrap();
+    let due = retries.due_times().min()?;
+    assert_eq!(retries.blocked_attempt(start), Some(attempt));
+    sleep_until(due).await;
+    assert_eq!(retries.blocked_attempt(Instant::now()), None);
+    Some(start.elapsed().as_secs_f64())
+}
+
+#[tokio::test(start_paused = true)]
+async fn gaps_double_up_to_the_limit_of_their_class() {
+    for (reason, expected) in [
+        (Reason::ApiUnavailable, [0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 15.0, 15.0, 15.0]),
+        (Reason::HookFailed, [1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 60.0, 60.0, 60.0]),
+        (Reason::ImmutableField, [5.0, 10.0, 20.0, 40.0, 80.0, 160.0, 320.0, 600.0, 600.0]),
+    ] {
+        let mut retries = Retries::default();
+        for gap in expected {
+            assert_eq!(fail_and_wait(&mut retries, 1, reason).await, Some(gap), "{reason:?}");
+        }
+    }
+    assert_eq!(fail_and_wait(&mut Retries::default(), 1, Reason::Conflict).await, None);
+}
+
+#[tokio::test(start_paused = true)]
+async fn another_attempt_or_another_class_starts_with_the_first_gap() {
+    let mut retries = Retries::default();
+    for (attempt, reason, gap) in [
+        (1, Reason::Denied, 1.0),
+        (1, Reason::Forbidden, 2.0),
+        (2, Reason::Denied, 1.0),
+        (2, Reason::ApiUnavailable, 0.25),
+    ] {
+        assert_eq!(fail_and_wait(&mut retries, attempt, reason).await, Some(gap));
+    }
+    assert_eq!(retries.transient_for(Instant::now()), Some(Duration::from_millis(250)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_retry_that_waits_for_its_hook_keeps_the_gaps_growing_and_the_failure_in_status() {
+    let mut retries = Retries::default();
+    fail_and_wait(&mut retries, 1, Reason::HookFailed).await;
+    let waiting = Flow::End(Conclusion::in_progress("the hook", Duration::ZERO));
+    let flow = retries.after_attempt(1, Ok(waiting), true, Instant::now());
+    assert!(matches!(flow, Ok(Flow::End(Conclusion { update: Update::Keep, .. }))), "{flow:?}");
+    assert_eq!(fail_and_wait(&mut retries, 1, Reason::HookFailed).await, Some(2.0));
+
+    retries.after_attempt(1, Ok(Flow::End(Conclusion::of(Outcome::Applied))), true, Instant::now()).unwrap();
+    assert_eq!(retries.due_times().count(), 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_outage_reaches_status_only_for_a_generation_that_status_does_not_describe() {
+    let (mut retries, outage) = (Retries::default(), failure(Reason::ApiUnavailable));
+    let ended = retries.after_pass(Err(outage.clone()), false, Instant::now());
+    assert_eq!(ended, Conclusion::of(Outcome::Failed(outage.clone())));
+    assert_eq!(retries.after_pass(Err(outage.clone()), true, Instant::now()).update, Update::Log(outage));
+    assert_eq!(Vec::from_iter(retries.due_times()), [Instant::now() + Duration::from_millis(500)]);
+    assert!(retries.is_in_outage());
+
+    retries.after_pass(Ok(Update::Keep.into()), true, Instant::now());
+    assert!(!retries.is_in_outage() && retries.due_times().count() == 0);
+}

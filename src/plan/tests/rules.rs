@@ -1,0 +1,340 @@
+//! The rules, case by case.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use jiff::SignedDuration;
+
+use super::fixtures::{NOW, add_record, empty_pin, record};
+use crate::api::policy::{OnFailure, Policy};
+use crate::api::status::Cause;
+use crate::failure::{Failure, Reason};
+use crate::manifest::ObjectKey;
+use crate::plan::{
+    Content, Facts, Findings, Need, PinnedRender, State, Step, Stored, Verified, Wait, attempt, decide, rollout,
+};
+use crate::storage::RecordStatus::{self, *};
+use crate::storage::{Action, Claim, Entry, Inputs, Pin, Secrecy};
+
+static POLICY: LazyLock<Policy> = LazyLock::new(Policy::default);
+const IDLE: Duration = Duration::from_secs(100);
+
+fn entry(revision: u32, cause: Cause, action: Action, manifest: &str) -> Entry {
+    Entry {
+        revision,
+        cause,
+        action,
+        generation: 1,
+        manifest_hash: manifest.into(),
+        record_digest: record(revision, manifest).digest(),
+        chart_version: String::new(),
+        at: NOW,
+        summary: String::new(),
+        secrecy: Secrecy::Nothing,
+        copy_of: None,
+        succeeded: false,
+        unproven: false,
+    }
+}
+
+/// Revision 1 of the manifest "one" has succeeded, and revision 2 is of "two".
+fn upgraded(succeeded: bool) -> Pin {
+    let mut pin = empty_pin();
+    pin.render.hash = "two".into();
+    pin.entries = vec![
+        Entry { succeeded: true, ..entry(1, Cause::Installed, Action::Install, "one") },
+        Entry { succeeded, ..entry(2, Cause::SpecChanged, Action::Upgrade, "two") },
+    ];
+    pin
+}
+
+fn with<T>(mut value: T, change: impl FnOnce(&mut T)) -> T {
+    change(&mut value);
+    value
+}
+
+fn failed() -> Pin {
+    with(upgraded(false), |pin| pin.progress.failure = Some(Default::default()))
+}
+
+fn stored(pin: &Pin, records: &[(u32, RecordStatus, &str)]) -> Stored {
+    let mut stored = Stored::without_records(pin.clone());
+    for (revision, status, manifest) in records {
+        add_record(&mut stored, Arc::new(record(*revision, manifest)), *status, NOW - IDLE);
+    }
+    stored
+}
+
+fn deployed(pin: &Pin) -> Stored {
+    stored(pin, &[(1, Superseded, "one"), (2, Deployed, "two")])
+}
+
+fn unfinished(pin: &Pin) -> Stored {
+    stored(pin, &[(1, Deployed, "one"), (2, Failed, "two")])
+}
+
+fn facts(stored: &Stored) -> Facts<'_> {
+    Facts {
+        now: NOW,
+        stored,
+        policy: &POLICY,
+        generation: 1,
+        spec: Some(("", "")),
+        is_ready: false,
+        repair_failure: None,
+        verified: None,
+        blocked_attempt: None,
+    }
+}
+
+/// The inputs are as the pin has them, nothing is rendered yet, and there are no dependencies.
+fn fetched(stored: &Stored) -> Findings {
+    let newest = stored.newest().filter(|head| head.status == Deployed).and(stored.newest_record());
+    Findings {
+        inputs: Some(Ok(Inputs::default())),
+        deployed_hash: newest.map(|record| record.manifest.clone()),
+        unready_dependencies: Some(Vec::new()),
+        ..Findings::default()
+    }
+}
+
+/// As [`fetched`], and the pinned render has this hash.
+fn rendered(stored: &Stored, hash: &str) -> Findings {
+    Findings { pinned: Some(PinnedRender { hash: Some(hash.into()), ..PinnedRender::default() }), ..fetched(stored) }
+}
+
+fn unchanged(stored: &Stored) -> Findings {
+    rendered(stored, &stored.pin.render.hash)
+}
+
+fn changing(findings: Findings, change: impl FnOnce(&mut Inputs)) -> Findings {
+    Findings { inputs: Some(Ok(with(Inputs::default(), change))), ..findings }
+}
+
+fn revise(cause: Cause) -> Result<Step, Need> {
+    Ok(Step::Revise(cause, Content::Fresh))
+}
+
+#[test]
+fn the_state_follows_from_the_pin_and_the_newest_record() {
+    let (none, done, begun, failed) = (empty_pin(), upgraded(true), upgraded(false), failed());
+    let cases = [
+        (&none, None, State::Absent),
+        (&none, Some((4, Uninstalled, "x")), State::Absent),
+        (&none, Some((4, Deployed, "x")), State::Unpinned),
+        (&none, Some((4, Failed, "x")), State::Unpinned),
+        (&none, Some((1, PendingInstall, "x")), State::Locked),
+        (&done, Some((2, Deployed, "two")), State::Deployed),
+        (&done, Some((2, Deployed, "forged")), State::Foreign),
+        (&done, Some((3, Deployed, "two")), State::Foreign),
+        (&done, Some((1, Superseded, "one")), State::Foreign),
+        (&done, Some((2, Superseded, "two")), State::Unfinished),
+        (&done, Some((3, PendingRollback, "one")), State::Locked),
+        (&done, Some((2, Uninstalling, "two")), State::Locked),
+        (&done, Some((2, Uninstalled, "two")), State::Removed),
+        (&done, None, State::Removed),
+        (&begun, Some((1, Deployed, "one")), State::Unwritten),
+        (&begun, None, State::Unwritten),
+        (&begun, Some((2, PendingUpgrade, "two")), State::Unfinished),
+        (&begun, Some((2, Deployed, "two")), State::Unfinished),
+        (&begun, Some((2, PendingUpgrade, "theirs")), State::Locked),
+        (&begun, Some((2, Uninstalled, "two")), State::Removed),
+        (&failed, Some((2, Failed, "two")), State::Unfinished),
+        (&failed, Some((1, Deployed, "one")), State::Foreign),
+        (&failed, None, State::Removed),
+    ];
+    for (row, (pin, newest, expected)) in cases.into_iter().enumerate() {
+        assert_eq!(stored(pin, newest.as_slice()).state(), expected, "row {row}: {newest:?}");
+    }
+}
+
+#[test]
+fn with_unchanged_inputs_only_unfinished_or_foreign_work_is_touched() {
+    let (done, begun) = (upgraded(true), upgraded(false));
+    let adopted = with(upgraded(true), |pin| pin.render.hash = "with other passwords".into());
+    let (one, two, theirs) = ((1, Superseded, "one"), (2, Superseded, "two"), (3, Deployed, "theirs"));
+    let reverted = |content| Step::Revise(Cause::Reverted, content);
+    let cases = [
+        (stored(&empty_pin(), &[]), Step::Revise(Cause::Installed, Content::Fresh)),
+        (deployed(&done), Step::Rest),
+        (stored(&begun, &[(1, Deployed, "one"), (2, PendingUpgrade, "two")]), Step::Resume),
+        (unfinished(&failed()), Step::Resume),
+        (stored(&begun, &[(1, Deployed, "one")]), Step::Revise(Cause::SpecChanged, Content::Pinned)),
+        (stored(&done, &[one, two, (3, Deployed, "two")]), Step::Accept(Content::Pinned)),
+        (stored(&done, &[one, two, theirs]), reverted(Content::CopyOf(2))),
+        (stored(&done, &[one, theirs]), reverted(Content::Pinned)),
+        (stored(&adopted, &[one, theirs]), reverted(Content::Fresh)),
+        (stored(&done, &[]), reverted(Content::Reseeded)),
+    ];
+    for (row, (stored, expected)) in cases.into_iter().enumerate() {
+        assert_eq!(decide(&facts(&stored), &unchanged(&stored)), Ok(expected), "row {row}");
+    }
+}
+
+#[test]
+fn someone_elses_operation_has_the_timeout_to_finish_even_if_the_spec_changes() {
+    let locked = stored(&upgraded(true), &[(3, PendingRollback, "one")]);
+    let waiting = Ok(Step::Wait(Wait::Lock(POLICY.timeout - IDLE)));
+    assert_eq!(decide(&facts(&locked), &fetched(&locked)), waiting);
+    assert_eq!(decide(&facts(&locked), &changing(fetched(&locked), |inputs| inputs.spec = "new".into())), waiting);
+    assert_eq!(decide(&Facts { now: NOW + POLICY.timeout, ..facts(&locked) }, &fetched(&locked)), Ok(Step::BreakLock));
+}
+
+#[test]
+fn a_change_makes_a_revision_unless_a_true_upgrade_would_change_nothing() {
+    let (done, failed) = (deployed(&upgraded(true)), unfinished(&failed()));
+    let new_chart = |stored, fresh_hash: Option<&str>| {
+        let findings = Findings { fresh_hash: fresh_hash.map(String::from), ..rendered(stored, "other") };
+        changing(findings, |inputs| inputs.chart = "new".into())
+    };
+    let cases = [
+        (&done, Findings::default(), Err(Need::Inputs)),
+        (&done, fetched(&done), Err(Need::PinnedRender)),
+        (&done, changing(fetched(&done), |inputs| inputs.spec = "new".into()), revise(Cause::SpecChanged)),
+        (&done, changing(fetched(&done), |inputs| inputs.redeploy = "new".into()), revise(Cause::Redeployed)),
+        (&done, new_chart(&done, None), Err(Need::FreshRender)),
+        (&done, new_chart(&done, Some("two")), Ok(Step::Accept(Content::Fresh))),
+        (&done, new_chart(&done, Some("three")), revise(Cause::ChartChanged)),
+        (&failed, new_chart(&failed, Some("two")), revise(Cause::ChartChanged)),
+    ];
+    for (row, (stored, findings, expected)) in cases.into_iter().enumerate() {
+        assert_eq!(decide(&facts(stored), &findings), expected, "row {row}");
+    }
+}
+
+#[test]
+fn the_cause_that_is_blamed_is_one_that_had_an_effect() {
+    let done = deployed(&upgraded(true));
+    let differs = || Findings { fresh_hash: Some("three".into()), ..rendered(&done, "other") };
+    let new_values = |findings| changing(findings, |inputs| inputs.values = "new".into());
+    let new_capabilities = |is_same_with_old_capabilities| {
+        let pinned = Some(PinnedRender { have_capabilities_changed: true, ..PinnedRender::default() });
+        new_values(Findings { pinned, is_same_with_old_capabilities, ..differs() })
+    };
+    let verified = Verified::from(&done.pin, &new_values(unchanged(&done)));
+    let of_another_pin = with(done.clone(), |stored| stored.pin.render.hash = "earlier".into());
+    let outdated = Verified::from(&of_another_pin.pin, &new_values(unchanged(&of_another_pin)));
+    let cases = [
+        (differs(), None, revise(Cause::LookupChanged)),
+        (new_values(differs()), None, revise(Cause::ValuesChanged)),
+        (new_values(differs()), verified.as_ref(), revise(Cause::LookupChanged)),
+        (new_values(differs()), outdated.as_ref(), revise(Cause::ValuesChanged)),
+        (new_capabilities(None), None, Err(Need::RenderWithOldCapabilities)),
+        (new_capabilities(Some(true)), None, revise(Cause::CapabilitiesChanged)),
+        (new_capabilities(Some(false)), None, revise(Cause::ValuesChanged)),
+    ];
+    for (row, (findings, verified, expected)) in cases.into_iter().enumerate() {
+        assert_eq!(decide(&Facts { verified, ..facts(&done) }, &findings), expected, "row {row}");
+    }
+}
+
+#[test]
+fn a_record_with_no_pin_stands_if_the_inputs_could_have_made_it() {
+    for (status, resembles, expected) in [
+        (Deployed, None, Err(Need::Resemblance)),
+        (Deployed, Some(true), Ok(Step::Accept(Content::Fresh))),
+        (Deployed, Some(false), revise(Cause::Adopted)),
+        (Failed, None, revise(Cause::Adopted)),
+    ] {
+        let stored = stored(&empty_pin(), &[(4, status, "x")]);
+        assert_eq!(decide(&facts(&stored), &Findings { resembles, ..fetched(&stored) }), expected);
+    }
+}
+
+#[test]
+fn only_a_failed_upgrade_is_rolled_back_and_only_to_an_intact_record() {
+    let policy = Policy { on_failure: OnFailure::Rollback, ..Policy::default() };
+    let install = with(failed(), |pin| pin.entries[1].action = Action::Install);
+    let probation = |end| deployed(&with(upgraded(true), |pin| pin.progress.probation = Some(end)));
+    let without_first = |stored: Stored| with(stored, |stored| drop(stored.records.remove(&1)));
+    let cases = [
+        (unfinished(&failed()), false, Step::Revise(Cause::RolledBack, Content::CopyOf(1))),
+        (unfinished(&upgraded(false)), false, Step::Resume),
+        (unfinished(&install), false, Step::Resume),
+        (without_first(unfinished(&failed())), false, Step::Resume),
+        (probation(NOW + policy.timeout), false, Step::Rest),
+        (probation(NOW), false, Step::FailProbation),
+        (probation(NOW), true, Step::EndProbation),
+        (without_first(probation(NOW)), false, Step::EndProbation),
+    ];
+    for (row, (stored, is_ready, expected)) in cases.into_iter().enumerate() {
+        let facts = Facts { policy: &policy, is_ready, ..facts(&stored) };
+        assert_eq!(decide(&facts, &unchanged(&stored)), Ok(expected), "row {row}");
+    }
+}
+
+#[test]
+fn a_loop_holds_back_only_the_revisions_that_nobody_asked_for() {
+    let looping = deployed(&with(upgraded(true), |pin| pin.churn = vec![NOW; 5]));
+    let lookup = Findings { fresh_hash: Some("three".into()), ..rendered(&looping, "other") };
+    let pinned = Some(PinnedRender { have_capabilities_changed: true, ..PinnedRender::default() });
+    let capabilities = Findings { pinned, is_same_with_old_capabilities: Some(true), ..lookup.clone() };
+    let delayed = |cause| Ok(Step::Wait(Wait::Churn(NOW + SignedDuration::from_mins(1), cause)));
+    for (findings, expected) in [
+        (lookup.clone(), delayed(Cause::LookupChanged)),
+        (capabilities, delayed(Cause::CapabilitiesChanged)),
+        (changing(lookup.clone(), |inputs| inputs.values = "new".into()), revise(Cause::ValuesChanged)),
+        (changing(lookup, |inputs| inputs.chart = "new".into()), revise(Cause::ChartChanged)),
+    ] {
+        assert_eq!(decide(&facts(&looping), &findings), expected);
+    }
+}
+
+#[test]
+fn a_suspended_release_needs_no_inputs() {
+    let (done, policy) = (deployed(&upgraded(true)), Policy { suspend: true, ..Policy::default() });
+    for (spec, is_applied) in [(Some(("", "")), true), (Some(("new", "")), false), (None, false)] {
+        let facts = Facts { policy: &policy, spec, ..facts(&done) };
+        assert_eq!(decide(&facts, &Findings::default()), Ok(Step::Suspend { is_applied }));
+    }
+}
+
+#[test]
+fn an_outage_of_the_source_is_a_failure_only_if_the_spec_is_not_applied() {
+    let (done, outage) = (deployed(&upgraded(true)), Failure::new(Reason::SourceUnavailable, "down"));
+    let findings = Findings { inputs: Some(Err(outage.clone())), ..Findings::default() };
+    assert_eq!(decide(&facts(&done), &findings), Ok(Step::Wait(Wait::Source(outage.clone()))));
+    assert_eq!(decide(&Facts { spec: Some(("new", "")), ..facts(&done) }, &findings), Ok(Step::Fail(outage)));
+}
+
+#[test]
+fn an_unreadable_object_holds_up_no_change_and_fails_no_probation() {
+    let forbidden = Failure::new(Reason::Forbidden, "no");
+    let on_probation = deployed(&with(upgraded(true), |pin| pin.progress.probation = Some(NOW)));
+    let facts = Facts { repair_failure: Some(&forbidden), ..facts(&on_probation) };
+    assert_eq!(decide(&facts, &unchanged(&on_probation)), Ok(Step::Fail(forbidden.clone())));
+    let findings = changing(fetched(&on_probation), |inputs| inputs.spec = "new".into());
+    assert_eq!(decide(&Facts { spec: Some(("new", "")), ..facts }, &findings), revise(Cause::SpecChanged));
+}
+
+#[test]
+fn dependencies_hold_up_a_new_render_and_nothing_else() {
+    let (absent, failed, db) = (stored(&empty_pin(), &[]), unfinished(&failed()), vec!["db".to_owned()]);
+    for (stored, unready_dependencies, expected) in [
+        (&absent, None, Err(Need::Dependencies)),
+        (&absent, Some(db.clone()), Ok(Step::Wait(Wait::Dependencies(db.clone())))),
+        (&failed, Some(db), Ok(Step::Resume)),
+    ] {
+        assert_eq!(decide(&facts(stored), &Findings { unready_dependencies, ..unchanged(stored) }), expected);
+    }
+}
+
+#[test]
+fn an_attempt_that_has_just_failed_waits_and_any_other_goes_ahead() {
+    let failed = unfinished(&failed());
+    let facts =
+        Facts { blocked_attempt: attempt(&facts(&failed), &unchanged(&failed), &Step::Resume), ..facts(&failed) };
+    assert_eq!(decide(&facts, &unchanged(&failed)), Ok(Step::Wait(Wait::Retry)));
+    assert_eq!(decide(&Facts { generation: 2, ..facts }, &unchanged(&failed)), Ok(Step::Resume));
+    assert_eq!(decide(&facts, &rendered(&failed, "other")), revise(Cause::LookupChanged));
+}
+
+#[test]
+fn an_object_is_not_pruned_because_discovery_has_changed_its_mind_about_the_namespace() {
+    let key = |namespace| ObjectKey::new("example.com", "Widget", namespace, "main");
+    for (held, wanted, pruned) in [("", "shop", 0), ("shop", "", 0), ("shop", "shop", 0), ("shop", "bank", 1)] {
+        let pin = with(empty_pin(), |pin| pin.inventory = [(key(held), Claim::Held)].into());
+        assert_eq!(rollout::unwanted(&pin, &BTreeSet::from([key(wanted)])).len(), pruned, "{held:?} {wanted:?}");
+    }
+}

@@ -1,0 +1,83 @@
+//! What is done with a release when its resource is deleted.
+
+use std::collections::BTreeMap;
+
+use super::writes::{self, Write};
+use super::{State, Stored, history};
+use crate::failure::{Failure, Reason, Retry};
+use crate::manifest::ObjectKey;
+use crate::objects::{Object, prune};
+use crate::storage::{Claim, Pin, Progress, RecordStatus};
+
+/// Whether the release is the deleted resource's to remove. `is_inherited` says that the resource has the finalizer of
+/// the kind's earlier operator, and may adopt the release.
+pub fn is_ours(stored: &Stored, is_inherited: bool) -> bool {
+    stored.last().is_some() || stored.is_labelled_ours() || is_inherited
+}
+
+/// Leaves a plain Helm release, which `helm` can upgrade and another resource can adopt.
+pub fn orphan(stored: &Stored) -> Vec<Write> {
+    let labelled = stored.heads.values().filter(|head| head.owner.is_some());
+    let mut all = writes::unlock(stored, "Orphaned unfinished");
+    all.extend(labelled.map(|head| Write::SetOwned(head.revision, false)));
+    all
+}
+
+/// What has been deleted around the release, perhaps along with its resource.
+#[derive(Clone, Copy)]
+pub struct Surroundings {
+    /// No hook can be created in a namespace that is being deleted.
+    pub is_target_going: bool,
+    /// Whether rights that the release's account lacks will never come back. The operator never uses its own instead.
+    pub are_rights_lost: bool,
+}
+
+impl Surroundings {
+    /// Whether the uninstall notes a failure and goes on, because waiting wouldn't cure it.
+    pub fn tolerates(self, failure: &Failure) -> bool {
+        failure.retry() == Retry::OnChange || failure.reason == Reason::Forbidden && self.are_rights_lost
+    }
+
+    /// As [`Self::tolerates`], for the hooks of `event`. A failed hook protects nothing once the objects are gone, or
+    /// if they were never all there.
+    pub fn tolerates_in_hooks(self, failure: &Failure, stored: &Stored, event: &str) -> bool {
+        let may_fail = event == "post-delete" || stored.last_success().is_none() && stored.deployed().is_none();
+        may_fail && failure.retry() != Retry::Soon || self.tolerates(failure)
+    }
+
+    /// The revision whose delete hooks run, if any do.
+    pub fn revision_with_hooks(self, stored: &Stored) -> Option<u32> {
+        let newest_intact = stored.records.keys().copied().rfind(|revision| stored.intact(*revision).is_some());
+        newest_intact.filter(|_| !self.is_target_going && stored.state() != State::Removed)
+    }
+}
+
+/// The pin with the progress of the delete hooks of `revision`, in place of that revision's own.
+pub fn begin_hooks(mut pin: Pin, revision: u32) -> Pin {
+    if !pin.progress.uninstalling {
+        let run = history::run_id(&(&pin.progress.run, revision, "delete"));
+        pin.progress = Progress { run, uninstalling: true, ..Progress::default() };
+    }
+    pin
+}
+
+pub fn mark_uninstalling(stored: &Stored) -> Option<Write> {
+    let newest = stored.newest().filter(|head| head.status != RecordStatus::Uninstalling)?;
+    Some(Write::SetStatus(newest.revision, RecordStatus::Uninstalling, Some("Deletion in progress".into())))
+}
+
+/// The objects to delete, and those that the chart asks to keep. `newest` are the objects of the newest record.
+pub fn objects_to_delete(stored: &Stored, newest: Vec<Object>) -> (BTreeMap<ObjectKey, Claim>, Vec<ObjectKey>) {
+    let (mut unwanted, mut kept) = (stored.pin.inventory.clone(), Vec::new());
+    // With no pin, the record is all that there is to go by, as in an adoption.
+    let claim = if stored.last().is_none() { Claim::Held } else { Claim::Alleged };
+    for Object { key, body } in newest {
+        if prune::is_kept(&body) {
+            unwanted.remove(&key);
+            kept.push(key);
+        } else {
+            unwanted.entry(key).or_insert(claim);
+        }
+    }
+    (unwanted, kept)
+}

@@ -1,0 +1,243 @@
+//! What each step writes to the pin and to Helm's records.
+//!
+//! Each function gives its writes in the order in which they must be made. A crash may come after any of them, and
+//! [`decide`](super::decide) then finds the way on from what is stored.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::{Content, State, Stored, history};
+use crate::api::policy::{OnFailure, Policy};
+use crate::api::status::Cause;
+use crate::failure::Reason;
+use crate::manifest::ObjectKey;
+use crate::storage::{Action, Claim, Entry, Inputs, Pin, Progress, Record, RecordStatus, RenderSnapshot, Secrecy};
+
+pub enum Write {
+    Pin(Box<Pin>),
+    /// Creates the record of the revision that the pin announces. The text is the record as Helm stores it.
+    CreateRecord(Arc<Record>, String),
+    /// Gives a record another status, and perhaps another description.
+    SetStatus(u32, RecordStatus, Option<String>),
+    /// Puts the resource's label on a record, or takes it off.
+    SetOwned(u32, bool),
+    /// Rewrites a record that Helm 4 made with server-side apply. Helm's later use of it would otherwise conflict with
+    /// the fields that we take over.
+    UseClientSideApply(u32),
+    DeleteRecord(u32),
+}
+
+impl From<Pin> for Write {
+    fn from(pin: Pin) -> Self {
+        Self::Pin(Box::new(pin))
+    }
+}
+
+fn mark_failed(revision: u32, description: String) -> Write {
+    Write::SetStatus(revision, RecordStatus::Failed, Some(description))
+}
+
+/// What the pin says of a manifest, besides its place in the history.
+pub struct Described {
+    pub generation: i64,
+    pub manifest_hash: String,
+    pub chart_version: String,
+    pub secrecy: Secrecy,
+    pub summary: String,
+}
+
+impl Described {
+    fn entry(self, record: &Record, cause: Cause, action: Action, at: Timestamp) -> Entry {
+        let Self { generation, manifest_hash, chart_version, secrecy, summary } = self;
+        Entry {
+            revision: record.version,
+            cause,
+            action,
+            generation,
+            manifest_hash,
+            record_digest: record.digest(),
+            chart_version,
+            at,
+            summary,
+            secrecy,
+            copy_of: None,
+            succeeded: false,
+            unproven: false,
+        }
+    }
+}
+
+pub fn action_for(stored: &Stored, cause: Cause) -> Action {
+    if cause == Cause::RolledBack { Action::Rollback } else { stored.next_action() }
+}
+
+/// Makes `record` the pending record of the next revision.
+pub fn number(stored: &Stored, record: &mut Record, cause: Cause, now: Timestamp) {
+    let action = action_for(stored, cause);
+    record.renumber(stored.next_revision(), stored.newest_record().map(Arc::as_ref), now);
+    record.info.status = RecordStatus::during(action);
+    record.info.description = format!("Preparing {}: {cause}", action.word());
+}
+
+/// The objects that may exist because of the release, given those that records without a pin entry list.
+pub fn with_unvouched(stored: &Stored, unvouched: impl Iterator<Item = ObjectKey>) -> Pin {
+    // The objects of an adopted record are adopted with it. Any other record may be forged.
+    let claim = if stored.state() == State::Unpinned { Claim::Held } else { Claim::Alleged };
+    let mut pin = stored.pin.clone();
+    unvouched.for_each(|key| _ = pin.inventory.entry(key).or_insert(claim));
+    pin
+}
+
+/// A revision that has passed its checks.
+pub struct Revision {
+    pub cause: Cause,
+    pub content: Content,
+    /// A record that [`number`] has prepared.
+    pub record: Arc<Record>,
+    pub encoded: String,
+    pub described: Described,
+    pub objects: BTreeSet<ObjectKey>,
+    /// What it was rendered from, and how. None for a copy of a record, which keeps the pin's.
+    pub render: Option<(Inputs, RenderSnapshot)>,
+}
+
+/// Begins a revision. The pin is written before the record, so that a retry after a crash repeats the same render.
+pub fn begin(stored: &Stored, revision: Revision, policy: &Policy, now: Timestamp) -> Vec<Write> {
+    let Revision { cause, content, record, encoded, described, objects, render } = revision;
+    let mut writes = keep_helm_working(stored);
+    // A crash may have come between the pin's note of a failure and the record's.
+    let has_failed = stored.state() == State::Unfinished && stored.pin.progress.failure.is_some();
+    let is_unmarked = |status: RecordStatus| status.is_pending() || has_failed && status != RecordStatus::Failed;
+    let given_up = stored.newest().filter(|head| is_unmarked(head.status)).map(|head| head.revision);
+    writes.extend(given_up.map(|old| mark_failed(old, format!("Given up for revision {}", record.version))));
+
+    let copy_of = if let Content::CopyOf(original) = content { Some(original) } else { None };
+    let status_of = |old: u32, status| (old, if Some(old) == given_up { RecordStatus::Failed } else { status });
+    let statuses: Vec<_> = stored.heads.values().map(|head| status_of(head.revision, head.status)).collect();
+    let surplus = history::surplus(&statuses, policy.history_limit);
+    // The original of a copy stays, because after a crash the revision would be copied from it again.
+    let retained: Vec<u32> =
+        stored.heads.keys().copied().filter(|old| !surplus.contains(old) || Some(*old) == copy_of).collect();
+    let (mut pin, entry) = (stored.pin.clone(), described.entry(&record, cause, action_for(stored, cause), now));
+    history::announce(&mut pin, Entry { copy_of, ..entry }, &objects, &retained);
+    if let Some(render) = render {
+        (pin.inputs, pin.render) = render;
+    }
+    writes.extend([pin.into(), Write::CreateRecord(record, encoded)]);
+    writes
+}
+
+fn keep_helm_working(stored: &Stored) -> Vec<Write> {
+    let is_takeover = matches!(stored.state(), State::Unpinned | State::Foreign);
+    let others = stored.heads.keys().filter(|revision| is_takeover && stored.intact(**revision).is_none());
+    others.copied().map(Write::UseClientSideApply).collect()
+}
+
+/// Ends the newest revision, which has been applied whole.
+pub fn succeed(stored: &Stored, policy: &Policy, now: Timestamp) -> Vec<Write> {
+    let mut pin = stored.pin.clone();
+    let Some(entry) = pin.entries.last_mut() else { return Vec::new() };
+    let deployed =
+        || stored.heads.values().filter(|head| head.status == RecordStatus::Deployed).map(|head| head.revision);
+    let older = deployed().filter(|old| *old != entry.revision);
+    let mut writes: Vec<_> = older.map(|old| Write::SetStatus(old, RecordStatus::Superseded, None)).collect();
+    if deployed().all(|revision| revision != entry.revision) {
+        let description = match entry.action {
+            Action::Install => "Install complete".into(),
+            Action::Rollback => format!("Rollback to {}", entry.copy_of.unwrap_or_default()),
+            _ => format!("Upgrade complete: {}", entry.cause),
+        };
+        writes.push(Write::SetStatus(entry.revision, RecordStatus::Deployed, Some(description)));
+    }
+    entry.succeeded = true;
+    let has_probation = policy.on_failure == OnFailure::Rollback && entry.action == Action::Upgrade;
+    pin.progress.probation = now.checked_add(policy.timeout).ok().filter(|_| has_probation);
+    pin.progress.failure = None;
+    writes.push(pin.into());
+    writes
+}
+
+/// Marks the newest revision failed. A retry that fails as before writes nothing.
+pub fn fail(stored: &Stored, reason: Reason, message: &str) -> Vec<Write> {
+    let mut pin = stored.pin.clone();
+    let Some(last) = pin.entries.last_mut() else { return Vec::new() };
+    let was_a_success = std::mem::take(&mut last.succeeded);
+    let mark = mark_failed(last.revision, format!("Failed to {}: {message}", last.action.word()));
+    let is_marked = stored.heads.get(&last.revision).is_none_or(|head| head.status == RecordStatus::Failed);
+    pin.progress.probation = None;
+    let known = pin.progress.failure.replace((reason.name().into(), message.into()));
+    if was_a_success || known.is_none_or(|(_, known)| known != message) {
+        return vec![pin.into(), mark];
+    }
+    Vec::from_iter((!is_marked).then_some(mark))
+}
+
+/// Marks our pending record failed, since it locks Helm's users out. The revision may still be resumed.
+pub fn unlock(stored: &Stored, description: &str) -> Vec<Write> {
+    Vec::from_iter(stored.own_pending().map(|head| mark_failed(head.revision, description.into())))
+}
+
+/// Marks someone else's unfinished record failed, and says so in words.
+pub fn break_lock(stored: &Stored) -> Option<(Write, String)> {
+    let head = stored.newest()?;
+    let description = format!("revision {} was left {} past the timeout", head.revision, head.status.word());
+    Some((mark_failed(head.revision, description.clone()), description))
+}
+
+pub fn end_probation(stored: &Stored) -> Write {
+    let mut pin = stored.pin.clone();
+    pin.progress.probation = None;
+    pin.into()
+}
+
+/// Enters the newest record in the pin with a new render, and makes no revision. `adopted` describes the record and
+/// gives its objects, if the pin doesn't have it yet.
+pub fn accept(
+    stored: &Stored,
+    (inputs, render): (Inputs, RenderSnapshot),
+    adopted: Option<(Described, BTreeSet<ObjectKey>)>,
+    now: Timestamp,
+) -> Vec<Write> {
+    let (Some(head), Some(record)) = (stored.newest(), stored.newest_record()) else { return Vec::new() };
+    let (mut writes, mut pin) = (keep_helm_working(stored), stored.pin.clone());
+    if render != pin.render {
+        pin.progress.given_up = None;
+    }
+    if let Some((described, objects)) = adopted {
+        let at = record.info.last_deployed.as_ref().and_then(|time| time.parse().ok()).unwrap_or(now);
+        let entry = Entry { succeeded: true, ..described.entry(record, Cause::Adopted, Action::Upgrade, at) };
+        history::enter(&mut pin, entry, &Vec::from_iter(stored.heads.keys().copied()));
+        pin.inventory.extend(objects.into_iter().map(|key| (key, Claim::Held)));
+        pin.progress = Progress { given_up: pin.progress.given_up.take(), ..Progress::default() };
+    }
+    (pin.inputs, pin.render) = (inputs, render);
+    // The label is written first. If it failed after the pin was written, no later pass would come back to it.
+    writes.extend((!stored.is_labelled_ours()).then_some(Write::SetOwned(head.revision, true)));
+    writes.push(pin.into());
+    writes
+}
+
+/// What a release at rest has to write, which is nearly always nothing. `installed_crds` is the digest of the `crds/`
+/// that this pass has applied, if it has.
+pub fn rest(stored: &Stored, inputs: &Inputs, installed_crds: Option<&str>) -> Option<Write> {
+    // A chart with lookups keeps its inputs current. After a restart, a changed lookup would otherwise be blamed on
+    // inputs that changed nothing, and a revision with that cause prunes.
+    let is_outdated = !stored.pin.render.lookups.is_empty() && stored.pin.inputs != *inputs;
+    (is_outdated || installed_crds.is_some()).then(|| {
+        let mut pin = stored.pin.clone();
+        pin.inputs = inputs.clone();
+        pin.crds = installed_crds.map_or(pin.crds, str::to_owned);
+        pin.into()
+    })
+}
+
+/// Hands the release to `shard`. None if that shard has it already.
+pub fn move_to_shard(stored: &Stored, shard: &str) -> Option<Write> {
+    (stored.pin.shard != shard).then(|| {
+        let mut pin = stored.pin.clone();
+        pin.shard = shard.into();
+        pin.into()
+    })
+}

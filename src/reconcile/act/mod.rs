@@ -1,0 +1,11 @@
+//! Carrying out the plan's step.
+
+mod hooks;
+mod previous;
+pub mod revise;
+mod rollout;
+pub mod uninstall;
+mod writer;
+
+pub use rollout::{Rollout, fail, rest};
+pub use writer::Writer;

@@ -1,0 +1,215 @@
+//! Carrying out the newest revision. Every phase is safe to repeat, so it goes on where a crash or a wait stopped it.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use futures::{StreamExt, stream};
+use jiff::Timestamp;
+
+use super::previous::Previous;
+use super::{Writer, hooks};
+use crate::api::status::Cause;
+use crate::cluster::events::Severity;
+use crate::failure::Failure;
+use crate::manifest::ObjectKey;
+use crate::objects::apply::{Applied, ApplyRequest, apply};
+use crate::objects::prune::{self, Removal};
+use crate::objects::{Completion, IN_FLIGHT, Object, Scope, crds, preflight};
+use crate::plan::rollout::{self, Phase};
+use crate::plan::{Conclusion, Flow, Stored, writes};
+use crate::reconcile::inputs::Resolved;
+use crate::reconcile::repair::{Checked, Monitor};
+use crate::reconcile::{Release, Resource, explain};
+use crate::storage::{Action, Entry, Secrecy};
+
+/// The objects of the newest revision, and those that it replaces.
+pub struct Rollout {
+    pub(super) objects: Vec<Object>,
+    pub(super) previous: Previous,
+}
+
+impl Rollout {
+    /// The rollout of a revision that an earlier pass began.
+    pub async fn of_newest(release: &Release<'_>, stored: &Stored, inputs: &Resolved) -> Result<Self, Failure> {
+        let record = stored.last().and_then(|last| stored.intact(last.revision));
+        let record = record.ok_or_else(|| Failure::transient("the revision to resume is gone"))?;
+        let objects = release.objects_of(record, &inputs.crds).await?;
+        Ok(Self { objects, previous: Previous::read(release, stored, &inputs.crds, record.version).await? })
+    }
+
+    /// `transient_for` is how long the earlier tries have met nothing but transient faults.
+    pub async fn run(
+        &self,
+        writer: &mut Writer<'_>,
+        resource: &dyn Resource,
+        inputs: &Resolved,
+        monitor: &mut Monitor,
+        transient_for: Option<Duration>,
+    ) -> Result<Flow, Failure> {
+        let (release, policy) = (writer.release, &writer.release.scope.policy);
+        let Some(entry) = writer.stored().last().cloned() else { return Ok(Flow::Again) };
+        match self.advance(writer, inputs, monitor, &entry).await {
+            Ok(Completion::Done) => {}
+            Ok(Completion::Waiting { what, at_most }) => return Ok(Flow::End(Conclusion::in_progress(&what, at_most))),
+            Err(failure) if rollout::fails_revision(&failure, transient_for, policy) => {
+                return fail(writer, failure).await;
+            }
+            Err(failure) => return Err(failure),
+        }
+        writer.write(writes::succeed(writer.stored(), policy, Timestamp::now())).await?;
+        self.announce(release, resource, writer.stored(), &entry).await;
+        monitor.follow_applied(release, &entry, &self.objects).await?;
+        if writer.stored().pin.progress.probation.is_some() || monitor.any_has_changed() {
+            return Ok(Flow::Again);
+        }
+        Ok(Flow::End(Conclusion::at_rest(writer.stored(), Timestamp::now())))
+    }
+
+    async fn advance(
+        &self,
+        writer: &mut Writer<'_>,
+        inputs: &Resolved,
+        monitor: &mut Monitor,
+        entry: &Entry,
+    ) -> Result<Completion, Failure> {
+        let scope = &writer.release.scope;
+        writer.write(rollout::trim_history(writer.stored(), &scope.policy)).await?;
+        if entry.action == Action::Install {
+            create_separate_target(scope).await?;
+        }
+        for phase in rollout::phases(&writer.stored().pin, &inputs.crds_digest) {
+            let completion = match phase {
+                Phase::InstallCrds => {
+                    install_crds(scope, inputs).await?;
+                    writer.stage(rollout::after_crds(writer.pin(), &inputs.crds_digest));
+                    Completion::Done
+                }
+                Phase::Hooks(event) => hooks::run(writer, entry.revision, &event).await?,
+                Phase::Apply => {
+                    let completion = apply_all(scope, monitor, entry, &self.previous.requests(&self.objects)).await?;
+                    if completion == Completion::Done {
+                        writer.stage(rollout::after_apply(writer.pin()));
+                    }
+                    completion
+                }
+                Phase::Prune => self.prune(writer, inputs).await.map(|()| Completion::Done)?,
+            };
+            if completion != Completion::Done {
+                return Ok(completion);
+            }
+        }
+        Ok(Completion::Done)
+    }
+
+    async fn prune(&self, writer: &mut Writer<'_>, inputs: &Resolved) -> Result<(), Failure> {
+        let (release, scope) = (writer.release, &writer.release.scope);
+        // A CRD that has moved to `crds/` is no longer the release's to delete.
+        let moved = Object::keys(inputs.crds.iter(), &scope.target_namespace, &*scope.catalog().await?);
+        writer.stage(rollout::forget(writer.pin(), &moved));
+        let wanted: BTreeSet<ObjectKey> = self.objects.iter().map(|object| object.key.clone()).collect();
+        let (mut settled, mut result) = (Vec::new(), Ok(()));
+        for (key, removal) in prune::remove(scope, rollout::unwanted(&writer.stored().pin, &wanted)).await? {
+            match removal {
+                Removal::Failed(failure) => {
+                    result = result.and(Err(failure));
+                    continue;
+                }
+                Removal::Left(why) => {
+                    release.emit(Severity::Warning, "NotPruned", &format!("{key} is left alone: {why}")).await;
+                }
+                Removal::Gone => {}
+            }
+            settled.push(key);
+        }
+        writer.stage(rollout::forget(writer.pin(), &settled));
+        result
+    }
+
+    /// Says in an Event what the revision has changed, and why.
+    async fn announce(&self, release: &Release<'_>, resource: &dyn Resource, stored: &Stored, entry: &Entry) {
+        let reason = match entry.action {
+            Action::Install => "Installed",
+            Action::Rollback => "RolledBack",
+            _ => "Upgraded",
+        };
+        let secrecy = stored.pin.entries.iter().rev().take(2).map(|entry| entry.secrecy).max();
+        let is_by_spec = matches!(entry.cause, Cause::Installed | Cause::SpecChanged | Cause::Redeployed);
+        let by =
+            resource.spec_writer().filter(|_| is_by_spec).map(|manager| format!(" by {manager}")).unwrap_or_default();
+        let details =
+            explain::details(release, &self.previous.deployed, &self.objects, secrecy.unwrap_or(Secrecy::Nothing));
+        let details = details.as_ref().unwrap_or(&entry.summary);
+        release
+            .emit(Severity::Normal, reason, &format!("revision {} ({}{by}): {details}", entry.revision, entry.cause))
+            .await;
+    }
+}
+
+/// Creates the target namespace if that is asked for and the records are elsewhere. An account that may not create
+/// namespaces goes on, because the namespace may exist.
+async fn create_separate_target(scope: &Scope) -> Result<(), Failure> {
+    if !scope.policy.create_namespace || scope.id.namespace == scope.target_namespace {
+        return Ok(());
+    }
+    preflight::create_namespace(scope)
+        .await
+        .or_else(|error| if error.lacks_right() { Ok(()) } else { Err(error.into()) })
+}
+
+async fn install_crds(scope: &Scope, inputs: &Resolved) -> Result<(), Failure> {
+    crds::install(scope, &scope.place(inputs.crds.clone(), &[]).await?).await
+}
+
+/// Applies in Helm's order, with the objects of one kind together. A retry skips what it has applied already.
+async fn apply_all(
+    scope: &Scope,
+    monitor: &mut Monitor,
+    entry: &Entry,
+    requests: &[ApplyRequest<'_>],
+) -> Result<Completion, Failure> {
+    for of_one_kind in requests.chunk_by(|a, b| a.object.key.kind == b.object.key.kind) {
+        let due: Vec<_> =
+            of_one_kind.iter().filter(|request| !monitor.is_applied(entry, &request.object.key)).collect();
+        let apply_one = async |request: &ApplyRequest<'_>| {
+            Ok::<_, Failure>(match apply(scope, request).await? {
+                Applied::Live(live) => Ok(Checked::as_wanted(request.object, &live)),
+                Applied::Blocked(waiting) => Err(waiting),
+            })
+        };
+        let applying: Vec<_> = due.iter().map(|request| apply_one(request)).collect();
+        let results: Vec<_> = stream::iter(applying).buffered(IN_FLIGHT).collect().await;
+        let mut completion = Ok(Completion::Done);
+        for (request, result) in due.iter().zip(results) {
+            match result {
+                Ok(Ok(checked)) => monitor.note_applied(entry, &request.object.key, checked),
+                Ok(Err(waiting)) => completion = completion.and(Ok(waiting)),
+                Err(failure) => completion = completion.and(Err(failure)),
+            }
+        }
+        if completion != Ok(Completion::Done) {
+            return completion;
+        }
+    }
+    Ok(Completion::Done)
+}
+
+/// Marks the newest revision failed. Gives the failure back, unless a rollback follows at once.
+pub async fn fail(writer: &mut Writer<'_>, failure: Failure) -> Result<Flow, Failure> {
+    let (release, message) = (writer.release, writer.release.scrub(&failure.message));
+    let rolls_back = rollout::rolls_back(writer.stored(), &release.scope.policy);
+    writer.write(writes::fail(writer.stored(), failure.reason, &message)).await?;
+    let Some(last) = writer.stored().last().filter(|_| rolls_back) else { return Err(failure) };
+    let message = format!("revision {} failed: {message}", last.revision);
+    release.emit(Severity::Warning, failure.reason.name(), &message).await;
+    Ok(Flow::Again)
+}
+
+/// Ends a pass over a release that needs no revision. A change under `crds/` is applied without one.
+pub async fn rest(writer: &mut Writer<'_>, inputs: &Resolved) -> Result<Flow, Failure> {
+    let crds = Some(&*inputs.crds_digest).filter(|digest| rollout::are_crds_due(&writer.stored().pin, digest));
+    if crds.is_some() {
+        install_crds(&writer.release.scope, inputs).await?;
+    }
+    writer.write(writes::rest(writer.stored(), &inputs.digests, crds)).await?;
+    Ok(Flow::End(Conclusion::at_rest(writer.stored(), Timestamp::now())))
+}

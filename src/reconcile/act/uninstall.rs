@@ -1,0 +1,141 @@
+//! Uninstalling or orphaning the release of a deleted resource.
+
+use super::{Writer, hooks};
+use crate::api::policy::DeletionPolicy;
+use crate::cluster::Kind;
+use crate::cluster::events::Severity;
+use crate::failure::Failure;
+use crate::message::some_of;
+use crate::objects::Completion;
+use crate::objects::prune::{self, KEPT, Removal};
+use crate::plan::uninstall::{self, Surroundings};
+use crate::plan::writes::Write;
+use crate::plan::{Conclusion, Flow};
+use crate::reconcile::observe::Observed;
+use crate::reconcile::{Release, Resource};
+
+/// Gives [`Flow::Again`] once the resource may go.
+pub async fn remove(release: &Release<'_>, resource: &dyn Resource, pin_only: Observed) -> Result<Flow, Failure> {
+    let mut uninstall = Uninstall { resource, surroundings: surroundings(release, resource).await?, left: Vec::new() };
+    let with_records = pin_only.with_records(release).await;
+    let observed = uninstall.tolerate(with_records)?.unwrap_or(pin_only);
+    let is_inherited = resource.has_previous_finalizer() && observed.check_adoption(release).is_ok();
+    if !uninstall::is_ours(&observed.stored, is_inherited) {
+        return Ok(Flow::Again);
+    }
+    let mut writer = Writer::new(release, &observed);
+    let (reason, done) = match release.desired.policy.deletion {
+        DeletionPolicy::Orphan => {
+            uninstall.tolerate(writer.write(uninstall::orphan(&observed.stored)).await)?;
+            ("Orphaned", "left running")
+        }
+        DeletionPolicy::Uninstall => {
+            if let Completion::Waiting { what, at_most } = uninstall.run(&mut writer).await? {
+                return Ok(Flow::End(Conclusion::in_progress(&what, at_most)));
+            }
+            ("Uninstalled", "uninstalled")
+        }
+    };
+    writer.delete_pin().await?;
+    let (severity, left) = match uninstall.left.is_empty() {
+        true => (Severity::Normal, String::new()),
+        false => (Severity::Warning, format!("; left behind: {}", some_of(uninstall.left, "; "))),
+    };
+    release.emit(severity, reason, &format!("the release {} is {done}{left}", release.desired.id)).await;
+    Ok(Flow::Again)
+}
+
+async fn surroundings(release: &Release<'_>, resource: &dyn Resource) -> Result<Surroundings, Failure> {
+    let (context, desired) = (release.context, release.desired);
+    let is_going = async |path: String| match context.cluster.api.get(&path).await {
+        Ok(object) => Ok(object.is_none_or(|object| !object["metadata"]["deletionTimestamp"].is_null())),
+        Err(error) if error.lacks_right() => Ok(false),
+        Err(error) => Err(error),
+    };
+    let is_target_going = is_going(Kind::namespace().path("", &desired.target_namespace)).await?;
+    let is_storage_going = desired.id.namespace != desired.target_namespace
+        && is_going(Kind::namespace().path("", &desired.id.namespace)).await?;
+    let accounts = Kind::new("v1", "ServiceAccount", "serviceaccounts", true);
+    let is_account_gone = match context.settings.account(desired) {
+        Some(account) => is_going(accounts.path(&desired.owner.namespace, account)).await?,
+        None => false,
+    };
+    let is_overdue = release.scope.time_left(&resource.object()["metadata"]["deletionTimestamp"]).is_zero();
+    Ok(Surroundings {
+        is_target_going,
+        are_rights_lost: is_target_going || is_storage_going || is_account_gone || is_overdue,
+    })
+}
+
+struct Uninstall<'a> {
+    resource: &'a dyn Resource,
+    surroundings: Surroundings,
+    /// What stays behind, each in words.
+    left: Vec<String>,
+}
+
+impl Uninstall<'_> {
+    /// Notes a failure that waiting won't cure, and gives None in its place.
+    fn tolerate<T>(&mut self, result: Result<T, Failure>) -> Result<Option<T>, Failure> {
+        match result {
+            Err(failure) if self.surroundings.tolerates(&failure) => {
+                self.left.push(failure.message);
+                Ok(None)
+            }
+            other => other.map(Some),
+        }
+    }
+
+    async fn run(&mut self, writer: &mut Writer<'_>) -> Result<Completion, Failure> {
+        let with_hooks = self.surroundings.revision_with_hooks(writer.stored());
+        if let Some(revision) = with_hooks {
+            writer.stage(uninstall::begin_hooks(writer.pin(), revision));
+            if let waiting @ Completion::Waiting { .. } = self.run_hooks(writer, revision, "pre-delete").await? {
+                return Ok(waiting);
+            }
+        }
+        let marked = writer.write(uninstall::mark_uninstalling(writer.stored())).await;
+        self.tolerate(marked)?;
+        self.delete_objects(writer).await?;
+        // The target namespace is read again, because it may have been among the release's objects.
+        if let Some(revision) = with_hooks
+            && !surroundings(writer.release, self.resource).await?.is_target_going
+            && let waiting @ Completion::Waiting { .. } = self.run_hooks(writer, revision, "post-delete").await?
+        {
+            return Ok(waiting);
+        }
+        for revision in Vec::from_iter(writer.stored().heads.keys().copied()) {
+            self.tolerate(writer.write([Write::DeleteRecord(revision)]).await)?;
+        }
+        Ok(Completion::Done)
+    }
+
+    async fn run_hooks(&mut self, writer: &mut Writer<'_>, revision: u32, event: &str) -> Result<Completion, Failure> {
+        match hooks::run(writer, revision, event).await {
+            Err(failure) if self.surroundings.tolerates_in_hooks(&failure, writer.stored(), event) => {
+                self.left.push(failure.message);
+                Ok(Completion::Done)
+            }
+            other => other,
+        }
+    }
+
+    async fn delete_objects(&mut self, writer: &Writer<'_>) -> Result<(), Failure> {
+        let (release, stored) = (writer.release, writer.stored());
+        let newest = match stored.newest_record() {
+            Some(record) => self.tolerate(release.objects_of(record, &[]).await)?.unwrap_or_default(),
+            None => Vec::new(),
+        };
+        let (unwanted, kept) = uninstall::objects_to_delete(stored, newest);
+        self.left.extend(kept.iter().map(|key| format!("{key} ({KEPT})")));
+        let mut result = Ok(None);
+        for (key, removal) in prune::remove(&release.scope, unwanted).await? {
+            match removal {
+                Removal::Gone => {}
+                Removal::Left(why) => self.left.push(format!("{key} ({why})")),
+                Removal::Failed(failure) => result = result.and(self.tolerate::<()>(Err(failure))),
+            }
+        }
+        result.map(drop)
+    }
+}

@@ -1,0 +1,132 @@
+//! Makes the plan's writes to the pin and to Helm's records. No other code writes either.
+
+use std::sync::Arc;
+
+use crate::api::status::Cause;
+use crate::failure::Failure;
+use crate::plan::Stored;
+use crate::plan::writes::Write;
+use crate::reconcile::Release;
+use crate::reconcile::observe::{Observed, read_record};
+use crate::storage::{Pin, PinSecret, Record, RecordStatus};
+
+pub struct Writer<'a> {
+    pub release: &'a Release<'a>,
+    secret: PinSecret,
+    stored: Stored,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(release: &'a Release<'a>, observed: &Observed) -> Self {
+        Self { release, secret: observed.secret.clone(), stored: observed.stored.clone() }
+    }
+
+    /// What was observed, with the writes and staged changes that have been made since.
+    pub fn stored(&self) -> &Stored {
+        &self.stored
+    }
+
+    /// A copy of the pin, for the plan to make the next one from.
+    pub fn pin(&self) -> Pin {
+        self.stored.pin.clone()
+    }
+
+    /// Takes on a pin without writing it. It is for changes that a retry would only repeat, which can therefore wait
+    /// for the next write.
+    pub fn stage(&mut self, pin: Pin) {
+        self.stored.pin = pin;
+    }
+
+    /// Makes the writes in order, and stops at the first that fails.
+    pub async fn write(&mut self, writes: impl IntoIterator<Item = Write>) -> Result<(), Failure> {
+        let (records, owner) = (self.release.scope.records(), &self.release.desired.owner);
+        for write in Vec::from_iter(writes) {
+            match write {
+                Write::Pin(pin) => {
+                    self.secret.write(&pin).await?;
+                    self.stored.pin = *pin;
+                }
+                Write::CreateRecord(record, encoded) => self.create_record(record, &encoded).await?,
+                Write::SetStatus(revision, status, description) => {
+                    self.set_status(revision, status, description).await?
+                }
+                Write::SetOwned(revision, is_owned) => {
+                    if let Some(head) = self.stored.heads.get_mut(&revision) {
+                        *head = records.set_owner(head, is_owned.then_some(owner)).await?;
+                    }
+                }
+                Write::UseClientSideApply(revision) => self.use_client_side_apply(revision).await?,
+                Write::DeleteRecord(revision) => {
+                    if let Some(head) = self.stored.heads.get(&revision) {
+                        records.delete(head).await?;
+                        self.stored.heads.remove(&revision);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn delete_pin(&mut self) -> Result<(), Failure> {
+        self.secret.delete().await
+    }
+
+    async fn create_record(&mut self, record: Arc<Record>, encoded: &str) -> Result<(), Failure> {
+        let (records, revision) = (self.release.scope.records(), record.version);
+        let Some(cause) = self.stored.last().map(|entry| entry.cause) else { return Ok(()) };
+        // That there are no records was learnt from a cache of any age. Now the cache can be asked for an answer that is
+        // no older than the pin.
+        let is_first = cause == Cause::Installed && self.stored.heads.is_empty();
+        let has_lost_race = is_first && !records.cached_heads(self.secret.resource_version()).await?.is_empty();
+        let created = match has_lost_race {
+            true => None,
+            false => records.create(&record, encoded, &self.release.desired.owner).await?,
+        };
+        let Some(head) = created else {
+            // Someone else's install came first. With a pin, their release would be taken over unasked.
+            if cause == Cause::Installed {
+                self.secret.delete().await?;
+            }
+            return Err(Failure::transient("a record of the release has just appeared"));
+        };
+        self.release.context.metrics.revisions.get_or_create(&[("reason", cause.to_string())]).inc();
+        self.stored.heads.insert(revision, head);
+        self.stored.records.insert(revision, record.into());
+        Ok(())
+    }
+
+    async fn set_status(
+        &mut self,
+        revision: u32,
+        status: RecordStatus,
+        description: Option<String>,
+    ) -> Result<(), Failure> {
+        let stored = &mut self.stored;
+        if stored.record(revision).is_none() {
+            read_record(self.release, stored, revision).await?;
+        }
+        let Some(head) = stored.heads.get(&revision) else { return Ok(()) };
+        let runs = stored.last().filter(|last| last.revision == revision).map(|_| &stored.pin.progress.hooks);
+        let record = stored.record(revision).map(|record| {
+            let mut record = Record::clone(record);
+            record.info.description = description.unwrap_or(record.info.description);
+            record.note_runs(runs.map_or(&[], Vec::as_slice));
+            record
+        });
+        let head = self.release.scope.records().set_status(head, record, status).await?;
+        stored.heads.insert(revision, head);
+        Ok(())
+    }
+
+    async fn use_client_side_apply(&mut self, revision: u32) -> Result<(), Failure> {
+        let records = self.release.scope.records();
+        if let Some((head, Some(mut record))) = records.read(revision).await?
+            && record.asks_for_server_side_apply()
+        {
+            record.ask_for_client_side_apply();
+            self.stored.heads.insert(revision, records.set_status(&head, Some(record.clone()), head.status).await?);
+            self.stored.records.entry(revision).and_modify(|read| *read = Arc::new(record).into());
+        }
+        Ok(())
+    }
+}

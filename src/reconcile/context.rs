@@ -1,0 +1,100 @@
+//! What all releases share: the operator's settings, its cluster, its chart sources and its metrics.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::sync::Semaphore;
+
+use super::Desired;
+use crate::api::Owner;
+use crate::cluster::{Api, Cluster, Fence};
+use crate::failure::Failure;
+use crate::metrics::Metrics;
+use crate::source::{Local, Remote};
+use crate::storage::Pins;
+
+pub const SHARD_LABEL: &str = "evenkeel.dev/shard";
+
+pub struct Settings {
+    /// The operator's own namespace, for the Lease and the pins.
+    pub namespace: String,
+    /// The namespaces in which a resource with no account acts as the operator. `*` stands for all.
+    pub trusted_namespaces: Vec<String>,
+    /// The namespaces whose resources are served. An empty list stands for all.
+    pub watch_namespaces: Vec<String>,
+    /// The shard's name. It is empty for the process that serves unlabelled resources.
+    pub shard: String,
+    pub lease_duration: Duration,
+    pub concurrency: usize,
+}
+
+impl Settings {
+    pub fn watches(&self, namespace: &str) -> bool {
+        self.watch_namespaces.is_empty() || self.watch_namespaces.iter().any(|watched| watched == namespace)
+    }
+
+    /// Whether this process serves a release. That of a cluster-scoped resource goes by its target namespace.
+    pub fn serves(&self, desired: &Desired) -> bool {
+        !desired.owner.namespace.is_empty() || self.watches(&desired.target_namespace)
+    }
+
+    /// The account in the resource's namespace that a release acts as. None stands for the operator itself.
+    pub fn account<'a>(&self, desired: &'a Desired) -> Option<&'a str> {
+        let namespace = &desired.owner.namespace;
+        let is_trusted =
+            namespace.is_empty() || self.trusted_namespaces.iter().any(|own| own == "*" || own == namespace);
+        desired.account.as_deref().or((!is_trusted).then_some("default"))
+    }
+}
+
+/// Gives the releases that some other resource asks for. None if that can't be told.
+pub type ReleasesOf = Box<dyn Fn(&Value) -> Option<Vec<Desired>> + Send + Sync>;
+
+pub struct Context {
+    pub settings: Settings,
+    /// The cluster that the operator runs in, under its own identity. It writes only while `fence` is open.
+    pub cluster: Cluster,
+    pub fence: Fence,
+    /// The same identity, for what every replica may write.
+    pub unfenced: Api,
+    pub local: Arc<Local>,
+    pub remote: Remote,
+    pub metrics: Metrics,
+    pub(super) releases_of: ReleasesOf,
+    /// Bounds the renders under way, and so their memory.
+    pub(super) render_turns: Arc<Semaphore>,
+}
+
+impl Context {
+    pub fn new(settings: Settings, api: Api, local: Local, remote: Remote, releases_of: ReleasesOf) -> Self {
+        let (fence, metrics) = (Fence::default(), Metrics::new());
+        Self {
+            render_turns: Arc::new(Semaphore::new(settings.concurrency)),
+            settings,
+            cluster: Cluster::new(api.fenced(fence.clone(), metrics.api_writes.clone())),
+            fence,
+            unfenced: api,
+            local: Arc::new(local),
+            remote,
+            metrics,
+            releases_of,
+        }
+    }
+
+    pub fn pins(&self) -> Pins {
+        Pins { api: self.cluster.api.clone(), namespace: self.settings.namespace.clone() }
+    }
+
+    /// Reads a resource that drives releases. None if it, or its whole kind, is gone.
+    pub async fn read_resource(&self, owner: &Owner) -> Result<Option<Value>, Failure> {
+        let catalog = self.cluster.catalog().await?;
+        match catalog.preferred(&owner.group, &owner.kind) {
+            Some(kind) => Ok(self.cluster.api.get(&kind.path(&owner.namespace, &owner.name)).await?),
+            None if catalog.is_unsure(&owner.group) => {
+                Err(Failure::transient(format!("discovery of {} is failing", owner.group)))
+            }
+            None => Ok(None),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Putting changes into words, without showing a secret.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::Release;
+use crate::fields::drift::{self, Difference};
+use crate::manifest::ObjectKey;
+use crate::message::{MOST_NAMED, some_of};
+use crate::objects::Object;
+use crate::storage::Secrecy;
+
+const LONGEST_VALUE: usize = 80;
+/// This many bytes are shown of what two long values have in common.
+const LEAD_IN: usize = 20;
+
+/// Each object with its old and its new body, where they differ.
+fn changed<'a>(old: &'a [Object], new: &'a [Object]) -> Vec<(&'a ObjectKey, Option<&'a Value>, Option<&'a Value>)> {
+    let mut old: BTreeMap<_, _> = old.iter().map(|object| (&object.key, &object.body)).collect();
+    let mut pairs: Vec<_> =
+        new.iter().map(|object| (&object.key, old.remove(&object.key), Some(&object.body))).collect();
+    pairs.extend(old.into_iter().map(|(key, body)| (key, Some(body), None)));
+    pairs.retain(|(_, old, new)| old != new);
+    pairs
+}
+
+pub fn verb(old: Option<&Value>, new: Option<&Value>) -> &'static str {
+    match (old, new) {
+        (None, _) => "added",
+        (_, None) => "removed",
+        _ => "changed",
+    }
+}
+
+/// The objects that a revision adds, changes and removes.
+pub fn summary(old: &[Object], new: &[Object]) -> Option<String> {
+    let words = changed(old, new).into_iter().map(|(key, old, new)| format!("{key} {}", verb(old, new)));
+    Some(some_of(words, ", ")).filter(|summary| !summary.is_empty())
+}
+
+/// As [`summary`], with the fields that change and their values.
+pub fn details(release: &Release<'_>, old: &[Object], new: &[Object], secrecy: Secrecy) -> Option<String> {
+    let words = changed(old, new).into_iter().map(|(key, old, new)| match old.zip(new) {
+        Some((old, new)) => format!("{key} {}", fields(release, key, &drift::changes(old, new), secrecy)),
+        None => format!("{key} {}", verb(old, new)),
+    });
+    Some(some_of(words, "; ")).filter(|details| !details.is_empty())
+}
+
+/// Each field as `path: old -> new`.
+pub fn fields(release: &Release<'_>, key: &ObjectKey, differences: &[Difference], secrecy: Secrecy) -> String {
+    let show = |value: &Option<Value>| match value {
+        None => "(unset)".to_owned(),
+        Some(_) if key.is_secret() || secrecy == Secrecy::Anything => "(hidden)".to_owned(),
+        // The value is scrubbed before it is cut, because half a secret would go unrecognised.
+        Some(value) => release.scrub(&value.to_string()),
+    };
+    let named = differences.iter().enumerate().map(|(index, field)| match index < MOST_NAMED {
+        true => format!("{}: {}", field.path, contrast(&show(&field.old), &show(&field.new))),
+        false => String::new(),
+    });
+    some_of(named, ", ")
+}
+
+/// `old -> new`, with long texts cut down to where they begin to differ.
+fn contrast(old: &str, new: &str) -> String {
+    let common = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
+    let skipped = if old.len().max(new.len()) > LONGEST_VALUE { common.saturating_sub(LEAD_IN) } else { 0 };
+    let cut = |text: &str| {
+        let (start, end) = (text.floor_char_boundary(skipped), text.floor_char_boundary(skipped + LONGEST_VALUE));
+        let dots = |is_cut| if is_cut { "…" } else { "" };
+        format!("{}{}{}", dots(start > 0), &text[start..end], dots(end < text.len()))
+    };
+    format!("{} -> {}", cut(old), cut(new))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_values_are_shown_where_they_differ() {
+        assert_eq!(contrast("web:1", "web:2"), "web:1 -> web:2");
+        let (long, lead_in) = ("é".repeat(200), "é".repeat(LEAD_IN / 2));
+        assert_eq!(contrast(&format!("{long}a"), &format!("{long}b")), format!("…{lead_in}a -> …{lead_in}b"));
+        assert_eq!(contrast(&long, "a"), format!("{}… -> a", "é".repeat(LONGEST_VALUE / 2)));
+    }
+}

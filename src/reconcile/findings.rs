@@ -1,0 +1,182 @@
+//! Asks the plan for its step, and fetches and renders what it needs to decide. Nothing here writes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
+
+use super::inputs::{self, Resolved};
+use super::render::{Circumstances, Render, Renderer};
+use super::{Release, dependencies};
+use crate::blocking::off_thread;
+use crate::chart::Capabilities;
+use crate::failure::{Failure, Reason, Retry};
+use crate::manifest::{ObjectKey, manifest_hash, resembles};
+use crate::objects::definitions;
+use crate::plan::{self, Content, Facts, Findings, Need, PinnedRender, Step, Stored};
+use crate::storage::RecordStatus;
+use crate::template::Chance;
+
+/// This span moves every field of a date, so that whatever a chart takes from the clock shows as varying.
+const ANOTHER_TIME: SignedDuration = SignedDuration::from_millis(((400 * 24 + 13) * 3600 + 31 * 60 + 17) * 1000 + 501);
+
+/// A new seed, with a clock that differs from the present in every field.
+pub fn chance_at_another_time() -> Chance {
+    Chance { now: Timestamp::now() - ANOTHER_TIME, ..Chance::fresh() }
+}
+
+/// Collects the findings for one decision, and keeps the renders behind them for the step that follows.
+pub struct Finder<'a> {
+    release: &'a Release<'a>,
+    stored: &'a Stored,
+    findings: Findings,
+    /// It exists once the chart and the values have been fetched.
+    renderer: Option<Renderer<'a>>,
+    /// The objects and hooks of the newest record, if it is deployed and the pin doesn't vouch for it.
+    unvouched: Option<Vec<Value>>,
+    pinned: Option<Render>,
+    fresh: Option<Render>,
+}
+
+impl<'a> Finder<'a> {
+    /// `findings` are those that the caller takes as given.
+    pub fn new(release: &'a Release<'a>, stored: &'a Stored, findings: Findings) -> Self {
+        Self { release, stored, findings, renderer: None, unvouched: None, pinned: None, fresh: None }
+    }
+
+    pub async fn decide(&mut self, facts: &Facts<'_>) -> Result<Step, Failure> {
+        loop {
+            match plan::decide(facts, &self.findings) {
+                Ok(step) => return Ok(step),
+                Err(need) => self.find(need).await?,
+            }
+        }
+    }
+
+    pub fn findings(&self) -> &Findings {
+        &self.findings
+    }
+
+    /// The plan gives no step that needs the renderer before it has asked for the inputs.
+    pub fn renderer(&self) -> Result<&Renderer<'a>, Failure> {
+        self.renderer.as_ref().ok_or_else(|| Failure::internal("a step needs a chart that was not fetched"))
+    }
+
+    pub fn inputs(&self) -> Result<Arc<Resolved>, Failure> {
+        Ok(self.renderer()?.inputs.clone())
+    }
+
+    /// The render that a step calls for. None for a copy of a record.
+    pub async fn render_for(&mut self, content: Content) -> Result<Option<Render>, Failure> {
+        let pin = &self.stored.pin;
+        Ok(match (content, self.fresh.take()) {
+            (Content::CopyOf(_), _) => None,
+            (Content::Pinned, _) => self.pinned.take().map(|render| Render { snapshot: pin.render.clone(), ..render }),
+            (Content::Fresh, Some(fresh)) => Some(fresh),
+            (Content::Fresh, None) => Some(self.renderer()?.render_next(Chance::fresh()).await?),
+            (Content::Reseeded, _) => {
+                // The passwords that the chart kept by `lookup` were drawn from an earlier seed than the pin's.
+                let (renderer, mut secrets) = (self.renderer()?, pin.render.own_objects.clone());
+                secrets.retain(|key, seen| key.is_secret() && !seen.is_null() && pin.inventory.contains_key(key));
+                let circumstances =
+                    Circumstances { own_objects: Some(secrets), ..renderer.as_next(pin.render.chance()) };
+                Some(renderer.render(circumstances).await?)
+            }
+        })
+    }
+
+    async fn find(&mut self, need: Need) -> Result<(), Failure> {
+        let pinned = &self.stored.pin.render;
+        match need {
+            Need::Inputs => match inputs::resolve(self.release).await {
+                Ok(inputs) => {
+                    self.findings.inputs = Some(Ok(inputs.digests.clone()));
+                    self.renderer = Some(Renderer::new(self.release, self.stored, inputs).await?);
+                    self.findings.deployed_hash = self.deployed_hash().await?;
+                }
+                Err(failure) => self.findings.inputs = Some(Err(failure)),
+            },
+            Need::PinnedRender => self.findings.pinned = Some(self.render_pinned().await?),
+            Need::RenderWithOldCapabilities => {
+                let (kube_version, api_versions) = (pinned.kube_version.clone(), pinned.api_versions.clone());
+                let capabilities = Capabilities { kube_version, api_versions };
+                let render = self.try_render(Circumstances { capabilities, ..self.renderer()?.as_pinned() }).await?;
+                self.findings.is_same_with_old_capabilities =
+                    Some(render.is_some_and(|old| old.snapshot.hash == pinned.hash));
+            }
+            Need::FreshRender => {
+                let fresh = self.renderer()?.render_next(Chance::fresh()).await?;
+                self.findings.fresh_hash = Some(self.fresh.insert(fresh).snapshot.hash.clone());
+            }
+            Need::Resemblance => {
+                self.fresh = self.render_like_newest().await?;
+                self.findings.resembles = Some(self.fresh.is_some());
+            }
+            Need::Dependencies => self.findings.unready_dependencies = Some(dependencies::unready(self.release).await?),
+        }
+        Ok(())
+    }
+
+    async fn deployed_hash(&mut self) -> Result<Option<String>, Failure> {
+        let (stored, pin) = (self.stored, &self.stored.pin);
+        let deployed = stored.newest().filter(|head| head.status == RecordStatus::Deployed);
+        let Some(record) = deployed.and(stored.newest_record()).cloned() else { return Ok(None) };
+        if stored.intact(record.version).is_some() {
+            return Ok(pin.entry(record.version).map(|entry| entry.manifest_hash.clone()));
+        }
+        self.unvouched = off_thread(move || record.objects_and_hooks().ok()).await?;
+        Ok(self.unvouched.as_ref().map(|documents| manifest_hash(documents, &pin.key)))
+    }
+
+    /// Returns None if the chart fails under these circumstances, which it may not do under others.
+    async fn try_render(&self, circumstances: Circumstances) -> Result<Option<Render>, Failure> {
+        match self.renderer()?.render(circumstances).await {
+            Ok(render) => Ok(Some(render)),
+            Err(failure) if failure.retry() == Retry::OnChange && failure.reason != Reason::LimitExceeded => Ok(None),
+            Err(failure) => Err(failure),
+        }
+    }
+
+    async fn render_pinned(&mut self) -> Result<PinnedRender, Failure> {
+        let (then, circumstances) = (&self.stored.pin.render, self.renderer()?.as_pinned());
+        let Capabilities { kube_version, api_versions } = &circumstances.capabilities;
+        let have_capabilities_changed = *kube_version != then.kube_version || *api_versions != then.api_versions;
+        self.pinned = self.try_render(circumstances).await?;
+        let lookups = self.pinned.iter().flat_map(|render| &render.snapshot.lookups);
+        let changed = lookups.filter(|(query, answer)| then.lookups.get(*query) != Some(answer));
+        Ok(PinnedRender {
+            hash: self.pinned.as_ref().map(|render| render.snapshot.hash.clone()),
+            have_capabilities_changed,
+            changed_lookups: changed.map(|(query, _)| query.clone()).collect(),
+        })
+    }
+
+    /// A render of the present inputs that equals the newest record, apart from what varies by chance.
+    async fn render_like_newest(&self) -> Result<Option<Render>, Failure> {
+        let (Some(documents), Some(head)) = (&self.unvouched, self.stored.newest()) else { return Ok(None) };
+        let renderer = self.renderer()?;
+        let hidden: BTreeMap<ObjectKey, Value> =
+            renderer.keys(documents).into_iter().map(|key| (key, Value::Null)).collect();
+        let own_apis = definitions::api_versions(documents);
+        // A rollback repeats an earlier revision's manifest, which may be the install's.
+        let mut flags = vec![(head.revision, head.revision > 1), (1, false)];
+        flags.dedup();
+        for ((revision, is_upgrade), hide) in flags.into_iter().flat_map(|flags| [(flags, false), (flags, true)]) {
+            let circumstances = |chance| {
+                let mut circumstances = renderer.afresh(chance, revision, is_upgrade);
+                if hide {
+                    circumstances.own_objects = Some(hidden.clone());
+                    circumstances.capabilities.api_versions.retain(|entry| !own_apis.contains(entry));
+                }
+                circumstances
+            };
+            let Some(one) = self.try_render(circumstances(Chance::fresh())).await? else { continue };
+            let Some(other) = self.try_render(circumstances(chance_at_another_time())).await? else { continue };
+            if resembles(documents, &one.documents, &other.documents) {
+                return Ok(Some(one));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,169 @@
+//! Fetching what a render starts from: the chart and the values.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use base64::prelude::*;
+use serde_json::{Map, Value};
+
+use super::{ChartSource, Release, Spec};
+use crate::api::policy::CrdPolicy;
+use crate::api::values::{ValuesKind, ValuesRef};
+use crate::blocking::off_thread;
+use crate::chart::{self, Capabilities, Chart, ErrorKind, values};
+use crate::cluster::{Catalog, Kind};
+use crate::failure::{Culprit, Failure, Reason};
+use crate::manifest::{self, digest, text};
+use crate::objects::definitions;
+use crate::source::{Credentials, Repository};
+use crate::storage::{Inputs, Secrecy};
+use crate::yaml;
+
+pub struct Resolved {
+    pub chart: Arc<Chart>,
+    pub values: Map<String, Value>,
+    /// The objects under `crds/` that the policy installs.
+    pub crds: Vec<Value>,
+    pub crds_digest: String,
+    pub digests: Inputs,
+    pub secrecy: Secrecy,
+    fit_to_cluster: Option<fn(&mut Map<String, Value>, &Capabilities)>,
+}
+
+impl Resolved {
+    /// The values for a cluster with these capabilities.
+    pub fn values_for(&self, capabilities: &Capabilities) -> Map<String, Value> {
+        let mut values = self.values.clone();
+        self.fit_to_cluster.inspect(|fit| fit(&mut values, capabilities));
+        values
+    }
+
+    /// The cluster's capabilities, with the kinds under `crds/`, which Helm installs before it renders.
+    pub fn capabilities(&self, catalog: &Catalog) -> Capabilities {
+        let mut api_versions = catalog.api_versions();
+        api_versions.extend(definitions::api_versions(&self.crds));
+        Capabilities { kube_version: catalog.kube_version.clone(), api_versions }
+    }
+}
+
+pub async fn resolve(release: &Release<'_>) -> Result<Resolved, Failure> {
+    let spec = release.desired.spec.as_ref().map_err(Failure::clone)?;
+    let (values, secrecy) = merged_values(release, spec).await?;
+    let (chart, policy, fit_to_cluster) =
+        (fetch_chart(release, spec).await?, release.desired.policy.crds, spec.fit_to_cluster);
+    let (spec, redeploy) = (spec.digest.clone(), digest(&spec.redeploy));
+    off_thread(move || {
+        let as_rendered = values::as_read_from_file(values.clone());
+        let files =
+            if policy == CrdPolicy::Skip { Vec::new() } else { chart.crds(&as_rendered).map_err(chart_failure)? };
+        let mut crds = Vec::new();
+        for file in &files {
+            let documents = yaml::decode(&file.data).and_then(yaml::read_objects);
+            crds.extend(manifest::flatten(
+                documents.map_err(|e| Failure::new(Reason::ChartInvalid, e).about(&file.name))?,
+            ));
+        }
+        let crds_digest = if crds.is_empty() { String::new() } else { digest(&(&crds, policy)) };
+        let digests = Inputs { spec, redeploy, values: digest(&as_rendered), chart: chart.digest().into() };
+        Ok(Resolved { chart, values, crds, crds_digest, digests, secrecy, fit_to_cluster })
+    })
+    .await?
+}
+
+pub fn chart_failure(error: chart::Error) -> Failure {
+    let reason = match error.kind() {
+        ErrorKind::Invalid => Reason::ChartInvalid,
+        ErrorKind::Values => Reason::ValuesInvalid,
+        ErrorKind::KubeVersion => Reason::KubeVersionUnsupported,
+        ErrorKind::Template | ErrorKind::Lookup => Reason::RenderFailed,
+        ErrorKind::Limit => Reason::LimitExceeded,
+    };
+    match &error {
+        chart::Error::Schema { pointers, .. } => {
+            Failure::new(reason, &error).caused_by(Culprit::Values(pointers.clone()))
+        }
+        _ => Failure::new(reason, error),
+    }
+}
+
+async fn fetch_chart(release: &Release<'_>, spec: &Spec) -> Result<Arc<Chart>, Failure> {
+    match &spec.chart {
+        ChartSource::Given(local) => {
+            let local = local.clone();
+            off_thread(move || local.only()).await?.map_err(Failure::from)
+        }
+        ChartSource::Local(wanted) => {
+            let (local, wanted) = (release.context.local.clone(), wanted.clone());
+            off_thread(move || local.find(&wanted)).await?.map_err(Failure::from)
+        }
+        ChartSource::Remote { wanted, url, secret, interval } => {
+            let credentials = match secret {
+                None => Credentials::default(),
+                Some(name) => {
+                    let missing =
+                        || Failure::new(Reason::ReferenceNotFound, format!("the Secret {name} doesn't exist"));
+                    let data = referenced(release, ValuesKind::Secret, name).await?.ok_or_else(missing)?;
+                    Credentials::from_secret(&data, url).map_err(Failure::from)?
+                }
+            };
+            let repository = Repository { url: url.clone(), credentials, interval: *interval };
+            release.context.remote.fetch(&repository, wanted).await.map_err(Failure::from)
+        }
+    }
+}
+
+async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<(Map<String, Value>, Secrecy), Failure> {
+    let (mut merged, mut secrecy) = (Map::new(), Secrecy::Nothing);
+    for reference in &spec.values_from {
+        let ValuesRef { kind, name, key, .. } = reference;
+        let content = match referenced(release, *kind, name).await?.map(|mut data| data.remove(key)) {
+            Some(Some(content)) => content,
+            _ if reference.optional => continue,
+            Some(None) => {
+                return Err(Failure::new(Reason::ReferenceNotFound, format!("the {kind:?} {name} has no key {key}")));
+            }
+            None => return Err(Failure::new(Reason::ReferenceNotFound, format!("the {kind:?} {name} doesn't exist"))),
+        };
+        let invalid =
+            |problem: String| Failure::new(Reason::ValuesInvalid, format!("{key} in the {kind:?} {name}: {problem}"));
+        let value: Value = match reference.target_path {
+            Some(_) => String::from_utf8(content).map_err(|_| invalid("it isn't UTF-8 text".into()))?.into(),
+            None => off_thread(move || yaml::read_values(&content)).await?.map_err(|e| invalid(e.to_string()))?.into(),
+        };
+        if *kind == ValuesKind::Secret {
+            release.scrubber.lock().learn_values(&value);
+            secrecy = Secrecy::Values;
+        }
+        match (value, &reference.target_path) {
+            (Value::Object(layer), None) => values::merge(&mut merged, layer),
+            (text, path) => {
+                values::set_path(&mut merged, path.as_deref().unwrap_or_default(), text)
+                    .map_err(|e| invalid(e.to_string()))?;
+            }
+        }
+    }
+    values::merge(&mut merged, spec.values.clone());
+    release.scrubber.lock().learn_credentials(&merged);
+    Ok((merged, secrecy))
+}
+
+/// The data of an object in the resource's own namespace.
+async fn referenced(
+    release: &Release<'_>,
+    kind: ValuesKind,
+    name: &str,
+) -> Result<Option<BTreeMap<String, Vec<u8>>>, Failure> {
+    let (kind, plain, encoded) = match kind {
+        ValuesKind::ConfigMap => (Kind::config_map(), "data", "binaryData"),
+        ValuesKind::Secret => (Kind::secret(), "stringData", "data"),
+    };
+    let namespace = &release.desired.owner.namespace;
+    release.scope.listen(&kind, namespace, name);
+    Ok(release.scope.api.get(&kind.path(namespace, name)).await?.map(|object| {
+        let entries = |field: &str| {
+            object[field].as_object().into_iter().flatten().map(|(key, value)| (key.clone(), text(value)))
+        };
+        let decoded = entries(encoded).map(|(key, value)| (key, BASE64_STANDARD.decode(value).unwrap_or_default()));
+        entries(plain).map(|(key, value)| (key, value.into())).chain(decoded).collect()
+    }))
+}

@@ -1,0 +1,24 @@
+//! One release: observe it, render what the plan asks for, carry out the plan's step, and report.
+//!
+//! Start reading at [`pass`]. Nothing here decides anything that can be decided without I/O: that is in `plan`.
+
+mod act;
+mod context;
+mod dependencies;
+mod desired;
+mod explain;
+mod findings;
+pub mod inputs;
+pub mod observe;
+mod pass;
+mod preview;
+mod reconciler;
+mod release;
+pub mod render;
+mod repair;
+
+pub use context::{Context, SHARD_LABEL, Settings};
+pub use desired::{ChartSource, Desired, Spec};
+pub use preview::{Preview, preview};
+pub use reconciler::{ClusterWatches, Reconciler, Trigger};
+pub use release::{Release, Resource};

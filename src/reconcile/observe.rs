@@ -1,0 +1,145 @@
+//! Reading what is stored about a release.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::Release;
+use crate::api::Owner;
+use crate::cluster::Kind;
+use crate::failure::{Failure, Reason};
+use crate::plan::adoption::Adoption;
+use crate::plan::{State, Stored};
+use crate::storage::{Head, Pin, PinSecret, Pins, Secrecy};
+
+/// What one observation found. It never changes: a step writes through a `Writer`, which has a copy.
+pub struct Observed {
+    pub stored: Stored,
+    pub secret: PinSecret,
+    /// The resource that drove the release before, if its pin has outlived it.
+    former_owner: Option<Owner>,
+}
+
+/// Reads the pin and Helm's records. Fails with a conflict unless the release is, or may become, this resource's.
+///
+/// `remembered` are the records that the last pass left, if the watch has shown no change to them since. They spare a
+/// list, for which the server goes through every Secret in the namespace.
+pub async fn observe(release: &Release<'_>, remembered: Option<Vec<Head>>) -> Result<Observed, Failure> {
+    let records = release.scope.records();
+    release.scope.listener().inspect(|listener| listener.listen_for_records(&release.scope.id));
+    let pin_only = read_pin(release).await;
+    let remembered = remembered.filter(|_| pin_only.is_ok());
+    let is_remembered = remembered.is_some();
+    // An error in listing comes before one about the pin, so that an account which may not read the records learns
+    // nothing of the release.
+    let guess = match remembered {
+        Some(heads) => heads,
+        None => records.cached_heads(pin_only.as_ref().ok().and_then(|found| found.secret.resource_version())).await?,
+    };
+    let mut observed = pin_only?;
+    let stored = &mut observed.stored;
+    // A cache or a memory is believed only where it agrees with the pin.
+    let last = stored.last().map(|entry| entry.revision);
+    let mut is_believed = match last {
+        _ if guess.iter().map(|head| head.revision).max() != last => false,
+        Some(last) => records.read(last + 1).await?.is_none(),
+        None => true,
+    };
+    if is_believed {
+        read_records(release, stored, guess).await?;
+        is_believed = !is_remembered || stored.state() == State::Deployed;
+    }
+    if !is_believed {
+        read_records(release, stored, records.heads().await?).await?;
+    }
+    observed.check_adoption(release)?;
+    Ok(observed)
+}
+
+/// Reads the pin alone. Fails with a conflict if another resource drives the release.
+pub(super) async fn read_pin(release: &Release<'_>) -> Result<Observed, Failure> {
+    let (pins, desired) = (&release.scope.pins, release.desired);
+    let (secret, mut pin) = pins.read(&desired.id).await?;
+    let former_owner = pin.take_if(|pin| pin.owner != desired.owner).map(|pin| pin.owner);
+    if let Some(owner) = &former_owner {
+        release.scope.listen(&Kind::secret(), &pins.namespace, &Pins::name_for(&desired.id));
+        if still_drives(release, owner).await? {
+            return Err(Failure::new(Reason::Conflict, format!("the release {} belongs to {owner}", desired.id)));
+        }
+    }
+    let pin = pin.unwrap_or_else(|| Pin::new(desired.owner.clone(), release.context.settings.shard.clone()));
+    Ok(Observed { stored: Stored::without_records(pin), secret, former_owner })
+}
+
+/// A resource that exists but can't be understood, such as one of a kind that isn't served, keeps its release.
+async fn still_drives(release: &Release<'_>, owner: &Owner) -> Result<bool, Failure> {
+    Ok(release.read_resource(owner).await?.is_some_and(|resource| {
+        (release.context.releases_of)(&resource).is_none_or(|all| all.iter().any(|one| one.id == release.desired.id))
+    }))
+}
+
+impl Observed {
+    /// This observation of the pin alone, with Helm's records added.
+    pub(super) async fn with_records(&self, release: &Release<'_>) -> Result<Self, Failure> {
+        let mut stored = self.stored.clone();
+        read_records(release, &mut stored, release.scope.records().heads().await?).await?;
+        Ok(Self { stored, secret: self.secret.clone(), former_owner: self.former_owner.clone() })
+    }
+
+    pub(super) fn check_adoption(&self, release: &Release<'_>) -> Result<(), Failure> {
+        let (desired, former_owner) = (release.desired, self.former_owner.as_ref());
+        Adoption { id: &desired.id, target_namespace: &desired.target_namespace, policy: &desired.policy, former_owner }
+            .check(&self.stored)
+    }
+}
+
+/// Takes in a list of records, and reads those that the next step may need. None is read again at the same version.
+///
+/// The list's newest record and the pin's are always read by name, so that a stale list is never taken for someone
+/// else's work. If they show the list to be stale, every record that may exist is read.
+async fn read_records(release: &Release<'_>, stored: &mut Stored, listed: Vec<Head>) -> Result<(), Failure> {
+    let mut listed: BTreeMap<u32, Head> = listed.into_iter().map(|head| (head.revision, head)).collect();
+    let earlier = std::mem::take(&mut stored.heads);
+    stored
+        .records
+        .retain(|old, _| earlier.get(old).map(|head| &head.version) == listed.get(old).map(|head| &head.version));
+    let mut read: BTreeSet<u32> = stored.records.keys().copied().collect();
+    listed.extend(earlier.into_iter().filter(|(old, _)| read.contains(old)));
+    stored.heads = listed.clone();
+
+    let mut read_once = async |stored: &mut Stored, revisions: Vec<u32>| {
+        for revision in revisions {
+            if read.insert(revision) {
+                read_record(release, stored, revision).await?;
+            }
+        }
+        Ok::<_, Failure>(())
+    };
+    let pinned: Vec<u32> = stored.pin.entries.iter().map(|entry| entry.revision).collect();
+    read_once(stored, listed.keys().last().into_iter().chain(pinned.last()).copied().collect()).await?;
+    if stored.heads != listed {
+        read_once(stored, listed.into_keys().chain(pinned).collect()).await?;
+    }
+    let relevant = stored.relevant_revisions();
+    read_once(stored, relevant).await
+}
+
+/// Reads one record by name, and learns the secrets among its values.
+pub(super) async fn read_record(release: &Release<'_>, stored: &mut Stored, revision: u32) -> Result<(), Failure> {
+    let Some((head, record)) = release.scope.records().read(revision).await? else {
+        stored.heads.remove(&revision);
+        return Ok(());
+    };
+    stored.heads.insert(revision, head);
+    let Some(record) = record.map(Arc::new) else { return Ok(()) };
+    stored.records.insert(revision, record.clone().into());
+
+    let (spec, mut scrubber) = (release.desired.spec.as_ref().ok(), release.scrubber.lock());
+    let entry = stored.intact(revision).and(stored.pin.entry(revision));
+    let secrecy = entry.or(stored.last()).map_or(Secrecy::Nothing, |entry| entry.secrecy);
+    if secrecy > Secrecy::Nothing || entry.is_none() && spec.is_some_and(|spec| !spec.values_from.is_empty()) {
+        let (all, public) = (record.config.clone().unwrap_or_default(), spec.map(|spec| spec.values.clone()));
+        scrubber.learn_values_except(&all.into(), &public.unwrap_or_default().into());
+    }
+    record.config.iter().for_each(|config| scrubber.learn_credentials(config));
+    Ok(())
+}

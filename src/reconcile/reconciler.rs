@@ -1,0 +1,192 @@
+//! One release between passes: what is remembered of it, what wakes it, and what it has to report.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use tokio::time::Instant;
+
+use super::pass::{Carryover, Pass};
+use super::repair::Monitor;
+use super::{Context, Desired, Release, Resource};
+use crate::api::ReleaseId;
+use crate::api::policy::Policy;
+use crate::cluster::Api;
+use crate::cluster::subscriptions::{Notice, RECORD_KIND, Subscriptions};
+use crate::failure::Failure;
+use crate::objects::Watches;
+use crate::objects::tracker::Tracker;
+use crate::plan::retry::Retries;
+use crate::plan::status::Report;
+use crate::plan::{Conclusion, LastOutcome, Outcome, Update};
+
+/// The watches that all releases in one cluster share.
+pub struct ClusterWatches {
+    tracker: Arc<Tracker>,
+    pub subscriptions: Arc<Subscriptions>,
+}
+
+impl ClusterWatches {
+    /// Watching each namespace by itself needs fewer rights, and more connections.
+    pub fn new(api: &Api, per_namespace: bool) -> Self {
+        Self {
+            tracker: Tracker::new(api.clone(), per_namespace),
+            subscriptions: Subscriptions::new(api.clone(), per_namespace),
+        }
+    }
+}
+
+/// Why a release asks for attention.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Trigger {
+    /// One of the release's own objects has changed.
+    ObjectChanged,
+    /// Something that the release reads has changed.
+    InputChanged,
+    /// Something that the release reads may have changed unnoticed.
+    InputUnsure,
+}
+
+impl Trigger {
+    /// The trigger for a notice, with its cause in words for the debug log.
+    pub fn of(notice: &Notice) -> (Self, String) {
+        match notice {
+            Notice::Changed { kind, name } => (Self::InputChanged, format!("{kind}/{name} changed")),
+            Notice::WatchBegan { kind } => (Self::InputUnsure, format!("the watch of {kind} began")),
+        }
+    }
+}
+
+type Wake = Arc<dyn Fn(Trigger, &str) + Send + Sync>;
+
+/// All of this can be lost. It saves requests and paces retries, and no revision depends on it.
+pub struct Reconciler {
+    pub id: ReleaseId,
+    /// The policy of the last pass.
+    policy: Arc<Policy>,
+    watches: Watches,
+    wake: Wake,
+    monitor: Monitor,
+    retries: Retries,
+    carryover: Carryover,
+    last: LastOutcome,
+    /// When the last pass asked for the next.
+    requeue: Option<Instant>,
+    awaits_objects: bool,
+}
+
+impl Reconciler {
+    pub fn new(desired: &Desired, shared: &ClusterWatches, wake: Wake) -> Self {
+        let carryover = Carryover::default();
+        let (for_objects, for_inputs, records_flag) = (wake.clone(), wake.clone(), carryover.records_flag());
+        let tracked = shared.tracker.track(
+            desired.id.label(),
+            Box::new(move |key| for_objects(Trigger::ObjectChanged, &format!("{key} changed"))),
+        );
+        let listener = shared.subscriptions.listener(Arc::new(move |notice| {
+            let (Notice::Changed { kind, .. } | Notice::WatchBegan { kind }) = notice;
+            records_flag.fetch_or(*kind == RECORD_KIND, Ordering::Relaxed);
+            let (trigger, cause) = Trigger::of(notice);
+            for_inputs(trigger, &cause);
+        }));
+        Self {
+            id: desired.id.clone(),
+            policy: desired.policy.clone(),
+            monitor: Monitor::new(tracked.clone()),
+            watches: Watches { tracked, listener: Arc::new(listener) },
+            wake,
+            retries: Retries::default(),
+            carryover,
+            last: LastOutcome::default(),
+            requeue: None,
+            awaits_objects: false,
+        }
+    }
+
+    /// Runs a whole pass.
+    pub async fn reconcile(&mut self, context: &Context, desired: &Desired, resource: &dyn Resource) {
+        self.policy = desired.policy.clone();
+        let release = Release::new(context, desired).watched(self.watches.clone(), resource.object());
+        let ended = self.pass(&release, resource).reconcile().await;
+        self.conclude(&release, resource, ended);
+    }
+
+    /// Runs a pass for a deleted resource. Returns whether the release no longer holds the resource back.
+    pub async fn finalize(&mut self, context: &Context, desired: &Desired, resource: &dyn Resource) -> bool {
+        self.policy = desired.policy.clone();
+        let release = Release::new(context, desired).watched(self.watches.clone(), resource.object());
+        let ended = self.pass(&release, resource).finalize().await.transpose();
+        let is_done = ended.is_none();
+        self.conclude(&release, resource, ended.unwrap_or_else(|| Ok(Update::Withdraw.into())));
+        is_done
+    }
+
+    /// Repairs whichever objects have changed, which often needs no request. Returns false if a whole pass is needed.
+    pub async fn repair(&mut self, context: &Context, desired: &Desired, resource: &dyn Resource) -> bool {
+        if self.last.of(desired.generation).is_none() || self.awaits_objects {
+            return false;
+        }
+        if !self.monitor.any_has_changed() {
+            return true;
+        }
+        let release = Release::new(context, desired).watched(self.watches.clone(), resource.object());
+        match self.pass(&release, resource).repair_only().await {
+            Err(failure) if failure.is_outage() => {
+                let conclusion = self.retries.after_pass(Err(failure), true, Instant::now());
+                self.update(&release, conclusion.update);
+                true
+            }
+            repaired => repaired == Ok(true),
+        }
+    }
+
+    /// Whether the release has objects in the cluster, so that its resource needs the finalizer.
+    pub fn has_objects(&self) -> bool {
+        self.monitor.has_objects()
+    }
+
+    /// The times at which a whole pass is due if nothing changes. Some may be past.
+    pub fn due_times(&self) -> impl Iterator<Item = Instant> {
+        self.retries.due_times().chain(self.monitor.due_times()).chain(self.carryover.due_times()).chain(self.requeue)
+    }
+
+    /// None while there is nothing sure to say about this generation, so that status stays as it is.
+    pub fn report(&self, generation: i64) -> Option<Report> {
+        let is_sure = !self.retries.is_in_outage() && !self.carryover.is_in_handover();
+        Some(Report {
+            outcome: self.last.of(generation).filter(|_| is_sure)?.clone(),
+            deployed: self.carryover.deployed().cloned(),
+            timeout: self.policy.timeout,
+            objects: self.monitor.report(&self.policy),
+        })
+    }
+
+    fn pass<'a>(&'a mut self, release: &'a Release<'a>, resource: &'a dyn Resource) -> Pass<'a> {
+        let Self { last, monitor, retries, carryover, .. } = self;
+        Pass { release, resource, last, monitor, retries, carryover }
+    }
+
+    fn conclude(&mut self, release: &Release<'_>, resource: &dyn Resource, ended: Result<Conclusion, Failure>) {
+        let is_described = resource.object()["status"]["observedGeneration"] == release.desired.generation;
+        let Conclusion { update, requeue_after, awaits_objects } =
+            self.retries.after_pass(ended, is_described, Instant::now());
+        (self.requeue, self.awaits_objects) = (requeue_after.map(|span| Instant::now() + span), awaits_objects);
+        // A failure's cause is listened for only once it has been read, and it may have gone in between.
+        if !self.retries.is_in_outage()
+            && self.watches.listener.drop_unrenewed()
+            && matches!(update, Update::Set(Outcome::Failed(_)))
+        {
+            (self.wake)(Trigger::InputChanged, "it began to listen");
+        }
+        self.update(release, update);
+    }
+
+    fn update(&mut self, release: &Release<'_>, update: Update) {
+        let update = match update {
+            Update::Set(outcome) => Update::Set(outcome.map_message(|message| release.scrub(message))),
+            other => other,
+        };
+        if let Some(failure) = self.last.update(release.desired.generation, update) {
+            tracing::warn!("{}", release.scrub(&failure.message));
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! What is known of a release's live objects, and which of them need to be checked again.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use futures::{StreamExt, stream};
+use jiff::Timestamp;
+use tokio::time::Instant;
+
+use super::object::{Check, Checked, Checker};
+use crate::api::policy::Policy;
+use crate::cluster::Catalog;
+use crate::failure::Failure;
+use crate::fields::hash_of;
+use crate::manifest::ObjectKey;
+use crate::objects::health::Health;
+use crate::objects::tracker::Tracked;
+use crate::objects::{IN_FLIGHT, Object};
+use crate::plan::fights::Fights;
+use crate::plan::retry::Backoff;
+use crate::plan::status::ObjectReport;
+use crate::plan::{self, State, Stored};
+use crate::reconcile::Release;
+use crate::storage::Entry;
+
+pub struct Monitor {
+    tracked: Arc<Tracked>,
+    /// The result of the last check of each deployed object.
+    checked: BTreeMap<ObjectKey, Checked>,
+    /// A hash of the manifest and the policy that the objects were checked against.
+    basis: u64,
+    /// The revision that is being applied, with the time at which it began, and its objects so far.
+    applying: Option<((u32, Timestamp), BTreeMap<ObjectKey, Checked>)>,
+    fights: Fights,
+}
+
+/// A revision, with the objects of its stored manifest.
+struct Manifest<'a> {
+    entry: &'a Entry,
+    objects: Vec<Object>,
+}
+
+impl Monitor {
+    pub fn new(tracked: Arc<Tracked>) -> Self {
+        Self { tracked, checked: BTreeMap::new(), basis: 0, applying: None, fights: Fights::default() }
+    }
+
+    pub fn has_objects(&self) -> bool {
+        !self.checked.is_empty()
+    }
+
+    /// Whether any object has changed since it was last checked, apart from its status.
+    pub fn any_has_changed(&self) -> bool {
+        self.checked.keys().any(|key| self.has_changed(key))
+    }
+
+    /// Whether an object has been seen, and is now known to be deleted.
+    pub fn is_gone(&self, key: &ObjectKey) -> bool {
+        self.tracked.seen(key).is_some_and(|seen| seen.fingerprint.is_none())
+    }
+
+    /// The times at which a refused repair is tried again, or a contested field is checked.
+    pub fn due_times(&self) -> impl Iterator<Item = Instant> {
+        self.checked.values().filter_map(|checked| Some(checked.backoff?.due)).chain(self.fights.due_times())
+    }
+
+    /// The objects that aren't ready, each with what is wrong.
+    pub fn unready(&self, policy: &Policy) -> Vec<String> {
+        let complaint = |(key, checked): (&ObjectKey, &Checked)| {
+            let complaint = match self.health(key) {
+                Some(Health::Idle) if policy.requires_pods => Some("has no Pod scheduled"),
+                Some(health) => health.complaint(),
+                None => (!checked.may_be_absent).then_some("is missing"),
+            };
+            Some(format!("{key} {}", complaint?))
+        };
+        self.checked.iter().filter_map(complaint).collect()
+    }
+
+    pub fn report(&self, policy: &Policy) -> ObjectReport {
+        let contested = self.fights.contested().map(|(key, field, rival)| match field {
+            "" => format!("{key} keeps being deleted"),
+            _ => format!("{key} {field} keeps being changed by {rival}"),
+        });
+        ObjectReport {
+            unready: self.unready(policy),
+            unobserved: self.checked.keys().filter(|key| self.health(key) == Some(Health::Unobserved)).count(),
+            drifted: self.checked.values().filter_map(|checked| checked.drift.clone()).collect(),
+            contested: contested.collect(),
+            shared: self.checked.values().filter_map(|checked| checked.shared.clone()).collect(),
+        }
+    }
+
+    /// Stops looking after the objects.
+    pub fn stop(&mut self) {
+        self.checked.clear();
+    }
+
+    /// Whether the revision of `entry` has applied this object already.
+    pub fn is_applied(&self, entry: &Entry, key: &ObjectKey) -> bool {
+        self.applying
+            .as_ref()
+            .is_some_and(|(of, applied)| *of == (entry.revision, entry.at) && applied.contains_key(key))
+    }
+
+    pub fn note_applied(&mut self, entry: &Entry, key: &ObjectKey, checked: Checked) {
+        let revision = (entry.revision, entry.at);
+        self.applying.take_if(|(of, _)| *of != revision);
+        self.applying.get_or_insert_with(|| (revision, BTreeMap::new())).1.insert(key.clone(), checked);
+    }
+
+    /// Starts from what a revision has just applied, so that none of it has to be read again.
+    pub async fn follow_applied(
+        &mut self,
+        release: &Release<'_>,
+        entry: &Entry,
+        objects: &[Object],
+    ) -> Result<(), Failure> {
+        let catalog = release.scope.catalog().await?;
+        let of_this = self.applying.take().filter(|(of, _)| *of == (entry.revision, entry.at));
+        let mut applied = of_this.map(|(_, applied)| applied).unwrap_or_default();
+        self.checked = objects
+            .iter()
+            .map(|object| (object.key.clone(), applied.remove(&object.key).unwrap_or_default()))
+            .collect();
+        self.basis = basis(release, entry, false);
+        self.follow_only(&catalog, objects);
+        self.fights.revised();
+        Ok(())
+    }
+
+    /// Checks the objects that need it, except `skipped`, and repairs them as the policy says. Fails only if the server
+    /// couldn't say what is there.
+    pub async fn repair(
+        &mut self,
+        release: &Release<'_>,
+        stored: &Stored,
+        skipped: Option<&ObjectKey>,
+    ) -> Result<(), Failure> {
+        self.fights.expire(Instant::now());
+        let (kept, attempt) = plan::repair::revisions(stored).unzip();
+        let Some(kept) = manifest(release, stored, kept).await? else {
+            self.checked.clear();
+            return Ok(());
+        };
+        let attempt = manifest(release, stored, attempt.flatten()).await?;
+        let (catalog, basis) = (release.scope.catalog().await?, basis(release, kept.entry, attempt.is_some()));
+        if std::mem::replace(&mut self.basis, basis) != basis {
+            self.checked.clear();
+        }
+        // An object's key changes when discovery learns that its kind has no namespace.
+        let keys: HashSet<_> = kept.objects.iter().map(|object| &object.key).collect();
+        self.checked.retain(|key, _| keys.contains(key));
+        let mut checks = self.due_checks(&catalog, &kept, attempt.as_ref());
+        checks.retain(|check| Some(&check.object.key) != skipped);
+        if stored.state() == State::Deployed {
+            self.follow_only(&catalog, &kept.objects);
+        }
+        self.run_checks(release, &checks).await
+    }
+
+    fn health(&self, key: &ObjectKey) -> Option<Health> {
+        self.tracked.seen(key).filter(|seen| seen.fingerprint.is_some()).map(|seen| seen.health)
+    }
+
+    fn fingerprint(&self, key: &ObjectKey) -> Option<u64> {
+        self.tracked.seen(key).and_then(|seen| seen.fingerprint)
+    }
+
+    fn has_changed(&self, key: &ObjectKey) -> bool {
+        self.checked.get(key).is_none_or(|checked| checked.fingerprint != Some(self.fingerprint(key)))
+    }
+
+    fn follow_only(&self, catalog: &Catalog, objects: &[Object]) {
+        self.tracked.keep_only(objects.iter().filter_map(|object| Some((object.kind(catalog)?, &object.key))));
+    }
+
+    /// The checks that are due. An object that a partly applied `attempt` has reached is kept as that revision has it.
+    fn due_checks<'a>(
+        &mut self,
+        catalog: &'a Catalog,
+        kept: &'a Manifest,
+        attempt: Option<&'a Manifest>,
+    ) -> Vec<Check<'a>> {
+        let newest = attempt.unwrap_or(kept);
+        let wanted: HashMap<_, _> = newest.objects.iter().map(|object| (&object.key, object)).collect();
+        let secrecy = kept.entry.secrecy.max(newest.entry.secrecy);
+        let mut checks = Vec::new();
+        for old in &kept.objects {
+            let key = &old.key;
+            let Some(&new) = wanted.get(key) else { continue };
+            let (object, from) = if self.is_applied(newest.entry, key) { (new, newest) } else { (old, kept) };
+            let Some(kind) = object.kind(catalog) else {
+                let is_gone = catalog.kind_of(key).is_none() && !catalog.is_unsure(&key.group);
+                self.checked.insert(key.clone(), Checked::unserved(key, self.fingerprint(key), is_gone));
+                continue;
+            };
+            let last = self.checked.entry(key.clone()).or_default();
+            let is_recheck_due = last.recheck && last.backoff.is_none_or(|backoff| backoff.due <= Instant::now());
+            if is_recheck_due || self.has_changed(key) {
+                let is_changing = attempt.is_some() && object.body != new.body;
+                checks.push(Check {
+                    object,
+                    kind,
+                    siblings: &from.objects,
+                    is_changing,
+                    secrecy,
+                    since: from.entry.at,
+                });
+            }
+        }
+        checks
+    }
+
+    /// Reads several objects at once, and repairs them in the manifest's order.
+    async fn run_checks(&mut self, release: &Release<'_>, checks: &[Check<'_>]) -> Result<(), Failure> {
+        let (mut checker, mut result) = (Checker { release, fights: &mut self.fights }, Ok(()));
+        for batch in checks.chunks(IN_FLIGHT) {
+            let reads: Vec<_> = batch.iter().map(|check| release.scope.read(check.kind, &check.object.key)).collect();
+            let read: Vec<_> = stream::iter(reads).buffered(IN_FLIGHT).collect().await;
+            for (check, live) in batch.iter().zip(read) {
+                let key = &check.object.key;
+                let checked = match live {
+                    Ok(live) => match checker.check(check, live.as_ref()).await {
+                        Err(failure) if !failure.is_outage() => {
+                            let earlier = self.checked.get(key).and_then(|old| old.backoff);
+                            let drift = release.scrub(&format!("can't be repaired: {}", failure.message));
+                            let backoff = Backoff::after_repair(earlier, &failure, Instant::now());
+                            Ok(Checked { backoff, ..Checked::unrepaired(live.as_ref(), Some(drift)) })
+                        }
+                        other => other,
+                    },
+                    Err(failure) => Err(failure),
+                };
+                result = result.and(checked.map(|checked| drop(self.checked.insert(key.clone(), checked))));
+            }
+        }
+        result
+    }
+}
+
+async fn manifest<'a>(
+    release: &Release<'_>,
+    stored: &Stored,
+    entry: Option<&'a Entry>,
+) -> Result<Option<Manifest<'a>>, Failure> {
+    let Some((entry, record)) = entry.and_then(|entry| Some((entry, stored.intact(entry.revision)?))) else {
+        return Ok(None);
+    };
+    Ok(Some(Manifest { entry, objects: release.objects_of(record, &[]).await? }))
+}
+
+fn basis(release: &Release<'_>, entry: &Entry, is_partly_applied: bool) -> u64 {
+    let (desired, policy) = (release.desired, &release.desired.policy);
+    let drift = serde_json::json!(policy.drift);
+    hash_of((entry.revision, &entry.record_digest, is_partly_applied, drift, policy.suspend, &desired.account))
+}

@@ -1,0 +1,216 @@
+//! One deployed object: whether it has drifted, and putting it back.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde_json::Value;
+use tokio::time::Instant;
+
+use crate::api::policy::DriftMode;
+use crate::cluster::Kind;
+use crate::cluster::events::Severity;
+use crate::failure::Failure;
+use crate::fields::drift::{self, Difference};
+use crate::fields::{self, Managed, Path, ceded, fingerprint};
+use crate::manifest::{ObjectKey, items};
+use crate::message::some_of;
+use crate::objects::apply::{self, Applied, ApplyRequest};
+use crate::objects::{Object, owner};
+use crate::plan::fights::Fights;
+use crate::plan::repair::{self, WhenPresent};
+use crate::plan::retry::Backoff;
+use crate::reconcile::{Release, explain};
+use crate::storage::Secrecy;
+
+const UNKNOWN_MANAGER: &str = "an unknown manager";
+/// A fight over our label and our entries in `managedFields` is filed under this path.
+const MARKS: &str = "/metadata/managedFields";
+/// A fight over an object's existence is filed under this path.
+const WHOLE: &str = "";
+
+/// One object to check.
+pub(super) struct Check<'a> {
+    pub object: &'a Object,
+    pub kind: &'a Kind,
+    pub siblings: &'a [Object],
+    /// Whether an unfinished revision has yet to change this object, so that only its absence is put right.
+    pub is_changing: bool,
+    pub secrecy: Secrecy,
+    /// When the revision that `object` is from began.
+    pub since: Timestamp,
+}
+
+impl Check<'_> {
+    fn request(&self) -> ApplyRequest<'_> {
+        ApplyRequest { unchanged: true, ..ApplyRequest::new(self.object, self.siblings) }
+    }
+}
+
+/// The result of checking an object.
+#[derive(Clone, Default)]
+pub struct Checked {
+    /// The object's fingerprint at the check, or Some(None) if it was absent. None until it has been checked.
+    pub(super) fingerprint: Option<Option<u64>>,
+    /// Whether the result may change although the object doesn't.
+    pub(super) recheck: bool,
+    pub(super) may_be_absent: bool,
+    /// Drift that is only reported, or that couldn't be repaired.
+    pub(super) drift: Option<String>,
+    /// The entries that someone has added to a webhook's selector.
+    pub(super) shared: Option<String>,
+    /// The gap before a refused repair is tried again.
+    pub(super) backoff: Option<Backoff>,
+}
+
+impl Checked {
+    /// The result for an object that is as it should be.
+    pub fn as_wanted(object: &Object, live: &Value) -> Self {
+        let shared = ceded::webhook_selectors(&object.key, &object.body).into_iter().find_map(|path| {
+            let count = |object| path.get(object).map_or(0, |list| items(list).len());
+            // Once we have changed our own entries, the server no longer knows who added the rest.
+            let others = fields::last_writer(live, &path).unwrap_or("another manager");
+            (count(live) > count(&object.body)).then(|| format!("{} {path} has entries from {others}", object.key))
+        });
+        // Replicas that an autoscaler has set become drift if the autoscaler is deleted.
+        let replicas = &object.body["spec"]["replicas"];
+        let recheck = !replicas.is_null() && *replicas != live["spec"]["replicas"];
+        Self { fingerprint: Some(Some(fingerprint(live))), recheck, shared, ..Self::default() }
+    }
+
+    pub(super) fn unrepaired(live: Option<&Value>, drift: Option<String>) -> Self {
+        Self { fingerprint: Some(live.map(fingerprint)), recheck: true, drift, ..Self::default() }
+    }
+
+    /// The result for an object whose kind discovery doesn't list. `is_gone` says that discovery is sure of that.
+    pub(super) fn unserved(key: &ObjectKey, fingerprint: Option<u64>, is_gone: bool) -> Self {
+        let drift = is_gone.then(|| format!("{key}: the cluster no longer serves its kind"));
+        Self { fingerprint: Some(fingerprint), recheck: true, may_be_absent: !is_gone, drift, ..Self::default() }
+    }
+}
+
+pub(super) struct Checker<'a> {
+    pub release: &'a Release<'a>,
+    pub fights: &'a mut Fights,
+}
+
+impl Checker<'_> {
+    pub async fn check(&mut self, check: &Check<'_>, live: Option<&Value>) -> Result<Checked, Failure> {
+        match live {
+            None => self.check_absent(check).await,
+            Some(live) if !live["metadata"]["deletionTimestamp"].is_null() => {
+                Ok(Checked::as_wanted(check.object, live))
+            }
+            Some(live) => self.check_present(check, live).await,
+        }
+    }
+
+    async fn check_absent(&mut self, check: &Check<'_>) -> Result<Checked, Failure> {
+        let (scope, key) = (&self.release.scope, &check.object.key);
+        let mode =
+            repair::when_absent(check.object, scope.tracked().and_then(|tracked| tracked.seen(key)), &scope.policy);
+        self.fights.observe(key, if mode == Some(DriftMode::Repair) { &[WHOLE] } else { &[] });
+        match mode {
+            None | Some(DriftMode::Disabled) => {
+                Ok(Checked { fingerprint: Some(None), may_be_absent: mode.is_none(), ..Checked::default() })
+            }
+            Some(DriftMode::Report) => {
+                Ok(Checked::unrepaired(None, Some(self.release.scrub(&format!("{key} was deleted")))))
+            }
+            Some(DriftMode::Repair) if !self.fights.may_repair(key, WHOLE, UNKNOWN_MANAGER, Instant::now()) => {
+                Ok(Checked::unrepaired(None, None))
+            }
+            Some(DriftMode::Repair) => {
+                self.repair(check.request(), &[Path::default()], format!("{key} was deleted, and is created again"))
+                    .await
+            }
+        }
+    }
+
+    async fn check_present(&mut self, check: &Check<'_>, live: &Value) -> Result<Checked, Failure> {
+        let (release, object, now) = (self.release, check.object, Instant::now());
+        let (scope, key) = (&release.scope, &object.key);
+        owner::unless_anothers(scope, check.kind, key, live).await?;
+        let WhenPresent { mode, needs_claim } =
+            repair::when_present(object, live, check.is_changing, &scope.id, &scope.policy);
+        let claimed = if needs_claim { self.claim(check, live).await? } else { None };
+        let live = claimed.as_ref().unwrap_or(live);
+        let differences = if mode == DriftMode::Disabled { Vec::new() } else { self.differences(check, live).await? };
+        let paths: Vec<String> = differences.iter().map(|difference| difference.path.to_string()).collect();
+        let disputed = paths.iter().map(String::as_str).filter(|_| mode == DriftMode::Repair);
+        self.fights.observe(key, &Vec::from_iter(disputed.chain(needs_claim.then_some(MARKS))));
+        if differences.is_empty() {
+            let checked = Checked::as_wanted(object, live);
+            return Ok(Checked { recheck: checked.recheck || needs_claim && claimed.is_none(), ..checked });
+        }
+        if mode == DriftMode::Report {
+            let drift = format!("{key} differs in {}{}", some_of(paths, ", "), changed_by(live, &differences));
+            return Ok(Checked::unrepaired(Some(live), Some(release.scrub(&drift))));
+        }
+        let (due, contested): (Vec<_>, Vec<_>) = differences.into_iter().partition(|Difference { path, .. }| {
+            let rival = release.scrub(fields::last_writer(live, path).unwrap_or(UNKNOWN_MANAGER));
+            self.fights.may_repair(key, &path.to_string(), &rival, now)
+        });
+        if due.is_empty() {
+            return Ok(Checked::unrepaired(Some(live), None));
+        }
+        let request =
+            ApplyRequest { contested: contested.into_iter().map(|field| field.path).collect(), ..check.request() };
+        let message = format!("{key} {}{}", explain::fields(release, key, &due, check.secrecy), changed_by(live, &due));
+        self.repair(request, &Vec::from_iter(due.into_iter().map(|field| field.path)), message).await
+    }
+
+    /// Labels an object and takes over Helm's fields in it. Returns None while that is contested.
+    async fn claim(&mut self, check: &Check<'_>, live: &Value) -> Result<Option<Value>, Failure> {
+        let (scope, key, now) = (&self.release.scope, &check.object.key, Instant::now());
+        if !self.fights.may_repair(key, MARKS, UNKNOWN_MANAGER, now) {
+            return Ok(None);
+        }
+        let claimed =
+            apply::claim(scope, check.kind, key, live).await.map_err(|error| Failure::from(error).about(key))?;
+        self.fights.repaired(key, MARKS, now);
+        Ok(Some(claimed))
+    }
+
+    /// The fields that an apply would put back. The server is asked only about an object that looks changed.
+    async fn differences(&self, check: &Check<'_>, live: &Value) -> Result<Vec<Difference>, Failure> {
+        let (scope, key) = (&self.release.scope, &check.object.key);
+        let body = check.request().body(scope, Some(live)).await?;
+        if !drift::is_suspect(&body, live) {
+            return Ok(Vec::new());
+        }
+        let mut differences =
+            match scope.api.dry_run().apply(&check.kind.path_of(key), &body).await.map_err(Failure::from) {
+                Ok(applied) => drift::differences(&body, live, &applied),
+                Err(failure) if failure.is_outage() => return Err(failure.about(key)),
+                Err(_) => drift::taken(&body, live),
+            };
+        // Admission may change an object only as it is created, and the dry run of an update doesn't repeat that.
+        if fields::as_we_created_it(live).is_some_and(|created| created.as_second() >= check.since.as_second()) {
+            differences.retain(|difference| difference.path.managed_by(fields::ours(live)) != Managed::Whole);
+        }
+        Ok(differences)
+    }
+
+    async fn repair(
+        &mut self,
+        request: ApplyRequest<'_>,
+        fields: &[Path],
+        message: String,
+    ) -> Result<Checked, Failure> {
+        let key = &request.object.key;
+        let Applied::Live(live) = apply::apply(&self.release.scope, &request).await? else {
+            return Err(Failure::transient(format!("{key} is being replaced")));
+        };
+        fields.iter().for_each(|field| self.fights.repaired(key, &field.to_string(), Instant::now()));
+        self.release.context.metrics.repairs.inc();
+        self.release.emit(Severity::Normal, "DriftRepaired", &message).await;
+        let checked = Checked::as_wanted(request.object, &live);
+        Ok(Checked { recheck: checked.recheck || !request.contested.is_empty(), ..checked })
+    }
+}
+
+fn changed_by(live: &Value, differences: &[Difference]) -> String {
+    let writers = BTreeSet::from_iter(differences.iter().filter_map(|field| fields::last_writer(live, &field.path)));
+    let writers = if writers.is_empty() { vec![UNKNOWN_MANAGER] } else { Vec::from_iter(writers) };
+    format!(" (changed by {})", writers.join(", "))
+}

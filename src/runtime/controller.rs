@@ -1,0 +1,116 @@
+//! One term of leadership: a worker for each resource, and the changes that concern them all.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::sync::Notify;
+
+use super::Operator;
+use super::queue::{Priority, Queue, Work};
+use super::worker::{Shared, Worker};
+use crate::api::Owner;
+use crate::cluster::watch::{self, Event, Start, Task};
+use crate::cluster::{Catalog, Selection};
+use crate::kinds::ResourceKind;
+use crate::reconcile::{SHARD_LABEL, Settings};
+
+struct RunningWorker {
+    uid: Value,
+    queue: Arc<Queue>,
+    _task: Task,
+}
+
+/// Dropping it ends every worker.
+struct Controller {
+    shared: Arc<Shared>,
+    workers: Mutex<HashMap<Owner, RunningWorker>>,
+}
+
+/// Runs until dropped. `charts_changed` is notified when a chart on disk changes.
+pub async fn lead(
+    operator: Arc<Operator>,
+    charts_changed: &Notify,
+    catalogs: &mut tokio::sync::watch::Receiver<Arc<Catalog>>,
+) {
+    let controller =
+        Arc::new(Controller { shared: Arc::new(Shared::new(operator.clone())), workers: Mutex::default() });
+    let mut watches: HashMap<Selection, Task> = HashMap::new();
+    loop {
+        let catalog = catalogs.borrow_and_update().clone();
+        let mut running = std::mem::take(&mut watches);
+        for kind in operator.kinds.iter() {
+            for selection in selections(&operator.context.settings, &**kind, &catalog) {
+                let watch =
+                    running.remove(&selection).unwrap_or_else(|| controller.watch(kind.clone(), selection.clone()));
+                watches.insert(selection, watch);
+            }
+        }
+        running.into_keys().for_each(|gone| controller.stop_workers(&gone, &HashSet::new()));
+        let cause = tokio::select! {
+            _ = catalogs.changed() => "the cluster's capabilities changed",
+            () = charts_changed.notified() => "the charts folder changed",
+        };
+        controller.workers.lock().values().for_each(|worker| worker.queue.add(Work::Pass, Priority::Background, cause));
+    }
+}
+
+/// The resources of a kind that this process serves, as one selection for each watch.
+fn selections(settings: &Settings, kind: &(dyn ResourceKind + 'static), catalog: &Catalog) -> Vec<Selection> {
+    let Some(served) = kind.served_as(catalog) else { return Vec::new() };
+    let mut labels = match settings.shard.as_str() {
+        "" => format!("!{SHARD_LABEL}"),
+        shard => format!("{SHARD_LABEL}={shard}"),
+    };
+    if let Some(selector) = kind.selector() {
+        labels = format!("{labels},{selector}");
+    }
+    let watched = &settings.watch_namespaces;
+    let namespaces = if served.namespaced && !watched.is_empty() { watched.as_slice() } else { &[String::new()] };
+    namespaces.iter().map(|namespace| Selection::new(served.clone(), namespace).labelled(&labels)).collect()
+}
+
+impl Controller {
+    fn watch(self: &Arc<Self>, kind: Arc<dyn ResourceKind>, selection: Selection) -> Task {
+        let (controller, selected, mut listed) = (Arc::downgrade(self), selection.clone(), HashSet::new());
+        watch::spawn(&self.shared.operator.context.cluster.api, selection, Start::WithList, move |event| {
+            let Some(controller) = controller.upgrade() else { return };
+            match event {
+                Event::Listing => listed.clear(),
+                Event::Listed(resource) => {
+                    listed.insert(Owner::of(&resource));
+                    controller.deliver(&kind, resource, true);
+                }
+                Event::Synced => controller.stop_workers(&selected, &std::mem::take(&mut listed)),
+                Event::Changed(resource) => controller.deliver(&kind, resource, false),
+                Event::Deleted(resource) => drop(controller.workers.lock().remove(&Owner::of(&resource))),
+                Event::Reconnected => {}
+            }
+        })
+    }
+
+    fn deliver(&self, kind: &Arc<dyn ResourceKind>, resource: Value, from_list: bool) {
+        let (owner, uid, mut workers) =
+            (Owner::of(&resource), resource["metadata"]["uid"].clone(), self.workers.lock());
+        if let Some(worker) = workers.get(&owner).filter(|worker| worker.uid == uid) {
+            return worker.queue.offer(resource, from_list);
+        }
+        workers.remove(&owner);
+        let queue = Arc::new(Queue::default());
+        queue.offer(resource, from_list);
+        let task = Task::spawn(Worker::new(self.shared.clone(), kind.clone(), queue.clone()).run(owner.clone()));
+        workers.insert(owner, RunningWorker { uid, queue, _task: task });
+    }
+
+    /// Ends the workers of a selection's resources, but for those that were `listed`. Their releases stay.
+    fn stop_workers(&self, selection: &Selection, listed: &HashSet<Owner>) {
+        let Selection { kind, namespace, .. } = selection;
+        let is_selected = |owner: &Owner| {
+            owner.group == kind.group
+                && owner.kind == kind.name
+                && (namespace.is_empty() || owner.namespace == *namespace)
+        };
+        self.workers.lock().retain(|owner, _| !is_selected(owner) || listed.contains(owner));
+    }
+}

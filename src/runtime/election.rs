@@ -1,0 +1,150 @@
+//! Leadership through one Lease, by compare-and-swap.
+//!
+//! No replica compares its clock with another's. A standby takes a Lease that it has seen unchanged for a whole
+//! duration, and the leader's fence closes three quarters of a duration after it *sent* its last good renewal.
+
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::cluster::{Api, ApiError, Fence, Kind};
+use crate::manifest::text;
+
+/// A standby looks this often at least, so that a Lease which was handed back is taken at once.
+const STANDBY_LOOK: Duration = Duration::from_millis(500);
+
+pub struct Election {
+    api: Api,
+    namespace: String,
+    name: String,
+    identity: String,
+    duration: Duration,
+    fence: Fence,
+    /// The Lease as last seen, and since when it has been so.
+    seen: Option<(Value, Instant)>,
+    failing: bool,
+}
+
+impl Election {
+    pub fn new(api: Api, namespace: &str, name: &str, identity: String, duration: Duration, fence: Fence) -> Self {
+        Self {
+            api,
+            namespace: namespace.into(),
+            name: name.into(),
+            identity,
+            duration,
+            fence,
+            seen: None,
+            failing: false,
+        }
+    }
+
+    /// Returns once this replica leads.
+    pub async fn acquire(&mut self) {
+        while self.round(true).await != Some(true) {
+            tokio::time::sleep(STANDBY_LOOK.min(self.duration / 4)).await;
+        }
+    }
+
+    /// Returns once another replica has held the Lease. Until then an outage only closes the fence.
+    pub async fn hold(&mut self) {
+        let mut renewed = Some(true);
+        while renewed != Some(false) {
+            let pause = if renewed.is_some() { self.duration / 4 } else { STANDBY_LOOK.min(self.duration / 8) };
+            tokio::time::sleep(pause).await;
+            renewed = self.round(false).await;
+        }
+        self.fence.close();
+    }
+
+    /// Hands the Lease back, if it is ours. The caller must have stopped all writes.
+    pub async fn resign(&mut self) {
+        self.fence.close();
+        let handing_back = async {
+            while let Some(mut lease) = self.api.get(&self.path()).await?.filter(|lease| self.holds(lease)) {
+                lease["spec"]["holderIdentity"] = "".into();
+                match self.api.replace(&self.path(), &lease).await {
+                    // Our last renewal was still on its way.
+                    Err(error) if error.is_conflict() => {}
+                    written => return written.map(drop),
+                }
+            }
+            Ok::<_, ApiError>(())
+        };
+        if !matches!(tokio::time::timeout(Duration::from_secs(2), handing_back).await, Ok(Ok(()))) {
+            tracing::warn!("the Lease could not be handed back, and will lapse");
+        }
+    }
+
+    fn path(&self) -> String {
+        Kind::lease().path(&self.namespace, &self.name)
+    }
+
+    fn holds(&self, lease: &Value) -> bool {
+        lease["spec"]["holderIdentity"] == self.identity.as_str()
+    }
+
+    /// Renews the Lease, or takes it if it may. Returns whether it is ours, or None if that couldn't be learnt.
+    async fn round(&mut self, may_take: bool) -> Option<bool> {
+        let limit = (self.duration / 2).clamp(Duration::from_secs(1), Duration::from_secs(10));
+        let outcome = tokio::time::timeout(limit, self.contend(may_take)).await;
+        match outcome.unwrap_or_else(|_| Err(ApiError::Unanswered("timed out".into()))) {
+            Ok(ours) => {
+                self.failing = false;
+                Some(ours)
+            }
+            Err(error) => {
+                if !error.is_conflict() && !std::mem::replace(&mut self.failing, true) {
+                    tracing::warn!(%error, "the Lease can't be read or written; trying again");
+                }
+                None
+            }
+        }
+    }
+
+    async fn contend(&mut self, may_take: bool) -> Result<bool, ApiError> {
+        // The remembered Lease is taken out, so that a write with an unknown outcome is followed by a read.
+        let lease = match self.seen.take_if(|(lease, _)| lease["spec"]["holderIdentity"] == self.identity.as_str()) {
+            Some((lease, _)) => lease,
+            None => self.api.get(&self.path()).await?.unwrap_or_default(),
+        };
+        let ours = self.holds(&lease);
+        let may_write = ours || may_take && self.has_lapsed(&lease);
+        if !may_write {
+            return Ok(false);
+        }
+        let (sent, now) = (Instant::now(), format!("{:.6}", Timestamp::now()));
+        let was = &lease["spec"];
+        let claim = json!({
+            "apiVersion": "coordination.k8s.io/v1", "kind": "Lease",
+            "metadata": if lease.is_null() { json!({"name": self.name}) } else { lease["metadata"].clone() },
+            "spec": {
+                "holderIdentity": self.identity,
+                "leaseDurationSeconds": self.duration.as_secs_f64().ceil() as u64,
+                "acquireTime": was["acquireTime"].as_str().filter(|_| ours).unwrap_or(&now),
+                "renewTime": now,
+                "leaseTransitions": was["leaseTransitions"].as_u64().map_or(0, |count| count + u64::from(!ours)),
+            },
+        });
+        let written = match lease {
+            Value::Null => self.api.create(&Kind::lease().collection(&self.namespace), &claim).await?,
+            _ => self.api.replace(&self.path(), &claim).await?,
+        };
+        self.fence.open_until(sent + self.duration * 3 / 4);
+        self.seen = Some((written, sent));
+        Ok(true)
+    }
+
+    fn has_lapsed(&mut self, lease: &Value) -> bool {
+        // A deleted Lease counts as unchanged, because whoever held it may still be writing.
+        let changed = |(last, _): &(Value, Instant)| !lease.is_null() && last["spec"] != lease["spec"];
+        if self.seen.as_ref().is_none_or(changed) {
+            self.seen = Some((lease.clone(), Instant::now()));
+        }
+        self.seen.as_ref().is_some_and(|(last, since)| {
+            let duration = last["spec"]["leaseDurationSeconds"].as_u64().map_or(self.duration, Duration::from_secs);
+            text(&last["spec"]["holderIdentity"]).is_empty() || since.elapsed() >= duration
+        })
+    }
+}

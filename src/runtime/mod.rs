@@ -1,0 +1,19 @@
+//! Runs a worker for each resource: its queue, its turns, its finalizer and its status, under leader election.
+
+mod children;
+mod controller;
+mod discovery;
+mod election;
+mod fair;
+mod operator;
+mod queue;
+mod replica;
+mod resource;
+mod status_pace;
+mod status_writer;
+mod turns;
+mod watched;
+mod worker;
+
+pub use operator::Operator;
+pub use replica::run;

@@ -1,0 +1,242 @@
+//! The latest state of one resource, and the work that is queued for it. Requests for the same work merge into one.
+
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::sync::Notify;
+use tokio::time::Instant;
+
+use crate::cluster::watch;
+use crate::fields::{self, hash_of};
+use crate::manifest::text;
+use crate::reconcile::Trigger;
+
+/// A pass waits this long after a change to something that it reads, so that a burst of changes costs one render.
+const DEBOUNCE: Duration = Duration::from_millis(200);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Work {
+    /// Repair drift and bring status up to date, which may need no request at all.
+    Repair,
+    /// A whole pass, because an input may have changed.
+    Pass,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Priority {
+    /// Something has changed for this resource.
+    Urgent,
+    /// All resources are being verified.
+    Background,
+}
+
+#[derive(Default)]
+pub struct Queue {
+    state: Mutex<State>,
+    notify: Notify,
+}
+
+#[derive(Default)]
+struct State {
+    /// The resource as JSON text, which takes a tenth of the memory of its tree.
+    resource: Box<str>,
+    version: u64,
+    /// A hash of everything in the resource but its status and finalizers.
+    stamp: u64,
+    needs_repair: bool,
+    pass_due: Option<Instant>,
+    is_urgent: bool,
+    /// What queued the work, for the debug log.
+    cause: String,
+}
+
+impl Queue {
+    pub fn resource(&self) -> Value {
+        serde_json::from_str(&self.state.lock().resource).unwrap_or_default()
+    }
+
+    /// Takes in a state of the resource, from the watch or from a request. An older state is believed only from a
+    /// list, because the server may have been restored from a backup.
+    pub fn offer(&self, mut resource: Value, from_list: bool) {
+        let (version, metadata) = (watch::version_of(&resource), &resource["metadata"]);
+        let stamp = hash_of((
+            ["generation", "labels", "annotations", "deletionTimestamp"].map(|name| &metadata[name]),
+            &resource["spec"],
+        ));
+        let is_unseen = resource["status"]["observedGeneration"] != metadata["generation"]
+            || !metadata["deletionTimestamp"].is_null();
+        keep_only_spec_writer(&mut resource);
+        let mut state = self.state.lock();
+        if version != 0 && (version == state.version || version < state.version && !from_list) {
+            return;
+        }
+        let (is_first, has_changed) = (state.resource.is_empty(), state.stamp != stamp);
+        (state.resource, state.version, state.stamp) = (resource.to_string().into(), version, stamp);
+        drop(state);
+        match (is_first, has_changed) {
+            (true, _) if from_list && !is_unseen => self.add(Work::Pass, Priority::Background, "the operator started"),
+            (_, true) => self.add(Work::Pass, Priority::Urgent, "the resource changed"),
+            (_, false) => self.add(Work::Repair, Priority::Background, "the resource's status changed"),
+        }
+    }
+
+    pub fn add(&self, work: Work, priority: Priority, cause: &str) {
+        self.add_at(work, Instant::now(), priority, cause);
+    }
+
+    pub fn trigger(&self, trigger: Trigger, cause: &str) {
+        let debounced = Instant::now() + DEBOUNCE;
+        match trigger {
+            Trigger::ObjectChanged => self.add(Work::Repair, Priority::Urgent, cause),
+            Trigger::InputChanged => self.add_at(Work::Pass, debounced, Priority::Urgent, cause),
+            Trigger::InputUnsure => self.add_at(Work::Pass, debounced, Priority::Background, cause),
+        }
+    }
+
+    fn add_at(&self, work: Work, time: Instant, priority: Priority, cause: &str) {
+        let mut state = self.state.lock();
+        if state.pass_due.is_none() && (work == Work::Pass || !state.needs_repair) {
+            state.cause = cause.into();
+        }
+        match work {
+            Work::Repair => state.needs_repair = true,
+            Work::Pass => state.pass_due = Some(state.pass_due.map_or(time, |earlier| earlier.min(time))),
+        }
+        state.is_urgent |= priority == Priority::Urgent;
+        self.notify.notify_one();
+    }
+
+    /// Returns once there is work to take. A pass is queued at `next_pass` at the latest, and a repair at `next_repair`.
+    pub async fn wait(&self, next_pass: Option<Instant>, next_repair: Option<Instant>) {
+        let timer = async |time: Option<Instant>| match time {
+            Some(time) => tokio::time::sleep_until(time).await,
+            None => std::future::pending().await,
+        };
+        tokio::select! {
+            biased;
+            () = timer(next_pass) => self.add(Work::Pass, Priority::Urgent, "a timer ran out"),
+            () = self.has_work() => {}
+            () = timer(next_repair) => self.add(Work::Repair, Priority::Background, "a timer ran out"),
+        }
+    }
+
+    async fn has_work(&self) {
+        loop {
+            let due = {
+                let state = self.state.lock();
+                if state.needs_repair { Some(Instant::now()) } else { state.pass_due }
+            };
+            match due {
+                Some(due) if due <= Instant::now() => return,
+                Some(due) => drop(tokio::time::timeout_at(due, self.notify.notified()).await),
+                None => self.notify.notified().await,
+            }
+        }
+    }
+
+    pub fn needs_only_repair(&self) -> bool {
+        self.state.lock().pass_due.is_none()
+    }
+
+    /// Returns once the queued work is urgent.
+    pub async fn urgent(&self) {
+        while !self.state.lock().is_urgent {
+            self.notify.notified().await;
+        }
+    }
+
+    /// Takes the work that is due, with its cause. A pass includes a repair.
+    pub fn take(&self) -> (Work, String) {
+        let mut state = self.state.lock();
+        let is_pass = state.pass_due.take_if(|due| *due <= Instant::now()).is_some();
+        state.needs_repair = false;
+        state.is_urgent &= state.pass_due.is_some();
+        (if is_pass { Work::Pass } else { Work::Repair }, state.cause.clone())
+    }
+}
+
+fn keep_only_spec_writer(resource: &mut Value) {
+    let writers = fields::entries(resource).iter().filter(|entry| !entry["fieldsV1"]["f:spec"].is_null());
+    let writer = writers.max_by_key(|entry| text(&entry["time"])).map(|entry| entry["manager"].clone());
+    if let Some(entries) = resource.pointer_mut("/metadata/managedFields") {
+        *entries = json!([{"manager": writer}]);
+    }
+}
+
+/// The manager that last wrote the spec of a resource from a [`Queue`].
+pub fn spec_writer(resource: &Value) -> Option<&str> {
+    resource["metadata"]["managedFields"][0]["manager"].as_str()
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+
+    fn resource(version: u64, generation: i64, observed: i64) -> Value {
+        let metadata = json!({"resourceVersion": version.to_string(), "generation": generation});
+        json!({"metadata": metadata, "status": {"observedGeneration": observed}})
+    }
+
+    /// The next work, and how many milliseconds it takes to come. None if none comes within an hour.
+    async fn next(queue: &Queue, timers: [Option<u64>; 2]) -> Option<(Work, u128)> {
+        let start = Instant::now();
+        let [pass, repair] = timers.map(|timer| timer.map(|millis| start + Duration::from_millis(millis)));
+        tokio::time::timeout(Duration::from_hours(1), queue.wait(pass, repair)).await.ok()?;
+        Some((queue.take().0, start.elapsed().as_millis()))
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_burst_of_changes_makes_one_pass_and_cannot_put_it_off() {
+        let queue = Queue::default();
+        for _ in 0..3 {
+            queue.trigger(Trigger::InputChanged, "");
+            tokio::time::advance(Duration::from_millis(50)).await;
+        }
+        assert_eq!(next(&queue, [None; 2]).await, Some((Work::Pass, 50)));
+        assert_eq!(next(&queue, [None; 2]).await, None);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_repair_neither_waits_for_a_debounced_pass_nor_cancels_it() {
+        let queue = Queue::default();
+        queue.trigger(Trigger::InputChanged, "");
+        queue.trigger(Trigger::ObjectChanged, "");
+        assert_eq!(next(&queue, [None; 2]).await, Some((Work::Repair, 0)));
+        assert_eq!(next(&queue, [None; 2]).await, Some((Work::Pass, 200)));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn the_earlier_timer_says_which_work_is_due() {
+        let queue = Queue::default();
+        assert_eq!(next(&queue, [Some(900), Some(300)]).await, Some((Work::Repair, 300)));
+        assert_eq!(next(&queue, [Some(300), Some(300)]).await, Some((Work::Pass, 300)));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_change_of_status_needs_no_pass_and_an_older_state_counts_only_from_a_list() {
+        let queue = Queue::default();
+        for (offered, from_list, expected, kept) in [
+            (resource(5, 2, 1), false, Some(Work::Pass), 5),
+            (resource(6, 2, 2), false, Some(Work::Repair), 6),
+            (resource(6, 2, 2), true, None, 6),
+            (resource(4, 1, 1), false, None, 6),
+            (resource(4, 1, 1), true, Some(Work::Pass), 4),
+        ] {
+            queue.offer(offered, from_list);
+            assert_eq!(next(&queue, [None; 2]).await.map(|(work, _)| work), expected);
+            assert_eq!(watch::version_of(&queue.resource()), kept);
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn after_a_start_only_a_resource_with_an_unseen_change_is_urgent() {
+        for (observed, is_urgent) in [(2, false), (1, true)] {
+            let queue = Queue::default();
+            queue.offer(resource(5, 2, observed), true);
+            assert_eq!(queue.urgent().now_or_never().is_some(), is_urgent);
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! One resource during one pass: whether it is still current, and its finalizer.
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use serde_json::{Value, json};
+
+use super::queue::{self, Queue};
+use crate::api::Owner;
+use crate::failure::Failure;
+use crate::kinds::ResourceKind;
+use crate::manifest::{items, text};
+use crate::reconcile::{Context, Resource, SHARD_LABEL};
+
+/// This finalizer holds a deleted resource back until its releases are dealt with.
+const FINALIZER: &str = "evenkeel.dev/uninstall";
+
+pub struct ServedResource<'a> {
+    pub context: &'a Context,
+    pub kind: &'a (dyn ResourceKind + 'static),
+    /// It has the resource's latest state, and takes in what requests return.
+    pub queue: &'a Queue,
+    pub object: Value,
+}
+
+fn has_finalizer(resource: &Value, finalizer: &str) -> bool {
+    items(&resource["metadata"]["finalizers"]).iter().any(|present| present == finalizer)
+}
+
+impl ServedResource<'_> {
+    pub fn generation(&self) -> i64 {
+        self.object["metadata"]["generation"].as_i64().unwrap_or_default()
+    }
+
+    pub fn is_deleted(&self) -> bool {
+        !self.object["metadata"]["deletionTimestamp"].is_null()
+    }
+
+    pub fn has_finalizer(&self) -> bool {
+        has_finalizer(&self.object, FINALIZER)
+    }
+
+    /// The resource's path in the API. None if the cluster no longer serves its kind.
+    pub async fn path(&self) -> Result<Option<String>, Failure> {
+        let (owner, catalog) = (Owner::of(&self.object), self.context.cluster.catalog().await?);
+        Ok(self.kind.served_as(&catalog).map(|kind| kind.path(&owner.namespace, &owner.name)))
+    }
+
+    pub async fn remove_finalizer(&self) -> Result<(), Failure> {
+        self.set_finalizer(&self.queue.resource(), false).await.map(drop)
+    }
+
+    /// Adds or removes our finalizer, and removes that of the kind's earlier operator. The write succeeds only on the
+    /// very version that `state` has. Returns whether there was a write.
+    async fn set_finalizer(&self, state: &Value, is_wanted: bool) -> Result<bool, Failure> {
+        let present = items(&state["metadata"]["finalizers"]);
+        let stays = |name: &&str| Some(*name) != self.kind.previous_finalizer() && (is_wanted || *name != FINALIZER);
+        let mut finalizers: Vec<&str> = present.iter().map(text).filter(stays).collect();
+        finalizers.extend((is_wanted && !has_finalizer(state, FINALIZER)).then_some(FINALIZER));
+        let Some(path) = self.path().await?.filter(|_| finalizers != present) else { return Ok(false) };
+        let patch =
+            json!({"metadata": {"resourceVersion": state["metadata"]["resourceVersion"], "finalizers": finalizers}});
+        match self.context.cluster.api.merge(&path, &patch).await {
+            Ok(patched) => self.queue.offer(patched, false),
+            Err(error) if error.is_absent() && !is_wanted => {}
+            Err(error) => return Err(Failure::from(error).about("changing the finalizer")),
+        }
+        Ok(true)
+    }
+
+    /// The resource as the server has it now, if it [is current](Resource::is_current).
+    async fn read_if_current(&self) -> Result<Option<Value>, Failure> {
+        let Some(latest) = self.context.read_resource(&Owner::of(&self.object)).await? else { return Ok(None) };
+        let (was, is) = (&self.object["metadata"], &latest["metadata"]);
+        let is_same = was["uid"] == is["uid"] && text(&is["labels"][SHARD_LABEL]) == self.context.settings.shard;
+        if is_same && latest["apiVersion"] == self.object["apiVersion"] {
+            self.queue.offer(latest.clone(), false);
+        }
+        Ok((is_same && was["generation"] == is["generation"]).then_some(latest))
+    }
+}
+
+impl Resource for ServedResource<'_> {
+    fn object(&self) -> &Value {
+        &self.object
+    }
+
+    fn spec_writer(&self) -> Option<&str> {
+        queue::spec_writer(&self.object)
+    }
+
+    fn has_previous_finalizer(&self) -> bool {
+        self.kind.previous_finalizer().is_some_and(|name| has_finalizer(&self.object, name))
+    }
+
+    fn is_current(&self) -> BoxFuture<'_, Result<bool, Failure>> {
+        async { Ok(self.read_if_current().await?.is_some()) }.boxed()
+    }
+
+    fn add_finalizer(&self) -> BoxFuture<'_, Result<(), Failure>> {
+        async {
+            if !self.has_finalizer() || self.has_previous_finalizer() {
+                self.set_finalizer(&self.queue.resource(), true).await?;
+            }
+            Ok(())
+        }
+        .boxed()
+    }
+
+    fn add_finalizer_if_current(&self) -> BoxFuture<'_, Result<bool, Failure>> {
+        async {
+            // A write to the version that the pass began with proves that version current, which spares a read.
+            if !self.has_finalizer() && self.set_finalizer(&self.object, true).await == Ok(true) {
+                return Ok(true);
+            }
+            let Some(latest) = self.read_if_current().await? else { return Ok(false) };
+            self.set_finalizer(&latest, true).await.map(|_| true)
+        }
+        .boxed()
+    }
+}

@@ -1,0 +1,126 @@
+//! Writes a resource's status, and the Events and gauges that follow from it.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::resource::ServedResource;
+use super::status_pace::{Change, Pace, Timing, hash_without_times};
+use crate::api::status::{CONTESTED, DRIFTED, READY, RECONCILED, STALLED, Status};
+use crate::cluster::Api;
+use crate::cluster::events::{self, Severity};
+use crate::failure::{Failure, Reason};
+use crate::metrics::Share;
+use crate::plan::Outcome;
+use crate::plan::status::Report;
+
+#[derive(Default)]
+pub struct StatusWriter {
+    pace: Pace,
+    gauges: Vec<Share>,
+    /// Whether the log has said that the kind takes no status.
+    has_complained: bool,
+}
+
+impl StatusWriter {
+    /// Writes the status for `summary` if that is due, and returns when status should next be worked out. `releases` and
+    /// `children` are for the kind to draw on.
+    pub async fn publish(
+        &mut self,
+        resource: &ServedResource<'_>,
+        summary: &Report,
+        releases: &[Report],
+        children: &[Value],
+    ) -> Option<Instant> {
+        // The pass may have taken a while, so the status is compared with the resource's latest.
+        let stored = resource.queue.resource().get_mut("status").map(Value::take).unwrap_or_default();
+        let (old, now) = (Status::deserialize(&stored).unwrap_or_default(), Timestamp::now());
+        let new = summary.status(resource.generation(), &old, now);
+        let (objects, metrics) = (&summary.objects, &resource.context.metrics);
+        self.gauges = vec![
+            Share::new(&metrics.contested_fields, objects.contested.len() as i64),
+            Share::new(&metrics.stalled_releases, new.is_true(STALLED).into()),
+            Share::new(&metrics.unready_releases, (!new.is_true(READY)).into()),
+        ];
+        let is_rolling_out = new.is_true(RECONCILED) && !new.is_true(READY);
+        let timeout = summary.time_left(now).filter(|left| is_rolling_out && !left.is_zero());
+        let timeout = timeout.map(|left| Instant::now() + left);
+
+        let wanted = resource.kind.status(new.clone(), releases, children);
+        let is_only_unobserved = !objects.unready.is_empty() && objects.unready.len() == objects.unobserved;
+        let change = Change { old: &old, new: &new, stored: &stored, wanted: &wanted, is_only_unobserved };
+        let again = match self.pace.timing(&change) {
+            Timing::Never => None,
+            Timing::At(time) => Some(time),
+            Timing::Now => match self.write(resource, &change).await {
+                Ok(is_written) => {
+                    if is_written {
+                        warn_of_new_troubles(resource, &change, matches!(summary.outcome, Outcome::Failed(_))).await;
+                    }
+                    None
+                }
+                Err(failure) => {
+                    tracing::warn!("{}", failure.message);
+                    self.pace.note_failed(&wanted, &failure)
+                }
+            },
+        };
+        again.into_iter().chain(timeout).min()
+    }
+
+    /// Returns false if the resource is gone.
+    async fn write(&mut self, resource: &ServedResource<'_>, change: &Change<'_>) -> Result<bool, Failure> {
+        if resource.kind.crd().is_none() && !self.would_show(resource, change).await? {
+            self.pace.note_written(change.wanted, change.stored);
+            return Ok(true);
+        }
+        let Some(written) = patch(&resource.context.cluster.api, resource, change.wanted).await? else {
+            return Ok(false);
+        };
+        self.pace.note_written(change.wanted, &written["status"]);
+        resource.queue.offer(written, false);
+        Ok(true)
+    }
+
+    /// Whether the write would change anything. Someone else's CRD may prune the status, refuse it or have no place for
+    /// it, and only the server can tell.
+    async fn would_show(&mut self, resource: &ServedResource<'_>, change: &Change<'_>) -> Result<bool, Failure> {
+        let why = match patch(&resource.context.cluster.api.dry_run(), resource, change.wanted).await {
+            Ok(Some(tried)) => return Ok(hash_without_times(&tried["status"]) != hash_without_times(change.stored)),
+            Ok(None) => "its CRD has no status subresource".into(),
+            Err(failure) if matches!(failure.reason, Reason::ObjectInvalid | Reason::Denied) => failure.message,
+            Err(failure) => return Err(failure),
+        };
+        if !std::mem::replace(&mut self.has_complained, true) {
+            tracing::warn!("the resource takes no status: {why}");
+        }
+        Ok(false)
+    }
+}
+
+/// Returns the resource as written. None if it is gone, or has no status subresource.
+async fn patch(api: &Api, resource: &ServedResource<'_>, status: &Value) -> Result<Option<Value>, Failure> {
+    let Some(path) = resource.path().await? else { return Ok(None) };
+    let operations = json!([
+        {"op": "test", "path": "/metadata/uid", "value": resource.object["metadata"]["uid"]},
+        {"op": "add", "path": "/status", "value": status},
+    ]);
+    match api.patch(&format!("{path}/status"), &operations).await {
+        Ok(written) => Ok(Some(written)),
+        Err(error) if error.is_absent() => Ok(None),
+        Err(error) => Err(Failure::from(error).about("writing status")),
+    }
+}
+
+/// Writes one log line and one Event for each trouble, when it first reaches status.
+async fn warn_of_new_troubles(resource: &ServedResource<'_>, change: &Change<'_>, has_failed: bool) {
+    let troubles = [DRIFTED, CONTESTED].into_iter().chain(has_failed.then_some(RECONCILED));
+    for condition in troubles.filter_map(|kind| change.new.condition(kind)) {
+        if change.old.condition(&condition.kind).is_none_or(|old| old.message != condition.message) {
+            tracing::warn!(reason = condition.reason, "{}", condition.message);
+            let api = &resource.context.cluster.api;
+            events::emit(api, &resource.object, Severity::Warning, &condition.reason, &condition.message).await;
+        }
+    }
+}

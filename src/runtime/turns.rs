@@ -1,0 +1,161 @@
+//! Which workers go ahead when more have work than `--concurrency` allows.
+
+use std::time::Duration;
+
+use super::fair::{FairSemaphore, Permit};
+use super::queue::Queue;
+use crate::blocking::give_way_after;
+
+/// Work that takes longer gives up its turn and goes on beside the others.
+const LONGEST_TURN: Duration = Duration::from_millis(750);
+/// For each turn, this many pieces of slow work may go on.
+const SLOW_PER_TURN: usize = 16;
+/// For each turn, one namespace may have this many passes under way, and as many repairs. Even both together are fewer
+/// than may be slow, so that no namespace can keep the others from a turn.
+const NAMESPACE_PER_TURN: usize = 2;
+
+pub struct Turns {
+    passes: Lane,
+    /// A verification takes one of these before it queues for a pass, so that a person's change never queues behind the
+    /// verification of all releases.
+    verifications: Lane,
+    /// A repair takes one of these and no other, so that it doesn't queue behind a thousand installs.
+    repairs: Lane,
+    slow: FairSemaphore,
+}
+
+struct Lane {
+    /// Bounds one namespace's work, slow work included.
+    under_way: FairSemaphore,
+    turns: FairSemaphore,
+}
+
+#[derive(Default)]
+pub struct Turn {
+    under_way: Vec<Permit>,
+    turns: Vec<Permit>,
+}
+
+impl Lane {
+    fn new(turns: usize) -> Self {
+        let under_way = FairSemaphore::new(usize::MAX, turns * NAMESPACE_PER_TURN);
+        Self { under_way, turns: FairSemaphore::new(turns, turns) }
+    }
+
+    async fn enter(&self, namespace: &str, mut turn: Turn) -> Turn {
+        turn.under_way.extend(self.under_way.acquire(namespace).await);
+        turn.turns.extend(self.turns.acquire(namespace).await);
+        turn
+    }
+}
+
+impl Turns {
+    pub fn new(concurrency: usize) -> Self {
+        Self {
+            passes: Lane::new(concurrency),
+            verifications: Lane::new(concurrency.div_ceil(2)),
+            repairs: Lane::new(concurrency),
+            slow: FairSemaphore::new(concurrency * SLOW_PER_TURN, usize::MAX),
+        }
+    }
+
+    /// Waits for a turn for the work in `queue`. `namespace` is the resource's.
+    pub async fn take(&self, namespace: &str, queue: &Queue) -> Turn {
+        if queue.needs_only_repair() {
+            let turn = self.repairs.enter(namespace, Turn::default()).await;
+            // A pass may have been queued during the wait.
+            if queue.needs_only_repair() {
+                return turn;
+            }
+        }
+        let turn = tokio::select! {
+            biased;
+            () = queue.urgent() => Turn::default(),
+            turn = self.verifications.enter(namespace, Turn::default()) => turn,
+        };
+        self.passes.enter(namespace, turn).await
+    }
+
+    pub async fn run<T>(&self, namespace: &str, turn: Turn, work: impl Future<Output = T>) -> T {
+        let Turn { under_way: _held_to_the_end, turns } = turn;
+        give_way_after(LONGEST_TURN, turns, self.slow.acquire(namespace), work).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use tokio::task::JoinHandle;
+    use tokio::time::{Instant, sleep};
+
+    use super::*;
+    use crate::runtime::queue::{Priority, Work};
+
+    const QUICK: Duration = Duration::from_millis(100);
+    const ENDLESS: Duration = Duration::from_hours(1000);
+    const CHANGE: (Work, Priority) = (Work::Pass, Priority::Urgent);
+    const VERIFICATION: (Work, Priority) = (Work::Pass, Priority::Background);
+    const REPAIR: (Work, Priority) = (Work::Repair, Priority::Urgent);
+
+    /// Queues work that takes `span`. The task gives how long it waited for its turn.
+    fn start(
+        turns: &Arc<Turns>,
+        namespace: &'static str,
+        (work, priority): (Work, Priority),
+        span: Duration,
+    ) -> JoinHandle<Duration> {
+        let (turns, queued) = (turns.clone(), Instant::now());
+        tokio::spawn(async move {
+            let queue = Queue::default();
+            queue.add(work, priority, "");
+            let turn = turns.take(namespace, &queue).await;
+            let waited = queued.elapsed();
+            turns.run(namespace, turn, sleep(span)).await;
+            waited
+        })
+    }
+
+    /// Turns for two at once, some time after the namespace `busy` has queued a thousand pieces of work.
+    async fn flooded(work: (Work, Priority), span: Duration, after: Duration) -> Arc<Turns> {
+        let turns = Arc::new(Turns::new(2));
+        (0..1000).for_each(|_| drop(start(&turns, "busy", work, span)));
+        sleep(after).await;
+        turns
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn within_a_namespace_work_is_done_in_order_and_as_much_at_once_as_allowed() {
+        let turns = Arc::new(Turns::new(2));
+        let all = futures::future::try_join_all((0..5).map(|_| start(&turns, "shop", CHANGE, QUICK))).await.unwrap();
+        assert_eq!(all, [0, 0, 1, 1, 2].map(|rounds| QUICK * rounds));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_flood_delays_another_namespace_by_one_turn_at_most() {
+        for work in [CHANGE, VERIFICATION, REPAIR] {
+            for (span, after) in [(QUICK, QUICK / 2), (ENDLESS, QUICK), (ENDLESS, LONGEST_TURN * 40)] {
+                let turns = flooded(work, span, after).await;
+                let waited = start(&turns, "calm", work, QUICK).await.unwrap();
+                assert!(waited <= span.min(LONGEST_TURN), "{:?} waited {waited:?} behind work of {span:?}", work.0);
+            }
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_repair_waits_for_no_pass_and_a_change_for_no_verification() {
+        for (flood, work) in [(CHANGE, REPAIR), (VERIFICATION, CHANGE)] {
+            let turns = flooded(flood, ENDLESS, LONGEST_TURN * 40).await;
+            assert_eq!(start(&turns, "busy", work, QUICK).await.unwrap(), Duration::ZERO);
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_worker_that_ends_while_it_waits_or_works_loses_no_turn() {
+        let turns = Arc::new(Turns::new(1));
+        let workers: Vec<_> = (0..5).map(|_| start(&turns, "shop", CHANGE, ENDLESS)).collect();
+        sleep(QUICK).await;
+        workers.iter().for_each(JoinHandle::abort);
+        assert_eq!(start(&turns, "shop", CHANGE, QUICK).await.unwrap(), Duration::ZERO);
+    }
+}

@@ -1,0 +1,253 @@
+//! One resource's worker. It sleeps until work is queued, takes its turn, and does no more than that work needs.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures::FutureExt;
+use serde_json::Value;
+use tokio::time::Instant;
+use tracing::Instrument;
+
+use super::queue::{Priority, Queue, Work};
+use super::resource::ServedResource;
+use super::status_writer::StatusWriter;
+use super::turns::Turns;
+use super::watched::Watched;
+use super::{Operator, children};
+use crate::api::Owner;
+use crate::cluster::events::{self, Severity};
+use crate::cluster::subscriptions::Listener;
+use crate::failure::Failure;
+use crate::kinds::{DesiredState, OtherOperator, ResourceKind, Surroundings};
+use crate::metrics::Share;
+use crate::plan::retry::Retries;
+use crate::plan::status::Report;
+use crate::plan::{Conclusion, LastOutcome, Outcome, Update};
+use crate::reconcile::{ClusterWatches, Desired, Reconciler, Resource, Trigger};
+
+/// What the workers of one term of leadership share.
+pub struct Shared {
+    pub operator: Arc<Operator>,
+    watches: ClusterWatches,
+    turns: Turns,
+}
+
+impl Shared {
+    pub fn new(operator: Arc<Operator>) -> Self {
+        let (context, settings) = (&operator.context, &operator.context.settings);
+        Self {
+            watches: ClusterWatches::new(&context.cluster.api, !settings.watch_namespaces.is_empty()),
+            turns: Turns::new(settings.concurrency),
+            operator,
+        }
+    }
+}
+
+pub struct Worker {
+    shared: Arc<Shared>,
+    kind: Arc<dyn ResourceKind>,
+    queue: Arc<Queue>,
+    /// One for each release, in the order of [`DesiredState::releases`].
+    releases: Vec<Reconciler>,
+    /// Listens for the watched objects and the children.
+    listener: Listener,
+    watched: Watched,
+    children: Vec<Value>,
+    is_left_to_another: bool,
+    /// The outcome and the retries of the work on the resource itself, apart from its releases.
+    last: LastOutcome,
+    retries: Retries,
+    /// When the last pass began. That pass has seen to whatever was due before.
+    began: Instant,
+    requeue: Option<Instant>,
+    status: StatusWriter,
+}
+
+impl Worker {
+    pub fn new(shared: Arc<Shared>, kind: Arc<dyn ResourceKind>, queue: Arc<Queue>) -> Self {
+        let woken = queue.clone();
+        let listener = shared.watches.subscriptions.listener(Arc::new(move |notice| {
+            let (trigger, cause) = Trigger::of(notice);
+            woken.trigger(trigger, &cause);
+        }));
+        Self {
+            shared,
+            kind,
+            queue,
+            releases: Vec::new(),
+            listener,
+            watched: Watched::default(),
+            children: Vec::new(),
+            is_left_to_another: false,
+            last: LastOutcome::default(),
+            retries: Retries::default(),
+            began: Instant::now(),
+            requeue: None,
+            status: StatusWriter::default(),
+        }
+    }
+
+    pub async fn run(mut self, owner: Owner) {
+        let (shared, queue) = (self.shared.clone(), self.queue.clone());
+        let (metrics, mut status_due) = (&shared.operator.context.metrics, None);
+        let span = tracing::info_span!("release", kind = owner.kind, namespace = owner.namespace, name = owner.name);
+        loop {
+            queue.wait(self.next_pass(), status_due).await;
+            let queued = Share::new(&metrics.queue_depth, 1);
+            let turn = shared.turns.take(&owner.namespace, &queue).await;
+            drop(queued);
+            let ((work, cause), began) = (queue.take(), Instant::now());
+            span.in_scope(|| tracing::debug!(?work, cause, "woken"));
+            // The future is boxed, so that a worker at rest doesn't hold the memory of a pass.
+            let working = AssertUnwindSafe(Box::pin(self.work(work).instrument(span.clone()))).catch_unwind();
+            status_due = shared.turns.run(&owner.namespace, turn, working).await.unwrap_or_else(|_| {
+                span.in_scope(|| tracing::error!("the pass failed by a defect of the operator; trying again"));
+                self.last = LastOutcome::default();
+                self.retries.after_pass(Err(Failure::internal("")), true, Instant::now());
+                None
+            });
+            metrics.reconcile_seconds.observe(began.elapsed().as_secs_f64());
+            metrics.reconciles.inc();
+        }
+    }
+
+    /// When a pass is due if nothing changes.
+    fn next_pass(&self) -> Option<Instant> {
+        let of_releases = self.releases.iter().flat_map(Reconciler::due_times);
+        self.retries.due_times().chain(self.requeue).chain(of_releases).filter(|due| *due > self.began).min()
+    }
+
+    /// Returns when status should next be worked out, if nothing changes.
+    async fn work(&mut self, work: Work) -> Option<Instant> {
+        let (shared, kind, queue) = (self.shared.clone(), self.kind.clone(), self.queue.clone());
+        let context = &shared.operator.context;
+        let resource = ServedResource { context, kind: &*kind, queue: &queue, object: queue.resource() };
+        if work == Work::Pass {
+            self.began = Instant::now();
+            let ended = self.pass(&resource).await;
+            self.conclude(&resource, ended);
+        } else if !self.repair(&resource).await {
+            // A pass needs another kind of turn than a repair has.
+            queue.add(Work::Pass, Priority::Urgent, "a repair wasn't enough");
+            return None;
+        }
+        self.publish(&resource).await
+    }
+
+    fn desired(&self, resource: &ServedResource<'_>) -> Result<DesiredState, Failure> {
+        let surroundings = Surroundings::new(&resource.context.settings.namespace, &self.watched.objects);
+        self.kind.checked(&resource.object, &surroundings)
+    }
+
+    async fn pass(&mut self, resource: &ServedResource<'_>) -> Result<Conclusion, Failure> {
+        let context = resource.context;
+        self.watched = Watched::read(context, &self.listener, self.kind.watches(&resource.object)).await?;
+        let DesiredState { releases, children, other_operator } = self.desired(resource)?;
+        if !releases.iter().all(|release| context.settings.serves(release)) {
+            return Ok(Update::Withdraw.into());
+        }
+        self.announce(resource, other_operator.as_ref()).await;
+        if let Some(other) = other_operator {
+            return Ok(Conclusion::from(Update::Withdraw).until(other.time_left));
+        }
+        self.keep_reconcilers(&releases);
+        if resource.is_deleted() {
+            return self.finalize(resource, &releases).await;
+        }
+        for (reconciler, desired) in self.releases.iter_mut().zip(&releases) {
+            reconciler.reconcile(context, desired, resource).await;
+        }
+        self.children.clear();
+        for child in children {
+            self.children.push(children::apply(context, &self.listener, &resource.object, child).await?);
+        }
+        Ok(Conclusion::of(Outcome::Applied))
+    }
+
+    /// Deals with the releases of a deleted resource, the last one first, and then lets the resource go.
+    async fn finalize(&mut self, resource: &ServedResource<'_>, releases: &[Desired]) -> Result<Conclusion, Failure> {
+        if resource.has_finalizer() || resource.has_previous_finalizer() {
+            for (reconciler, desired) in self.releases.iter_mut().zip(releases).rev() {
+                if !reconciler.finalize(resource.context, desired, resource).await {
+                    return Ok(Conclusion::of(Outcome::Applied));
+                }
+            }
+            resource.remove_finalizer().await?;
+        }
+        self.releases.clear();
+        Ok(Update::Withdraw.into())
+    }
+
+    fn conclude(&mut self, resource: &ServedResource<'_>, ended: Result<Conclusion, Failure>) {
+        let is_described = resource.object["status"]["observedGeneration"] == resource.generation();
+        let conclusion = self.retries.after_pass(ended, is_described, Instant::now());
+        self.requeue = conclusion.requeue_after.map(|span| Instant::now() + span);
+        if !self.retries.is_in_outage() {
+            self.listener.drop_unrenewed();
+        }
+        if let Some(failure) = self.last.update(resource.generation(), conclusion.update) {
+            tracing::warn!("{failure}");
+        }
+    }
+
+    /// Repairs each release's drift. Returns false if a whole pass is needed.
+    async fn repair(&mut self, resource: &ServedResource<'_>) -> bool {
+        let lacks_finalizer =
+            !resource.is_deleted() && !resource.has_finalizer() && self.releases.iter().any(Reconciler::has_objects);
+        if self.last.of(resource.generation()).is_none()
+            || lacks_finalizer
+            || self.kind.watches(&resource.object) != self.watched.selections
+        {
+            return false;
+        }
+        let Ok(desired) = self.desired(resource) else { return true };
+        if desired.other_operator.is_some() {
+            return false;
+        }
+        for (reconciler, desired) in self.releases.iter_mut().zip(&desired.releases) {
+            if reconciler.id != desired.id || !reconciler.repair(resource.context, desired, resource).await {
+                return false;
+            }
+        }
+        true
+    }
+
+    async fn publish(&mut self, resource: &ServedResource<'_>) -> Option<Instant> {
+        let generation = resource.generation();
+        let mut own = Report::from(self.last.of(generation).filter(|_| !self.retries.is_in_outage())?.clone());
+        own.objects.unready.extend(self.children.iter().filter_map(children::complaint));
+        let releases: Vec<Report> = self.releases.iter().filter_map(|release| release.report(generation)).collect();
+        // Status waits until every release has something to say, unless it is already clear that something is wrong.
+        let is_wrong = |report: &Report| matches!(report.outcome, Outcome::Failed(_) | Outcome::Waiting(_));
+        if releases.len() < self.releases.len() && !releases.iter().chain([&own]).any(is_wrong) {
+            return None;
+        }
+        let summary = Report::merge(releases.iter().cloned().chain([own]));
+        self.status.publish(resource, &summary, &releases, &self.children).await
+    }
+
+    /// Keeps what is remembered of the releases that are still asked for, and starts afresh for the others.
+    fn keep_reconcilers(&mut self, releases: &[Desired]) {
+        let mut old = std::mem::take(&mut self.releases);
+        for desired in releases {
+            let (queue, kept) = (self.queue.clone(), old.extract_if(.., |old| old.id == desired.id).next());
+            let wake = Arc::new(move |trigger, cause: &str| queue.trigger(trigger, cause));
+            self.releases.push(kept.unwrap_or_else(|| Reconciler::new(desired, &self.shared.watches, wake)));
+        }
+        self.releases.shrink_to_fit();
+    }
+
+    /// Says once that the resource is left to another operator, and once that it no longer is.
+    async fn announce(&mut self, resource: &ServedResource<'_>, other: Option<&OtherOperator>) {
+        match (std::mem::replace(&mut self.is_left_to_another, other.is_some()), other) {
+            (false, Some(OtherOperator { evidence, .. })) => {
+                let message = format!("{evidence}, so the resource is left to it");
+                tracing::info!("{message}");
+                let api = &resource.context.cluster.api;
+                events::emit(api, &resource.object, Severity::Normal, "LeftToAnotherOperator", &message).await;
+            }
+            (true, None) => tracing::info!("no other operator drives the resource any more; taking it over"),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! What the operator serves over HTTP: health, metrics and the admission webhook.
+
+mod health;
+mod listener;
+mod webhook;
+
+pub use health::serve_health;
+pub use webhook::Webhook;

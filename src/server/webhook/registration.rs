@@ -1,0 +1,174 @@
+//! Keeps the authority's Secret and the ValidatingWebhookConfiguration.
+//!
+//! Any replica may create either, and the server lets one win. There is no lock that a replica could wait for.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::prelude::*;
+use jiff::Timestamp;
+use rustls::ServerConfig;
+use serde_json::{Value, json};
+use tokio::sync::Notify;
+use tokio::time::Instant;
+use url::Url;
+
+use super::authority::Authorities;
+use crate::cluster::watch::{self, Start};
+use crate::cluster::{Catalog, Kind, Selection};
+use crate::failure::{Failure, Retry};
+use crate::fields::drift;
+use crate::manifest::text;
+use crate::plan::retry::Backoff;
+use crate::reconcile::SHARD_LABEL;
+use crate::runtime::Operator;
+
+/// The API server waits this long for a review.
+pub const TIMEOUT: Duration = Duration::from_secs(10);
+const SECRET: &str = "evenkeel-webhook";
+
+fn configurations() -> Kind {
+    let (version, kind) = ("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration");
+    Kind::new(version, kind, "validatingwebhookconfigurations", false)
+}
+
+/// Each shard has its own Service and configuration.
+fn of_shard(operator: &Operator, name: &str) -> String {
+    format!("{name}-{}", operator.context.settings.shard).trim_end_matches('-').into()
+}
+
+/// Runs for ever, and gives `tls` each certificate to serve.
+pub async fn maintain(operator: &Operator, url: Option<&Url>, tls: &(impl Fn(ServerConfig) + Sync)) {
+    let (changed, namespace) = (Arc::new(Notify::new()), &operator.context.settings.namespace);
+    let name = of_shard(operator, &format!("evenkeel-{namespace}"));
+    let _watches =
+        [Selection::new(Kind::secret(), namespace).named(SECRET), Selection::new(configurations(), "").named(&name)]
+            .map(|selection| {
+                let changed = changed.clone();
+                watch::spawn(&operator.context.unfenced, selection.metadata(), Start::WithList, move |_| {
+                    changed.notify_one()
+                })
+            });
+    let (mut backoff, mut catalog) = (None, None);
+    loop {
+        let leads = operator.context.fence.is_open();
+        let due = match sync(operator, &name, url, leads, tls).await {
+            Ok(steady_for) => {
+                backoff = None;
+                Instant::now() + steady_for
+            }
+            Err(failure) => {
+                tracing::warn!("the webhook isn't registered: {failure}");
+                backoff = Backoff::after(
+                    backoff,
+                    if failure.is_outage() { Retry::Soon } else { Retry::Later },
+                    Instant::now(),
+                );
+                backoff.map_or_else(Instant::now, |backoff| backoff.due)
+            }
+        };
+        // Neither the fence nor the catalog announces its changes, and looking at them asks nothing of the server.
+        while tokio::time::timeout(Duration::from_secs(1), changed.notified()).await.is_err() {
+            let latest = operator.context.cluster.catalog().await.ok();
+            let served = latest.map(|latest| rules(operator, &latest));
+            if Instant::now() >= due
+                || operator.context.fence.is_open() && !leads
+                || std::mem::replace(&mut catalog, served) != catalog
+            {
+                break;
+            }
+        }
+    }
+}
+
+async fn sync(
+    operator: &Operator,
+    name: &str,
+    url: Option<&Url>,
+    leads: bool,
+    tls: &(impl Fn(ServerConfig) + Sync),
+) -> Result<Duration, Failure> {
+    let (now, api) = (Timestamp::now(), &operator.context.unfenced);
+    let authorities = authorities(operator, now).await?;
+    let service = format!("{}.{}.svc", of_shard(operator, SECRET), operator.context.settings.namespace);
+    let host = url.and_then(Url::host_str).map_or(service.as_str(), |host| host.trim_matches(['[', ']']));
+    tls(authorities.server(host, now).map_err(Failure::internal)?);
+
+    let bundle = BASE64_STANDARD.encode(authorities.certificates());
+    let wanted =
+        configuration(operator, name, url, &bundle, rules(operator, &*operator.context.cluster.catalog().await?));
+    let path = configurations().path("", name);
+    // Replicas may differ in their flags during an update. Only the leader's count, or they would fight.
+    let is_due = |live: Value| {
+        live["webhooks"][0]["clientConfig"]["caBundle"] != bundle.as_str() || leads && !drift::covers(&wanted, &live)
+    };
+    if api.get(&path).await?.is_none_or(is_due) {
+        api.apply(&path, &wanted).await?;
+        tracing::info!(name, "registered the webhook");
+    }
+    Ok(authorities.steady_for(now).clamp(Duration::from_secs(1), Duration::from_hours(24)))
+}
+
+async fn authorities(operator: &Operator, now: Timestamp) -> Result<Authorities, Failure> {
+    let (api, kind, namespace) = (&operator.context.unfenced, Kind::secret(), &operator.context.settings.namespace);
+    loop {
+        let live = api.get(&kind.path(namespace, SECRET)).await?.unwrap_or_default();
+        let [certificates, keys] =
+            ["ca.crt", "ca.key"].map(|key| BASE64_STANDARD.decode(text(&live["data"][key])).unwrap_or_default());
+        let stored = Authorities::read(&certificates, &keys);
+        let renewed = stored.clone().renewed(now).map_err(Failure::internal)?;
+        if renewed == stored {
+            return Ok(stored);
+        }
+        let secret = json!({
+            "metadata": {"name": SECRET, "resourceVersion": live["metadata"]["resourceVersion"]},
+            "data": {"ca.crt": BASE64_STANDARD.encode(renewed.certificates()), "ca.key": BASE64_STANDARD.encode(renewed.keys())},
+        });
+        let written = match live {
+            Value::Null => api.create(&kind.collection(namespace), &secret).await,
+            _ => api.merge(&kind.path(namespace, SECRET), &secret).await,
+        };
+        match written {
+            // Another replica won: use what it stored.
+            Err(error) if error.is_conflict() => tokio::time::sleep(Duration::from_millis(50)).await,
+            other => return other.map(|_| renewed).map_err(Failure::from),
+        }
+    }
+}
+
+/// The requests that the webhook is asked about. Neither deletions nor writes of status are among them.
+fn rules(operator: &Operator, catalog: &Catalog) -> Vec<Value> {
+    let rule = |kind: &Kind| json!({"apiGroups": [kind.group], "apiVersions": [kind.version], "resources": [kind.plural], "operations": ["CREATE", "UPDATE"]});
+    operator.kinds.iter().filter_map(|kind| kind.served_as(catalog)).map(rule).collect()
+}
+
+fn configuration(operator: &Operator, name: &str, url: Option<&Url>, bundle: &str, rules: Vec<Value>) -> Value {
+    let settings = &operator.context.settings;
+    let client = match url {
+        Some(url) => json!({"caBundle": bundle, "url": url.as_str()}),
+        None => {
+            json!({"caBundle": bundle, "service": {"namespace": settings.namespace, "name": of_shard(operator, SECRET), "path": "/validate"}})
+        }
+    };
+    let shard = match settings.shard.as_str() {
+        "" => json!({"key": SHARD_LABEL, "operator": "DoesNotExist"}),
+        shard => json!({"key": SHARD_LABEL, "operator": "In", "values": [shard]}),
+    };
+    let namespaces = match settings.watch_namespaces.as_slice() {
+        [] => json!({}),
+        watched => {
+            json!({"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "In", "values": watched}]})
+        }
+    };
+    // The server doesn't even call us for a finalizer or an annotation, so a frozen replica can't delay those.
+    let changes_spec = "request.operation == 'CREATE' || object.metadata.generation != oldObject.metadata.generation";
+    json!({
+        "apiVersion": configurations().api_version(), "kind": configurations().name, "metadata": {"name": name},
+        "webhooks": [{
+            "name": "validate.evenkeel.dev", "clientConfig": client, "rules": rules,
+            "failurePolicy": "Ignore", "sideEffects": "None", "timeoutSeconds": TIMEOUT.as_secs(), "admissionReviewVersions": ["v1"],
+            "objectSelector": {"matchExpressions": [shard]}, "namespaceSelector": namespaces,
+            "matchConditions": [{"name": "changes-spec", "expression": changes_spec}],
+        }],
+    })
+}

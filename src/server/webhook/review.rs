@@ -1,0 +1,235 @@
+//! Judging a resource before it is stored.
+//!
+//! Anyone who can reach the port can claim to be any caller. So no referenced value, credential or looked-up object
+//! enters a review: whatever the chart prints here, the caller wrote or may pull. A render that fails without them
+//! proves nothing, and is only a warning.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use serde_json::{Map, Value, json};
+
+use crate::api::values::{ValuesKind, ValuesRef};
+use crate::blocking::off_thread;
+use crate::chart::{self, Request, values};
+use crate::cluster::{Kind, Selection};
+use crate::failure::{Culprit, Failure, Reason};
+use crate::fields::Path;
+use crate::kinds::Surroundings;
+use crate::manifest;
+use crate::objects::Object;
+use crate::reconcile::inputs::{self, Resolved};
+use crate::reconcile::observe::observe;
+use crate::reconcile::render::render_manifest;
+use crate::reconcile::{ChartSource, Desired, Release};
+use crate::runtime::Operator;
+use crate::storage::Action;
+use crate::template::{Chance, Lookup};
+
+/// A silent repository mustn't keep a review's turn from the others.
+const FETCH_LIMIT: Duration = Duration::from_secs(3);
+
+pub enum Ruling {
+    /// With these warnings.
+    Allow(Vec<String>),
+    Deny(String),
+}
+
+pub async fn review(operator: &Operator, request: &Value) -> Ruling {
+    let (resource, context) = (&request["object"], &operator.context);
+    let is_live = resource["metadata"]["deletionTimestamp"].is_null();
+    let Some(kind) = operator.kinds.of(resource).filter(|kind| is_live && kind.selects(resource)) else {
+        return Ruling::Allow(Vec::new());
+    };
+    let (old, surroundings) = (&request["oldObject"], Surroundings::new(&context.settings.namespace, &[]));
+    // An invalid spec is refused only when it is new, so that such a resource can still be edited in other ways.
+    let refuse = |failure: &Failure| match old.is_null() || old["spec"] != resource["spec"] {
+        true => Ruling::Deny(failure.message.clone()),
+        false => Ruling::Allow(Vec::new()),
+    };
+    let releases = match kind.checked(resource, &surroundings) {
+        Ok(desired) => desired.releases,
+        Err(failure) => return refuse(&failure),
+    };
+    let before =
+        Some(old).filter(|old| !old.is_null()).and_then(|old| operator.kinds.releases_of(old, surroundings.home));
+    let mut warnings = Vec::new();
+    for mut desired in releases {
+        let (digest, references) = match &mut desired.spec {
+            Ok(spec) => (spec.digest.clone(), std::mem::take(&mut spec.values_from)),
+            Err(failure) => return refuse(failure),
+        };
+        // A release that is broken already can still be suspended, or given another policy.
+        let is_same = |old: &Desired| old.id == desired.id && old.spec.as_ref().is_ok_and(|spec| spec.digest == digest);
+        if before.iter().flatten().any(is_same) || !context.settings.serves(&desired) {
+            continue;
+        }
+        let release = Release::new(context, &desired);
+        let mut review = Review { release: &release, caller: &request["userInfo"], references, warnings: Vec::new() };
+        match review.judge().await {
+            Ok(()) => warnings.extend(review.warnings.iter().map(|warning| release.scrub(warning))),
+            Err(refusal) => return Ruling::Deny(release.scrub(&refusal)),
+        }
+    }
+    Ruling::Allow(warnings)
+}
+
+struct Review<'a> {
+    release: &'a Release<'a>,
+    caller: &'a Value,
+    references: Vec<ValuesRef>,
+    warnings: Vec<String>,
+}
+
+impl Review<'_> {
+    async fn judge(&mut self) -> Result<(), String> {
+        let Desired { id, target_namespace, spec, depends_on, .. } = self.release.desired;
+        let (name, namespace) = (id.name.clone(), target_namespace.clone());
+        let mut release = chart::Release { name, namespace, revision: 1, is_upgrade: false };
+        match observe(self.release, None).await {
+            Ok(observed) => {
+                release.revision = observed.stored.next_revision();
+                release.is_upgrade = observed.stored.next_action() != Action::Install;
+            }
+            Err(failure) if failure.reason == Reason::Conflict => return Err(self.conflict(failure).await),
+            // The account and its rights may arrive later.
+            Err(_) => {}
+        }
+        self.warn_of_absences().await;
+        let inputs = match spec.as_ref().map(|spec| &spec.chart) {
+            Ok(ChartSource::Remote { secret: Some(_), .. }) => {
+                Err("the chart needs credentials, so it is checked when it is fetched".into())
+            }
+            Ok(ChartSource::Remote { .. }) => {
+                match tokio::time::timeout(FETCH_LIMIT, inputs::resolve(self.release)).await {
+                    Ok(fetched) => {
+                        fetched.map_err(|failure| format!("the chart couldn't be fetched ({})", failure.reason.name()))
+                    }
+                    Err(_) => Err("the chart couldn't be fetched in time".into()),
+                }
+            }
+            _ => inputs::resolve(self.release).await.map_err(|failure| failure.message),
+        };
+        let Ok(inputs) = inputs.map_err(|warning| self.warnings.push(warning)) else { return Ok(()) };
+        let (Err(failure), looked_up) = self.render(&inputs, &release).await else { return Ok(()) };
+        // Many charts demand their own Secret in an upgrade.
+        let as_install = chart::Release { revision: 1, is_upgrade: false, ..release };
+        if looked_up && release.is_upgrade && self.render(&inputs, &as_install).await.0.is_ok() {
+            return Ok(());
+        }
+        let proviso = match failure.reason {
+            Reason::ValuesInvalid if blames_own_value(&failure, &inputs.values) => return Err(failure.message),
+            _ if !self.references.is_empty() => "without valuesFrom, which is read later",
+            _ if looked_up => "without what it looks up, which is read later",
+            Reason::RenderFailed if !depends_on.is_empty() => "before its dependencies are installed",
+            Reason::RenderFailed | Reason::ValuesInvalid | Reason::InvalidManifest | Reason::LimitExceeded => {
+                return Err(failure.message);
+            }
+            _ => "at present",
+        };
+        self.warnings.push(format!("the chart fails {proviso}: {failure}"));
+        Ok(())
+    }
+
+    /// Names the other owner only to a caller who may read it.
+    async fn conflict(&self, failure: Failure) -> String {
+        let Release { desired, scope, .. } = self.release;
+        let may_know = async {
+            let Some(pin) = scope.pins.read(&desired.id).await.ok()?.1 else { return Some(true) };
+            let kind = scope.catalog().await.ok()?.preferred(&pin.owner.group, &pin.owner.kind)?.clone();
+            Some(self.caller_may_read(&kind, &pin.owner.namespace, &pin.owner.name).await)
+        };
+        if may_know.await == Some(true) {
+            failure.message
+        } else {
+            format!("the release {} belongs to another resource", desired.id)
+        }
+    }
+
+    async fn warn_of_absences(&mut self) {
+        let Release { context, desired, .. } = self.release;
+        let required =
+            self.references.iter().filter(|reference| !reference.optional).map(|reference| match reference.kind {
+                ValuesKind::ConfigMap => (Kind::config_map(), "ConfigMap", &reference.name),
+                ValuesKind::Secret => (Kind::secret(), "Secret", &reference.name),
+            });
+        let target = Some(&desired.target_namespace).filter(|_| !desired.policy.create_namespace);
+        let storage = Some(&desired.id.namespace).filter(|storage| **storage != desired.target_namespace);
+        let namespaces = target.into_iter().chain(storage).map(|name| (Kind::namespace(), "namespace", name));
+        for (kind, word, name) in required.chain(namespaces).collect::<Vec<_>>() {
+            let selection = Selection::new(kind.clone(), &desired.owner.namespace).named(name).metadata();
+            let is_absent = context.cluster.api.list(&selection).await.is_ok_and(|found| found.is_empty());
+            if is_absent && self.caller_may_read(&kind, &selection.namespace, name).await {
+                self.warnings.push(format!("the {word} {name} doesn't exist"));
+            }
+        }
+    }
+
+    async fn caller_may_read(&self, kind: &Kind, namespace: &str, name: &str) -> bool {
+        let caller = self.caller;
+        let question = json!({"spec": {
+            "user": caller["username"], "groups": caller["groups"], "uid": caller["uid"], "extra": caller["extra"],
+            "resourceAttributes": {"verb": "get", "group": kind.group, "resource": kind.plural, "namespace": namespace, "name": name},
+        }});
+        let answer = self
+            .release
+            .context
+            .unfenced
+            .dry_run()
+            .create("/apis/authorization.k8s.io/v1/subjectaccessreviews", &question)
+            .await;
+        answer.is_ok_and(|answer| answer["status"]["allowed"] == true)
+    }
+
+    /// Renders with a `lookup` that finds nothing. Also returns whether the chart looked anything up.
+    async fn render(&self, inputs: &Resolved, release: &chart::Release) -> (Result<(), Failure>, bool) {
+        let catalog = match self.release.scope.catalog().await {
+            Ok(catalog) => catalog,
+            Err(failure) => return (Err(failure), false),
+        };
+        let capabilities = inputs.capabilities(&catalog);
+        let (chart, values, release) = (inputs.chart.clone(), inputs.values_for(&capabilities), release.clone());
+        let rendering = off_thread(move || {
+            let (values, lookup) = (values::as_read_from_file(values), NothingToFind::default());
+            let request = Request {
+                release: &release,
+                values: &values,
+                capabilities: &capabilities,
+                chance: &Chance::fresh(),
+                lookup: &lookup,
+            };
+            let outcome = render_manifest(&chart, &request).and_then(|(manifest, _)| {
+                let objects = manifest::flatten(manifest.documents.into_iter().map(|document| document.object));
+                Object::place(objects, &release.namespace, &catalog, &[]).map(drop)
+            });
+            (outcome, lookup.was_asked.into_inner())
+        });
+        rendering.await.unwrap_or_else(|failure| (Err(failure), false))
+    }
+}
+
+/// Whether the schema refuses a scalar or a list that the spec sets. Those are merged last, so no reference can mend them.
+fn blames_own_value(failure: &Failure, values: &Map<String, Value>) -> bool {
+    fn is_own(refused: &str, parent: &str, values: &Map<String, Value>) -> bool {
+        values.iter().any(|(key, value)| {
+            let pointer = format!("{parent}{}", Path::default().field(key));
+            match (refused.strip_prefix(&pointer), value) {
+                (Some(_), Value::Object(inner)) => is_own(refused, &pointer, inner),
+                (rest, _) => rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/')),
+            }
+        })
+    }
+    matches!(failure.culprit(), Some(Culprit::Values(refused)) if refused.iter().any(|one| is_own(one, "", values)))
+}
+
+#[derive(Default)]
+struct NothingToFind {
+    was_asked: AtomicBool,
+}
+
+impl Lookup for NothingToFind {
+    fn lookup(&self, _: &str, _: &str, _: &str, _: &str) -> Result<Option<Value>, String> {
+        self.was_asked.store(true, Ordering::Relaxed);
+        Ok(None)
+    }
+}

@@ -1,0 +1,15 @@
+//! What is stored about a release: Helm's records, and the pin, which holds what the operator itself must remember.
+
+mod gzip;
+mod pin;
+mod pin_secret;
+mod record;
+mod records;
+
+pub use pin::{Action, Claim, Entry, HookRun, Inputs, Pin, Progress, RenderSnapshot, Secrecy};
+pub use pin_secret::{PIN_TYPE, PinSecret, Pins};
+pub use record::{Record, RecordHook, RecordStatus};
+pub use records::{Head, OWNER_LABEL, Records};
+
+/// Kubernetes' limit on a Secret's data.
+pub const SECRET_LIMIT: usize = 1 << 20;

@@ -1,0 +1,244 @@
+//! The pin: what the operator must remember about a release. Helm's records can't hold it, because tenants can edit them.
+//!
+//! This is a stored format. A new field needs a default; any other change needs a new [`FORMAT`] and a migration.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::gzip::{pack, unpack};
+use crate::api::Owner;
+use crate::api::status::Cause;
+use crate::manifest::ObjectKey;
+use crate::template::Chance;
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Pin {
+    format: u32,
+    pub owner: Owner,
+    /// The shard that serves the release; empty for the process without one.
+    pub shard: String,
+    /// Keys the digests of Secrets in the manifest hash.
+    #[serde(with = "hex")]
+    pub key: [u8; 32],
+    /// The revisions that we made or accepted, oldest first.
+    pub entries: Vec<Entry>,
+    /// What the newest entry was rendered from.
+    pub inputs: Inputs,
+    /// The circumstances of that render.
+    #[serde(rename = "pin")]
+    pub render: RenderSnapshot,
+    /// How far the newest entry, or the uninstall, has come.
+    pub progress: Progress,
+    /// Every object that may exist because of this release.
+    pub inventory: BTreeMap<ObjectKey, Claim>,
+    /// A digest of the `crds/` that were last applied, and of their policy.
+    pub crds: String,
+    /// When the latest revisions were made that no change of spec, chart or values caused.
+    pub churn: Vec<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Entry {
+    pub revision: u32,
+    #[serde(rename = "reason")]
+    pub cause: Cause,
+    pub action: Action,
+    pub generation: i64,
+    pub manifest_hash: String,
+    /// [`super::Record::digest`] of the record as we wrote or accepted it.
+    pub record_digest: String,
+    pub chart_version: String,
+    pub at: Timestamp,
+    pub summary: String,
+    pub secrecy: Secrecy,
+    /// The revision whose content this one repeats.
+    pub copy_of: Option<u32>,
+    /// Whether the revision was applied whole, and has not failed its probation since.
+    pub succeeded: bool,
+    /// Whether the next revision came while this one was on probation.
+    pub unproven: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+pub enum Action {
+    Install,
+    Upgrade,
+    Rollback,
+    Delete,
+}
+
+impl Action {
+    /// The word in this action's hook events.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Install => "install",
+            Self::Upgrade => "upgrade",
+            Self::Rollback => "rollback",
+            Self::Delete => "delete",
+        }
+    }
+}
+
+/// Which parts of a revision may have come from Secrets, besides the Secrets that it holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+pub enum Secrecy {
+    #[default]
+    Nothing,
+    /// The revision's values.
+    Values,
+    /// Any field: the chart looked up someone else's Secret.
+    Anything,
+}
+
+/// Digests of what a render starts from.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+pub struct Inputs {
+    /// The spec's `chart`, `values` and `valuesFrom`.
+    pub spec: String,
+    pub redeploy: String,
+    /// The values, with references resolved.
+    pub values: String,
+    /// The chart's files.
+    pub chart: String,
+}
+
+/// The circumstances of a render. With the same inputs and the same cluster they give the same manifest.
+#[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RenderSnapshot {
+    #[serde(with = "hex")]
+    pub seed: [u8; 32],
+    pub clock: Timestamp,
+    /// Generated keys, certificates and password hashes, which are slow to make again.
+    pub memo: BTreeMap<String, String>,
+    pub revision: u32,
+    pub is_upgrade: bool,
+    /// What `lookup` saw of the release's own objects; null where there was none.
+    pub own_objects: BTreeMap<ObjectKey, Value>,
+    /// A digest of what each lookup saw of other objects, to name the one that changed.
+    pub lookups: BTreeMap<String, String>,
+    pub kube_version: String,
+    pub api_versions: BTreeSet<String>,
+    /// The entries of `.Capabilities.APIVersions` that the release's own CRDs provide.
+    pub own_apis: BTreeSet<String>,
+    /// The hash of that render. It isn't the deployed hash after an adoption or a rollback.
+    pub hash: String,
+}
+
+impl RenderSnapshot {
+    pub fn chance(&self) -> Chance {
+        Chance { seed: self.seed, now: self.clock, memo: self.memo.clone() }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Progress {
+    /// The id that marks the hook objects of this run. A failed hook changes it, so that a retry makes new objects.
+    pub run: String,
+    pub hooks: Vec<HookRun>,
+    /// The hook events that are over, clean-up included.
+    pub events: BTreeSet<String>,
+    pub uninstalling: bool,
+    /// The reason and message of the last failure.
+    pub failure: Option<(String, String)>,
+    /// Set while workloads that don't roll out by this time would cause a rollback.
+    pub probation: Option<Timestamp>,
+    /// Why the wanted state was rolled back. It isn't tried again until an input changes.
+    pub given_up: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct HookRun {
+    pub event: String,
+    /// The index in the record's hooks.
+    pub hook: usize,
+    pub started: Timestamp,
+    pub completed: Timestamp,
+    pub succeeded: bool,
+}
+
+/// Why an object is in the inventory.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+pub enum Claim {
+    /// A revision of ours holds it.
+    Held,
+    /// A revision caused by the cluster dropped it. It goes at the next change of spec, chart or values.
+    Spared,
+    /// Only someone else's record lists it, and a record can be forged.
+    Alleged,
+}
+
+impl Pin {
+    pub fn new(owner: Owner, shard: String) -> Self {
+        Self {
+            format: FORMAT,
+            owner,
+            shard,
+            key: Chance::fresh().seed,
+            entries: Vec::new(),
+            inputs: Inputs::default(),
+            render: RenderSnapshot::default(),
+            progress: Progress::default(),
+            inventory: BTreeMap::new(),
+            crds: String::new(),
+            churn: Vec::new(),
+        }
+    }
+
+    pub fn entry(&self, revision: u32) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.revision == revision)
+    }
+
+    /// The revision to roll the newest back to. One that finished its probation is preferred.
+    pub fn last_good(&self) -> Option<&Entry> {
+        let mut succeeded = self.entries.iter().rev().skip(1).filter(|entry| entry.succeeded);
+        succeeded.clone().find(|entry| !entry.unproven).or_else(|| succeeded.next())
+    }
+
+    pub fn encode(&self) -> std::io::Result<Vec<u8>> {
+        pack(&serde_json::to_vec(self)?, &[])
+    }
+
+    /// Returns None for a damaged pin, which counts as lost. A pin from a later version of the operator is an error,
+    /// so that it isn't overwritten.
+    pub fn decode(stored: &[u8]) -> Result<Option<Self>, String> {
+        #[derive(Deserialize)]
+        struct Head {
+            format: u32,
+        }
+        let Ok(json) = unpack(stored) else { return Ok(None) };
+        match serde_json::from_slice(&json) {
+            Ok(Head { format }) if format > FORMAT => {
+                Err(format!("it has format {format}, and this version of the operator reads up to {FORMAT}"))
+            }
+            _ => Ok(serde_json::from_slice(&json).ok()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn format_1_opens_whole() {
+        let stored: Value = serde_json::from_str(include_str!("pin-format-1.json")).unwrap();
+        let pin = Pin::decode(&pack(stored.to_string().as_bytes(), &[]).unwrap()).unwrap().unwrap();
+        assert_eq!(serde_json::to_value(&pin).unwrap(), stored);
+    }
+
+    #[test]
+    fn a_later_format_is_refused_and_a_damaged_one_counts_as_lost() {
+        let later = pack(serde_json::json!({"format": FORMAT + 1}).to_string().as_bytes(), &[]).unwrap();
+        assert!(Pin::decode(&later).err().unwrap().contains("format 2"));
+        assert!(Pin::decode(b"junk").unwrap().is_none());
+    }
+}

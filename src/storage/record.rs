@@ -1,0 +1,239 @@
+//! Helm's release record, in the form that Helm 3 and Helm 4 both read.
+
+use base64::prelude::*;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use super::gzip::{pack, unpack};
+use super::pin::{Action, HookRun};
+use crate::manifest::{self, Manifest};
+use crate::yaml;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RecordStatus {
+    Deployed,
+    Superseded,
+    Failed,
+    Uninstalled,
+    Uninstalling,
+    PendingInstall,
+    PendingUpgrade,
+    PendingRollback,
+    #[serde(other)]
+    Unknown,
+}
+
+impl RecordStatus {
+    pub fn parse(word: &str) -> Self {
+        serde_json::from_value(word.into()).unwrap_or(Self::Unknown)
+    }
+
+    /// The status of a record while `action` is under way.
+    pub fn during(action: Action) -> Self {
+        match action {
+            Action::Install => Self::PendingInstall,
+            Action::Upgrade => Self::PendingUpgrade,
+            Action::Rollback => Self::PendingRollback,
+            Action::Delete => Self::Uninstalling,
+        }
+    }
+
+    pub fn word(self) -> String {
+        manifest::text(&json!(self)).to_owned()
+    }
+
+    pub fn is_pending(self) -> bool {
+        matches!(self, Self::PendingInstall | Self::PendingUpgrade | Self::PendingRollback)
+    }
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Record {
+    pub name: String,
+    /// The target namespace, wherever the record is stored.
+    #[serde(default)]
+    pub namespace: String,
+    pub version: u32,
+    pub info: Info,
+    /// The chart is most of a record's bytes, and is only ever copied, so it stays unparsed.
+    chart: Box<RawValue>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config: Option<Map<String, Value>>,
+    #[serde(default)]
+    pub manifest: String,
+    #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
+    pub hooks: Vec<RecordHook>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    apply_method: Option<String>,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Info {
+    pub status: RecordStatus,
+    #[serde(default)]
+    pub description: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub notes: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_deployed: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_deployed: Option<String>,
+    #[serde(flatten)]
+    rest: Map<String, Value>,
+}
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct RecordHook {
+    pub name: String,
+    pub kind: String,
+    pub path: String,
+    pub manifest: String,
+    #[serde(deserialize_with = "null_as_empty")]
+    pub events: Vec<String>,
+    pub weight: i64,
+    #[serde(deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
+    pub delete_policies: Vec<String>,
+    #[serde(deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
+    pub output_log_policies: Vec<String>,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub last_run: Value,
+}
+
+/// Go writes an empty list as null.
+fn null_as_empty<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Vec<T>, D::Error> {
+    Ok(Option::deserialize(from)?.unwrap_or_default())
+}
+
+impl RecordHook {
+    pub fn runs_on(&self, event: &str) -> bool {
+        self.events.iter().any(|own| own == event)
+    }
+
+    pub fn has_policy(&self, policy: &str) -> bool {
+        match self.delete_policies.as_slice() {
+            [] => policy == "before-hook-creation",
+            given => given.iter().any(|given| given == policy),
+        }
+    }
+}
+
+impl Record {
+    /// A record of some rendered content. [`Self::renumber`] gives it its place in a history.
+    pub fn new(
+        name: &str,
+        target_namespace: &str,
+        manifest: &Manifest,
+        notes: String,
+        config: Map<String, Value>,
+    ) -> Self {
+        let hooks = manifest.hooks.iter().map(|hook| RecordHook {
+            name: hook.name.clone(),
+            kind: hook.kind.clone(),
+            path: hook.document.path.clone(),
+            manifest: hook.document.body.clone(),
+            events: hook.events.clone(),
+            weight: hook.weight,
+            delete_policies: hook.delete_policies.clone(),
+            output_log_policies: hook.output_log_policies.clone(),
+            last_run: Value::Null,
+        });
+        let (status, description, rest) = (RecordStatus::Unknown, String::new(), Map::new());
+        Self {
+            name: name.into(),
+            namespace: target_namespace.into(),
+            version: 0,
+            info: Info { status, description, notes, first_deployed: None, last_deployed: None, rest },
+            chart: RawValue::NULL.to_owned(),
+            config: Some(config).filter(|config| !config.is_empty()),
+            manifest: manifest.text(),
+            hooks: hooks.collect(),
+            apply_method: None,
+        }
+    }
+
+    pub fn set_chart(&mut self, chart: &Value) -> serde_json::Result<()> {
+        self.chart = serde_json::value::to_raw_value(chart)?;
+        Ok(())
+    }
+
+    /// Makes this content a new revision that follows `previous`.
+    pub fn renumber(&mut self, revision: u32, previous: Option<&Self>, now: Timestamp) {
+        // Helm hides a revision that has a malformed time, so the earlier record's time is parsed before it is copied.
+        let first = previous.and_then(|record| record.info.first_deployed.as_ref()?.parse::<Timestamp>().ok());
+        self.version = revision;
+        self.info.first_deployed = Some(first.unwrap_or(now).to_string());
+        self.info.last_deployed = Some(now.to_string());
+        self.info.rest.clear();
+        self.ask_for_client_side_apply();
+        self.hooks.iter_mut().for_each(|hook| hook.last_run = Value::Null);
+    }
+
+    /// Whether Helm 4's upgrade from this record, or rollback to it, would conflict with the fields that we own.
+    pub fn asks_for_server_side_apply(&self) -> bool {
+        self.apply_method.as_deref() == Some("ssa")
+    }
+
+    pub fn ask_for_client_side_apply(&mut self) {
+        self.apply_method = Some("csa".into());
+    }
+
+    pub fn note_runs(&mut self, runs: &[HookRun]) {
+        for run in runs {
+            if let Some(hook) = self.hooks.get_mut(run.hook) {
+                let phase = if run.succeeded { "Succeeded" } else { "Failed" };
+                hook.last_run = json!({"started_at": run.started, "completed_at": run.completed, "phase": phase});
+            }
+        }
+    }
+
+    /// A text field of the chart's Chart.yaml.
+    pub fn chart_field(&self, field: &str) -> String {
+        #[derive(Deserialize)]
+        struct Chart {
+            metadata: Value,
+        }
+        let chart = serde_json::from_str::<Chart>(self.chart.get());
+        chart.map(|chart| manifest::text(&chart.metadata[field]).to_owned()).unwrap_or_default()
+    }
+
+    /// A digest of all that would be applied from this record. Helm's rewrites of a record leave it as it is.
+    pub fn digest(&self) -> String {
+        // `helm test` reorders the hooks, and spells out their default policy.
+        let mut hooks = Vec::from_iter(self.hooks.iter().map(|hook| {
+            let policies = ["before-hook-creation", "hook-succeeded", "hook-failed"].map(|name| hook.has_policy(name));
+            (&hook.manifest, &hook.name, &hook.events, hook.weight, policies)
+        }));
+        hooks.sort_unstable();
+        manifest::digest(&(&self.manifest, hooks))
+    }
+
+    /// The manifest's objects, without hooks.
+    pub fn objects(&self) -> Result<Vec<Value>, yaml::Error> {
+        Ok(manifest::flatten(yaml::read_objects(&self.manifest)?))
+    }
+
+    pub fn objects_and_hooks(&self) -> Result<Vec<Value>, yaml::Error> {
+        let mut objects = self.objects()?;
+        for hook in &self.hooks {
+            objects.extend(manifest::flatten(yaml::read_objects(&hook.manifest)?));
+        }
+        Ok(objects)
+    }
+
+    /// The content of the Secret's key `release`.
+    pub fn encode(&self) -> std::io::Result<String> {
+        Ok(BASE64_STANDARD.encode(pack(&serde_json::to_vec(self)?, self.chart.get().as_bytes())?))
+    }
+
+    /// Returns None for a record that Helm couldn't read either.
+    pub fn decode(stored: &[u8]) -> Option<Self> {
+        let bytes = BASE64_STANDARD.decode(stored).ok()?;
+        // Helm also reads a record that isn't compressed.
+        let json = if bytes.starts_with(&[0x1f, 0x8b]) { unpack(&bytes).ok()? } else { bytes };
+        serde_json::from_slice(&json).ok()
+    }
+}

@@ -1,0 +1,141 @@
+//! The Secrets that hold Helm's records.
+
+use base64::prelude::*;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::record::{Record, RecordStatus};
+use crate::api::{Owner, ReleaseId};
+use crate::blocking::off_thread;
+use crate::cluster::{Api, ApiError, Kind, Selection};
+use crate::failure::Failure;
+use crate::fields;
+use crate::manifest::{items, text};
+
+/// Names the owning resource on Helm's records, in case the pin is lost. Its value is [`Owner::label`].
+pub const OWNER_LABEL: &str = "evenkeel.dev/owner";
+
+/// The metadata of a record's Secret.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Head {
+    pub revision: u32,
+    pub status: RecordStatus,
+    pub owner: Option<String>,
+    pub written: Timestamp,
+    pub uid: Value,
+    pub version: Value,
+}
+
+impl Head {
+    fn of(id: &ReleaseId, secret: &Value) -> Option<Self> {
+        let metadata = &secret["metadata"];
+        let times = fields::entries(secret).iter().map(|entry| &entry["time"]).chain([&metadata["creationTimestamp"]]);
+        Some(Self {
+            revision: id.revision_of(text(&metadata["name"]))?,
+            status: RecordStatus::parse(text(&metadata["labels"]["status"])),
+            owner: metadata["labels"][OWNER_LABEL].as_str().map(str::to_owned),
+            written: times.filter_map(|time| text(time).parse().ok()).max().unwrap_or_default(),
+            uid: metadata["uid"].clone(),
+            version: metadata["resourceVersion"].clone(),
+        })
+    }
+}
+
+/// A release's Helm records, as its own identity may see them.
+pub struct Records<'a> {
+    pub api: &'a Api,
+    pub id: &'a ReleaseId,
+}
+
+impl Records<'_> {
+    fn path(&self, revision: u32) -> String {
+        Kind::secret().path(&self.id.namespace, &self.id.record_name(revision))
+    }
+
+    fn head(&self, secret: &Value) -> Result<Head, Failure> {
+        Head::of(&self.id, secret).ok_or_else(|| Failure::transient("the server answered with another object"))
+    }
+
+    fn selection(&self) -> Selection {
+        let id = &self.id;
+        Selection::new(Kind::secret(), &id.namespace).labelled(format!("owner=helm,name={}", id.name)).metadata()
+    }
+
+    fn heads_of(&self, secrets: &[Value]) -> Vec<Head> {
+        secrets.iter().filter_map(|secret| Head::of(&self.id, secret)).collect()
+    }
+
+    /// Lists the records' metadata. To answer this, the server may decode every Secret in the namespace.
+    pub async fn heads(&self) -> Result<Vec<Head>, Failure> {
+        Ok(self.heads_of(&self.api.list(&self.selection()).await?))
+    }
+
+    /// As [`Self::heads`], but from the server's cache. The answer is no older than the Secret with this resource version.
+    pub async fn cached_heads(&self, not_older_than: Option<&str>) -> Result<Vec<Head>, Failure> {
+        let list = self.api.cached_metadata(&self.selection(), not_older_than.unwrap_or("0")).await?;
+        Ok(self.heads_of(items(&list["items"])))
+    }
+
+    /// Reads one revision. Its record is None if it can't be decoded, or names another release or revision.
+    pub async fn read(&self, revision: u32) -> Result<Option<(Head, Option<Record>)>, Failure> {
+        let Some(secret) = self.api.get(&self.path(revision)).await? else { return Ok(None) };
+        let mut head = self.head(&secret)?;
+        let decode = move || Record::decode(&BASE64_STANDARD.decode(text(&secret["data"]["release"])).ok()?);
+        let record =
+            off_thread(decode).await?.filter(|record| record.version == revision && record.name == self.id.name);
+        // Helm finds records by their status label and shows their status field, so both must say "deployed".
+        if let Some(record) = record.as_ref().filter(|_| head.status == RecordStatus::Deployed) {
+            head.status = record.info.status;
+        }
+        Ok(Some((head, record)))
+    }
+
+    /// Returns None if the revision exists already. Helm relies on the same refusal as its lock.
+    pub async fn create(&self, record: &Record, encoded: &str, owner: &Owner) -> Result<Option<Head>, Failure> {
+        let id = &self.id;
+        let secret = json!({
+            "apiVersion": "v1", "kind": "Secret", "type": "helm.sh/release.v1",
+            "metadata": {"name": id.record_name(record.version), "labels": {
+                "owner": "helm", "name": id.name, "status": record.info.status, "version": record.version.to_string(),
+                "createdAt": Timestamp::now().as_second().to_string(), OWNER_LABEL: owner.label(),
+            }},
+            "data": {"release": BASE64_STANDARD.encode(encoded)},
+        });
+        match self.api.tersely().create(&Kind::secret().collection(&id.namespace), &secret).await {
+            Err(error) if error.is_conflict() => Ok(None),
+            created => self.head(&created?).map(Some),
+        }
+    }
+
+    /// Has the server try to create a record, and store nothing. This shows whether the identity may write records,
+    /// and whether their namespace exists.
+    pub async fn try_create(&self, revision: u32) -> Result<(), ApiError> {
+        let secret = json!({"metadata": {"name": self.id.record_name(revision)}});
+        self.api.dry_run().create(&Kind::secret().collection(&self.id.namespace), &secret).await.map(drop)
+    }
+
+    /// Gives a record another status. Without `record`, only the Secret's label changes.
+    pub async fn set_status(&self, head: &Head, record: Option<Record>, status: RecordStatus) -> Result<Head, Failure> {
+        let labels = json!({"status": status, "modifiedAt": Timestamp::now().as_second().to_string()});
+        let mut patch = json!({"metadata": {"resourceVersion": head.version, "labels": labels}});
+        if let Some(mut record) = record {
+            record.info.status = status;
+            let encoded = off_thread(move || record.encode()).await?.map_err(Failure::internal)?;
+            patch["data"] = json!({"release": BASE64_STANDARD.encode(encoded)});
+        }
+        self.merge(head, &patch).await
+    }
+
+    pub async fn set_owner(&self, head: &Head, owner: Option<&Owner>) -> Result<Head, Failure> {
+        let patch = json!({"metadata": {"uid": head.uid, "labels": {OWNER_LABEL: owner.map(Owner::label)}}});
+        self.merge(head, &patch).await
+    }
+
+    async fn merge(&self, head: &Head, patch: &Value) -> Result<Head, Failure> {
+        self.head(&self.api.tersely().merge_built_in(&self.path(head.revision), patch).await?)
+    }
+
+    pub async fn delete(&self, head: &Head) -> Result<(), Failure> {
+        Ok(self.api.delete(&self.path(head.revision), &json!({"metadata": {"uid": head.uid}})).await?)
+    }
+}
