@@ -238,12 +238,19 @@ spec:
                 nullable: true
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
+              storageNamespace:
+                description: 'The namespace that holds Helm''s records. It is never created. Default: the target namespace. Immutable.'
+                maxLength: 63
+                minLength: 1
+                nullable: true
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
               suspend:
                 default: false
                 description: Stops upgrades and repairs.
                 type: boolean
               targetNamespace:
-                description: 'The release''s namespace, where Helm''s records live. Default: metadata.namespace. Immutable.'
+                description: 'The namespace that the chart is installed into. Default: metadata.namespace. Immutable.'
                 maxLength: 63
                 minLength: 1
                 nullable: true
@@ -300,6 +307,8 @@ spec:
               rule: 'has(self.releaseName) ? has(oldSelf.releaseName) && self.releaseName == oldSelf.releaseName : !has(oldSelf.releaseName)'
             - message: targetNamespace is immutable
               rule: 'has(self.targetNamespace) ? has(oldSelf.targetNamespace) && self.targetNamespace == oldSelf.targetNamespace : !has(oldSelf.targetNamespace)'
+            - message: storageNamespace is immutable
+              rule: 'has(self.storageNamespace) ? has(oldSelf.storageNamespace) && self.storageNamespace == oldSelf.storageNamespace : !has(oldSelf.storageNamespace)'
           status:
             default:
               observedGeneration: -1

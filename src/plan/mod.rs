@@ -30,4 +30,4 @@ pub mod writes;
 pub use decide::{attempt, decide};
 pub use outcome::{Conclusion, Flow, LastOutcome, Outcome, Update};
 pub use step::{Content, Facts, Findings, Need, PinnedRender, Step, Verified, Wait};
-pub use stored::{ReadRecord, State, Stored};
+pub use stored::{State, Stored};
