@@ -39,8 +39,12 @@ fn istio_cni_is_left_to_sail_while_it_runs_and_then_taken_over_with_no_pod_resta
     let agent = t.object("DaemonSet", "istio-cni-node");
     let state = || [agent.uid(), agent.field("/spec/template")];
     let (before, operator) = (state(), t.start_operator());
-    operator.wait_log("sail-operator-lock");
-    operator.assert_no_writes_since(Mark::default());
+    eventually("an Event", || !cni.events().is_empty());
+    operator.assert_still(|| cni.poke());
+    let written: Vec<_> = operator.writes_since(Mark::default()).into_iter().map(|write| write.resource).collect();
+    assert_eq!(written, ["events"]);
+    assert_eq!(cni.events()[0]["reason"], "LeftToAnotherOperator");
+    assert_contains(&cni.events()[0]["message"].to_string(), "sail-operator-lock");
 
     renew_lease(&sails_home, 1);
     assert_eq!(cni.wait_revision(2)["state"], "Healthy");
