@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::api::status::{RECONCILING, STALLED, Truth};
 use crate::manifest::ObjectKey;
+use crate::memory;
 
 /// Every reason for which a release isn't as its spec asks. [`Reason::handling`] says what follows from each.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +19,8 @@ pub enum Reason {
     RepositoryNotAllowed,
     SourceUnauthorized,
     SourceUnavailable,
+    /// The source has been asked for the chart, and has yet to answer.
+    ChartPending,
     KubeVersionUnsupported,
     RenderFailed,
     /// The chart's output was found to be malformed before anything was written.
@@ -107,8 +110,11 @@ impl Reason {
             Self::ObjectInvalid => row("Rejected", STALLED, Retry::Rarely),
             Self::ImmutableField => row("ImmutableField", STALLED, Retry::Rarely),
             Self::InternalError => row("InternalError", STALLED, Retry::Rarely),
-            Self::SourceUnauthorized => row("SourceUnauthorized", RECONCILING, Retry::Later),
-            Self::SourceUnavailable => row("SourceUnavailable", RECONCILING, Retry::Later),
+            // A source is retried by its poller, which wakes the releases when its answer changes.
+            Self::SourceUnauthorized => row("SourceUnauthorized", RECONCILING, Retry::OnChange),
+            Self::SourceUnavailable => row("SourceUnavailable", RECONCILING, Retry::OnChange),
+            Self::ChartPending => row("Progressing", RECONCILING, Retry::OnChange),
+
             Self::NamespaceGone => row("NamespaceNotFound", RECONCILING, Retry::Later),
             Self::Denied => row("Rejected", RECONCILING, Retry::Later),
             Self::Forbidden => row("Forbidden", RECONCILING, Retry::Later),
@@ -159,6 +165,11 @@ impl Failure {
         Self::new(Reason::ApiUnavailable, message)
     }
 
+    /// A failure for input that can't be read. Its reason is `otherwise`, unless the input is past a limit.
+    pub fn of_input(is_limit: bool, otherwise: Reason, error: impl ToString) -> Self {
+        Self::new(if is_limit { Reason::LimitExceeded } else { otherwise }, error)
+    }
+
     pub fn internal(error: impl ToString) -> Self {
         Self::new(Reason::InternalError, error)
     }
@@ -186,5 +197,11 @@ impl Failure {
 
     pub fn map_message(self, change: impl FnOnce(&str) -> String) -> Self {
         Self { message: change(&self.message), ..self }
+    }
+}
+
+impl From<memory::Error> for Failure {
+    fn from(error: memory::Error) -> Self {
+        Self::new(Reason::LimitExceeded, error)
     }
 }

@@ -46,5 +46,4 @@ mod template;
 
 mod yaml;
 
-#[allow(dead_code, unused_imports, reason = "the operator opens no accounts yet")]
 mod memory;

@@ -9,6 +9,7 @@ use prometheus_client::registry::{Metric, Registry};
 
 use crate::api::status::Cause;
 use crate::manifest::{items, text};
+use crate::memory;
 
 pub struct Metrics {
     registry: Registry,
@@ -23,6 +24,8 @@ pub struct Metrics {
     pub render_seconds: Histogram,
     pub queue_depth: Gauge,
     pub leader: Gauge,
+    memory_reserved: Gauge,
+    memory_waits: Gauge,
 }
 
 impl Metrics {
@@ -50,13 +53,22 @@ impl Metrics {
             render_seconds: add(r, "render_duration_seconds", "Time that a render took", seconds()),
             queue_depth: add(r, "queue_depth", "Releases that wait for a worker", Gauge::default()),
             leader: add(r, "leader", "1 while this replica holds the Lease", Gauge::default()),
+            memory_reserved: add(
+                r,
+                "memory_reserved_bytes",
+                "The part of the memory budget that work holds",
+                Gauge::default(),
+            ),
+            memory_waits: add(r, "memory_waits", "Requests that wait for room in the memory budget", Gauge::default()),
             registry,
         }
     }
 
     /// In Prometheus' text format.
     pub fn text(&self) -> String {
-        let mut text = String::new();
+        let (usage, mut text) = (memory::budget().usage(), String::new());
+        self.memory_reserved.set(usage.held as i64);
+        self.memory_waits.set(usage.waiting as i64);
         // Writing to a String can't fail.
         let _ = prometheus_text::encode(&mut text, &self.registry);
         text

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use crate::template::{List, Map, Method, Object, Str, Value};
 
@@ -65,6 +68,10 @@ const DEFAULT_API_VERSIONS: &[&str] = &[
     "apiextensions.k8s.io/v1",
 ];
 
+/// A render that asks about more entries than this, or about a longer one, counts as having used the whole list.
+const MOST_QUESTIONS: usize = 100;
+const LONGEST_ENTRY: usize = 256;
+
 /// The Helm that Evenkeel renders as: each field's name in a template, its name in JSON, and its value.
 const HELM_VERSION: [(&str, &str, &str); 5] = [
     ("Version", "version", "v4.2.0"),
@@ -81,6 +88,39 @@ pub struct Capabilities {
     pub kube_version: String,
     /// Both `apps/v1` and `apps/v1/Deployment`.
     pub api_versions: BTreeSet<String>,
+}
+
+/// What a render has asked about the capabilities. Its output can depend on nothing else in them.
+#[derive(Debug, Default, PartialEq)]
+pub struct Questions {
+    pub kube_version: bool,
+    /// Whether it has used the list of API versions as a whole.
+    pub all_api_versions: bool,
+    /// The entries that it has asked `Has` about.
+    pub api_versions: BTreeSet<String>,
+}
+
+/// Collects a render's questions, also if the render fails. Clones share them.
+#[derive(Clone, Default)]
+pub struct Asked(Arc<Mutex<Questions>>);
+
+impl Asked {
+    pub(super) fn about_kube_version(&self) {
+        self.0.lock().kube_version = true;
+    }
+
+    pub fn about_api_version(&self, entry: &str) {
+        let mut questions = self.0.lock();
+        if questions.api_versions.len() >= MOST_QUESTIONS || entry.len() > LONGEST_ENTRY {
+            questions.all_api_versions = true;
+        } else if !questions.api_versions.contains(entry) {
+            questions.api_versions.insert(entry.into());
+        }
+    }
+
+    pub fn take(&self) -> Questions {
+        std::mem::take(&mut self.0.lock())
+    }
 }
 
 impl Default for Capabilities {
@@ -100,13 +140,13 @@ impl Capabilities {
         Ok(Capabilities { kube_version: format!("v{}", version.trim_start_matches('v')), ..Self::default() })
     }
 
-    pub(super) fn to_object(&self) -> Value {
+    pub(super) fn to_object(&self, asked: &Asked) -> Value {
         let known = DEFAULT_API_VERSIONS.iter().copied().filter(|&version| self.api_versions.contains(version));
         let others =
             self.api_versions.iter().map(String::as_str).filter(|version| !DEFAULT_API_VERSIONS.contains(version));
         Value::object(Top {
-            kube_version: Value::object(KubeVersion(self.kube_version.clone())),
-            api_versions: Value::object(ApiVersions(List::of_strings(known.chain(others)))),
+            kube_version: Value::object(KubeVersion { version: self.kube_version.clone(), asked: asked.clone() }),
+            api_versions: Value::object(ApiVersions(List::of_strings(known.chain(others)), asked.clone())),
         })
     }
 }
@@ -142,11 +182,19 @@ impl Object for Top {
     }
 }
 
-struct KubeVersion(String);
+struct KubeVersion {
+    version: String,
+    asked: Asked,
+}
 
 impl KubeVersion {
+    fn read(&self) -> &str {
+        self.asked.about_kube_version();
+        &self.version
+    }
+
     fn without_suffix(&self) -> String {
-        format!("v{}", numbers(&self.0).join("."))
+        format!("v{}", numbers(self.read()).join("."))
     }
 }
 
@@ -156,10 +204,10 @@ impl Object for KubeVersion {
     }
 
     fn fields(&self) -> Vec<(&'static str, Value)> {
-        let numbers = numbers(&self.0);
+        let numbers = numbers(self.read());
         let number = |index: usize| numbers.get(index).copied().unwrap_or_default().into();
         vec![
-            ("Version", self.0.as_str().into()),
+            ("Version", self.read().into()),
             ("normalizedVersion", self.without_suffix().into()),
             ("Major", number(0)),
             ("Minor", number(1)),
@@ -168,7 +216,7 @@ impl Object for KubeVersion {
 
     fn method(self: Rc<Self>, name: &str) -> Option<Method> {
         match name {
-            "GitVersion" => Some(Method::new(move || self.0.clone())),
+            "GitVersion" => Some(Method::new(move || self.read().to_owned())),
             "String" => Some(Method::new(move || self.without_suffix())),
             _ => None,
         }
@@ -179,7 +227,7 @@ impl Object for KubeVersion {
     }
 }
 
-struct ApiVersions(List);
+struct ApiVersions(List, Asked);
 
 impl Object for ApiVersions {
     fn type_name(&self) -> &'static str {
@@ -187,12 +235,16 @@ impl Object for ApiVersions {
     }
 
     fn underlying(&self) -> Option<Value> {
+        self.1.0.lock().all_api_versions = true;
         Some(self.0.clone().into())
     }
 
     fn method(self: Rc<Self>, name: &str) -> Option<Method> {
-        (name == "Has")
-            .then(|| Method::new(move |wanted: Str| self.0.iter().any(|known| known.as_str() == Some(&wanted))))
+        let has = move |wanted: Str| {
+            self.1.about_api_version(&String::from_utf8_lossy(&wanted));
+            self.0.iter().any(|known| known.as_str() == Some(&wanted))
+        };
+        (name == "Has").then(|| Method::new(has))
     }
 }
 

@@ -29,7 +29,7 @@ pub mod values;
 
 pub use archive::MAX_PACKED;
 pub use builtins::Release;
-pub use capabilities::Capabilities;
+pub use capabilities::{Asked, Capabilities, Questions};
 pub use error::{Error, ErrorKind};
 pub use file::File;
 pub use ignore::Pattern;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::OnceLock;
 
+use bstr::ByteSlice;
 use sha2::{Digest, Sha256};
 
 use super::file::File;
@@ -52,14 +53,23 @@ impl Chart {
 
     /// About the most memory that it takes, with its subcharts and all that renders may leave in its caches. This
     /// never changes.
-    #[allow(dead_code, reason = "the operator opens no accounts yet")]
     pub fn weight(&self) -> usize {
         self.memory
     }
 
-    /// The size of the files that it was loaded from.
-    pub fn unpacked_bytes(&self) -> usize {
-        self.all.iter().map(|file| file.data.len()).sum()
+    /// Whether any of its files has this text.
+    pub fn mentions(&self, text: &str) -> bool {
+        self.all.iter().any(|file| file.data.contains_str(text))
+            || self.subcharts.iter().any(|sub| sub.defaults_have(text))
+    }
+
+    /// Whether its default values, or those of a subchart, have this key. A subchart's files may be packed.
+    fn defaults_have(&self, key: &str) -> bool {
+        fn has(values: &Map, key: &str) -> bool {
+            values.contains_key(key)
+                || values.values().filter_map(|inner| inner.as_object()).any(|inner| has(inner, key))
+        }
+        has(&self.defaults, key) || self.subcharts.iter().any(|sub| sub.defaults_have(key))
     }
 
     /// Its own manifests under `crds/`.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{Capabilities, File, Release, builtins};
+use super::{Asked, Capabilities, File, Release, builtins};
 use crate::memory::Charge;
 use crate::template::{
     self, Cache, Chance, Engine, Error, HANDLEBARS_SUFFIX, Held, Lookup, Map, MapType, Source, Value,
@@ -46,12 +46,12 @@ pub(super) fn run(
     root: &Scope,
     values: &yaml::Map,
     release: &Release,
-    capabilities: &Capabilities,
+    (capabilities, asked): (&Capabilities, &Asked),
     chance: &Chance,
     lookup: &dyn Lookup,
 ) -> Result<Output, Error> {
     template::confine(|| {
-        let shared = [("Release", builtins::release(release)), ("Capabilities", capabilities.to_object())];
+        let shared = [("Release", builtins::release(release)), ("Capabilities", capabilities.to_object(asked))];
         let (mut jobs, mut held) = (Vec::new(), Held::default());
         gather(root, &root.name, Map::from_json(values)?, &shared, &mut jobs, &mut held)?;
         // Subcharts go first, so a parent's definitions win, and its templates see what theirs have changed.

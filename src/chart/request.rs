@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::coalesce::{Coalescer, Nulls};
 use super::node::Node;
 use super::render::{self, Scope};
-use super::{Capabilities, Chart, Error, File, Release, schema, tree};
+use super::{Asked, Capabilities, Chart, Error, File, Release, schema, tree};
 use crate::memory;
 use crate::template::{Chance, Lookup};
 use crate::yaml::Map;
@@ -19,6 +19,8 @@ pub struct Request<'a> {
     /// The user's values, without the chart's defaults.
     pub values: &'a Map,
     pub capabilities: &'a Capabilities,
+    /// It is told what the render asks about `capabilities`.
+    pub asked: &'a Asked,
     pub chance: &'a Chance,
     pub lookup: &'a dyn Lookup,
 }
@@ -40,7 +42,7 @@ impl Chart {
     /// Renders the chart and its enabled subcharts. Blocks, within the limits of one render. The result stays charged
     /// to the thread's memory account.
     pub fn render(&self, request: &Request<'_>) -> Result<Rendered, Error> {
-        let Request { release, values, capabilities, chance, lookup } = *request;
+        let Request { release, values, capabilities, asked, chance, lookup } = *request;
         if self.metadata.kind == "library" {
             return Err(Error::Invalid("library charts are not installable".into()));
         }
@@ -49,10 +51,13 @@ impl Chart {
         let values = coalescer.copy_where(values, |_, _| true)?;
         let values = Value::Object(coalescer.coalesce(&root, values, Nulls::Delete)?);
         schema::check(&schema_targets(&root, &values))?;
+        if !self.metadata.kube_version.is_empty() {
+            asked.about_kube_version();
+        }
         self.check_kube_version(&capabilities.kube_version)?;
         let values = if let Value::Object(values) = values { values } else { Map::new() };
         let render::Output { files, notes, memo } =
-            render::run(&scope(&root), &values, release, capabilities, chance, lookup)?;
+            render::run(&scope(&root), &values, release, (capabilities, asked), chance, lookup)?;
         let crds = root.crds();
         drop(values);
         let (mut charge, weight) = (coalescer.charge, memory::weigh_map(&root.defaults));

@@ -25,6 +25,7 @@ fn map(value: Value) -> Map {
 
 fn render(chart: &Chart, values: Value) -> Result<Rendered, Error> {
     chart.render(&Request {
+        asked: &Default::default(),
         release: &Release { name: "web".into(), namespace: "shop".into(), revision: 1, is_upgrade: false },
         values: &map(values),
         capabilities: &Capabilities::default(),

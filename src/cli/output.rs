@@ -8,10 +8,13 @@ pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 /// Runs a command that talks to a cluster.
 pub fn block_on(command: impl Future<Output = Result<ExitCode, Failure>>) -> Result<ExitCode, Failure> {
     crate::source::install_tls_provider();
-    // Manifests and values are walked recursively, to the depth that the YAML limits allow.
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(16 << 20).build()?;
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    // Blocking work may wait for memory, and the work that will give that back must still get a thread.
+    let runtime =
+        builder.enable_all().thread_stack_size(crate::blocking::STACK).max_blocking_threads(1 << 16).build()?;
+
     let outcome = runtime.block_on(command);
-    // A render or a download that is under way can't be cancelled, and isn't waited for.
+    // Blocking work that is under way can't be cancelled, and isn't waited for.
     runtime.shutdown_background();
     outcome
 }

@@ -17,8 +17,8 @@ use super::operator_args::{OperatorArgs, names};
 use super::output::{Failure, block_on};
 use crate::api::policy::parse_duration;
 use crate::cluster::watch::Task;
-use crate::runtime;
 use crate::server::{Webhook, serve_health};
+use crate::{memory, runtime};
 
 #[derive(clap::Args)]
 #[command(after_help = "The cluster is the one in KUBECONFIG, else the one that the process runs in.\n\
@@ -47,6 +47,9 @@ pub struct Args {
     /// How many releases are worked on at once
     #[arg(long, env = "EVENKEEL_CONCURRENCY", value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..))]
     concurrency: u16,
+    /// The memory that all work together may hold, such as 512Mi [default: two thirds of the container's limit]
+    #[arg(long, env = "EVENKEEL_MEMORY_BUDGET", value_name = "SIZE", value_parser = memory_budget)]
+    memory_budget: Option<usize>,
     /// The form of the log on standard error
     #[arg(long, env = "EVENKEEL_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
     log_format: LogFormat,
@@ -68,6 +71,23 @@ fn address(text: &str) -> Result<SocketAddr, String> {
 fn lease_duration(text: &str) -> Result<Duration, String> {
     let is_sensible = |duration: &Duration| (Duration::from_secs(1)..=Duration::from_hours(24)).contains(duration);
     Some(parse_duration(text)?).filter(is_sensible).ok_or_else(|| "it must be from 1s to 24h".into())
+}
+
+/// Reads a size as Kubernetes writes it, with or without a `B` at the end.
+fn memory_budget(text: &str) -> Result<usize, &'static str> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let unit = match unit.strip_suffix('B').unwrap_or(unit) {
+        "" => 1.0,
+        "k" | "K" => 1e3,
+        "M" => 1e6,
+        "G" => 1e9,
+        "Ki" => 1024.0,
+        "Mi" => 1024.0_f64.powi(2),
+        "Gi" => 1024.0_f64.powi(3),
+        _ => f64::NAN,
+    };
+    let bytes = number.trim().parse().map_or(0, |number: f64| (number * unit) as usize);
+    if bytes >= 32 << 20 { Ok(bytes) } else { Err("give a size of 32Mi or more, such as 512Mi or 1.5Gi") }
 }
 
 /// The name goes into a label's value and a Lease's name.
@@ -92,6 +112,7 @@ async fn listen(address: SocketAddr) -> Result<TcpListener, String> {
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     start_log(args.log_format);
     hold_little_memory();
+    memory::set_budget(args.memory_budget.unwrap_or_else(memory::default_budget));
     block_on(async {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
         let operator = args.operator.open(|settings| {

@@ -110,6 +110,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let release = Release { name: args.name, namespace, revision: 1, is_upgrade: args.is_upgrade };
     let chance = Chance::fresh();
     let request = Request {
+        asked: &Default::default(),
         release: &release,
         values: &values,
         capabilities: &capabilities,

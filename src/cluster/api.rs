@@ -1,24 +1,25 @@
 //! Requests to the API server: each under one identity, bounded in time, and no write without the Lease.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::Bytes;
 use http::{Method, Request, header};
-use http_body_util::BodyExt;
-use kube::core::Status;
 use prometheus_client::metrics::counter::Counter;
+use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{ApiError, Fence, Selection};
+use super::exchange::{self, Answer, LONGEST_ANSWER, TIME_LIMIT};
+use super::pool::Pool;
+use super::{ApiError, Fence, Selection, json};
 use crate::fields::MANAGER;
-use crate::manifest::text;
+use crate::memory::Arena;
 
-/// A request may take this long, which is more than the 30 s that an admission webhook may take.
-const TIME_LIMIT: Duration = Duration::from_secs(35);
-/// Pages of a list are small, because each is parsed whole into many times its size.
+/// How many objects a page of a list has, unless they turn out to be large.
 const PAGE: u32 = 100;
-const THROTTLED_TRIES: u32 = 4;
+/// A longer page is asked for again with fewer objects.
+const LONGEST_PAGE: usize = 8 << 20;
+
 pub(super) const JSON: &str = "application/json";
 pub(super) const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
@@ -26,7 +27,7 @@ const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=met
 /// A connection pool and an identity. Clones share the pool.
 #[derive(Clone)]
 pub struct Api {
-    client: kube::Client,
+    pool: Arc<Pool>,
     user: Option<Arc<str>>,
     fence: Option<Fence>,
     writes: Counter,
@@ -36,11 +37,10 @@ pub struct Api {
 }
 
 impl Api {
-    pub fn new(mut config: kube::Config) -> Result<Self, kube::Error> {
-        // The client's own retries go on for minutes, and could write after the Lease has lapsed.
-        config.default_retry = false;
+    pub fn new(config: kube::Config) -> Result<Self, kube::Error> {
         Ok(Self {
-            client: config.try_into()?,
+            pool: Arc::new(Pool::new(config)?),
+
             user: None,
             fence: None,
             writes: Counter::default(),
@@ -68,57 +68,58 @@ impl Api {
         Self { answer: METADATA, ..self.clone() }
     }
 
-    pub async fn get(&self, path: &str) -> Result<Option<Value>, ApiError> {
-        absent_as_none(self.read(path, JSON).await)
+    /// Makes all later requests on new connections, because the caller has found one dead.
+    pub fn reconnect(&self) {
+        self.pool.give_up(self.pool.client().1);
     }
 
+    pub async fn get(&self, path: &str) -> Result<Option<Value>, ApiError> {
+        absent_as_none(async { object_of(&self.fetch(path, JSON, LONGEST_ANSWER).await?).await }.await)
+    }
+
+    /// Reads one of the server's own documents. All releases wait for those, so this doesn't wait for memory.
     pub async fn read<T: serde::de::DeserializeOwned>(&self, url: &str, accept: &str) -> Result<T, ApiError> {
-        parse(&self.send(Method::GET, url, &[(header::ACCEPT, accept)], Bytes::new()).await?)
+        serde_json::from_slice(&Arena::unlimited().run(self.fetch(url, accept, LONGEST_ANSWER)).await?)
+            .map_err(unreadable)
     }
 
     /// Whether the server answers this path with a success.
     pub async fn probe(&self, path: &str) -> Result<(), ApiError> {
-        self.send(Method::GET, path, &[(header::ACCEPT, "*/*")], Bytes::new()).await.map(drop)
+        self.fetch(path, "*/*", LONGEST_ANSWER).await.map(drop)
     }
 
-    /// One page of a list, whose items are given their kind.
-    pub(super) async fn page(&self, selection: &Selection, limit: u32, from: &str) -> Result<Value, ApiError> {
-        let url = selection.url(&[("limit", &limit.to_string()), ("continue", from)]);
-        let mut page: Value = self.read(&url, if selection.metadata_only { METADATA_LIST } else { JSON }).await?;
-        for item in page.get_mut("items").and_then(Value::as_array_mut).into_iter().flatten() {
-            if let Some(item) = item.as_object_mut() {
-                item.insert("apiVersion".into(), selection.kind.api_version().into());
-                item.insert("kind".into(), selection.kind.name.as_str().into());
-            }
-        }
-        Ok(page)
+    /// The resource version from which a watch hears of all later changes to the selection.
+    pub(super) async fn present_version(&self, selection: &Selection) -> Result<String, ApiError> {
+        let url = Selection::new(selection.kind.clone(), &selection.namespace).url(&[("limit", "1")]);
+        Ok(Page::read(&self.fetch(&url, METADATA_LIST, LONGEST_ANSWER).await?)?.metadata.resource_version)
     }
 
-    /// Visits the selected objects a page at a time, and returns the list's resource version.
+    /// Visits the selected objects one at a time, and returns the list's resource version.
     pub async fn visit(&self, selection: &Selection, mut each: impl FnMut(Value)) -> Result<String, ApiError> {
-        let mut from = String::new();
-        loop {
-            let mut page = self.page(selection, PAGE, &from).await?;
-            if let Some(Value::Array(items)) = page.get_mut("items").map(Value::take) {
-                items.into_iter().for_each(&mut each);
-            }
-            from = text(&page["metadata"]["continue"]).into();
-            if from.is_empty() {
-                return Ok(text(&page["metadata"]["resourceVersion"]).into());
+        let mut pages = Pages::new(self, selection);
+        while let Some(text) = pages.next().await? {
+            for item in pages.items(&text)? {
+                let _turn = json::turn_for(item.get()).await;
+                each(listed(selection, item));
             }
         }
+        Ok(pages.version)
     }
 
-    /// A list's metadata from the server's cache, as of a resource version or later.
-    pub async fn cached_metadata(&self, selection: &Selection, since: &str) -> Result<Value, ApiError> {
-        let url = selection.url(&[("resourceVersion", since), ("resourceVersionMatch", "NotOlderThan")]);
-        self.read(&url, METADATA_LIST).await
-    }
-
+    /// The selected objects. They stay charged to the current arena.
     pub async fn list(&self, selection: &Selection) -> Result<Vec<Value>, ApiError> {
-        let mut items = Vec::new();
-        self.visit(selection, |item| items.push(item)).await?;
-        Ok(items)
+        let (mut pages, mut all) = (Pages::new(self, selection), Vec::new());
+        while let Some(text) = pages.next().await? {
+            all.extend(held(selection, pages.items(&text)?).await?);
+        }
+        Ok(all)
+    }
+
+    /// As [`Self::list`] for metadata, from the server's cache as of a resource version or later.
+    pub async fn cached_metadata(&self, selection: &Selection, since: &str) -> Result<Vec<Value>, ApiError> {
+        let url = selection.url(&[("resourceVersion", since), ("resourceVersionMatch", "NotOlderThan")]);
+        let text = self.fetch(&url, METADATA_LIST, LONGEST_ANSWER).await?;
+        held(selection, Page::read(&text)?.items.unwrap_or_default()).await
     }
 
     pub async fn create(&self, collection: &str, object: &Value) -> Result<Value, ApiError> {
@@ -166,68 +167,136 @@ impl Api {
         // By default the server parses a body twice, for warnings that we don't read. An apply is strict either way.
         let url = format!("{path}?fieldManager={MANAGER}&fieldValidation=Ignore{query}{dry_run}");
         let headers = [(header::CONTENT_TYPE, form), (header::ACCEPT, self.answer)];
-        let request = self.send(verb, &url, &headers, body.to_string().into());
+        let body = body.to_string();
+        if body.contains(json::PLACEHOLDER) {
+            return Err(ApiError::Limit(
+                "the write would replace a part of the object that is too large to read".into(),
+            ));
+        }
+        let request = self.request(verb, &url, &headers, body.into())?;
         let request = async {
             self.writes.inc();
-            request.await
+            exchange::send(&self.pool, &request, LONGEST_ANSWER).await
         };
         let answer = match &self.fence {
             Some(fence) => fence.guard(request).await.unwrap_or(Err(ApiError::Fenced)),
             None => request.await,
         };
-        parse(&answer?)
+        object_of(&answer?).await
     }
 
-    async fn send(
+    async fn fetch(&self, url: &str, accept: &str, longest: usize) -> Result<Bytes, ApiError> {
+        let request = self.request(Method::GET, url, &[(header::ACCEPT, accept)], Bytes::new())?;
+        exchange::send(&self.pool, &request, longest).await
+    }
+
+    pub(super) async fn stream(&self, url: &str, accept: &str) -> Result<Answer<'_>, ApiError> {
+        exchange::open(&self.pool, self.request(Method::GET, url, &[(header::ACCEPT, accept)], Bytes::new())?).await
+    }
+
+    fn request(
         &self,
         method: Method,
         url: &str,
         headers: &[(header::HeaderName, &str)],
         body: Bytes,
-    ) -> Result<Bytes, ApiError> {
-        let mut tries = 0;
-        loop {
-            let request = self.request(method.clone(), url, headers).body(body.clone().into());
-            let exchange = async {
-                let (head, body) = self.client.send(request.map_err(kube::Error::HttpError)?).await?.into_parts();
-                Ok::<_, kube::Error>((head, body.collect().await?.to_bytes()))
-            };
-            let timed_out = |_| ApiError::Unanswered("timed out".into());
-            let (head, answer) = tokio::time::timeout(TIME_LIMIT, exchange).await.map_err(timed_out)??;
-            if head.status.is_success() {
-                return Ok(answer);
-            }
-            tries += 1;
-            if head.status != 429 || tries == THROTTLED_TRIES {
-                let plain = |_| Status { message: head.status.to_string(), ..Status::default() };
-                let status =
-                    Status { code: head.status.as_u16(), ..serde_json::from_slice(&answer).unwrap_or_else(plain) };
-                return Err(ApiError::Answered(Box::new(status)));
-            }
-            let asked = head.headers.get(header::RETRY_AFTER).and_then(|after| after.to_str().ok()?.parse().ok());
-            tokio::time::sleep(Duration::from_secs(asked.unwrap_or(1).clamp(1 << (tries - 1), 10))).await;
-        }
-    }
-
-    fn request(&self, method: Method, url: &str, headers: &[(header::HeaderName, &str)]) -> http::request::Builder {
+    ) -> Result<Request<Bytes>, kube::Error> {
         let agent = concat!("evenkeel/", env!("CARGO_PKG_VERSION"));
         let request = Request::builder().method(method).uri(url).header(header::USER_AGENT, agent);
         let request = headers.iter().fold(request, |request, (name, value)| request.header(name, *value));
-        match &self.user {
-            Some(user) => request.header("Impersonate-User", &**user),
-            None => request,
+        let request = self.user.iter().fold(request, |request, user| request.header("Impersonate-User", &**user));
+        request.body(body).map_err(kube::Error::HttpError)
+    }
+}
+
+/// A page of a list, whose objects are not parsed yet.
+#[derive(Deserialize)]
+struct Page<'a> {
+    metadata: ListMetadata,
+    #[serde(borrow)]
+    items: Option<Vec<&'a RawValue>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ListMetadata {
+    resource_version: String,
+    r#continue: String,
+}
+
+impl<'a> Page<'a> {
+    fn read(text: &'a [u8]) -> Result<Self, ApiError> {
+        serde_json::from_slice(text).map_err(unreadable)
+    }
+}
+
+/// How far a list has come.
+struct Pages<'a> {
+    api: &'a Api,
+    selection: &'a Selection,
+    size: u32,
+    /// Where the next page begins. None after the last.
+    from: Option<String>,
+    version: String,
+}
+
+impl<'a> Pages<'a> {
+    fn new(api: &'a Api, selection: &'a Selection) -> Self {
+        Self { api, selection, size: PAGE, from: Some(String::new()), version: String::new() }
+    }
+
+    /// The text of the next page, which is to be passed to [`Self::items`].
+    async fn next(&mut self) -> Result<Option<Bytes>, ApiError> {
+        let Some(from) = self.from.take() else { return Ok(None) };
+        let accept = if self.selection.metadata_only { METADATA_LIST } else { JSON };
+        loop {
+            let url = self.selection.url(&[("limit", &self.size.to_string()), ("continue", &from)]);
+            match self.api.fetch(&url, accept, if self.size > 1 { LONGEST_PAGE } else { LONGEST_ANSWER }).await {
+                Err(ApiError::Limit(_)) if self.size > 1 => self.size = self.size.div_ceil(5),
+                other => return other.map(Some),
+            }
         }
     }
 
-    pub(super) async fn events(
-        &self,
-        url: &str,
-        accept: &str,
-    ) -> Result<impl futures::TryStream<Item = kube::Result<kube::core::WatchEvent<Value>>> + use<>, ApiError> {
-        let request = self.request(Method::GET, url, &[(header::ACCEPT, accept)]).body(Vec::new());
-        let opening = self.client.request_events(request.map_err(kube::Error::HttpError)?);
-        Ok(tokio::time::timeout(TIME_LIMIT, opening).await.map_err(|_| ApiError::Unanswered("timed out".into()))??)
+    fn items<'t>(&mut self, text: &'t [u8]) -> Result<Vec<&'t RawValue>, ApiError> {
+        let Page { metadata, items } = Page::read(text)?;
+        self.version = metadata.resource_version;
+        self.from = Some(metadata.r#continue).filter(|from| !from.is_empty());
+        if text.len() < LONGEST_PAGE / 8 {
+            self.size = (self.size * 5).min(PAGE);
+        }
+        Ok(items.unwrap_or_default())
     }
+}
+
+/// A list's item, with the kind that the server leaves out of it.
+fn listed(selection: &Selection, item: &RawValue) -> Value {
+    let mut object = json::read_object(item.get().as_bytes());
+    if let Some(object) = object.as_object_mut() {
+        object.insert("apiVersion".into(), selection.kind.api_version().into());
+        object.insert("kind".into(), selection.kind.name.as_str().into());
+    }
+    object
+}
+
+async fn held(selection: &Selection, items: Vec<&RawValue>) -> Result<Vec<Value>, ApiError> {
+    let weight = items.iter().map(|item| json::weight(item.get().as_bytes())).sum();
+    in_time(Arena::current().hold(weight)).await?;
+    Ok(items.into_iter().map(|item| listed(selection, item)).collect())
+}
+
+async fn object_of(answer: &[u8]) -> Result<Value, ApiError> {
+    if answer.len() >= json::SMALL {
+        in_time(Arena::current().hold_answer(json::weight(answer))).await?;
+    }
+    let object = Some(json::read_object(answer)).filter(Value::is_object);
+    object.ok_or_else(|| ApiError::Unanswered("the answer is no object".into()))
+}
+
+/// The caller may hold a lock that others wait for, so its wait for memory has a deadline.
+async fn in_time(waiting: impl Future<Output = Result<(), crate::memory::Error>>) -> Result<(), ApiError> {
+    let no_room = |_| ApiError::Unanswered("there was no room for it in the memory budget".into());
+    Ok(tokio::time::timeout(TIME_LIMIT, waiting).await.map_err(no_room)??)
 }
 
 fn absent_as_none(answer: Result<Value, ApiError>) -> Result<Option<Value>, ApiError> {
@@ -237,11 +306,7 @@ fn absent_as_none(answer: Result<Value, ApiError>) -> Result<Option<Value>, ApiE
     }
 }
 
-fn parse<T: serde::de::DeserializeOwned>(answer: &[u8]) -> Result<T, ApiError> {
-    let unreadable =
-        |error: serde_json::Error| ApiError::Unanswered(format!("unreadable answer ({:?})", error.classify()));
-    let mut reader = serde_json::Deserializer::from_slice(answer);
-    // A CRD's schema nests deeper than the default limit. The server has a limit of its own.
-    reader.disable_recursion_limit();
-    T::deserialize(&mut reader).map_err(unreadable)
+/// The message leaves out what the parser quotes of the answer, which may be a secret.
+pub(super) fn unreadable(error: serde_json::Error) -> ApiError {
+    ApiError::Unanswered(format!("unreadable answer ({:?})", error.classify()))
 }

@@ -23,6 +23,14 @@ pub enum ApiError {
     Unanswered(String),
     #[error("this replica doesn't hold the Lease")]
     Fenced,
+    #[error("{0}")]
+    Limit(String),
+}
+
+impl From<crate::memory::Error> for ApiError {
+    fn from(error: crate::memory::Error) -> Self {
+        Self::Limit(error.to_string())
+    }
 }
 
 /// The server's message, without the values that it quotes from a refused object: a pod template may hold secrets.
@@ -94,6 +102,7 @@ impl From<kube::Error> for ApiError {
 impl From<ApiError> for Failure {
     fn from(error: ApiError) -> Self {
         let reason = match error.code() {
+            _ if matches!(error, ApiError::Limit(_)) => Reason::LimitExceeded,
             _ if error.is_untypeable() => Reason::SchemaMismatch,
             _ if error.is_immutable() => Reason::ImmutableField,
             Some(422) if !error.says(422, &NOT_THE_OBJECTS_FAULT) => Reason::ObjectInvalid,

@@ -61,6 +61,17 @@ impl Catalog {
         !self.unsure.is_empty()
     }
 
+    /// Whether [`Self::api_versions`] has this entry.
+    pub fn has(&self, entry: &str) -> bool {
+        let has_kind = |(api_version, name)| {
+            self.kind(api_version, name).is_some()
+                || self
+                    .served(api_version)
+                    .is_some_and(|served| served.subresource_kinds.iter().any(|kind| kind == name))
+        };
+        self.serves(entry) || entry.rsplit_once('/').is_some_and(has_kind)
+    }
+
     /// As Helm's `.Capabilities.APIVersions`: each `group/version` and `group/version/Kind`.
     pub fn api_versions(&self) -> BTreeSet<String> {
         let mut all = BTreeSet::new();

@@ -5,8 +5,11 @@ mod api_error;
 mod catalog;
 mod connection;
 pub mod events;
+mod exchange;
 mod fence;
+pub mod json;
 mod kind;
+mod pool;
 pub mod subscriptions;
 pub mod watch;
 

@@ -2,16 +2,23 @@
 
 use std::time::Duration;
 
-use futures::StreamExt;
-use kube::core::WatchEvent;
+use bytes::BytesMut;
+use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::api::{JSON, METADATA};
-use super::{Api, ApiError, Selection};
-use crate::manifest::text;
+use super::api::{JSON, METADATA, unreadable};
+use super::exchange::LONGEST_ANSWER;
+use super::{Api, ApiError, Selection, json};
+use crate::manifest::{ObjectKey, text};
+use crate::message::printable;
 
-/// The server ends a watch after this long. One that is silent for longer has lost its connection.
-const LIFETIME: Duration = Duration::from_secs(240);
+/// The server ends a watch after this long, and the next goes on from there. The server's own signs of life come only
+/// once a minute, so this is what shows that a quiet connection still works.
+const LIFETIME: Duration = Duration::from_secs(30);
+/// A watch that is silent for this long has lost its connection.
+const LONGEST_SILENCE: Duration = LIFETIME.saturating_add(Duration::from_secs(5));
+
 const FIRST_GAP: Duration = Duration::from_millis(100);
 const LONGEST_GAP: Duration = Duration::from_secs(5);
 const LONGEST_GAP_WHEN_REFUSED: Duration = Duration::from_secs(60);
@@ -87,11 +94,7 @@ impl<H: FnMut(Event)> Watch<H> {
 
     async fn list(&mut self) -> Result<String, ApiError> {
         if self.start == Start::FromNow {
-            let page = self
-                .api
-                .page(&Selection::new(self.selection.kind.clone(), &self.selection.namespace).metadata(), 1, "")
-                .await?;
-            return Ok(text(&page["metadata"]["resourceVersion"]).into());
+            return self.api.present_version(&self.selection).await;
         }
         (self.handle)(Event::Listing);
         self.api.visit(&self.selection, |object| (self.handle)(Event::Listed(object))).await
@@ -114,24 +117,53 @@ impl<H: FnMut(Event)> Watch<H> {
             ("resourceVersion", &version),
         ];
         let accept = if self.selection.metadata_only { METADATA } else { JSON };
-        let mut events = std::pin::pin!(self.api.events(&self.selection.url(&parameters), accept).await?);
+        let api = self.api.clone();
+        let (mut events, mut pending) = (api.stream(&self.selection.url(&parameters), accept).await?, BytesMut::new());
         if self.failing {
             (self.handle)(Event::Reconnected);
         }
-        while let Ok(Some(event)) = tokio::time::timeout(LIFETIME + LONGEST_GAP, events.next()).await {
-            let (object, event): (_, fn(Value) -> Event) = match event? {
-                WatchEvent::Added(object) | WatchEvent::Modified(object) => (object, Event::Changed),
-                WatchEvent::Deleted(object) => (object, Event::Deleted),
-                WatchEvent::Bookmark(bookmark) => {
-                    self.version = Some(bookmark.metadata.resource_version);
-                    continue;
+        while let Some(bytes) = events.next(LONGEST_SILENCE).await? {
+            for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
+                pending.extend_from_slice(piece);
+                if pending.len() > LONGEST_ANSWER {
+                    self.version = None;
+                    return Err(ApiError::Limit("an event is too long to read".into()));
                 }
-                WatchEvent::Error(status) => return Err(ApiError::Answered(status)),
-            };
-            self.version = Some(text(&object["metadata"]["resourceVersion"]).into());
-            (self.handle)(event(object));
+                if piece.ends_with(b"\n") {
+                    self.take_in(&std::mem::take(&mut pending)).await?;
+                }
+            }
         }
         self.failing = false;
+        Ok(())
+    }
+
+    /// Handles one line of the stream. A line that can't be read is passed over by means of a new list.
+    async fn take_in(&mut self, line: &[u8]) -> Result<(), ApiError> {
+        #[derive(Deserialize)]
+        struct Line<'a> {
+            r#type: &'a str,
+            object: &'a RawValue,
+        }
+        let Line { r#type, object } =
+            serde_json::from_slice(line).inspect_err(|_| self.version = None).map_err(unreadable)?;
+        if r#type == "ERROR" {
+            return Err(ApiError::Answered(serde_json::from_str(object.get()).map_err(unreadable)?));
+        }
+        let _turn = json::turn_for(object.get()).await;
+        let object = json::read_object(object.get().as_bytes());
+        if let Some(version) = object["metadata"]["resourceVersion"].as_str() {
+            self.version = Some(version.into());
+        }
+        if let Some(omission) = json::omission(&object).filter(|_| r#type == "ADDED" || r#type == "MODIFIED") {
+            let key = ObjectKey::of(&object);
+            tracing::warn!(namespace = key.namespace, "{}", printable(&format!("{key}: {omission}")));
+        }
+        match r#type {
+            "ADDED" | "MODIFIED" => (self.handle)(Event::Changed(object)),
+            "DELETED" => (self.handle)(Event::Deleted(object)),
+            _ => {}
+        }
         Ok(())
     }
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::api::Owner;
 use crate::api::status::Status;
-use crate::cluster::{Catalog, Kind, Selection};
+use crate::cluster::{Catalog, Kind, Selection, json};
 use crate::failure::{Failure, Reason};
 use crate::manifest::{split_api_version, text};
 use crate::plan::status::Report;
@@ -111,7 +111,12 @@ impl From<Desired> for DesiredState {
 impl dyn ResourceKind {
     /// [`ResourceKind::desired`], with the checks that hold for every kind.
     pub fn checked(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure> {
-        let desired = self.desired(resource, surroundings)?;
+        let desired = match json::omission_in(resource, "spec") {
+            None => self.desired(resource, surroundings)?,
+            Some(omission) => {
+                self.without_omitted(resource, surroundings, Failure::new(Reason::LimitExceeded, omission))?
+            }
+        };
         for id in desired.releases.iter().map(|release| &release.id) {
             if id.name.len() > LONGEST_RELEASE_NAME {
                 let name = text(&resource["metadata"]["name"]);
@@ -123,6 +128,22 @@ impl dyn ResourceKind {
             }
         }
         Ok(desired)
+    }
+
+    /// The releases of a resource whose spec couldn't be read whole. They can be repaired and deleted, but not rendered.
+    fn without_omitted(
+        &self,
+        resource: &Value,
+        surroundings: &Surroundings,
+        failure: Failure,
+    ) -> Result<DesiredState, Failure> {
+        let mut resource = resource.clone();
+        if let Some(spec) = resource["spec"].as_object_mut() {
+            spec.retain(|_, part| !json::is_placeholder(part));
+        }
+        let mut desired = self.desired(&resource, surroundings).map_err(|_| failure.clone())?;
+        desired.releases.iter_mut().for_each(|release| release.spec = Err(failure.clone()));
+        Ok(DesiredState { children: Vec::new(), ..desired })
     }
 
     pub fn is_kind_of(&self, owner: &Owner) -> bool {

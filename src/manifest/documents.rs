@@ -61,7 +61,6 @@ pub enum Error {
 
 impl Error {
     /// Whether the output is past one of the limits, rather than malformed.
-    #[allow(dead_code, reason = "the operator opens no accounts yet")]
     pub fn is_limit(&self) -> bool {
         match self {
             Error::Yaml { cause, .. } => cause.is_limit(),

@@ -34,11 +34,6 @@ impl Account {
     pub fn empty_reservation(&self) -> Reservation {
         Reservation { account: self.clone(), bytes: 0 }
     }
-
-    /// Returns once the account waits for room. That is when its work must give up any turn that others queue for.
-    pub async fn until_waiting(&self) {
-        self.budget.until_waiting(&self.holder).await;
-    }
 }
 
 /// Memory that an account holds until this is dropped.
@@ -58,6 +53,11 @@ impl Reservation {
         self.account.budget.take(&self.account.holder, bytes).await?;
         self.bytes += bytes;
         Ok(())
+    }
+
+    /// Takes over what another reservation of the same account holds.
+    pub(super) fn absorb(&mut self, mut other: Self) {
+        self.bytes += std::mem::take(&mut other.bytes);
     }
 
     /// Gives back all that it holds beyond `bytes`.

@@ -27,8 +27,6 @@ struct State {
     next_id: u64,
     /// By their tickets, so the oldest is woken first.
     waiting: BTreeMap<u64, Request>,
-    /// The tasks that want to know when an account begins to wait: by their tickets, with the account's id.
-    watchers: BTreeMap<u64, (u64, Waker)>,
 }
 
 struct Request {
@@ -37,7 +35,7 @@ struct Request {
     waker: Waker,
 }
 
-/// A future's place among the requests or the watchers, which it gives up when it ends or is dropped.
+/// A future's place among the requests, which it gives up when it ends or is dropped.
 struct Ticket<'a> {
     budget: &'a Budget,
     id: u64,
@@ -46,17 +44,21 @@ struct Ticket<'a> {
 impl Drop for Ticket<'_> {
     fn drop(&mut self) {
         let mut state = self.budget.0.lock();
-        let wakers = (state.waiting.remove(&self.id), state.watchers.remove(&self.id));
+        let request = state.waiting.remove(&self.id);
         // Dropping a waker can drop its task, and with it a reservation, which takes this lock.
         drop(state);
-        drop(wakers);
+        drop(request);
     }
 }
 
 impl Budget {
     pub fn new(bytes: usize) -> Self {
-        let (waiting, watchers) = Default::default();
-        Budget(Arc::new(Mutex::new(State { holdings: Holdings::new(bytes), next_id: 0, waiting, watchers })))
+        Budget(Arc::new(Mutex::new(State { holdings: Holdings::new(bytes), next_id: 0, waiting: BTreeMap::new() })))
+    }
+
+    /// The most that one account may hold.
+    pub fn limit(&self) -> usize {
+        self.0.lock().holdings.limit()
     }
 
     pub fn unlimited() -> Self {
@@ -89,10 +91,7 @@ impl Budget {
             }
             let request = Request { holder: holder.clone(), bytes, waker: context.waker().clone() };
             state.waiting.insert(ticket.id, request);
-            let watchers = state.watchers.values().filter(|(account, _)| *account == holder.id);
-            let woken: Vec<_> = watchers.map(|(_, waker)| waker.clone()).collect();
-            drop(state);
-            woken.into_iter().for_each(Waker::wake);
+
             Poll::Pending
         })
         .await
@@ -107,19 +106,6 @@ impl Budget {
         let woken = state.answerable(|_| true);
         drop(state);
         woken.into_iter().for_each(Waker::wake);
-    }
-
-    pub(super) async fn until_waiting(&self, holder: &Holder) {
-        let ticket = Ticket { budget: self, id: self.next_id() };
-        poll_fn(|context| {
-            let mut state = self.0.lock();
-            if state.waiting.values().any(|request| request.holder.id == holder.id) {
-                return Poll::Ready(());
-            }
-            state.watchers.insert(ticket.id, (holder.id, context.waker().clone()));
-            Poll::Pending
-        })
-        .await;
     }
 }
 

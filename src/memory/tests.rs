@@ -9,6 +9,8 @@ use rand_chacha::ChaCha20Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use serde_json::json;
 
+use super::account::Reservation;
+use super::budget::Usage;
 use super::*;
 
 const MIB: usize = 1 << 20;
@@ -69,13 +71,9 @@ fn work_waits_until_room_is_given_back() {
     let budget = Budget::new(BUDGET);
     let mut first = at_once(&budget, "a", 450 * MIB).unwrap();
     let account = Account::open(&budget, "b");
-    let mut told = Task::new({
-        let account = account.clone();
-        async move { account.until_waiting().await }
-    });
-    assert!(told.poll().is_none());
+
     let mut second = request(&account, 450 * MIB);
-    assert!(second.poll().is_none() && told.poll().is_some());
+    assert!(second.poll().is_none());
     assert_eq!(budget.usage(), Usage { held: 450 * MIB, waiting: 1 });
 
     first.shrink_to(100 * MIB);

@@ -2,52 +2,86 @@
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::Arc;
 
 use base64::prelude::*;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value};
 
+use super::patterns::{self, Patterns, SHORTEST};
+use crate::chart::Chart;
 use crate::manifest::text;
 
-/// Hiding shorter text would garble every message and protect nothing.
-const SHORTEST: usize = 4;
 const LONGEST_MESSAGE: usize = 4096;
+/// The rest of a longer text is dropped unseen. It could only be shown if nearly all before it were one secret.
+const LONGEST_SEARCHED: usize = 16 * LONGEST_MESSAGE;
+/// A longer secret is learnt line by line, and in parts of this length.
+const LONGEST_SECRET: usize = 16 << 10;
+/// The patterns of this many bytes of secrets exist at a time. They take up to fifty times as much memory.
+const BATCH: usize = 128 << 10;
 const HIDDEN: &str = "***";
-/// So many bytes in a row of a token are recognised without the rest: charts and servers cut text short.
-const PIECE: usize = 12;
-const LONGEST_TOKEN: usize = 1024;
+
 /// How the keys of credentials end, in lower case and without separators.
 const CREDENTIAL_KEYS: [&str; 9] =
     ["password", "passphrase", "token", "apikey", "appkey", "accesskey", "secretkey", "privatekey", "clientsecret"];
-const ESCAPED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-
+/// Learns secrets and names as a pass comes across them, and then hides the secrets in any text.
 #[derive(Default)]
 pub struct Scrubber {
     secrets: HashSet<String>,
-    /// Made for the first message, since most passes have none.
-    patterns: OnceCell<Patterns>,
-}
-
-struct Patterns {
-    forms: HashSet<String>,
-    pieces: HashSet<Box<[u8]>>,
+    /// The keys among values from a Secret. Such a key is a secret too, unless the chart has it.
+    keys: HashSet<String>,
+    chart: Option<Arc<Chart>>,
+    /// The names of objects and fields, which stay readable although a secret value may be a word in them.
+    names: HashSet<String>,
+    /// They are made for the first message, since most passes have none, and only if the secrets fit one batch.
+    patterns: OnceCell<Option<Patterns>>,
 }
 
 impl Scrubber {
-    /// Learns each text and number in some values.
-    pub fn learn_values(&mut self, values: &Value) {
-        leaves(values, &mut |leaf| self.learn(&leaf));
+    /// Learns each text and number in values from a Secret, and those of their keys that `public` lacks.
+    pub fn learn_values(&mut self, values: &Value, public: &Map<String, Value>) {
+        self.learn_leaves(values);
+        self.learn_keys(values, public);
     }
 
-    /// Learns those of `values` that aren't also among `public`.
-    pub fn learn_values_except(&mut self, values: &Value, public: &Value) {
+    /// As [`Self::learn_values`] for values of mixed origin, of which those that `public` has too are no secrets.
+    pub fn learn_recorded_values(&mut self, values: &Value, public: &Map<String, Value>) {
         let mut known = HashSet::new();
-        leaves(public, &mut |leaf| known.extend([leaf]));
+        public.values().for_each(|value| leaves(value, &mut |leaf| known.extend([leaf])));
         leaves(values, &mut |leaf| {
             if !known.contains(&leaf) {
                 self.learn(&leaf);
             }
         });
+        self.learn_keys(values, public);
+    }
+
+    fn learn_leaves(&mut self, values: &Value) {
+        leaves(values, &mut |leaf| self.learn(&leaf));
+    }
+
+    fn learn_keys(&mut self, values: &Value, public: &Map<String, Value>) {
+        let none = Map::new();
+        match values {
+            Value::Object(map) => map.iter().for_each(|(key, inner)| {
+                if !public.contains_key(key) && key.len() >= SHORTEST {
+                    self.keys.insert(key.clone());
+                }
+                self.learn_keys(inner, public.get(key).and_then(Value::as_object).unwrap_or(&none));
+            }),
+            Value::Array(list) => list.iter().for_each(|inner| self.learn_keys(inner, &none)),
+            _ => {}
+        }
+    }
+
+    pub fn learn_chart(&mut self, chart: &Arc<Chart>) {
+        self.learn_name(format!("{}/templates/", chart.metadata.name));
+        self.learn_name(format!("{}/charts/", chart.metadata.name));
+        self.chart = Some(chart.clone());
+    }
+
+    pub fn learn_name(&mut self, name: String) {
+        self.names.insert(name);
     }
 
     /// Learns the text under keys that name a credential. A spec is no secret, but logs have more readers.
@@ -69,10 +103,12 @@ impl Scrubber {
         }
     }
 
-    /// Learns an object's content, if it is a Secret.
+    /// Learns an object's name, and its content if it is a Secret.
     pub fn learn_object(&mut self, object: &Value) {
+        let name = text(&object["metadata"]["name"]);
+        self.names.extend([format!("{}/{name}", text(&object["kind"])), name.into()]);
         if object["kind"] == "Secret" {
-            self.learn_values(&object["stringData"]);
+            self.learn_leaves(&object["stringData"]);
             leaves(&object["data"], &mut |encoded| {
                 self.learn(&String::from_utf8_lossy(&BASE64_STANDARD.decode(&encoded).unwrap_or_default()));
                 self.learn(&encoded);
@@ -80,14 +116,29 @@ impl Scrubber {
         }
     }
 
-    pub fn learn(&mut self, secret: &str) {
-        if secret.trim().len() >= SHORTEST && self.secrets.insert(secret.into()) {
+    fn learn(&mut self, secret: &str) {
+        if secret.len() > LONGEST_SECRET {
+            for mut line in secret.lines() {
+                while !line.is_empty() {
+                    let (part, rest) = line.split_at(line.floor_char_boundary(LONGEST_SECRET));
+                    self.learn(part);
+                    line = rest;
+                }
+            }
+        } else if secret.trim().len() >= SHORTEST && self.secrets.insert(secret.into()) {
             self.patterns.take();
         }
     }
 
+    pub fn finds_secret_in(&self, text: &str) -> bool {
+        !self.find_values(&text[..text.floor_char_boundary(LONGEST_SEARCHED)]).is_empty()
+    }
+
+    /// One printable line of limited length, with `***` for each secret.
     pub fn scrub(&self, message: &str) -> String {
-        let hidden = self.find(message);
+        let message = &message[..message.floor_char_boundary(LONGEST_SEARCHED)];
+        let hidden = self.hidden_bytes(message);
+
         let mut clean = String::new();
         for (index, character) in message.char_indices() {
             match character {
@@ -101,40 +152,59 @@ impl Scrubber {
     }
 
     /// Whether each byte belongs to a secret. Marking before replacing lets secrets overlap.
-    fn find(&self, message: &str) -> Vec<bool> {
-        let Patterns { forms, pieces } = self.patterns.get_or_init(|| Patterns {
-            forms: self
-                .secrets
-                .iter()
-                .flat_map(|secret| forms(secret))
-                .map(|form| unfolded(&form).0)
-                .filter(|form| form.len() >= SHORTEST)
-                .collect(),
-            pieces: self.secrets.iter().flat_map(|secret| pieces(secret)).map(Box::from).collect(),
-        });
-        let (flat, origins) = unfolded(message);
-        let found = forms.iter().flat_map(|form| flat.match_indices(form));
-        let whole = found.map(|(start, form)| (origins[start], origins[start + form.len() - 1] + 1 - origins[start]));
-        let partial = message.as_bytes().windows(PIECE).enumerate().filter(|(_, window)| pieces.contains(*window));
+    fn hidden_bytes(&self, message: &str) -> Vec<bool> {
+        let mut found = self.find_values(message);
+        found.extend(self.find_keys(message));
         let mut hidden = vec![false; message.len()];
-        for (start, length) in whole.chain(partial.map(|(start, _)| (start, PIECE))) {
-            hidden[start..start + length].fill(true);
+        if found.is_empty() {
+            return hidden;
+        }
+        let names = self.names.iter().flat_map(|name| message.match_indices(name.as_str()));
+        let names: Vec<_> = names.map(|(start, name)| start..start + name.len()).collect();
+        for secret in found {
+            let is_in = |name: &Range<usize>| name.start <= secret.start && secret.end <= name.end && *name != secret;
+            if !names.iter().any(is_in) || patterns::looks_generated(&message.as_bytes()[secret.clone()]) {
+                hidden[secret].fill(true);
+            }
         }
         hidden
     }
-}
 
-/// The text with each run of white space as one space, which undoes YAML's folding, and where each byte came from.
-fn unfolded(text: &str) -> (String, Vec<usize>) {
-    let (mut flat, mut origins) = (String::new(), Vec::new());
-    for (index, character) in text.char_indices() {
-        let character = if character.is_whitespace() { ' ' } else { character };
-        if character != ' ' || !flat.ends_with(' ') {
-            flat.push(character);
-            origins.extend(index..index + character.len_utf8());
+    fn find_values(&self, message: &str) -> Vec<Range<usize>> {
+        let is_one_batch = || self.secrets.iter().map(String::len).sum::<usize>() <= BATCH;
+        if let Some(patterns) = self.patterns.get_or_init(|| is_one_batch().then(|| Patterns::of(&self.secrets))) {
+            return patterns.find(message);
         }
+        let (mut secrets, mut found) = (self.secrets.iter().peekable(), HashSet::new());
+        while secrets.peek().is_some() {
+            let mut length = 0;
+            let batch = std::iter::from_fn(|| secrets.next_if(|_| length < BATCH).inspect(|next| length += next.len()));
+            found.extend(Patterns::of(batch).find(message));
+        }
+        Vec::from_iter(found)
     }
-    (flat, origins)
+
+    /// A key counts only as a whole word. Without the chart, only one that looks generated is taken for a secret.
+    fn find_keys(&self, message: &str) -> Vec<Range<usize>> {
+        let is_secret = |key: &String| match &self.chart {
+            Some(chart) => !chart.mentions(key),
+            None => patterns::looks_generated(key.as_bytes()),
+        };
+        let is_whole = |Range { start, end }: &Range<usize>| {
+            !message[..*start].ends_with(char::is_alphanumeric) && !message[*end..].starts_with(char::is_alphanumeric)
+        };
+        let mut found = Vec::new();
+        for key in &self.keys {
+            // A JSON pointer spells two characters in its own way.
+            let forms = HashSet::from([key.clone(), key.replace('~', "~0").replace('/', "~1")]);
+            let places = forms.iter().flat_map(|form| message.match_indices(form.as_str()));
+            let places: Vec<_> = places.map(|(start, form)| start..start + form.len()).filter(is_whole).collect();
+            if !places.is_empty() && is_secret(key) {
+                found.extend(places);
+            }
+        }
+        found
+    }
 }
 
 /// One line that a terminal shows as it is.
@@ -151,31 +221,6 @@ fn push_printable(line: &mut String, character: char) {
         _ if character.is_control() || rearranges_text => line.extend(character.escape_default()),
         _ => line.push(character),
     }
-}
-
-/// The ways in which a message may show a secret: line by line, in base64, quoted, in a URL, in another case.
-fn forms(secret: &str) -> impl Iterator<Item = String> {
-    let lines = secret.lines().map(|line| line.trim().to_owned());
-    let encoded = [BASE64_STANDARD.encode(secret), BASE64_STANDARD.encode(secret.trim())];
-    // Inside longer text, base64's groups of three bytes may begin anywhere in the secret.
-    let rests = (0..3).filter_map(|start| secret.as_bytes().get(start..));
-    let embedded = rests.map(|rest| BASE64_STANDARD.encode(&rest[..rest.len() / 3 * 3]));
-    let quoted = Value::from(secret).to_string();
-    let in_url = utf8_percent_encode(secret, ESCAPED_IN_URLS).to_string().replace("%20", "+");
-    let quoted = quoted[1..quoted.len() - 1].to_owned();
-    let by_go = quoted.replace('<', r"\u003c").replace('>', r"\u003e").replace('&', r"\u0026");
-    let rewritten = [quoted, by_go, secret.replace('\'', "''"), in_url, secret.to_uppercase(), secret.to_lowercase()];
-    lines.chain(encoded).chain(embedded).chain(rewritten)
-}
-
-/// The pieces of a token, but for those that look like a word or a name: a secret URL holds the names of Services.
-fn pieces(secret: &str) -> impl Iterator<Item = &[u8]> {
-    let token =
-        Some(secret.trim()).filter(|token| token.len() <= LONGEST_TOKEN && !token.contains(char::is_whitespace));
-    token.unwrap_or_default().as_bytes().windows(PIECE).filter(|piece| {
-        piece.iter().any(u8::is_ascii_uppercase)
-            || piece.iter().any(u8::is_ascii_digit) && piece.iter().all(u8::is_ascii_alphanumeric)
-    })
 }
 
 fn leaves(value: &Value, each: &mut impl FnMut(String)) {
@@ -201,7 +246,7 @@ mod tests {
     #[test]
     fn a_secret_is_hidden_after_to_json_and_to_yaml() {
         let mut scrubber = Scrubber::default();
-        scrubber.learn_values(&json!(["p&ss<word", "it's mine", "user=app password=é"]));
+        scrubber.learn_values(&json!(["p&ss<word", "it's mine", "user=app password=é"]), &Map::new());
         let message = "p\\u0026ss\\u003cword 'it''s mine' dsn: user=app\n    password=é.";
         assert_eq!(scrubber.scrub(message), "*** '***' dsn: ***.");
     }
@@ -209,8 +254,10 @@ mod tests {
     #[test]
     fn a_secret_is_hidden_in_every_form() {
         let mut scrubber = Scrubber::default();
-        scrubber
-            .learn_values(&json!({"a": ["hun\"ter2"], "pin": 12345678, "pem": "first line\nsecond line", "on": "y"}));
+        scrubber.learn_values(
+            &json!({"a": ["hun\"ter2"], "pin": 12345678, "pem": "first line\nsecond line", "on": "y"}),
+            &Map::new(),
+        );
         scrubber.learn_object(&json!({"kind": "Secret", "data": {"k": "c3dvcmRmaXNo"}}));
         let message =
             r#"hun"ter2 "hun\"ter2" aHVuInRlcjI= 12345678 1.2345678e+07 second line SWORDFISH c3dvcmRmaXNo y"#;
@@ -234,6 +281,26 @@ mod tests {
         assert_eq!(scrubber.scrub("first"), "first");
         scrubber.learn_credentials(values.as_object().unwrap());
         assert_eq!(scrubber.scrub("first second third"), "*** *** third");
+    }
+
+    #[test]
+    fn a_name_stays_readable_unless_it_holds_a_token() {
+        let mut scrubber = Scrubber::default();
+        scrubber.learn_values(&json!(["nginx", "3f9c07be41d2a865"]), &Map::new());
+        for name in ["nginx", "ingress-nginx-controller", "job-3f9c07be41d2a865"] {
+            scrubber.learn_object(&json!({"kind": "Job", "metadata": {"name": name}}));
+        }
+        assert_eq!(
+            scrubber.scrub(r#"Job/nginx "ingress-nginx-controller" Job/job-3f9c07be41d2a865 user: "nginx""#),
+            r#"Job/nginx "ingress-nginx-controller" Job/job-*** user: "***""#
+        );
+    }
+
+    #[test]
+    fn more_secrets_than_fit_one_batch_are_all_hidden() {
+        let mut scrubber = Scrubber::default();
+        scrubber.learn(&String::from_iter((0..2000).map(|line| format!("secret {line:0100}.\n"))));
+        assert_eq!(scrubber.scrub(&format!("a secret {:0100}. b secret {:0100}. c", 0, 1999)), "a *** b *** c");
     }
 
     #[test]

@@ -8,11 +8,18 @@ use serde_json::{Value, json};
 
 use super::object::is_path_segment;
 use super::{Object, Scope};
-use crate::cluster::{Catalog, Kind, Selection};
+use crate::chart::Asked;
+use crate::cluster::{Catalog, Kind, Selection, json};
 use crate::failure::{Failure, Reason};
 use crate::manifest::{ObjectKey, digest, split_api_version};
+use crate::memory::{self, Arena};
 use crate::storage::{PIN_TYPE, Record};
 use crate::template::Lookup;
+
+/// Each distinct lookup costs a request and a subscription, and waiting for it is no processor time of the render.
+const MOST_LOOKUPS: usize = 2000;
+/// A looked-up object is kept for the pass, in the render's log, and perhaps in the pin.
+const COPIES: usize = 3;
 
 /// An API version, and a key whose name is empty for a list.
 type Query = (String, ObjectKey);
@@ -22,7 +29,7 @@ type Found = BTreeMap<ObjectKey, Value>;
 #[derive(Default)]
 pub struct Answers(Mutex<BTreeMap<Query, Found>>);
 
-/// Serves one render, from one of the runtime's threads for blocking work.
+/// Serves one render, on that render's thread.
 pub struct Lookups {
     pub scope: Scope,
     pub catalog: Arc<Catalog>,
@@ -33,6 +40,8 @@ pub struct Lookups {
     pub pinned: Option<Found>,
     /// The record whose Secrets stand in for any that have been deleted, so that no password is drawn again.
     pub deployed: Option<Arc<Record>>,
+    /// It is told of each kind that is looked up, since the answer depends on whether the cluster serves that.
+    pub asked: Asked,
     pub log: Mutex<Log>,
 }
 
@@ -68,6 +77,8 @@ impl Lookup for Lookups {
 
 impl Lookups {
     fn find(&self, api_version: &str, kind: &str, namespace: &str, name: &str) -> Result<Option<Found>, Failure> {
+        self.asked.about_api_version(api_version);
+        self.asked.about_api_version(&format!("{api_version}/{kind}"));
         let served = self.catalog.kind(api_version, kind);
         let coming = || self.coming.iter().find(|coming| coming.api_version() == api_version && coming.name == kind);
         let Some(kind) = served.or_else(coming) else { return self.unknown(api_version).map(|()| None) };
@@ -111,16 +122,26 @@ impl Lookups {
 
     fn live(&self, kind: &Kind, query: &Query) -> Result<Found, Failure> {
         let (api, key) = (&self.scope.api, &query.1);
-        self.scope.listen(kind, &key.namespace, &key.name);
         if let Some(known) = self.answers.0.lock().get(query) {
             return Ok(known.clone());
         }
+        if self.answers.0.lock().len() >= MOST_LOOKUPS {
+            let message = format!("the chart passes the limit of {MOST_LOOKUPS} different lookups");
+            return Err(Failure::new(Reason::LimitExceeded, message));
+        }
+        self.scope.listen(kind, &key.namespace, &key.name);
         let objects = tokio::runtime::Handle::current().block_on(async {
-            match key.name.as_str() {
-                "" => api.list(&Selection::new(kind.clone(), &key.namespace)).await,
-                _ => api.get(&kind.path_of(key)).await.map(Vec::from_iter),
-            }
+            let objects = match key.name.as_str() {
+                "" => api.list(&Selection::new(kind.clone(), &key.namespace)).await?,
+                _ => Vec::from_iter(api.get(&kind.path_of(key)).await?),
+            };
+            Arena::current().hold(COPIES * objects.iter().map(memory::weigh).sum::<usize>()).await?;
+            Ok::<_, Failure>(objects)
         })?;
+        if let Some((omission, object)) = objects.iter().find_map(|object| Some((json::omission(object)?, object))) {
+            return Err(Failure::new(Reason::LimitExceeded, omission).about(ObjectKey::of(object)));
+        }
+
         let mut found: Found = objects.into_iter().map(|object| (ObjectKey::of(&object), object)).collect();
         // A pin holds its release's seed, so no chart may see one. The release's own records lose their data, which would
         // otherwise be stored in the next pin.

@@ -1,11 +1,18 @@
 //! The one place that decides what a pass does, and so whether a release is upgraded.
 
+use std::time::Duration;
+
 use super::{Content, Facts, Findings, Need, State, Step, Wait, churn};
 use crate::api::policy::OnFailure;
 use crate::api::status::Cause;
-use crate::failure::Reason;
+use crate::failure::{Failure, Reason};
 use crate::fields::hash_of;
 use crate::storage::{Action, Entry, Inputs};
+
+/// Status says nothing of a source that answers within this time.
+const SOURCE_GRACE: Duration = Duration::from_secs(2);
+/// The same for a release that only has to be verified, so that a restart writes no status although an index is large.
+const SOURCE_GRACE_WHEN_APPLIED: Duration = Duration::from_secs(30);
 
 /// Gives the next step, or asks for something that has to be found out first. The caller then adds that to `findings`
 /// and asks again.
@@ -15,11 +22,9 @@ pub fn decide(facts: &Facts, findings: &Findings) -> Result<Step, Need> {
     }
     let inputs = match findings.inputs.as_ref().ok_or(Need::Inputs)? {
         Ok(inputs) => inputs,
-        Err(failure) if failure.reason == Reason::SourceUnavailable && is_applied(facts) => {
-            return Ok(Step::Wait(Wait::Source(failure.clone())));
-        }
-        Err(failure) => return Ok(Step::Fail(failure.clone())),
+        Err(failure) => return Ok(when_inputs_fail(facts, failure.clone())),
     };
+
     let step = Rule { facts, findings, inputs }.step()?;
     if matches!(step, Step::Revise(..) | Step::Resume) && facts.blocked_attempt == attempt(facts, findings, &step) {
         return Ok(Step::Wait(Wait::Retry));
@@ -50,7 +55,7 @@ pub fn attempt(facts: &Facts, findings: &Findings, step: &Step) -> Option<u64> {
 fn without_inputs(facts: &Facts) -> Option<Step> {
     let Facts { stored, policy, .. } = facts;
     if let Some(left) = stored.test_time_left(policy.timeout, facts.now) {
-        return Some(Step::Wait(Wait::Test(left)));
+        return Some(Step::Wait(Wait::Briefly(left)));
     }
     // An object that can't be read must not hold up the change that may mend it. But it must not be taken for unready
     // either, which during a probation would cause a rollback.
@@ -59,6 +64,20 @@ fn without_inputs(facts: &Facts) -> Option<Step> {
         return Some(Step::Fail(failure.clone()));
     }
     policy.suspend.then(|| Step::Suspend { is_applied: is_applied(facts) })
+}
+
+/// A source's silence or outage says nothing against a release whose spec is applied.
+fn when_inputs_fail(facts: &Facts, failure: Failure) -> Step {
+    let is_applied = is_applied(facts);
+    let grace = if is_applied { SOURCE_GRACE_WHEN_APPLIED } else { SOURCE_GRACE };
+    match failure.reason {
+        Reason::ChartPending if facts.chart_pending_for < grace => {
+            Step::Wait(Wait::Briefly(grace - facts.chart_pending_for))
+        }
+        Reason::ChartPending | Reason::SourceUnavailable if is_applied => Step::Wait(Wait::Source(failure)),
+        Reason::ChartPending => Step::Wait(Wait::Chart(failure)),
+        _ => Step::Fail(failure),
+    }
 }
 
 /// Whether the deployed revision is of the present spec.

@@ -108,8 +108,9 @@ impl Conclusion {
                 let what = format!("someone else's revision {revision}, which is {status}");
                 waiting(Reason::OperationInProgress, &what).until(left)
             }
-            Wait::Test(left) => Self::from(Update::Keep).until(left),
+            Wait::Briefly(left) => Self::from(Update::Keep).until(left),
             Wait::Dependencies(unready) => waiting(Reason::DependencyNotReady, &unready.join(", and ")),
+            Wait::Chart(failure) => Self::of(Outcome::Waiting(failure)),
             Wait::Retry => Update::Keep.into(),
             Wait::Churn(end, cause) => Self::of(Outcome::Failed(churn(cause, findings))).until(time_until(end, now)),
             Wait::Source(failure) => Self::of(Outcome::Unconfirmed(failure)),

@@ -26,11 +26,14 @@ pub struct Facts<'a> {
     pub verified: Option<&'a Verified>,
     /// The [attempt](super::attempt) that has failed so recently that it may not be repeated yet.
     pub blocked_attempt: Option<u64>,
+    /// How long the release has been waiting for its source to answer.
+    pub chart_pending_for: Duration,
 }
 
 /// Inputs that were found to render exactly the pinned manifest, although they may be newer than the pin's.
 ///
 /// A later difference is then not blamed on a change of the chart or the values that had no effect.
+#[derive(Clone)]
 pub struct Verified {
     inputs: Inputs,
     /// The inputs and the hash of the pin that they were compared with.
@@ -129,13 +132,26 @@ pub enum Step {
     Fail(Failure),
 }
 
+impl Step {
+    /// Whether a revision of ours that is under way may be left as it is, for a cause that can last.
+    pub fn may_leave_pending(&self) -> bool {
+        match self {
+            Self::Resume | Self::Wait(Wait::Briefly(_)) => false,
+            Self::Fail(failure) => !failure.is_outage(),
+            _ => true,
+        }
+    }
+}
+
 /// Why nothing is written for now.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Wait {
     /// Someone else's Helm operation has this long to finish.
     Lock(Duration),
-    /// A `helm test` has this long to finish.
-    Test(Duration),
+    /// Something that needs no mention in status has this long to finish, such as a `helm test` or a download.
+    Briefly(Duration),
+    /// The spec isn't applied, and its source is slow to answer.
+    Chart(Failure),
     Dependencies(Vec<String>),
     /// The same attempt has just failed.
     Retry,

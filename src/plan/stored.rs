@@ -155,6 +155,11 @@ impl Stored {
         self.newest().filter(|head| head.status.is_pending() && self.state() == State::Unfinished)
     }
 
+    /// How long [our pending record](Self::own_pending) may still lock Helm's users out while its revision can't go on.
+    pub fn pending_time_left(&self, timeout: Duration, now: Timestamp) -> Option<Duration> {
+        self.own_pending().map(|_| self.time_left(timeout, now))
+    }
+
     /// How much of `timeout` is left since the newest record was last written.
     pub fn time_left(&self, timeout: Duration, now: Timestamp) -> Duration {
         let idle = self.newest().and_then(|head| now.duration_since(head.written).try_into().ok());

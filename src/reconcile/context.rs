@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use tokio::sync::Semaphore;
 
 use super::Desired;
 use crate::api::Owner;
@@ -62,15 +61,12 @@ pub struct Context {
     pub remote: Remote,
     pub metrics: Metrics,
     pub(super) releases_of: ReleasesOf,
-    /// Bounds the renders under way, and so their memory.
-    pub(super) render_turns: Arc<Semaphore>,
 }
 
 impl Context {
     pub fn new(settings: Settings, api: Api, local: Local, remote: Remote, releases_of: ReleasesOf) -> Self {
         let (fence, metrics) = (Fence::default(), Metrics::new());
         Self {
-            render_turns: Arc::new(Semaphore::new(settings.concurrency)),
             settings,
             cluster: Cluster::new(api.fenced(fence.clone(), metrics.api_writes.clone())),
             fence,

@@ -8,7 +8,6 @@ use serde_json::{Map, Value};
 use crate::api::policy::Policy;
 use crate::api::values::ValuesRef;
 use crate::api::{Owner, ReleaseId};
-use crate::chart::Capabilities;
 use crate::failure::Failure;
 use crate::source::{Local, Wanted};
 
@@ -52,9 +51,11 @@ pub struct Spec {
     pub digest: String,
     /// Every change of this text makes a revision.
     pub redeploy: String,
-    /// Adds the values that follow from what the cluster serves.
-    pub fit_to_cluster: Option<fn(&mut Map<String, Value>, &Capabilities)>,
+    pub fit_to_cluster: Option<FitToCluster>,
 }
+
+/// Adds the values that follow from what the cluster serves. It is given the equal of `.Capabilities.APIVersions.Has`.
+pub type FitToCluster = fn(&mut Map<String, Value>, &dyn Fn(&str) -> bool);
 
 impl Spec {
     pub fn new(chart: ChartSource, values: Map<String, Value>, digest: String) -> Self {

@@ -41,7 +41,8 @@ pub fn summary(old: &[Object], new: &[Object]) -> Option<String> {
 
 /// As [`summary`], with the fields that change and their values.
 pub fn details(release: &Release<'_>, old: &[Object], new: &[Object], secrecy: Secrecy) -> Option<String> {
-    let words = changed(old, new).into_iter().map(|(key, old, new)| match old.zip(new) {
+    let words = changed(old, new).into_iter().enumerate().map(|(index, (key, old, new))| match old.zip(new) {
+        _ if index >= MOST_NAMED => String::new(),
         Some((old, new)) => format!("{key} {}", fields(release, key, &drift::changes(old, new), secrecy)),
         None => format!("{key} {}", verb(old, new)),
     });
@@ -50,17 +51,23 @@ pub fn details(release: &Release<'_>, old: &[Object], new: &[Object], secrecy: S
 
 /// Each field as `path: old -> new`.
 pub fn fields(release: &Release<'_>, key: &ObjectKey, differences: &[Difference], secrecy: Secrecy) -> String {
-    let show = |value: &Option<Value>| match value {
-        None => "(unset)".to_owned(),
-        Some(_) if key.is_secret() || secrecy == Secrecy::Anything => "(hidden)".to_owned(),
-        // The value is scrubbed before it is cut, because half a secret would go unrecognised.
-        Some(value) => release.scrub(&value.to_string()),
+    let is_hidden = key.is_secret() || secrecy == Secrecy::Anything;
+    let describe = |Difference { path, old, new }: &Difference| {
+        let mut scrubber = release.scrubber.lock();
+        scrubber.learn_name(path.to_string());
+        let texts = [old, new].map(|value| value.as_ref().map(Value::to_string));
+        let has_secret = texts.each_ref().map(|text| text.as_ref().is_some_and(|text| scrubber.finds_secret_in(text)));
+        let [old, new] = [0, 1].map(|side| match &texts[side] {
+            None => "(unset)".to_owned(),
+            // What takes the place of a secret is most likely another, such as one that has been rotated since.
+            Some(_) if is_hidden || has_secret[1 - side] && !has_secret[side] => "(hidden)".to_owned(),
+            // The value is scrubbed before it is cut, because half a secret would go unrecognised.
+            Some(text) => scrubber.scrub(text),
+        });
+        format!("{path}: {}", contrast(&old, &new))
     };
-    let named = differences.iter().enumerate().map(|(index, field)| match index < MOST_NAMED {
-        true => format!("{}: {}", field.path, contrast(&show(&field.old), &show(&field.new))),
-        false => String::new(),
-    });
-    some_of(named, ", ")
+    let named = differences.iter().enumerate();
+    some_of(named.map(|(index, field)| if index < MOST_NAMED { describe(field) } else { String::new() }), ", ")
 }
 
 /// `old -> new`, with long texts cut down to where they begin to differ.

@@ -6,18 +6,23 @@ use std::sync::Arc;
 use base64::prelude::*;
 use serde_json::{Map, Value};
 
+use super::desired::FitToCluster;
 use super::{ChartSource, Release, Spec};
 use crate::api::policy::CrdPolicy;
 use crate::api::values::{ValuesKind, ValuesRef};
 use crate::blocking::off_thread;
-use crate::chart::{self, Capabilities, Chart, ErrorKind, values};
+use crate::chart::{self, Asked, Capabilities, Chart, ErrorKind, values};
 use crate::cluster::{Catalog, Kind};
 use crate::failure::{Culprit, Failure, Reason};
 use crate::manifest::{self, digest, text};
+use crate::memory::{self, Arena};
 use crate::objects::definitions;
 use crate::source::{Credentials, Repository};
 use crate::storage::{Inputs, Secrecy};
 use crate::yaml;
+
+/// A revision holds this many copies of its values at once: as they are merged, rendered and recorded.
+const COPIES_OF_VALUES: usize = 4;
 
 pub struct Resolved {
     pub chart: Arc<Chart>,
@@ -27,14 +32,18 @@ pub struct Resolved {
     pub crds_digest: String,
     pub digests: Inputs,
     pub secrecy: Secrecy,
-    fit_to_cluster: Option<fn(&mut Map<String, Value>, &Capabilities)>,
+    fit_to_cluster: Option<FitToCluster>,
 }
 
 impl Resolved {
     /// The values for a cluster with these capabilities.
-    pub fn values_for(&self, capabilities: &Capabilities) -> Map<String, Value> {
+    pub fn values_for(&self, capabilities: &Capabilities, asked: &Asked) -> Map<String, Value> {
+        let serves = |entry: &str| {
+            asked.about_api_version(entry);
+            capabilities.api_versions.contains(entry)
+        };
         let mut values = self.values.clone();
-        self.fit_to_cluster.inspect(|fit| fit(&mut values, capabilities));
+        self.fit_to_cluster.inspect(|fit| fit(&mut values, &serves));
         values
     }
 
@@ -49,8 +58,11 @@ impl Resolved {
 pub async fn resolve(release: &Release<'_>) -> Result<Resolved, Failure> {
     let spec = release.desired.spec.as_ref().map_err(Failure::clone)?;
     let (values, secrecy) = merged_values(release, spec).await?;
+    Arena::current().hold(COPIES_OF_VALUES * memory::weigh_map(&values)).await?;
     let (chart, policy, fit_to_cluster) =
         (fetch_chart(release, spec).await?, release.desired.policy.crds, spec.fit_to_cluster);
+    release.scrubber.lock().learn_chart(&chart);
+
     let (spec, redeploy) = (spec.digest.clone(), digest(&spec.redeploy));
     off_thread(move || {
         let as_rendered = values::as_read_from_file(values.clone());
@@ -60,7 +72,7 @@ pub async fn resolve(release: &Release<'_>) -> Result<Resolved, Failure> {
         for file in &files {
             let documents = yaml::decode(&file.data).and_then(yaml::read_objects);
             crds.extend(manifest::flatten(
-                documents.map_err(|e| Failure::new(Reason::ChartInvalid, e).about(&file.name))?,
+                documents.map_err(|e| Failure::of_input(e.is_limit(), Reason::ChartInvalid, e).about(&file.name))?,
             ));
         }
         let crds_digest = if crds.is_empty() { String::new() } else { digest(&(&crds, policy)) };
@@ -86,15 +98,16 @@ pub fn chart_failure(error: chart::Error) -> Failure {
     }
 }
 
+/// Local charts are the administrator's, and stay in memory. They are loaded under a lock, and so outside the budget.
 async fn fetch_chart(release: &Release<'_>, spec: &Spec) -> Result<Arc<Chart>, Failure> {
     match &spec.chart {
         ChartSource::Given(local) => {
             let local = local.clone();
-            off_thread(move || local.only()).await?.map_err(Failure::from)
+            Arena::unlimited().run(off_thread(move || local.only())).await?.map_err(Failure::from)
         }
         ChartSource::Local(wanted) => {
             let (local, wanted) = (release.context.local.clone(), wanted.clone());
-            off_thread(move || local.find(&wanted)).await?.map_err(Failure::from)
+            Arena::unlimited().run(off_thread(move || local.find(&wanted))).await?.map_err(Failure::from)
         }
         ChartSource::Remote { wanted, url, secret, interval } => {
             let credentials = match secret {
@@ -107,13 +120,21 @@ async fn fetch_chart(release: &Release<'_>, spec: &Spec) -> Result<Arc<Chart>, F
                 }
             };
             let repository = Repository { url: url.clone(), credentials, interval: *interval };
-            release.context.remote.fetch(&repository, wanted).await.map_err(Failure::from)
+            let chart = match &release.remote_chart {
+                Some(subscribed) => subscribed.get(&release.context.remote, &repository, wanted)?,
+                None => release.context.remote.fetch(&repository, wanted).await?,
+            };
+            // The cache may drop the chart while this pass still uses it.
+            Arena::current().hold(chart.weight().min(memory::budget().limit() / 4)).await?;
+            Ok(chart)
         }
     }
 }
 
 async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<(Map<String, Value>, Secrecy), Failure> {
     let (mut merged, mut secrecy) = (Map::new(), Secrecy::Nothing);
+    // All references share the limits, which many small ones could otherwise get round.
+    let (mut reader, mut length) = (yaml::Reader::default(), 0);
     for reference in &spec.values_from {
         let ValuesRef { kind, name, key, .. } = reference;
         let content = match referenced(release, *kind, name).await?.map(|mut data| data.remove(key)) {
@@ -124,14 +145,25 @@ async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<(Map<String
             }
             None => return Err(Failure::new(Reason::ReferenceNotFound, format!("the {kind:?} {name} doesn't exist"))),
         };
-        let invalid =
-            |problem: String| Failure::new(Reason::ValuesInvalid, format!("{key} in the {kind:?} {name}: {problem}"));
-        let value: Value = match reference.target_path {
-            Some(_) => String::from_utf8(content).map_err(|_| invalid("it isn't UTF-8 text".into()))?.into(),
-            None => off_thread(move || yaml::read_values(&content)).await?.map_err(|e| invalid(e.to_string()))?.into(),
+        let failure = |is_limit, problem: String| {
+            Failure::of_input(is_limit, Reason::ValuesInvalid, format!("{key} in the {kind:?} {name}: {problem}"))
         };
+        let invalid = |problem| failure(false, problem);
+        length += content.len();
+        if length > yaml::MAX_BYTES {
+            return Err(failure(true, format!("valuesFrom passes the limit of {} MiB", yaml::MAX_BYTES >> 20)));
+        }
+        let value: Value = if reference.target_path.is_some() {
+            Arena::current().hold(content.len()).await?;
+            String::from_utf8(content).map_err(|_| invalid("it isn't UTF-8 text".into()))?.into()
+        } else {
+            let read;
+            (read, reader) = off_thread(move || (reader.values(&content), reader)).await?;
+            read.map_err(|error| failure(error.is_limit(), error.to_string()))?.into()
+        };
+
         if *kind == ValuesKind::Secret {
-            release.scrubber.lock().learn_values(&value);
+            release.scrubber.lock().learn_values(&value, &spec.values);
             secrecy = Secrecy::Values;
         }
         match (value, &reference.target_path) {
@@ -144,7 +176,32 @@ async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<(Map<String
     }
     values::merge(&mut merged, spec.values.clone());
     release.scrubber.lock().learn_credentials(&merged);
+    check_storable(&merged, yaml::MAX_DEPTH)?;
     Ok((merged, secrecy))
+}
+
+/// Refuses values that could be written into Helm's record, but not read back from it.
+fn check_storable(values: &Map<String, Value>, levels: usize) -> Result<(), Failure> {
+    /// The JSON library takes this key for a message to itself.
+    const RESERVED_KEY: &str = "$serde_json::private::RawValue";
+    fn check(value: &Value, levels: usize) -> Result<(), Failure> {
+        match value {
+            Value::Object(_) | Value::Array(_) if levels == 0 => {
+                let limit = yaml::MAX_DEPTH;
+                Err(Failure::new(
+                    Reason::LimitExceeded,
+                    format!("the values nest deeper than the limit of {limit} levels"),
+                ))
+            }
+            Value::Object(inner) => check_storable(inner, levels),
+            Value::Array(list) => list.iter().try_for_each(|item| check(item, levels - 1)),
+            _ => Ok(()),
+        }
+    }
+    if values.contains_key(RESERVED_KEY) {
+        return Err(Failure::new(Reason::ValuesInvalid, format!("the key {RESERVED_KEY} is reserved")));
+    }
+    values.values().try_for_each(|value| check(value, levels - 1))
 }
 
 /// The data of an object in the resource's own namespace.

@@ -3,6 +3,7 @@
 //! Start reading at [`pass`]. Nothing here decides anything that can be decided without I/O: that is in `plan`.
 
 mod act;
+mod capabilities;
 mod context;
 mod dependencies;
 mod desired;
@@ -14,6 +15,7 @@ mod pass;
 mod preview;
 mod reconciler;
 mod release;
+mod remote_chart;
 pub mod render;
 mod repair;
 

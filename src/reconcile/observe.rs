@@ -11,6 +11,9 @@ use crate::plan::adoption::Adoption;
 use crate::plan::{State, Stored};
 use crate::storage::{Head, Pin, PinSecret, Pins, Secrecy};
 
+/// The secrets of this many revisions are kept out of messages.
+const MOST_RECALLED: usize = 10;
+
 /// What one observation found. It never changes: a step writes through a `Writer`, which has a copy.
 pub struct Observed {
     pub stored: Stored,
@@ -58,15 +61,22 @@ pub async fn observe(release: &Release<'_>, remembered: Option<Vec<Head>>) -> Re
 /// Reads the pin alone. Fails with a conflict if another resource drives the release.
 pub(super) async fn read_pin(release: &Release<'_>) -> Result<Observed, Failure> {
     let (pins, desired) = (&release.scope.pins, release.desired);
-    let (secret, mut pin) = pins.read(&desired.id).await?;
+    let listen = || release.scope.listen(&Kind::secret(), &pins.namespace, &Pins::name_for(&desired.id));
+    let (secret, mut pin) = pins.read(&desired.id).await.inspect_err(|failure| {
+        if !failure.is_outage() {
+            listen()
+        }
+    })?;
     let former_owner = pin.take_if(|pin| pin.owner != desired.owner).map(|pin| pin.owner);
     if let Some(owner) = &former_owner {
-        release.scope.listen(&Kind::secret(), &pins.namespace, &Pins::name_for(&desired.id));
+        listen();
         if still_drives(release, owner).await? {
             return Err(Failure::new(Reason::Conflict, format!("the release {} belongs to {owner}", desired.id)));
         }
     }
     let pin = pin.unwrap_or_else(|| Pin::new(desired.owner.clone(), release.context.settings.shard.clone()));
+    let with_secrets = pin.entries.iter().rev().filter(|entry| entry.secrecy > Secrecy::Nothing);
+    *release.unread_secrets.lock() = with_secrets.take(MOST_RECALLED).map(|entry| entry.revision).collect();
     Ok(Observed { stored: Stored::without_records(pin), secret, former_owner })
 }
 
@@ -133,13 +143,15 @@ pub(super) async fn read_record(release: &Release<'_>, stored: &mut Stored, revi
     let Some(record) = record.map(Arc::new) else { return Ok(()) };
     stored.records.insert(revision, record.clone().into());
 
-    let (spec, mut scrubber) = (release.desired.spec.as_ref().ok(), release.scrubber.lock());
+    let spec = release.desired.spec.as_ref().ok();
+
     let entry = stored.intact(revision).and(stored.pin.entry(revision));
     let secrecy = entry.or(stored.last()).map_or(Secrecy::Nothing, |entry| entry.secrecy);
     if secrecy > Secrecy::Nothing || entry.is_none() && spec.is_some_and(|spec| !spec.values_from.is_empty()) {
-        let (all, public) = (record.config.clone().unwrap_or_default(), spec.map(|spec| spec.values.clone()));
-        scrubber.learn_values_except(&all.into(), &public.unwrap_or_default().into());
+        release.learn_secret_values(&record);
+        release.unread_secrets.lock().remove(&revision);
     }
-    record.config.iter().for_each(|config| scrubber.learn_credentials(config));
+    record.config.iter().for_each(|config| release.scrubber.lock().learn_credentials(config));
+
     Ok(())
 }

@@ -5,17 +5,19 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use jiff::Timestamp;
+use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::act::{self, Writer, revise, uninstall};
 use super::findings::Finder;
 use super::observe::{self, Observed, observe};
 use super::repair::Monitor;
-use super::{ChartSource, Release, Resource};
+use super::{Release, Resource};
 use crate::cluster::events::Severity;
 use crate::failure::{Failure, Reason};
 use crate::fields::hash_of;
 use crate::manifest::digest;
+use crate::memory::Arena;
 use crate::message::some_of;
 use crate::plan::retry::Retries;
 use crate::plan::status::Deployed;
@@ -27,8 +29,8 @@ use crate::storage::Head;
 /// A pass takes no more steps than this. One change needs at most four: break a lock, revise, roll back and verify.
 const MOST_STEPS: usize = 6;
 
-/// A source is never asked more often than this, whatever its interval.
-const SHORTEST_INTERVAL: Duration = Duration::from_secs(1);
+/// While a decision takes longer than this, the pass looks this often for drift and for a newer spec.
+const LOOK_GAP: Duration = Duration::from_millis(500);
 
 /// What one pass leaves for the next. Losing it costs requests and nothing else.
 #[derive(Default)]
@@ -38,8 +40,8 @@ pub struct Carryover {
     have_records_changed: Arc<AtomicBool>,
     verified: Option<Verified>,
     deployed: Option<Deployed>,
-    /// When the source's answer expires.
-    source_due: Option<Instant>,
+    /// When our pending record is to be marked failed, because its revision can't go on.
+    unlock_due: Option<Instant>,
     /// Until when the shard that had the release before may still be writing.
     handover: Option<Instant>,
 }
@@ -59,7 +61,7 @@ impl Carryover {
     }
 
     pub fn due_times(&self) -> impl Iterator<Item = Instant> {
-        [self.source_due, self.handover].into_iter().flatten()
+        [self.unlock_due, self.handover].into_iter().flatten()
     }
 }
 
@@ -76,15 +78,11 @@ impl Pass<'_> {
     /// Brings the release as close to its spec as it can come now.
     pub async fn reconcile(&mut self) -> Result<Conclusion, Failure> {
         for _ in 0..MOST_STEPS {
-            let observed = self.observe().await?;
-            let mut writer = Writer::new(self.release, &observed);
-            let flow = self.step(&observed, &mut writer).await;
-            self.carryover.deployed = Some(Deployed::of(writer.stored(), self.release.desired.policy.history_limit));
-            if let Flow::End(conclusion) = flow? {
-                self.remember_records(writer.stored());
+            if let Flow::End(conclusion) = Arena::nested().run(self.observe_and_step()).await? {
                 return Ok(conclusion);
             }
         }
+
         Err(Failure::transient("the release keeps changing"))
     }
 
@@ -113,6 +111,17 @@ impl Pass<'_> {
         })
     }
 
+    async fn observe_and_step(&mut self) -> Result<Flow, Failure> {
+        let observed = self.observe().await?;
+        let mut writer = Writer::new(self.release, &observed);
+        let flow = self.step(&observed, &mut writer).await;
+        self.carryover.deployed = Some(Deployed::of(writer.stored(), self.release.desired.policy.history_limit));
+        if let Ok(Flow::End(_)) = flow {
+            self.remember_records(writer.stored());
+        }
+        flow
+    }
+
     async fn observe(&mut self) -> Result<Observed, Failure> {
         let have_changed = self.carryover.have_records_changed.swap(false, Ordering::Relaxed);
         observe(self.release, self.carryover.records.take().filter(|_| !have_changed)).await
@@ -134,6 +143,7 @@ impl Pass<'_> {
         let repaired = self.repair(stored).await;
 
         let redeploy = desired.spec.as_ref().map(|spec| (spec, digest(&spec.redeploy))).ok();
+        let verified = self.carryover.verified.clone();
         let facts = Facts {
             now: Timestamp::now(),
             stored,
@@ -142,20 +152,31 @@ impl Pass<'_> {
             spec: redeploy.as_ref().map(|(spec, redeploy)| (&*spec.digest, &**redeploy)),
             is_ready: self.monitor.unready(&desired.policy).is_empty(),
             repair_failure: repaired.as_ref().err(),
-            verified: self.carryover.verified.as_ref(),
+            verified: verified.as_ref(),
+            chart_pending_for: release.remote_chart.as_ref().map_or(Duration::ZERO, |chart| chart.pending_for()),
             blocked_attempt: self.retries.blocked_attempt(Instant::now()),
         };
         let mut finder = Finder::new(release, stored, Findings::default());
-        let step = finder.decide(&facts).await.unwrap_or_else(Step::Fail);
-        tracing::debug!(state = ?stored.state(), step = release.scrub(&format!("{step:?}")), "decided");
-        let attempt = plan::attempt(&facts, finder.findings(), &step);
-        self.take_in(finder.findings(), stored);
-
-        let render = match step {
-            Step::Revise(_, content) | Step::Accept(content) => finder.render_for(content).await?,
-            _ => None,
+        let deciding = async {
+            let step = finder.decide(&facts).await.unwrap_or_else(Step::Fail);
+            let render = match step {
+                Step::Revise(_, content) | Step::Accept(content) => finder.render_for(content).await,
+                _ => Ok(None),
+            };
+            render.map_or_else(|failure| (Step::Fail(failure), None), |render| (step, render))
         };
+        let Some((step, render)) = self.while_repairing(stored, deciding).await else {
+            return Ok(Flow::End(Update::Keep.into()));
+        };
+        tracing::debug!(state = ?stored.state(), step = release.scrub(&format!("{step:?}")), "decided");
+        let (attempt, may_stall) = (plan::attempt(&facts, finder.findings(), &step), step.may_leave_pending());
+        self.carryover.verified = Verified::from(&stored.pin, finder.findings()).or(verified.clone());
         let acted = self.act(step, render, &finder, writer).await;
+        self.carryover.unlock_due = None;
+        if may_stall {
+            self.end_pending_record(writer).await?;
+        }
+
         let flow = match attempt {
             Some(attempt) => self.after_attempt(attempt, acted)?,
             None => acted?,
@@ -181,17 +202,41 @@ impl Pass<'_> {
         self.monitor.repair(self.release, stored, cleared).await
     }
 
-    /// Keeps what later passes need of this decision's findings.
-    fn take_in(&mut self, findings: &Findings, stored: &plan::Stored) {
-        let carryover = &mut *self.carryover;
-        carryover.verified = Verified::from(&stored.pin, findings).or(carryover.verified.take());
-        let source = self.release.desired.spec.as_ref().ok().filter(|_| findings.inputs.is_some());
-        if let Some(ChartSource::Remote { interval, .. }) = source.map(|spec| &spec.chart) {
-            // The passes in between don't put the next look at the source off.
-            let (now, latest) = (Instant::now(), Instant::now() + SHORTEST_INTERVAL.max(*interval));
-            carryover.source_due =
-                Some(carryover.source_due.filter(|due| *due > now).map_or(latest, |due| due.min(latest)));
+    /// Awaits a decision, whose renders may take long, and repairs drift meanwhile. Returns None if the resource has
+    /// changed, which has queued another pass.
+    async fn while_repairing<T>(&mut self, stored: &plan::Stored, deciding: impl Future<Output = T>) -> Option<T> {
+        let (resource, is_decided) = (self.resource, Notify::new());
+        let is_outdated = async {
+            tokio::time::sleep(LOOK_GAP).await;
+            while !resource.has_changed() {
+                tokio::time::sleep(LOOK_GAP).await;
+            }
+        };
+        let deciding = async {
+            let decided = tokio::select! { biased; decided = deciding => Some(decided), () = is_outdated => None };
+            is_decided.notify_one();
+            decided
+        };
+        let repairing = async {
+            while tokio::time::timeout(LOOK_GAP, is_decided.notified()).await.is_err() {
+                if self.monitor.any_has_changed() && !self.carryover.have_records_changed.load(Ordering::Relaxed) {
+                    // The change has also queued a repair of its own, which reports a failure.
+                    let _ = Arena::nested().run(Box::pin(self.repair(stored))).await;
+                }
+            }
+        };
+        tokio::join!(deciding, repairing).0
+    }
+
+    /// Marks our pending record failed once its timeout has passed, or else notes when that will be.
+    async fn end_pending_record(&mut self, writer: &mut Writer<'_>) -> Result<(), Failure> {
+        match writer.stored().pending_time_left(self.release.desired.policy.timeout, Timestamp::now()) {
+            Some(Duration::ZERO) => {
+                writer.write(writes::unlock(writer.stored(), "Left unfinished past the timeout")).await?
+            }
+            left => self.carryover.unlock_due = left.map(|left| Instant::now() + left),
         }
+        Ok(())
     }
 
     async fn act(

@@ -89,6 +89,7 @@ async fn look(release: &Release<'_>) -> Result<Preview, Failure> {
         repair_failure: None,
         verified: None,
         blocked_attempt: None,
+        chart_pending_for: Default::default(),
     };
     let next = observed.next_revision();
     let (revision, reason, content) = match (finder.decide(&facts).await?, observed.last()) {

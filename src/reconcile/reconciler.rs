@@ -5,13 +5,15 @@ use std::sync::atomic::Ordering;
 
 use tokio::time::Instant;
 
+use super::capabilities::UsedCapabilities;
 use super::pass::{Carryover, Pass};
+use super::remote_chart::RemoteChart;
 use super::repair::Monitor;
 use super::{Context, Desired, Release, Resource};
 use crate::api::ReleaseId;
 use crate::api::policy::Policy;
-use crate::cluster::Api;
 use crate::cluster::subscriptions::{Notice, RECORD_KIND, Subscriptions};
+use crate::cluster::{Api, Catalog};
 use crate::failure::Failure;
 use crate::objects::Watches;
 use crate::objects::tracker::Tracker;
@@ -40,6 +42,8 @@ impl ClusterWatches {
 pub enum Trigger {
     /// One of the release's own objects has changed.
     ObjectChanged,
+    /// The release's remote source has a new answer.
+    ChartChanged,
     /// Something that the release reads has changed.
     InputChanged,
     /// Something that the release reads may have changed unnoticed.
@@ -61,9 +65,11 @@ type Wake = Arc<dyn Fn(Trigger, &str) + Send + Sync>;
 /// All of this can be lost. It saves requests and paces retries, and no revision depends on it.
 pub struct Reconciler {
     pub id: ReleaseId,
-    /// The policy of the last pass.
-    policy: Arc<Policy>,
+    /// What a report needs of the policy of the last pass.
+    policy: Policy,
     watches: Watches,
+    remote_chart: Arc<RemoteChart>,
+    used_capabilities: UsedCapabilities,
     wake: Wake,
     monitor: Monitor,
     retries: Retries,
@@ -78,6 +84,7 @@ impl Reconciler {
     pub fn new(desired: &Desired, shared: &ClusterWatches, wake: Wake) -> Self {
         let carryover = Carryover::default();
         let (for_objects, for_inputs, records_flag) = (wake.clone(), wake.clone(), carryover.records_flag());
+        let for_chart = wake.clone();
         let tracked = shared.tracker.track(
             desired.id.label(),
             Box::new(move |key| for_objects(Trigger::ObjectChanged, &format!("{key} changed"))),
@@ -90,7 +97,11 @@ impl Reconciler {
         }));
         Self {
             id: desired.id.clone(),
-            policy: desired.policy.clone(),
+            policy: Policy::default(),
+            remote_chart: Arc::new(RemoteChart::new(Arc::new(move || {
+                for_chart(Trigger::ChartChanged, "the source has a new answer")
+            }))),
+            used_capabilities: UsedCapabilities::default(),
             monitor: Monitor::new(tracked.clone()),
             watches: Watches { tracked, listener: Arc::new(listener) },
             wake,
@@ -104,16 +115,14 @@ impl Reconciler {
 
     /// Runs a whole pass.
     pub async fn reconcile(&mut self, context: &Context, desired: &Desired, resource: &dyn Resource) {
-        self.policy = desired.policy.clone();
-        let release = Release::new(context, desired).watched(self.watches.clone(), resource.object());
+        let release = self.release(context, desired, resource);
         let ended = self.pass(&release, resource).reconcile().await;
         self.conclude(&release, resource, ended);
     }
 
     /// Runs a pass for a deleted resource. Returns whether the release no longer holds the resource back.
     pub async fn finalize(&mut self, context: &Context, desired: &Desired, resource: &dyn Resource) -> bool {
-        self.policy = desired.policy.clone();
-        let release = Release::new(context, desired).watched(self.watches.clone(), resource.object());
+        let release = self.release(context, desired, resource);
         let ended = self.pass(&release, resource).finalize().await.transpose();
         let is_done = ended.is_none();
         self.conclude(&release, resource, ended.unwrap_or_else(|| Ok(Update::Withdraw.into())));
@@ -122,13 +131,17 @@ impl Reconciler {
 
     /// Repairs whichever objects have changed, which often needs no request. Returns false if a whole pass is needed.
     pub async fn repair(&mut self, context: &Context, desired: &Desired, resource: &dyn Resource) -> bool {
-        if self.last.of(desired.generation).is_none() || self.awaits_objects {
+        let is_concerned = |catalog: Arc<Catalog>| self.used_capabilities.have_changed(&catalog);
+        if self.last.of(desired.generation).is_none()
+            || self.awaits_objects
+            || context.cluster.catalog().await.is_ok_and(is_concerned)
+        {
             return false;
         }
         if !self.monitor.any_has_changed() {
             return true;
         }
-        let release = Release::new(context, desired).watched(self.watches.clone(), resource.object());
+        let release = self.release(context, desired, resource);
         match self.pass(&release, resource).repair_only().await {
             Err(failure) if failure.is_outage() => {
                 let conclusion = self.retries.after_pass(Err(failure), true, Instant::now());
@@ -160,6 +173,10 @@ impl Reconciler {
         })
     }
 
+    fn release<'a>(&self, context: &'a Context, desired: &'a Desired, resource: &'a dyn Resource) -> Release<'a> {
+        Release::new(context, desired).watched(self.watches.clone(), self.remote_chart.clone(), resource.object())
+    }
+
     fn pass<'a>(&'a mut self, release: &'a Release<'a>, resource: &'a dyn Resource) -> Pass<'a> {
         let Self { last, monitor, retries, carryover, .. } = self;
         Pass { release, resource, last, monitor, retries, carryover }
@@ -170,6 +187,12 @@ impl Reconciler {
         let Conclusion { update, requeue_after, awaits_objects } =
             self.retries.after_pass(ended, is_described, Instant::now());
         (self.requeue, self.awaits_objects) = (requeue_after.map(|span| Instant::now() + span), awaits_objects);
+        let Policy { timeout, requires_pods, .. } = *release.desired.policy;
+        self.policy = Policy { timeout, requires_pods, ..Policy::default() };
+        if !self.retries.is_in_outage() {
+            self.used_capabilities = std::mem::take(&mut release.used_capabilities.lock());
+            self.remote_chart.drop_unrenewed();
+        }
         // A failure's cause is listened for only once it has been read, and it may have gone in between.
         if !self.retries.is_in_outage()
             && self.watches.listener.drop_unrenewed()

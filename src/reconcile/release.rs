@@ -1,17 +1,23 @@
 //! One release during one pass, and the resource that drives it.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+use super::capabilities::UsedCapabilities;
+use super::remote_chart::RemoteChart;
 use super::{Context, Desired};
 use crate::api::Owner;
 use crate::blocking::off_thread;
+use crate::cluster::Catalog;
 use crate::cluster::events::{self, Severity};
 use crate::failure::{Failure, Reason};
+use crate::manifest::text;
+use crate::memory::Arena;
 use crate::message::Scrubber;
 use crate::objects::{Object, Scope, Watches, hooks};
 use crate::storage::Record;
@@ -26,6 +32,9 @@ pub trait Resource: Sync {
 
     /// Whether the resource has the finalizer of the operator that served its kind before this one.
     fn has_previous_finalizer(&self) -> bool;
+
+    /// Whether the watch has shown another spec, or the resource's deletion, since the pass began.
+    fn has_changed(&self) -> bool;
 
     /// Whether the resource still has this uid, generation and shard. A watch may lag, and nothing is installed or
     /// deleted on the word of an outdated resource.
@@ -43,6 +52,12 @@ pub struct Release<'a> {
     pub scope: Scope,
     /// Learns every secret that the pass comes across.
     pub scrubber: Mutex<Scrubber>,
+    /// Learns what the pass depends on of the cluster's capabilities.
+    pub(super) used_capabilities: Mutex<UsedCapabilities>,
+    /// Earlier revisions that had values from a Secret, and whose records the scrubber has not been shown.
+    pub(super) unread_secrets: Mutex<BTreeSet<u32>>,
+    /// None for a single look, which fetches its chart and waits for it.
+    pub(super) remote_chart: Option<Arc<RemoteChart>>,
     /// The resource that Events are about. A single look records none.
     resource: Option<&'a Value>,
 }
@@ -63,17 +78,61 @@ impl<'a> Release<'a> {
             pins: context.pins(),
             watches: None,
         };
-        Self { context, desired, scope, scrubber: Mutex::default(), resource: None }
+        let mut scrubber = Scrubber::default();
+        let (id, Owner { kind, namespace, name, .. }) = (&desired.id, &desired.owner);
+        for name in [format!("release {id}"), format!("{kind} {namespace}/{name}"), desired.target_namespace.clone()] {
+            scrubber.learn_name(name);
+        }
+        Self {
+            context,
+            desired,
+            scope,
+            scrubber: Mutex::new(scrubber),
+            used_capabilities: Mutex::default(),
+            unread_secrets: Mutex::default(),
+            remote_chart: None,
+            resource: None,
+        }
     }
 
     /// The release for a pass, which is woken when anything that it reads changes.
-    pub(super) fn watched(mut self, watches: Watches, resource: &'a Value) -> Self {
-        (self.scope.watches, self.resource) = (Some(watches), Some(resource));
+    pub(super) fn watched(mut self, watches: Watches, remote_chart: Arc<RemoteChart>, resource: &'a Value) -> Self {
+        (self.scope.watches, self.remote_chart, self.resource) = (Some(watches), Some(remote_chart), Some(resource));
         self
     }
 
+    /// Text as it may leave the process. Messages stay as they are until then.
     pub fn scrub(&self, text: &str) -> String {
         self.scrubber.lock().scrub(text)
+    }
+
+    /// Learns the secrets of earlier revisions. Call it before live values are put into words, since someone may have put
+    /// an old one back. It costs a request for each such revision.
+    pub(super) async fn recall_earlier_secrets(&self) -> Result<(), Failure> {
+        let next = || self.unread_secrets.lock().last().copied();
+        while let Some(revision) = next() {
+            if let Some((_, Some(record))) = Arena::nested().run(self.scope.records().read(revision)).await? {
+                self.learn_secret_values(&record);
+            }
+            self.unread_secrets.lock().remove(&revision);
+        }
+        Ok(())
+    }
+
+    /// Takes each of a record's values for a secret, unless the spec has it too.
+    pub(super) fn learn_secret_values(&self, record: &Record) {
+        let (none, spec) = (Map::new(), self.desired.spec.as_ref());
+        let all = record.config.clone().unwrap_or_default().into();
+        self.scrubber.lock().learn_recorded_values(&all, spec.map_or(&none, |spec| &spec.values));
+    }
+
+    /// Learns the names, the secrets and the kinds of a manifest's documents.
+    pub(super) fn take_note_of(&self, documents: &[Value], catalog: &Catalog) {
+        let (mut scrubber, mut used) = (self.scrubber.lock(), self.used_capabilities.lock());
+        for document in documents {
+            scrubber.learn_object(document);
+            used.note(catalog, &format!("{}/{}", text(&document["apiVersion"]), text(&document["kind"])));
+        }
     }
 
     /// Writes one log line and one Event.
@@ -102,8 +161,8 @@ impl<'a> Release<'a> {
         let record = record.clone();
         let documents = off_thread(move || record.objects())
             .await?
-            .map_err(|error| Failure::new(Reason::InvalidManifest, error))?;
-        documents.iter().for_each(|document| self.scrubber.lock().learn_object(document));
+            .map_err(|error| Failure::of_input(error.is_limit(), Reason::InvalidManifest, error))?;
+        self.take_note_of(&documents, &*self.scope.catalog().await?);
         self.scope.place(documents, &crds).await
     }
 }

@@ -7,12 +7,14 @@ use std::time::Instant;
 use serde_json::{Map, Value};
 
 use super::Release;
+use super::capabilities::group_of;
 use super::inputs::{Resolved, chart_failure};
-use crate::blocking::off_thread;
-use crate::chart::{self, Capabilities, Chart, Rendered, Request, values};
+use crate::blocking::render_off_thread;
+use crate::chart::{self, Asked, Capabilities, Chart, Rendered, Request, values};
 use crate::cluster::Catalog;
 use crate::failure::{Failure, Reason};
 use crate::manifest::{self, Manifest, ObjectKey, manifest_hash};
+use crate::memory::{self, Arena, Charge};
 use crate::objects::lookup::{Answers, Log, Lookups};
 use crate::objects::{Object, definitions};
 use crate::plan::Stored;
@@ -29,6 +31,8 @@ pub struct Render {
     pub config: Map<String, Value>,
     pub snapshot: RenderSnapshot,
     pub secrecy: Secrecy,
+    /// Holds the memory that all of this takes.
+    pub _arena: Arena,
 }
 
 pub struct Circumstances {
@@ -100,57 +104,58 @@ impl<'a> Renderer<'a> {
     /// The present capabilities. A group whose discovery fails is taken to be as the pin has it.
     fn live_capabilities(&self) -> Capabilities {
         let Capabilities { kube_version, mut api_versions } = self.inputs.capabilities(&self.catalog);
-        let group =
-            |entry: &'_ str| entry.split('/').next().filter(|group| *group != "v1").unwrap_or_default().to_owned();
-        api_versions.extend(
-            self.stored.pin.render.api_versions.iter().filter(|entry| self.catalog.is_unsure(&group(entry))).cloned(),
-        );
+        let pinned = self.stored.pin.render.api_versions.iter();
+        api_versions.extend(pinned.filter(|entry| self.catalog.is_unsure(group_of(entry))).cloned());
+
         Capabilities { kube_version, api_versions }
     }
 
     pub async fn render(&self, circumstances: Circumstances) -> Result<Render, Failure> {
         let Circumstances { chance, revision, is_upgrade, capabilities, own_objects, deployed } = circumstances;
-        let (release, chart, key) = (self.release, self.inputs.chart.clone(), self.stored.pin.key);
+        let (release, key) = (self.release, self.stored.pin.key);
         let (name, namespace) = (release.scope.id.name.clone(), release.scope.target_namespace.clone());
-        let (built_in, config) =
-            (chart::Release { name, namespace, revision, is_upgrade }, self.inputs.values_for(&capabilities));
-        let lookups = self.lookups(own_objects, deployed);
-        let turn = release.context.render_turns.clone().acquire_owned().await;
+        let built_in = chart::Release { name, namespace, revision, is_upgrade };
+        let (inputs, asked, arena) = (self.inputs.clone(), Asked::default(), Arena::nested());
+        let lookups = self.lookups(own_objects, deployed, asked.clone());
         let began = Instant::now();
-        let (outcome, log) = off_thread(move || {
-            let _turn = turn;
-            let values = values::as_read_from_file(config.clone());
-            let request = Request {
-                release: &built_in,
-                values: &values,
-                capabilities: &capabilities,
-                chance: &chance,
-                lookup: &lookups,
-            };
-            let outcome = render_manifest(&chart, &request).map(|(manifest, rendered)| {
-                let all = manifest.documents.iter().chain(manifest.hooks.iter().map(|hook| &hook.document));
-                let documents = manifest::flatten(all.map(|document| document.object.clone()));
+        let rendering = render_off_thread(move || {
+            let render = || {
+                Charge::of(2 * memory::weigh_map(&inputs.values))?.keep();
+                let config = inputs.values_for(&capabilities, &lookups.asked);
+                let request = Request {
+                    release: &built_in,
+                    values: &values::as_read_from_file(config.clone()),
+                    capabilities: &capabilities,
+                    asked: &lookups.asked,
+                    chance: &chance,
+                    lookup: &lookups,
+                };
+                let (manifest, Rendered { notes, defaults, memo, .. }) = render_manifest(&inputs.chart, &request)?;
+                let all = || manifest.documents.iter().chain(manifest.hooks.iter().map(|hook| &hook.document));
+                // The record takes the text once as it is and once as JSON.
+                Charge::of(all().map(|document| memory::weigh(&document.object) + 2 * document.body.len()).sum())?
+                    .keep();
+                let documents = manifest::flatten(all().map(|document| document.object.clone()));
                 let Capabilities { kube_version, api_versions } = capabilities;
-                let (seed, clock, memo, hash) =
-                    (chance.seed, chance.now, rendered.memo, manifest_hash(&documents, &key));
                 let snapshot = RenderSnapshot {
-                    seed,
-                    clock,
+                    seed: chance.seed,
+                    clock: chance.now,
                     memo,
                     revision,
                     is_upgrade,
                     kube_version,
                     api_versions,
-                    hash,
+                    hash: manifest_hash(&documents, &key),
                     ..RenderSnapshot::default()
                 };
-                let (notes, defaults) = (rendered.notes, rendered.defaults);
-                Render { manifest, documents, notes, defaults, config, snapshot, secrecy: Secrecy::Nothing }
-            });
-            (outcome, lookups.log.into_inner())
-        })
-        .await?;
+                let (secrecy, _arena) = (inputs.secrecy, Arena::current());
+                Ok::<_, Failure>(Render { manifest, documents, notes, defaults, config, snapshot, secrecy, _arena })
+            };
+            (render(), lookups.log.into_inner())
+        });
+        let (outcome, log) = arena.run(rendering).await?;
         release.context.metrics.render_seconds.observe(began.elapsed().as_secs_f64());
+        release.used_capabilities.lock().note_questions(&self.catalog, &asked.take());
         log.secrets().for_each(|(_, secret)| release.scrubber.lock().learn_object(secret));
         match (outcome, &log.failure) {
             (Ok(render), _) => Ok(self.complete(render, &log)),
@@ -159,8 +164,14 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    fn lookups(&self, pinned: Option<BTreeMap<ObjectKey, Value>>, deployed: Option<Arc<Record>>) -> Lookups {
+    fn lookups(
+        &self,
+        pinned: Option<BTreeMap<ObjectKey, Value>>,
+        deployed: Option<Arc<Record>>,
+        asked: Asked,
+    ) -> Lookups {
         Lookups {
+            asked,
             scope: self.release.scope.clone(),
             catalog: self.catalog.clone(),
             answers: self.answers.clone(),
@@ -173,9 +184,8 @@ impl<'a> Renderer<'a> {
 
     /// Adds what the lookups saw to the snapshot. Only the render's output shows which objects are the release's own.
     fn complete(&self, mut render: Render, log: &Log) -> Render {
-        render.documents.iter().for_each(|document| self.release.scrubber.lock().learn_object(document));
+        self.release.take_note_of(&render.documents, &self.catalog);
         render.snapshot.own_apis = definitions::api_versions(&render.documents);
-        render.secrecy = self.inputs.secrecy;
         if !log.is_empty() {
             let mut own = self.keys(&render.documents);
             own.extend(self.stored.pin.inventory.keys().cloned());
@@ -198,7 +208,7 @@ impl<'a> Renderer<'a> {
 pub fn render_manifest(chart: &Chart, request: &Request<'_>) -> Result<(Manifest, Rendered), Failure> {
     let mut rendered = chart.render(request).map_err(chart_failure)?;
     let manifest = Manifest::from_files(std::mem::take(&mut rendered.files));
-    Ok((manifest.map_err(|error| Failure::new(Reason::InvalidManifest, error))?, rendered))
+    Ok((manifest.map_err(|error| Failure::of_input(error.is_limit(), Reason::InvalidManifest, error))?, rendered))
 }
 
 /// The live API versions, with those of the release's own CRDs as the pin has them. An API version stays if someone

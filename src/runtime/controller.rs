@@ -48,11 +48,12 @@ pub async fn lead(
             }
         }
         running.into_keys().for_each(|gone| controller.stop_workers(&gone, &HashSet::new()));
-        let cause = tokio::select! {
-            _ = catalogs.changed() => "the cluster's capabilities changed",
-            () = charts_changed.notified() => "the charts folder changed",
+        // A repair finds out without a request whether the change of capabilities concerns its release.
+        let (work, cause) = tokio::select! {
+            _ = catalogs.changed() => (Work::Repair, "the cluster's capabilities changed"),
+            () = charts_changed.notified() => (Work::Pass, "the charts folder changed"),
         };
-        controller.workers.lock().values().for_each(|worker| worker.queue.add(Work::Pass, Priority::Background, cause));
+        controller.workers.lock().values().for_each(|worker| worker.queue.add(work, Priority::Background, cause));
     }
 }
 
@@ -99,7 +100,8 @@ impl Controller {
         workers.remove(&owner);
         let queue = Arc::new(Queue::default());
         queue.offer(resource, from_list);
-        let task = Task::spawn(Worker::new(self.shared.clone(), kind.clone(), queue.clone()).run(owner.clone()));
+        let task =
+            Task::spawn(Worker::new(self.shared.clone(), kind.clone(), uid.clone(), queue.clone()).run(owner.clone()));
         workers.insert(owner, RunningWorker { uid, queue, _task: task });
     }
 

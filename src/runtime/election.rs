@@ -88,7 +88,7 @@ impl Election {
     /// Renews the Lease, or takes it if it may. Returns whether it is ours, or None if that couldn't be learnt.
     async fn round(&mut self, may_take: bool) -> Option<bool> {
         let limit = (self.duration / 2).clamp(Duration::from_secs(1), Duration::from_secs(10));
-        let outcome = tokio::time::timeout(limit, self.contend(may_take)).await;
+        let outcome = tokio::time::timeout(limit, self.contend(may_take)).await.inspect_err(|_| self.api.reconnect());
         match outcome.unwrap_or_else(|_| Err(ApiError::Unanswered("timed out".into()))) {
             Ok(ours) => {
                 self.failing = false;

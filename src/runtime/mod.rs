@@ -9,11 +9,13 @@ mod operator;
 mod queue;
 mod replica;
 mod resource;
+mod resource_text;
 mod status_pace;
 mod status_writer;
 mod turns;
 mod watched;
 mod worker;
 
+pub use fair::FairSemaphore;
 pub use operator::Operator;
 pub use replica::run;

@@ -1,5 +1,6 @@
 //! The latest state of one resource, and the work that is queued for it. Requests for the same work merge into one.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -7,7 +8,8 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use crate::cluster::watch;
+use super::resource_text::ResourceText;
+use crate::cluster::{json, watch};
 use crate::fields::{self, hash_of};
 use crate::manifest::text;
 use crate::reconcile::Trigger;
@@ -39,42 +41,67 @@ pub struct Queue {
 
 #[derive(Default)]
 struct State {
-    /// The resource as JSON text, which takes a tenth of the memory of its tree.
-    resource: Box<str>,
+    /// None while a large resource has had to be forgotten.
+    resource: Option<ResourceText>,
+    /// Whether the worker is at work, and so needs the resource whatever its size.
+    is_in_use: bool,
+    /// The resource's generation, and whether it is being deleted.
+    intent: (i64, bool),
     version: u64,
     /// A hash of everything in the resource but its status and finalizers.
-    stamp: u64,
+    stamp: Option<u64>,
     needs_repair: bool,
     pass_due: Option<Instant>,
     is_urgent: bool,
+    /// Whether the work that was last taken was urgent.
+    was_urgent: bool,
     /// What queued the work, for the debug log.
     cause: String,
 }
 
 impl Queue {
+    /// Null if the resource has been forgotten, until it is [offered](Self::offer) again.
     pub fn resource(&self) -> Value {
-        serde_json::from_str(&self.state.lock().resource).unwrap_or_default()
+        self.text().map(|text| json::read_object(text.as_bytes())).unwrap_or_default()
+    }
+
+    /// The memory that [`Self::resource`] takes. None if the resource has been forgotten.
+    pub fn weight(&self) -> Option<usize> {
+        self.text().map(|text| json::weight(text.as_bytes()))
+    }
+
+    fn text(&self) -> Option<Arc<str>> {
+        self.state.lock().resource.as_ref().map(|text| text.json.clone())
+    }
+
+    /// Whether the resource has had another generation, or has been deleted, since it was `earlier`.
+    pub fn has_changed_since(&self, earlier: &Value) -> bool {
+        self.state.lock().intent != intent_of(earlier)
     }
 
     /// Takes in a state of the resource, from the watch or from a request. An older state is believed only from a
     /// list, because the server may have been restored from a backup.
     pub fn offer(&self, mut resource: Value, from_list: bool) {
         let (version, metadata) = (watch::version_of(&resource), &resource["metadata"]);
-        let stamp = hash_of((
+        let stamp = Some(hash_of((
             ["generation", "labels", "annotations", "deletionTimestamp"].map(|name| &metadata[name]),
             &resource["spec"],
-        ));
+        )));
         let is_unseen = resource["status"]["observedGeneration"] != metadata["generation"]
             || !metadata["deletionTimestamp"].is_null();
         keep_only_spec_writer(&mut resource);
-        let mut state = self.state.lock();
-        if version != 0 && (version == state.version || version < state.version && !from_list) {
+        let (text, mut state) = (ResourceText::of(&resource), self.state.lock());
+        let is_known = version != 0 && version == state.version;
+        if is_known && state.resource.is_some() || version != 0 && version < state.version && !from_list {
             return;
         }
-        let (is_first, has_changed) = (state.resource.is_empty(), state.stamp != stamp);
-        (state.resource, state.version, state.stamp) = (resource.to_string().into(), version, stamp);
+        let (is_first, has_changed) = (state.stamp.is_none(), state.stamp != stamp);
+        state.resource = Some(text).filter(|text| text.may_stay || state.is_in_use);
+        (state.version, state.stamp, state.intent) = (version, stamp, intent_of(&resource));
         drop(state);
+
         match (is_first, has_changed) {
+            _ if is_known => {}
             (true, _) if from_list && !is_unseen => self.add(Work::Pass, Priority::Background, "the operator started"),
             (_, true) => self.add(Work::Pass, Priority::Urgent, "the resource changed"),
             (_, false) => self.add(Work::Repair, Priority::Background, "the resource's status changed"),
@@ -89,6 +116,7 @@ impl Queue {
         let debounced = Instant::now() + DEBOUNCE;
         match trigger {
             Trigger::ObjectChanged => self.add(Work::Repair, Priority::Urgent, cause),
+            Trigger::ChartChanged => self.add(Work::Pass, Priority::Urgent, cause),
             Trigger::InputChanged => self.add_at(Work::Pass, debounced, Priority::Urgent, cause),
             Trigger::InputUnsure => self.add_at(Work::Pass, debounced, Priority::Background, cause),
         }
@@ -150,10 +178,28 @@ impl Queue {
     pub fn take(&self) -> (Work, String) {
         let mut state = self.state.lock();
         let is_pass = state.pass_due.take_if(|due| *due <= Instant::now()).is_some();
-        state.needs_repair = false;
+        (state.needs_repair, state.is_in_use, state.was_urgent) = (false, true, state.is_urgent);
         state.is_urgent &= state.pass_due.is_some();
         (if is_pass { Work::Pass } else { Work::Repair }, state.cause.clone())
     }
+
+    /// Queues a pass in place of the repair that was last taken, with the same priority.
+    pub fn escalate(&self) {
+        let priority = if self.state.lock().was_urgent { Priority::Urgent } else { Priority::Background };
+        self.add(Work::Pass, priority, "a repair wasn't enough");
+    }
+
+    /// Notes that the work which was last taken is over.
+    pub fn done(&self) {
+        let mut state = self.state.lock();
+        state.is_in_use = false;
+        state.resource.take_if(|text| !text.may_stay);
+    }
+}
+
+fn intent_of(resource: &Value) -> (i64, bool) {
+    let metadata = &resource["metadata"];
+    (metadata["generation"].as_i64().unwrap_or_default(), !metadata["deletionTimestamp"].is_null())
 }
 
 fn keep_only_spec_writer(resource: &mut Value) {

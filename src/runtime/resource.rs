@@ -92,6 +92,10 @@ impl Resource for ServedResource<'_> {
         self.kind.previous_finalizer().is_some_and(|name| has_finalizer(&self.object, name))
     }
 
+    fn has_changed(&self) -> bool {
+        self.queue.has_changed_since(&self.object)
+    }
+
     fn is_current(&self) -> BoxFuture<'_, Result<bool, Failure>> {
         async { Ok(self.read_if_current().await?.is_some()) }.boxed()
     }

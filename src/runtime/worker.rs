@@ -1,29 +1,34 @@
 //! One resource's worker. It sleeps until work is queued, takes its turn, and does no more than that work needs.
 
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use futures::FutureExt;
 use serde_json::Value;
 use tokio::time::Instant;
 use tracing::Instrument;
 
-use super::queue::{Priority, Queue, Work};
+use super::queue::{Queue, Work};
 use super::resource::ServedResource;
 use super::status_writer::StatusWriter;
 use super::turns::Turns;
 use super::watched::Watched;
 use super::{Operator, children};
 use crate::api::Owner;
+use crate::cluster::Catalog;
 use crate::cluster::events::{self, Severity};
 use crate::cluster::subscriptions::Listener;
 use crate::failure::Failure;
 use crate::kinds::{DesiredState, OtherOperator, ResourceKind, Surroundings};
+use crate::memory::Arena;
 use crate::metrics::Share;
 use crate::plan::retry::Retries;
 use crate::plan::status::Report;
 use crate::plan::{Conclusion, LastOutcome, Outcome, Update};
 use crate::reconcile::{ClusterWatches, Desired, Reconciler, Resource, Trigger};
+
+/// A pass holds the resource, its typed spec, and the answer to a write of it.
+const COPIES_OF_RESOURCE: usize = 3;
 
 /// What the workers of one term of leadership share.
 pub struct Shared {
@@ -46,6 +51,7 @@ impl Shared {
 pub struct Worker {
     shared: Arc<Shared>,
     kind: Arc<dyn ResourceKind>,
+    uid: Value,
     queue: Arc<Queue>,
     /// One for each release, in the order of [`DesiredState::releases`].
     releases: Vec<Reconciler>,
@@ -57,6 +63,8 @@ pub struct Worker {
     /// The outcome and the retries of the work on the resource itself, apart from its releases.
     last: LastOutcome,
     retries: Retries,
+    /// What the cluster served when the last pass began.
+    catalog: Weak<Catalog>,
     /// When the last pass began. That pass has seen to whatever was due before.
     began: Instant,
     requeue: Option<Instant>,
@@ -64,7 +72,7 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn new(shared: Arc<Shared>, kind: Arc<dyn ResourceKind>, queue: Arc<Queue>) -> Self {
+    pub fn new(shared: Arc<Shared>, kind: Arc<dyn ResourceKind>, uid: Value, queue: Arc<Queue>) -> Self {
         let woken = queue.clone();
         let listener = shared.watches.subscriptions.listener(Arc::new(move |notice| {
             let (trigger, cause) = Trigger::of(notice);
@@ -73,7 +81,9 @@ impl Worker {
         Self {
             shared,
             kind,
+            uid,
             queue,
+            catalog: Weak::new(),
             releases: Vec::new(),
             listener,
             watched: Watched::default(),
@@ -99,13 +109,17 @@ impl Worker {
             let ((work, cause), began) = (queue.take(), Instant::now());
             span.in_scope(|| tracing::debug!(?work, cause, "woken"));
             // The future is boxed, so that a worker at rest doesn't hold the memory of a pass.
-            let working = AssertUnwindSafe(Box::pin(self.work(work).instrument(span.clone()))).catch_unwind();
+            let working = AssertUnwindSafe(Box::pin(
+                Arena::open(&owner.namespace).run(self.work(&owner, work)).instrument(span.clone()),
+            ))
+            .catch_unwind();
             status_due = shared.turns.run(&owner.namespace, turn, working).await.unwrap_or_else(|_| {
                 span.in_scope(|| tracing::error!("the pass failed by a defect of the operator; trying again"));
                 self.last = LastOutcome::default();
                 self.retries.after_pass(Err(Failure::internal("")), true, Instant::now());
                 None
             });
+            queue.done();
             metrics.reconcile_seconds.observe(began.elapsed().as_secs_f64());
             metrics.reconciles.inc();
         }
@@ -118,20 +132,44 @@ impl Worker {
     }
 
     /// Returns when status should next be worked out, if nothing changes.
-    async fn work(&mut self, work: Work) -> Option<Instant> {
+    async fn work(&mut self, owner: &Owner, work: Work) -> Option<Instant> {
         let (shared, kind, queue) = (self.shared.clone(), self.kind.clone(), self.queue.clone());
         let context = &shared.operator.context;
-        let resource = ServedResource { context, kind: &*kind, queue: &queue, object: queue.resource() };
         if work == Work::Pass {
             self.began = Instant::now();
+        }
+        let object = match self.load(owner).await {
+            Ok(object) => object?,
+            Err(failure) => {
+                self.retries.after_pass(Err(failure), true, Instant::now());
+                return None;
+            }
+        };
+        let resource = ServedResource { context, kind: &*kind, queue: &queue, object };
+        if work == Work::Pass {
             let ended = self.pass(&resource).await;
             self.conclude(&resource, ended);
         } else if !self.repair(&resource).await {
             // A pass needs another kind of turn than a repair has.
-            queue.add(Work::Pass, Priority::Urgent, "a repair wasn't enough");
+            queue.escalate();
             return None;
         }
         self.publish(&resource).await
+    }
+
+    /// The resource's latest state, once there is memory for it. None if it is gone.
+    async fn load(&self, owner: &Owner) -> Result<Option<Value>, Failure> {
+        let cluster = &self.shared.operator.context.cluster;
+        if self.queue.weight().is_none()
+            && let Some(kind) = self.kind.served_as(&*cluster.catalog().await?)
+            && let Some(resource) = cluster.api.get(&kind.path(&owner.namespace, &owner.name)).await?
+            && resource["metadata"]["uid"] == self.uid
+        {
+            self.queue.offer(resource, true);
+        }
+        let Some(weight) = self.queue.weight() else { return Ok(None) };
+        Arena::current().hold(COPIES_OF_RESOURCE * weight).await?;
+        Ok(Some(self.queue.resource()))
     }
 
     fn desired(&self, resource: &ServedResource<'_>) -> Result<DesiredState, Failure> {
@@ -141,6 +179,7 @@ impl Worker {
 
     async fn pass(&mut self, resource: &ServedResource<'_>) -> Result<Conclusion, Failure> {
         let context = resource.context;
+        self.catalog = Arc::downgrade(&context.cluster.catalog().await?);
         self.watched = Watched::read(context, &self.listener, self.kind.watches(&resource.object)).await?;
         let DesiredState { releases, children, other_operator } = self.desired(resource)?;
         if !releases.iter().all(|release| context.settings.serves(release)) {
@@ -194,7 +233,11 @@ impl Worker {
     async fn repair(&mut self, resource: &ServedResource<'_>) -> bool {
         let lacks_finalizer =
             !resource.is_deleted() && !resource.has_finalizer() && self.releases.iter().any(Reconciler::has_objects);
+        let is_same_catalog = |catalog| self.catalog.ptr_eq(&Arc::downgrade(&catalog));
+        let may_be_mended = self.last.has_failed(resource.generation())
+            && !resource.context.cluster.catalog().await.is_ok_and(is_same_catalog);
         if self.last.of(resource.generation()).is_none()
+            || may_be_mended
             || lacks_finalizer
             || self.kind.watches(&resource.object) != self.watched.selections
         {

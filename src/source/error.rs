@@ -1,7 +1,7 @@
 //! Why a source gives no chart. No message holds credentials, a URL's query, or anything from a response's body.
 
-use crate::chart;
-use crate::failure::{Failure, Reason, Retry};
+use crate::failure::{Failure, Reason};
+use crate::{chart, memory};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -42,7 +42,7 @@ impl Error {
 
     /// Whether it may go away with no change to the resource or the chart, so that an early retry is worth it.
     pub fn is_passing(&self) -> bool {
-        self.reason().handling().retry != Retry::OnChange
+        matches!(self, Self::Unauthorized(_) | Self::Unavailable(_))
     }
 
     /// For an address that must exist, where a 404 shows a fault of the server and not that a chart is missing.
@@ -62,5 +62,11 @@ impl Error {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self::new(error.reason(), error)
+    }
+}
+
+impl From<memory::Error> for Error {
+    fn from(error: memory::Error) -> Self {
+        Self::Limit(error.to_string())
     }
 }

@@ -13,7 +13,5 @@ mod wanted;
 
 pub use error::Error;
 pub use local::{Local, bundled};
-#[cfg_attr(not(test), expect(unused_imports, reason = "the controller does not subscribe yet"))]
-pub use remote::Subscription;
-pub use remote::{Credentials, Remote, Repository, install_tls_provider};
+pub use remote::{Credentials, Remote, Repository, Subscription, install_tls_provider};
 pub use wanted::Wanted;

@@ -13,7 +13,11 @@ use flate2::read::GzDecoder;
 use flate2::write::DeflateEncoder;
 use flate2::{Compression, Crc};
 use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
+
+use crate::memory::{self, Charge};
+use crate::yaml;
 
 /// Unpacking stops here. The limit is twice what one render may put out, so no record of ours reaches it.
 const UNPACKED_LIMIT: u64 = 256 << 20;
@@ -38,10 +42,35 @@ pub fn pack(data: &[u8], recurring: &[u8]) -> io::Result<Vec<u8>> {
     Ok([&HEADER[..], &pieces, &LAST_BLOCK, &crc.sum().to_le_bytes(), &crc.amount().to_le_bytes()].concat())
 }
 
-pub fn unpack(packed: &[u8]) -> io::Result<Vec<u8>> {
-    let mut data = Vec::new();
-    GzDecoder::new(packed).take(UNPACKED_LIMIT).read_to_end(&mut data)?;
-    Ok(data)
+/// Returns None for data that isn't gzip. The result stays charged.
+fn unpack(packed: &[u8]) -> Result<Option<Vec<u8>>, memory::Error> {
+    let (mut decoder, mut data, mut charge) =
+        (GzDecoder::new(packed).take(UNPACKED_LIMIT), Vec::new(), Charge::default());
+    loop {
+        let room = data.len().max(4 * packed.len()).max(1 << 10);
+        charge.add(room)?;
+        data.reserve_exact(room);
+        match (&mut decoder).take(room as u64).read_to_end(&mut data) {
+            Ok(length) if length == room => {}
+            Ok(_) => break,
+            Err(_) => return Ok(None),
+        }
+    }
+    charge.keep();
+    Ok(Some(data))
+}
+
+/// Reads JSON that may be compressed, and that has values or objects somewhere inside it. Returns None if it is damaged.
+/// The result stays charged.
+pub fn read_json<T: DeserializeOwned>(stored: &[u8]) -> Result<Option<T>, memory::Error> {
+    let (read, charge) = memory::scope(|| {
+        let unpacked = unpack(stored)?;
+        let json = unpacked.as_deref().unwrap_or(stored);
+        let charge = Charge::of(memory::measure_json(json).bytes)?;
+        Ok::<_, memory::Error>((yaml::read_json_within(json, 2 * yaml::MAX_DEPTH).ok(), charge))
+    })?;
+    charge.keep();
+    Ok(read)
 }
 
 /// Compresses `data` into deflate blocks that end on a whole byte and refer to no earlier data. Such pieces can be joined
@@ -88,7 +117,10 @@ mod tests {
         for chart in [numbers(7), numbers(11), numbers(7), String::new()] {
             for (before, after) in [("", ""), ("0714212835", "0714212835"), ("head", &numbers(13))] {
                 let text = format!("{before}{chart}{after}");
-                assert_eq!(unpack(&pack(text.as_bytes(), chart.as_bytes()).unwrap()).unwrap(), text.as_bytes());
+                assert_eq!(
+                    unpack(&pack(text.as_bytes(), chart.as_bytes()).unwrap()).unwrap().unwrap(),
+                    text.as_bytes()
+                );
             }
         }
     }

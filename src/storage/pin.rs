@@ -8,9 +8,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::gzip::{pack, unpack};
+use super::gzip::{pack, read_json};
 use crate::api::Owner;
 use crate::api::status::Cause;
+use crate::failure::{Failure, Reason};
 use crate::manifest::ObjectKey;
 use crate::template::Chance;
 
@@ -209,18 +210,21 @@ impl Pin {
 
     /// Returns None for a damaged pin, which counts as lost. A pin from a later version of the operator is an error,
     /// so that it isn't overwritten.
-    pub fn decode(stored: &[u8]) -> Result<Option<Self>, String> {
+    pub fn decode(stored: &[u8]) -> Result<Option<Self>, Failure> {
         #[derive(Deserialize)]
         struct Head {
             format: u32,
         }
-        let Ok(json) = unpack(stored) else { return Ok(None) };
-        match serde_json::from_slice(&json) {
-            Ok(Head { format }) if format > FORMAT => {
-                Err(format!("it has format {format}, and this version of the operator reads up to {FORMAT}"))
-            }
-            _ => Ok(serde_json::from_slice(&json).ok()),
+        let pin = read_json::<Self>(stored)?;
+        let format = match &pin {
+            Some(pin) => Some(pin.format),
+            None => read_json::<Head>(stored)?.map(|head| head.format),
+        };
+        if let Some(format) = format.filter(|format| *format > FORMAT) {
+            let problem = format!("it has format {format}, and this version of the operator reads up to {FORMAT}");
+            return Err(Failure::new(Reason::UnknownFormat, problem));
         }
+        Ok(pin)
     }
 }
 
@@ -238,7 +242,7 @@ mod tests {
     #[test]
     fn a_later_format_is_refused_and_a_damaged_one_counts_as_lost() {
         let later = pack(serde_json::json!({"format": FORMAT + 1}).to_string().as_bytes(), &[]).unwrap();
-        assert!(Pin::decode(&later).err().unwrap().contains("format 2"));
+        assert!(Pin::decode(&later).err().unwrap().message.contains("format 2"));
         assert!(Pin::decode(b"junk").unwrap().is_none());
     }
 }

@@ -34,8 +34,7 @@ impl Pins {
         let metadata = secret["metadata"].clone();
         let stored = BASE64_STANDARD.decode(text(&secret["data"]["pin"])).unwrap_or_default();
         let pin = off_thread(move || Pin::decode(&stored)).await?;
-        let pin =
-            pin.map_err(|problem| Failure::new(Reason::UnknownFormat, format!("the Secret {name}: {problem}")))?;
+        let pin = pin.map_err(|failure| failure.about(format_args!("the Secret {name}")))?;
         Ok((PinSecret { api: self.api.tersely(), namespace: self.namespace.clone(), name, metadata }, pin))
     }
 

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use super::gzip::{pack, unpack};
+use super::gzip::{pack, read_json};
 use super::pin::{Action, HookRun};
 use crate::manifest::{self, Manifest};
-use crate::yaml;
+use crate::{memory, yaml};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -230,10 +230,7 @@ impl Record {
     }
 
     /// Returns None for a record that Helm couldn't read either.
-    pub fn decode(stored: &[u8]) -> Option<Self> {
-        let bytes = BASE64_STANDARD.decode(stored).ok()?;
-        // Helm also reads a record that isn't compressed.
-        let json = if bytes.starts_with(&[0x1f, 0x8b]) { unpack(&bytes).ok()? } else { bytes };
-        serde_json::from_slice(&json).ok()
+    pub fn decode(stored: &[u8]) -> Result<Option<Self>, memory::Error> {
+        read_json(&BASE64_STANDARD.decode(stored).unwrap_or_default())
     }
 }

@@ -10,7 +10,7 @@ use crate::blocking::off_thread;
 use crate::cluster::{Api, ApiError, Kind, Selection};
 use crate::failure::Failure;
 use crate::fields;
-use crate::manifest::{items, text};
+use crate::manifest::text;
 
 /// Names the owning resource on Helm's records, in case the pin is lost. Its value is [`Owner::label`].
 pub const OWNER_LABEL: &str = "evenkeel.dev/owner";
@@ -53,7 +53,7 @@ impl Records<'_> {
     }
 
     fn head(&self, secret: &Value) -> Result<Head, Failure> {
-        Head::of(&self.id, secret).ok_or_else(|| Failure::transient("the server answered with another object"))
+        Head::of(self.id, secret).ok_or_else(|| Failure::transient("the server answered with another object"))
     }
 
     fn selection(&self) -> Selection {
@@ -62,7 +62,7 @@ impl Records<'_> {
     }
 
     fn heads_of(&self, secrets: &[Value]) -> Vec<Head> {
-        secrets.iter().filter_map(|secret| Head::of(&self.id, secret)).collect()
+        secrets.iter().filter_map(|secret| Head::of(self.id, secret)).collect()
     }
 
     /// Lists the records' metadata. To answer this, the server may decode every Secret in the namespace.
@@ -72,17 +72,17 @@ impl Records<'_> {
 
     /// As [`Self::heads`], but from the server's cache. The answer is no older than the Secret with this resource version.
     pub async fn cached_heads(&self, not_older_than: Option<&str>) -> Result<Vec<Head>, Failure> {
-        let list = self.api.cached_metadata(&self.selection(), not_older_than.unwrap_or("0")).await?;
-        Ok(self.heads_of(items(&list["items"])))
+        Ok(self.heads_of(&self.api.cached_metadata(&self.selection(), not_older_than.unwrap_or("0")).await?))
     }
 
     /// Reads one revision. Its record is None if it can't be decoded, or names another release or revision.
     pub async fn read(&self, revision: u32) -> Result<Option<(Head, Option<Record>)>, Failure> {
         let Some(secret) = self.api.get(&self.path(revision)).await? else { return Ok(None) };
         let mut head = self.head(&secret)?;
-        let decode = move || Record::decode(&BASE64_STANDARD.decode(text(&secret["data"]["release"])).ok()?);
+        let decode =
+            move || Record::decode(&BASE64_STANDARD.decode(text(&secret["data"]["release"])).unwrap_or_default());
         let record =
-            off_thread(decode).await?.filter(|record| record.version == revision && record.name == self.id.name);
+            off_thread(decode).await??.filter(|record| record.version == revision && record.name == self.id.name);
         // Helm finds records by their status label and shows their status field, so both must say "deployed".
         if let Some(record) = record.as_ref().filter(|_| head.status == RecordStatus::Deployed) {
             head.status = record.info.status;

@@ -5,6 +5,7 @@
 //! The process's memory budget is charged with the most that the render has needed so far.
 
 use std::cell::{Cell, RefCell};
+use std::sync::Weak;
 use std::time::Duration;
 
 use rustix::time::{ClockId, clock_gettime};
@@ -18,6 +19,8 @@ pub const MAX_MEMORY: usize = 512 * MIB;
 pub const MAX_INCLUDES: usize = 1000;
 /// Processor time of the render's own thread. Waiting for a core or for a lookup doesn't count.
 pub const MAX_TIME: Duration = Duration::from_secs(30);
+/// A render looks this often whether it is still wanted.
+const CHECK_GAP: Duration = Duration::from_millis(100);
 /// How deep a value may be where it is printed, copied, compared or serialised: twice what values may bring in.
 pub const MAX_VALUE_DEPTH: usize = 1000;
 
@@ -34,6 +37,16 @@ thread_local! {
     static PEAKS: [Cell<usize>; 3] = const { [const { Cell::new(usize::MAX) }; 3] };
     /// The sum of `PEAKS`.
     static CHARGE: RefCell<Charge> = RefCell::default();
+    /// See [`while_wanted`].
+    static INTEREST: RefCell<Option<Weak<()>>> = const { RefCell::new(None) };
+}
+
+/// Runs `work`, whose renders fail soon after the last strong reference behind `interest` is dropped.
+pub fn while_wanted<T>(interest: Weak<()>, work: impl FnOnce() -> T) -> T {
+    let outer = INTEREST.replace(Some(interest));
+    let result = work();
+    INTEREST.set(outer);
+    result
 }
 
 #[derive(Clone, Copy)]
@@ -66,13 +79,13 @@ fn reset_peaks(bytes: usize) {
 #[derive(Clone, Copy)]
 struct Deadline {
     processor: Duration,
-    /// The earliest moment at which the thread's processor time can reach `processor`.
+    /// The moment of the next check, before which the thread's processor time can't reach `processor`.
     wall: Duration,
 }
 
 /// Runs `render` within the limits, on a stack of its own. `time` is processor time.
 pub fn confine<T>(time: Duration, render: impl FnOnce() -> Result<T>) -> Result<T> {
-    let deadline = Deadline { processor: processor_time() + time, wall: wall_time() + time };
+    let deadline = Deadline { processor: processor_time() + time, wall: wall_time() + time.min(CHECK_GAP) };
     let (held, deadline) = (HELD.replace(0), DEADLINE.replace(deadline));
     reset_peaks(0);
     let outcome = memory::with_stack(STACK, || {
@@ -108,7 +121,10 @@ fn is_out_of_time() -> bool {
         return false;
     }
     let Some(left) = deadline.processor.checked_sub(processor_time()) else { return true };
-    DEADLINE.set(Deadline { wall: now + left, ..deadline });
+    if INTEREST.with_borrow(|interest| interest.as_ref().is_some_and(|interest| interest.strong_count() == 0)) {
+        return true;
+    }
+    DEADLINE.set(Deadline { wall: now + left.min(CHECK_GAP), ..deadline });
     false
 }
 

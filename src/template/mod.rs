@@ -21,7 +21,7 @@ mod value;
 pub mod version;
 
 pub use self::handlebars::HANDLEBARS_SUFFIX;
-pub use budget::{Held, reserve};
+pub use budget::{Held, reserve, while_wanted};
 pub use call::Method;
 pub use chance::Chance;
 pub use context::{Lookup, NoCluster};

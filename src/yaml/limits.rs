@@ -11,7 +11,7 @@ pub(super) const MAX_MEMORY: usize = 512 << 20;
 
 /// The most memory that the values files of one reader may take, apart from their text. A render copies values several
 /// times over.
-pub(super) const MAX_VALUES_MEMORY: usize = 64 << 20;
+pub const MAX_VALUES_MEMORY: usize = 64 << 20;
 
 /// Indentation makes text grow with its depth, so the output has a bound of its own: that of a whole render.
 pub(super) const MAX_OUTPUT: usize = 128 << 20;

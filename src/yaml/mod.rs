@@ -21,8 +21,8 @@ mod write;
 mod write_text;
 
 pub use error::Error;
-pub use json::{json_deserializer, read_json};
-pub use limits::{MAX_BYTES, MAX_DEPTH};
+pub use json::{json_deserializer, read_json, read_json_within};
+pub use limits::{MAX_BYTES, MAX_DEPTH, MAX_VALUES_MEMORY};
 #[cfg(test)]
 pub use read::read_object;
 pub use read::{Reader, decode, read, read_objects, read_values};

@@ -8,7 +8,7 @@ use super::lease;
 use super::spec::{self, IstioCniSpec, IstioCniStatus, Profile};
 use crate::api::policy::{AdoptionPolicy, Policy};
 use crate::api::status::{READY, RECONCILED, Status, Truth};
-use crate::chart::{Capabilities, values};
+use crate::chart::values;
 use crate::cluster::Selection;
 use crate::failure::Failure;
 use crate::kinds::kind::spec_of;
@@ -109,8 +109,8 @@ fn drop_unset(values: &mut Map<String, Value>) {
     });
 }
 
-fn detect_platform(values: &mut Map<String, Value>, capabilities: &Capabilities) {
-    if capabilities.api_versions.contains("operator.openshift.io/v1/OpenShiftAPIServer")
+fn detect_platform(values: &mut Map<String, Value>, serves: &dyn Fn(&str) -> bool) {
+    if serves("operator.openshift.io/v1/OpenShiftAPIServer")
         && let Some(Value::Object(global)) = values.get_mut("global")
         && global.get("platform").is_none_or(|platform| platform == "")
     {

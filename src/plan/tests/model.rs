@@ -215,6 +215,7 @@ impl World {
             repair_failure: None,
             verified: None,
             blocked_attempt: None,
+            chart_pending_for: Default::default(),
         };
         let deployed = stored.newest().filter(|head| head.status == RecordStatus::Deployed);
         let deployed_hash = deployed.map(|head| self.manifest(head.revision));

@@ -85,6 +85,7 @@ fn facts(stored: &Stored) -> Facts<'_> {
         repair_failure: None,
         verified: None,
         blocked_attempt: None,
+        chart_pending_for: Default::default(),
     }
 }
 

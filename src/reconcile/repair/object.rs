@@ -136,6 +136,7 @@ impl Checker<'_> {
         let live = claimed.as_ref().unwrap_or(live);
         let differences = if mode == DriftMode::Disabled { Vec::new() } else { self.differences(check, live).await? };
         let paths: Vec<String> = differences.iter().map(|difference| difference.path.to_string()).collect();
+        paths.iter().for_each(|path| release.scrubber.lock().learn_name(path.clone()));
         let disputed = paths.iter().map(String::as_str).filter(|_| mode == DriftMode::Repair);
         self.fights.observe(key, &Vec::from_iter(disputed.chain(needs_claim.then_some(MARKS))));
         if differences.is_empty() {
@@ -155,6 +156,7 @@ impl Checker<'_> {
         }
         let request =
             ApplyRequest { contested: contested.into_iter().map(|field| field.path).collect(), ..check.request() };
+        release.recall_earlier_secrets().await?;
         let message = format!("{key} {}{}", explain::fields(release, key, &due, check.secrecy), changed_by(live, &due));
         self.repair(request, &Vec::from_iter(due.into_iter().map(|field| field.path)), message).await
     }

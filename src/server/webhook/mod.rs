@@ -14,21 +14,28 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::json;
+use serde_json::value::RawValue;
 use tokio::net::TcpListener;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 use tokio_rustls::TlsAcceptor;
 use url::Url;
 
 use self::registration::TIMEOUT;
 use self::review::Ruling;
 use super::listener::accept;
+use crate::cluster::json;
 use crate::cluster::watch::Task;
-use crate::runtime::Operator;
+use crate::memory::Arena;
+use crate::runtime::{FairSemaphore, Operator};
 
 /// A review holds a resource twice, and the server takes 3 MiB for one.
 const LARGEST_REVIEW: usize = 8 << 20;
-const REVIEWS_AT_ONCE: usize = 4;
+const REVIEWS_AT_ONCE: usize = 16;
+const REVIEWS_OF_ONE_NAMESPACE: usize = 4;
+/// A review holds the resource, its typed spec and its values side by side.
+const COPIES_OF_RESOURCE: usize = 3;
 
 pub struct Webhook {
     pub listener: TcpListener,
@@ -45,7 +52,7 @@ impl Webhook {
 
     async fn serve(self, operator: Arc<Operator>, awaits_certificate: Arc<AtomicBool>) {
         let (publish, mut tls) = watch::channel(None);
-        let turns = Arc::new(Semaphore::new(REVIEWS_AT_ONCE));
+        let turns = Arc::new(FairSemaphore::new(REVIEWS_AT_ONCE, REVIEWS_OF_ONE_NAMESPACE));
         let serving = async {
             loop {
                 let stream = accept(&self.listener).await;
@@ -75,27 +82,62 @@ impl Webhook {
     }
 }
 
+/// The parts of an AdmissionReview that are used. The resources stay text until the review has its turn.
+#[derive(Deserialize)]
+struct AdmissionReview<'a> {
+    #[serde(borrow)]
+    request: AdmissionRequest<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct AdmissionRequest<'a> {
+    uid: String,
+    #[serde(default)]
+    namespace: String,
+    #[serde(borrow)]
+    user_info: Option<&'a RawValue>,
+    object: Option<&'a RawValue>,
+    old_object: Option<&'a RawValue>,
+}
+
+async fn read_body(mut body: Limited<Incoming>, arena: &Arena) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    while let Some(frame) = body.frame().await {
+        let data = frame.ok()?.into_data().unwrap_or_default();
+        arena.hold(2 * data.len()).await.ok()?;
+        bytes.extend_from_slice(&data);
+    }
+    Some(bytes)
+}
+
+async fn rule_on(operator: &Operator, turns: &FairSemaphore, request: &AdmissionRequest<'_>) -> Option<Ruling> {
+    let _turn = turns.acquire(&request.namespace).await;
+    let texts =
+        [request.object, request.old_object, request.user_info].map(|raw| raw.map_or("null", RawValue::get).as_bytes());
+    Arena::current().hold(COPIES_OF_RESOURCE * texts.map(json::weight).iter().sum::<usize>()).await.ok()?;
+    let [resource, old, caller] = texts.map(json::read_object);
+    Some(review::review(operator, &resource, &old, &caller).await)
+}
+
+/// Every wait in here has a deadline, at which the review ends and its render is stopped.
 async fn answer(
     operator: Arc<Operator>,
-    turns: Arc<Semaphore>,
+    turns: Arc<FairSemaphore>,
     request: Request<Incoming>,
 ) -> Result<Response<String>, Infallible> {
-    let body = tokio::time::timeout(TIMEOUT, Limited::new(request.into_body(), LARGEST_REVIEW).collect()).await;
-    let review = body.ok().and_then(Result::ok).and_then(|body| serde_json::from_slice::<Value>(&body.to_bytes()).ok());
-    let Some(request) = review.and_then(|mut review| review.get_mut("request").map(Value::take)) else {
+    // Whose request this is can't be known before it has been read.
+    let (deadline, for_body) = (tokio::time::Instant::now() + TIMEOUT * 4 / 5, Arena::open(""));
+    let reading = read_body(Limited::new(request.into_body(), LARGEST_REVIEW), &for_body);
+    let body = tokio::time::timeout_at(deadline, reading).await.ok().flatten().unwrap_or_default();
+    let Ok(AdmissionReview { request }) = serde_json::from_slice(&body) else {
         let mut response = Response::new("expected an AdmissionReview\n".into());
         *response.status_mut() = StatusCode::BAD_REQUEST;
         return Ok(response);
     };
-    let uid = request["uid"].clone();
-    let ruling = async {
-        // A render can't be cancelled, so it keeps its turn after the caller has been answered.
-        let turn = turns.acquire_owned().await.ok();
-        let reviewing = tokio::spawn(async move { (review::review(&operator, &request).await, turn).0 });
-        reviewing.await.ok()
-    };
+    let (uid, ruling) = (&request.uid, Arena::open(&request.namespace).run(rule_on(&operator, &turns, &request)));
     let too_slow = || Ruling::Allow(vec!["the chart couldn't be checked in time".into()]);
-    let verdict = match tokio::time::timeout(TIMEOUT * 4 / 5, ruling).await.ok().flatten().unwrap_or_else(too_slow) {
+    let verdict = match tokio::time::timeout_at(deadline, ruling).await.ok().flatten().unwrap_or_else(too_slow) {
         Ruling::Allow(warnings) => json!({"uid": uid, "allowed": true, "warnings": warnings}),
         Ruling::Deny(message) => json!({"uid": uid, "allowed": false, "status": {"code": 400, "message": message}}),
     };

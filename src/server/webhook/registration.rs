@@ -17,8 +17,9 @@ use super::authority::Authorities;
 use crate::cluster::watch::{self, Start};
 use crate::cluster::{Catalog, Kind, Selection};
 use crate::failure::{Failure, Retry};
-use crate::fields::drift;
-use crate::manifest::text;
+use crate::fields::{ceded, drift};
+use crate::manifest::{ObjectKey, items, text};
+use crate::plan::fights::Fights;
 use crate::plan::retry::Backoff;
 use crate::reconcile::SHARD_LABEL;
 use crate::runtime::Operator;
@@ -26,6 +27,7 @@ use crate::runtime::Operator;
 /// The API server waits this long for a review.
 pub const TIMEOUT: Duration = Duration::from_secs(10);
 const SECRET: &str = "evenkeel-webhook";
+const NAMESPACE_LABEL: &str = "kubernetes.io/metadata.name";
 
 fn configurations() -> Kind {
     let (version, kind) = ("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration");
@@ -49,13 +51,13 @@ pub async fn maintain(operator: &Operator, url: Option<&Url>, tls: &(impl Fn(Ser
                     changed.notify_one()
                 })
             });
-    let (mut backoff, mut catalog) = (None, None);
+    let (mut backoff, mut catalog, mut fights) = (None, None, Fights::default());
     loop {
         let leads = operator.context.fence.is_open();
-        let due = match sync(operator, &name, url, leads, tls).await {
+        let due = match sync(operator, &name, url, leads, &mut fights, tls).await {
             Ok(steady_for) => {
                 backoff = None;
-                Instant::now() + steady_for
+                fights.due_times().fold(Instant::now() + steady_for, Instant::min)
             }
             Err(failure) => {
                 tracing::warn!("the webhook isn't registered: {failure}");
@@ -86,6 +88,7 @@ async fn sync(
     name: &str,
     url: Option<&Url>,
     leads: bool,
+    fights: &mut Fights,
     tls: &(impl Fn(ServerConfig) + Sync),
 ) -> Result<Duration, Failure> {
     let (now, api) = (Timestamp::now(), &operator.context.unfenced);
@@ -95,18 +98,37 @@ async fn sync(
     tls(authorities.server(host, now).map_err(Failure::internal)?);
 
     let bundle = BASE64_STANDARD.encode(authorities.certificates());
-    let wanted =
+    let mut wanted =
         configuration(operator, name, url, &bundle, rules(operator, &*operator.context.cluster.catalog().await?));
-    let path = configurations().path("", name);
+    let (key, live, moment) =
+        (configurations().key("", name), api.get(&configurations().path("", name)).await?, Instant::now());
+    live.iter().for_each(|live| keep_others_selectors(&key, &mut wanted, live));
     // Replicas may differ in their flags during an update. Only the leader's count, or they would fight.
-    let is_due = |live: Value| {
-        live["webhooks"][0]["clientConfig"]["caBundle"] != bundle.as_str() || leads && !drift::covers(&wanted, &live)
-    };
-    if api.get(&path).await?.is_none_or(is_due) {
-        api.apply(&path, &wanted).await?;
+    let has_drifted = leads && live.as_ref().is_some_and(|live| !drift::covers(&wanted, live));
+    let lacks_bundle = live.is_none_or(|live| live["webhooks"][0]["clientConfig"]["caBundle"] != bundle.as_str());
+    fights.expire(moment);
+    fights.observe(&key, if lacks_bundle || has_drifted { &[""] } else { &[] });
+    if (lacks_bundle || has_drifted) && fights.may_repair(&key, "", "", moment) {
+        api.apply(&configurations().path_of(&key), &wanted).await?;
+        fights.repaired(&key, "", moment);
         tracing::info!(name, "registered the webhook");
     }
+
     Ok(authorities.steady_for(now).clamp(Duration::from_secs(1), Duration::from_hours(24)))
+}
+
+/// Adds the entries that others have put into the webhook's selectors, as managed clusters do to exempt their own
+/// namespaces. An entry for one of our keys with an operator that we use is ours, also if our flags have changed since.
+fn keep_others_selectors(key: &ObjectKey, wanted: &mut Value, live: &Value) {
+    let is_ours =
+        |entry: &Value| entry["key"] == SHARD_LABEL || entry["key"] == NAMESPACE_LABEL && entry["operator"] == "In";
+    for path in ceded::webhook_selectors(key, wanted) {
+        let [ours, found] = [&*wanted, live].map(|object| path.get(object).map_or(&[][..], items));
+        let mut merged: Vec<_> =
+            found.iter().filter(|entry| ours.contains(entry) || !is_ours(entry)).cloned().collect();
+        merged.extend(ours.iter().filter(|entry| !found.contains(entry)).cloned());
+        path.set(wanted, Some(merged).filter(|merged| !merged.is_empty()).map(Value::from));
+    }
 }
 
 async fn authorities(operator: &Operator, now: Timestamp) -> Result<Authorities, Failure> {
@@ -157,7 +179,7 @@ fn configuration(operator: &Operator, name: &str, url: Option<&Url>, bundle: &st
     let namespaces = match settings.watch_namespaces.as_slice() {
         [] => json!({}),
         watched => {
-            json!({"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "In", "values": watched}]})
+            json!({"matchExpressions": [{"key": NAMESPACE_LABEL, "operator": "In", "values": watched}]})
         }
     };
     // The server doesn't even call us for a finalizer or an annotation, so a frozen replica can't delay those.

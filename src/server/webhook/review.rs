@@ -10,8 +10,8 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 
 use crate::api::values::{ValuesKind, ValuesRef};
-use crate::blocking::off_thread;
-use crate::chart::{self, Request, values};
+use crate::blocking::render_off_thread;
+use crate::chart::{self, Asked, Request, values};
 use crate::cluster::{Kind, Selection};
 use crate::failure::{Culprit, Failure, Reason};
 use crate::fields::Path;
@@ -35,13 +35,14 @@ pub enum Ruling {
     Deny(String),
 }
 
-pub async fn review(operator: &Operator, request: &Value) -> Ruling {
-    let (resource, context) = (&request["object"], &operator.context);
+/// `old` is null for a new resource.
+pub async fn review(operator: &Operator, resource: &Value, old: &Value, caller: &Value) -> Ruling {
+    let context = &operator.context;
     let is_live = resource["metadata"]["deletionTimestamp"].is_null();
     let Some(kind) = operator.kinds.of(resource).filter(|kind| is_live && kind.selects(resource)) else {
         return Ruling::Allow(Vec::new());
     };
-    let (old, surroundings) = (&request["oldObject"], Surroundings::new(&context.settings.namespace, &[]));
+    let surroundings = Surroundings::new(&context.settings.namespace, &[]);
     // An invalid spec is refused only when it is new, so that such a resource can still be edited in other ways.
     let refuse = |failure: &Failure| match old.is_null() || old["spec"] != resource["spec"] {
         true => Ruling::Deny(failure.message.clone()),
@@ -65,7 +66,7 @@ pub async fn review(operator: &Operator, request: &Value) -> Ruling {
             continue;
         }
         let release = Release::new(context, &desired);
-        let mut review = Review { release: &release, caller: &request["userInfo"], references, warnings: Vec::new() };
+        let mut review = Review { release: &release, caller, references, warnings: Vec::new() };
         match review.judge().await {
             Ok(()) => warnings.extend(review.warnings.iter().map(|warning| release.scrub(warning))),
             Err(refusal) => return Ruling::Deny(release.scrub(&refusal)),
@@ -188,10 +189,12 @@ impl Review<'_> {
             Err(failure) => return (Err(failure), false),
         };
         let capabilities = inputs.capabilities(&catalog);
-        let (chart, values, release) = (inputs.chart.clone(), inputs.values_for(&capabilities), release.clone());
-        let rendering = off_thread(move || {
+        let (chart, values, release) =
+            (inputs.chart.clone(), inputs.values_for(&capabilities, &Asked::default()), release.clone());
+        let rendering = render_off_thread(move || {
             let (values, lookup) = (values::as_read_from_file(values), NothingToFind::default());
             let request = Request {
+                asked: &Asked::default(),
                 release: &release,
                 values: &values,
                 capabilities: &capabilities,

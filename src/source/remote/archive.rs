@@ -8,8 +8,6 @@ use crate::chart::Chart;
 use crate::source::Error;
 use crate::source::wanted::digest_of;
 
-/// A loaded chart holds its files, and about twice as much again in parsed values and templates.
-const MEMORY_PER_UNPACKED_BYTE: usize = 3;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 pub struct Archive {
@@ -19,7 +17,7 @@ pub struct Archive {
 
 impl Weighed for Archive {
     fn weight(&self) -> usize {
-        self.chart.unpacked_bytes() * MEMORY_PER_UNPACKED_BYTE
+        self.chart.weight()
     }
 }
 

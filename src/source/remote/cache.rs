@@ -133,7 +133,7 @@ impl Cache {
         {
             return stale(error).ok_or_else(|| error.clone());
         }
-        let outcome = fetch(state.value()).await;
+        let outcome = key.source.arena().run(fetch(state.value())).await;
         self.record(key, &outcome);
         outcome
             .or_else(|error| stale(&error).inspect(|_| tracing::warn!("{error}; its last answer stands")).ok_or(error))

@@ -164,7 +164,8 @@ impl Client {
         if known.is_none() || self.cache.touch(&key) {
             return self.index(freshness).await.map(Some);
         }
-        let outcome = Index::fetch(&mut self.transport(&self.source.url), &self.source.url, known).await.transpose();
+        let mut transport = self.transport(&self.source.url);
+        let outcome = self.source.arena().run(Index::fetch(&mut transport, &self.source.url, known)).await.transpose();
         outcome.inspect(|outcome| self.cache.record(&key, outcome)).transpose()
     }
 

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::memory::Charge;
 use crate::source::Error;
 use crate::source::wanted::read_digest;
 use crate::yaml::{self, Segment};
@@ -43,6 +44,10 @@ impl Found {
 
 /// As in Helm, a document that is valid JSON is read as JSON, whose escapes and characters are not all valid YAML.
 pub fn read(bytes: &[u8], place: &str) -> Result<Charts, Error> {
+    // A chart's name and its offers take about as much as the text, unless that consists of tiny entries. The text is
+    // copied, at up to three times its length, if some characters in it have to be replaced.
+    let for_offers = (8 * bytes.len()).min(bytes.len() + MOST_VERSIONS * 5 * size_of::<Offer>());
+    let _charge = Charge::of(for_offers + if str::from_utf8(bytes).is_ok() { bytes.len() } else { 3 * bytes.len() })?;
     let text = String::from_utf8_lossy(bytes);
     let text = text.trim_start_matches('\u{feff}');
     let found = match serde_json::from_str(text) {

@@ -1,7 +1,6 @@
 //! Charts from Helm repositories and OCI registries.
 //!
-//! Input can grow memory in three places: `transport::body` downloads, `Index::fetch` parses an index, and
-//! `Archive::unpack` unpacks a chart.
+//! Each transfer is charged to the memory budget by itself. What it leaves in the cache is bounded by the cache.
 
 mod address;
 mod archive;
@@ -37,6 +36,7 @@ pub use self::tls::install_tls_provider;
 use self::transport::Network;
 use super::{Error, Wanted};
 use crate::chart::Chart;
+use crate::memory;
 
 const CACHE_BYTES: usize = 256 << 20;
 const TRANSFER_TIME: Duration = Duration::from_secs(120);
@@ -51,11 +51,11 @@ pub struct Remote {
 impl Remote {
     /// `allowed` holds URL prefixes. With none, every repository is allowed.
     pub fn new(allowed: Vec<String>) -> Self {
-        Self::with_capacity(allowed, CACHE_BYTES)
+        Self::with_capacity(allowed, CACHE_BYTES.min(memory::budget().limit() / 5))
     }
 
     /// The cache holds about `bytes`. Charts that wait for their subscribers to collect them may take as much again.
-    pub fn with_capacity(allowed: Vec<String>, bytes: usize) -> Self {
+    fn with_capacity(allowed: Vec<String>, bytes: usize) -> Self {
         Self::with_limits(&allowed, bytes, TRANSFER_TIME)
     }
 
@@ -88,7 +88,6 @@ impl Remote {
     ///
     /// It fails only for what no answer of the repository could mend: a URL that is malformed or not allowed, or a
     /// malformed name, version or digest.
-    #[cfg_attr(not(test), expect(dead_code, reason = "the controller does not subscribe yet"))]
     pub fn subscribe(
         &self,
         repository: &Repository,

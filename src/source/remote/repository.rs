@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::address;
 use super::credentials::Credentials;
+use crate::memory::Arena;
 
 #[derive(Clone)]
 pub struct Repository {
@@ -29,4 +30,11 @@ pub struct Source {
     /// For a registry, the chart's name.
     pub chart: Option<String>,
     pub credentials: Credentials,
+}
+
+impl Source {
+    /// The memory for one transfer. What the transfer leaves behind counts against the cache's capacity instead.
+    pub fn arena(&self) -> Arena {
+        Arena::open(&address::host_and_port(&self.url))
+    }
 }

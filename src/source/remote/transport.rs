@@ -15,6 +15,7 @@ use super::blocking::blocking;
 use super::credentials::Credentials;
 use super::pauses::Pauses;
 use super::tls;
+use crate::memory::Arena;
 use crate::source::Error;
 
 const CONNECT_TIME: Duration = Duration::from_secs(10);
@@ -178,16 +179,19 @@ pub async fn file(response: Response, limit: usize) -> Result<Vec<u8>, Error> {
     }
 }
 
-/// The response's body, if it has at most `limit` bytes.
+/// The response's body, if it has at most `limit` bytes. It stays charged to the current arena.
 pub async fn body(mut response: Response, limit: usize) -> Result<Vec<u8>, Error> {
     let url = response.url().clone();
     let too_large = || Error::Limit(format!("{} is larger than the limit of {} MiB", shown(&url), limit >> 20));
     let announced = usize::try_from(response.content_length().unwrap_or(0)).ok().filter(|&length| length <= limit);
     let mut bytes = Vec::with_capacity(announced.ok_or_else(too_large)?);
+    let is_announced = bytes.capacity() > 0;
     while let Some(chunk) = response.chunk().await.map_err(|error| unavailable(&url, error))? {
         if bytes.len() + chunk.len() > limit {
             return Err(too_large());
         }
+        // Only the pages that have been written take memory. A buffer that grows is copied, so it counts twice.
+        Arena::current().hold(if is_announced { chunk.len() } else { 2 * chunk.len() }).await?;
         bytes.extend_from_slice(&chunk);
     }
     Ok(bytes)

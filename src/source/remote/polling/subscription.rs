@@ -75,7 +75,6 @@ pub struct Subscription {
     _wake: Wake,
 }
 
-#[cfg_attr(not(test), expect(dead_code, reason = "the controller does not subscribe yet"))]
 impl Subscription {
     /// Whether this subscription is for that very repository (URL, credentials, interval) and chart.
     pub fn is_for(&self, repository: &Repository, wanted: &Wanted) -> bool {

@@ -1,0 +1,112 @@
+//! One request and its answer, bounded in time and in size.
+
+use std::time::Duration;
+
+use bytes::{Bytes, BytesMut};
+use http::{Method, Request, header};
+use http_body_util::BodyExt;
+use kube::client::Body;
+use kube::core::Status;
+use tokio::time::timeout;
+
+use super::ApiError;
+use super::json::SMALL;
+use super::pool::{Generation, Pool};
+use crate::memory::Arena;
+
+/// A request may take this long, which is more than the 30 s that an admission webhook may take.
+pub(super) const TIME_LIMIT: Duration = Duration::from_secs(35);
+/// No answer is read beyond this length. The server stores no object of more than a tenth of it.
+pub(super) const LONGEST_ANSWER: usize = 32 << 20;
+const THROTTLED_TRIES: u32 = 4;
+
+/// The body of a successful answer, as it arrives.
+pub(super) struct Answer<'a> {
+    pool: &'a Pool,
+    generation: Generation,
+    body: Body,
+}
+
+fn timed_out() -> ApiError {
+    ApiError::Unanswered("timed out".into())
+}
+
+/// Sends a request, again if it is throttled, and returns the answer's body if that has at most `longest` bytes.
+pub(super) async fn send(pool: &Pool, request: &Request<Bytes>, longest: usize) -> Result<Bytes, ApiError> {
+    let mut tries = 0;
+    loop {
+        let (client, generation) = pool.client();
+        let exchange = timeout(TIME_LIMIT, async {
+            let (head, body) = client.send(request.clone().map(Body::from)).await?.into_parts();
+            Ok::<_, ApiError>((head, collect(body, longest).await?))
+        });
+        tries += 1;
+        let (head, answer) = tokio::select! {
+            answered = exchange => answered.inspect_err(|_| pool.give_up(generation)).map_err(|_| timed_out())??,
+            // A read is safe to repeat, so it doesn't wait for a connection that is probably dead.
+            () = pool.given_up(generation), if request.method() == Method::GET && tries == 1 => continue,
+        };
+        if head.status.is_success() {
+            return Ok(answer);
+        }
+        if head.status != 429 || tries >= THROTTLED_TRIES {
+            return Err(refusal(head.status, &answer));
+        }
+        let asked = head.headers.get(header::RETRY_AFTER).and_then(|after| after.to_str().ok()?.parse().ok());
+        tokio::time::sleep(Duration::from_secs(asked.unwrap_or(1).clamp(1 << (tries - 1), 10))).await;
+    }
+}
+
+async fn collect(mut body: Body, longest: usize) -> Result<Bytes, ApiError> {
+    let (mut bytes, mut reservation) = (BytesMut::new(), Arena::current().reservation());
+    while let Some(frame) = body.frame().await {
+        let data = frame?.into_data().unwrap_or_default();
+        if bytes.len() + data.len() > longest {
+            return Err(ApiError::Limit(format!("the answer is longer than the limit of {} MiB", longest >> 20)));
+        }
+        if bytes.len() >= SMALL {
+            reservation.grow(data.len()).await?;
+        }
+        bytes.extend_from_slice(&data);
+    }
+    Ok(bytes.freeze())
+}
+
+fn refusal(code: http::StatusCode, answer: &[u8]) -> ApiError {
+    let plain = |_| Status { message: code.to_string(), ..Status::default() };
+    ApiError::Answered(Box::new(Status { code: code.as_u16(), ..serde_json::from_slice(answer).unwrap_or_else(plain) }))
+}
+
+/// Sends a request whose answer is a stream.
+pub(super) async fn open(pool: &Pool, request: Request<Bytes>) -> Result<Answer<'_>, ApiError> {
+    let (client, generation) = pool.client();
+    let opening = async {
+        let (head, body) = client.send(request.map(Body::from)).await?.into_parts();
+        match head.status.is_success() {
+            true => Ok(body),
+            false => Err(refusal(head.status, &collect(body, LONGEST_ANSWER).await?)),
+        }
+    };
+    Ok(Answer { pool, generation, body: unless_dead(pool, generation, TIME_LIMIT, opening).await?? })
+}
+
+impl Answer<'_> {
+    /// The next bytes, or None at the end. A connection that is silent for longer than `silence` is taken for dead.
+    pub async fn next(&mut self, silence: Duration) -> Result<Option<Bytes>, ApiError> {
+        let frame = unless_dead(self.pool, self.generation, silence, self.body.frame()).await?;
+        Ok(frame.transpose()?.map(|frame| frame.into_data().unwrap_or_default()))
+    }
+}
+
+async fn unless_dead<F: Future>(
+    pool: &Pool,
+    generation: Generation,
+    limit: Duration,
+    work: F,
+) -> Result<F::Output, ApiError> {
+    tokio::select! {
+        biased;
+        done = timeout(limit, work) => done.inspect_err(|_| pool.give_up(generation)).map_err(|_| timed_out()),
+        () = pool.given_up(generation) => Err(ApiError::Unanswered("another connection to it was found dead".into())),
+    }
+}
