@@ -79,7 +79,7 @@ impl Metrics {
 fn zero_for_each_reason() -> Family<[(&'static str, String); 1], Counter> {
     let family = Family::default();
     let schema = schemars::schema_for!(Cause);
-    for reason in items(&schema.as_value()["enum"]) {
+    for reason in items(&schema.as_value()["enum"]).iter().filter(|cause| **cause != Cause::External.to_string()) {
         drop(family.get_or_create(&[("reason", text(reason).to_owned())]));
     }
     family

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use futures::{StreamExt, TryStreamExt, stream};
 use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams, WatchEvent, WatchParams};
 
+use crate::support::server::Server;
 use crate::support::*;
 
 /// The operator's default concurrency.
@@ -48,10 +49,38 @@ impl Fleet {
     /// Spreads the releases over namespaces in which they act as a ServiceAccount. With no tenants they are in the
     /// operator's namespace, and act as the operator.
     pub fn of_tenants(chart: &Path, size: usize, settings: usize, tenants: usize) -> Self {
+        Self::with_repository(Scenario::private(), chart, size, settings, tenants, Value::Null)
+    }
+
+    /// As [`Self::of_tenants`], with the chart in a Helm repository that is polled at this interval.
+    pub fn of_repository(chart: &Path, size: usize, tenants: usize, interval: &str) -> (Self, Server) {
         let t = Scenario::private();
+        let folder = t.scratch().join("repository");
+        std::fs::create_dir(&folder).unwrap();
+        match chart.is_dir() {
+            true => t.helm4(&format!("package {} --destination {}", chart.display(), folder.display())).success(),
+            false => run(Command::new("cp").arg(chart).arg(&folder)).success(),
+        };
+        t.helm4(&format!("repo index {}", folder.display())).success();
+        let server = Server::start(None, move |request| server::file(&folder, request));
+        (Self::with_repository(t, chart, size, 0, tenants, json!({"url": server.url, "interval": interval})), server)
+    }
+
+    fn with_repository(
+        t: Scenario,
+        chart: &Path,
+        size: usize,
+        settings: usize,
+        tenants: usize,
+        repository: Value,
+    ) -> Self {
         run(Command::new("cp").arg("-r").arg(chart).arg(t.charts_dir())).success();
         let name = &read_documents(&t.helm4(&format!("show chart {}", chart.display())).success())[0]["name"];
         let mut spec = json!({"chart": {"name": name}, "values": {"replicaCount": 0, "settings": settings}});
+        if !repository.is_null() {
+            spec["chart"]["repository"] = repository;
+        }
+
         let homes = Vec::from_iter((0..tenants).map(|index| t.another_namespace(&index.to_string())));
         for home in &homes {
             home.apply(&include_str!("../../examples/tenant.yaml").replace("shop", "$NS"));
@@ -142,10 +171,4 @@ impl Fleet {
             async move { drop(apply(&self.t, &object).await) }
         }));
     }
-}
-
-pub fn peak_mebibytes(operator: &Operator) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", operator.id())).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    line.trim_end_matches("kB").trim().parse::<f64>().unwrap() / 1024.0
 }

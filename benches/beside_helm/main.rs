@@ -1,6 +1,8 @@
 //! Evenkeel beside Helm, in one run on one machine. `docs/benchmarks.md` explains the rows.
 #![expect(clippy::unwrap_used, reason = "a panic is how a benchmark fails")]
 
+#[path = "../../tests/it/isolation/abuse.rs"]
+mod abuse;
 mod fleet;
 mod rivals;
 #[path = "../../tests/it/support/mod.rs"]
@@ -27,7 +29,7 @@ struct Args {
     chart: Option<PathBuf>,
     #[arg(long, default_value_t = 1000)]
     releases: usize,
-    /// For the part `tenants`: the number of namespaces, in each of which the releases act as a ServiceAccount
+    /// For the parts `tenants` and `remote-rest`: the number of namespaces, in each of which the releases act as a ServiceAccount
     #[arg(long, default_value_t = 10)]
     tenants: usize,
     /// For the part `tenants`: another build of the operator to measure [default: this one]
@@ -49,6 +51,8 @@ enum Part {
     NoControllers,
     ManyObjects,
     ManyReleases,
+    Abuse,
+    RemoteRest,
 }
 
 fn own_chart() -> PathBuf {
@@ -68,6 +72,12 @@ fn main() {
     if wanted(Part::Tenants) {
         let fleet = Fleet::of_tenants(&chart, args.releases, 0, args.tenants);
         install_for_tenants(&Fleet { program: args.operator.clone().unwrap_or(fleet.program), ..fleet }, args.tenants);
+    }
+    if wanted(Part::Abuse) {
+        println!("beside abusive tenants:\n{}", abuse::run(1, Duration::from_secs(60)));
+    }
+    if wanted(Part::RemoteRest) {
+        rest_with_repository(&chart, &args);
     }
     if wanted(Part::NoControllers) {
         let fleet = Fleet::new(&chart, args.releases, 0);
@@ -105,11 +115,26 @@ fn install_for_tenants(fleet: &Fleet, tenants: usize) {
     println!("the operator's processor time: {seconds:.2} s, {:.1} ms a release", 1000.0 * seconds / fleet.size as f64);
 }
 
+fn rest_with_repository(chart: &Path, args: &Args) {
+    let (fleet, server) = Fleet::of_repository(chart, args.releases, args.tenants, "10s");
+    let (operator, _) = fleet.install();
+    fleet.wait_ready(&operator);
+    server.answered();
+    let (renders, span) = (operator.renders(), Duration::from_secs(args.rest_seconds));
+    let (requests, share) = fleet.rest(&operator, span);
+    let (renders, mut answered) = (operator.renders() - renders, server.answered());
+    println!("{} releases of one repository with an interval of 10s, at rest for {span:?}:", fleet.size);
+    println!("{requests} requests besides watches and the Lease, {renders} renders, {:.2}% of a core", share * 100.0);
+    let count = answered.len();
+    answered.dedup();
+    println!("{count} requests to the repository: {answered:?}; peak memory {:.1} MiB", operator.peak_mebibytes());
+}
+
 fn whole_fleet(chart: &Path, releases: usize, rest: Duration) {
     let fleet = Fleet::new(chart, releases, 0);
     let (mut operator, install) = install_beside(&Rivals::new(&fleet, chart), &fleet);
     fleet.wait_ready(&operator);
-    println!("peak memory: {:.1} MiB", fleet::peak_mebibytes(&operator));
+    println!("peak memory: {:.1} MiB", operator.peak_mebibytes());
 
     let (requests, share) = fleet.rest(&operator, rest);
     println!(
@@ -122,7 +147,7 @@ fn whole_fleet(chart: &Path, releases: usize, rest: Duration) {
     println!("edit to repair, {} edits: p50 {:.1?}, p99 {:.1?}", repairs.len(), percentile(0.5), percentile(0.99));
 
     let (time, writes) = fleet.restart(&mut operator);
-    let alone = fleet::peak_mebibytes(&operator);
+    let alone = operator.peak_mebibytes();
     println!(
         "restart: {writes} writes, verified in {time:.1?}, {:.2} of the install's time",
         time.div_duration_f64(install)
@@ -130,7 +155,7 @@ fn whole_fleet(chart: &Path, releases: usize, rest: Duration) {
 
     fleet.add_clutter(5000, 100 << 10);
     fleet.restart(&mut operator);
-    let cluttered = fleet::peak_mebibytes(&operator);
+    let cluttered = operator.peak_mebibytes();
     println!(
         "peak memory after a restart: {alone:.1} MiB; beside 5000 unrelated objects of 100 KiB, {:.2}x that",
         cluttered / alone
@@ -142,7 +167,7 @@ fn growth(what: &str, sizes: [usize; 2], fleet: impl Fn(usize) -> Fleet) {
     let [small, large] = sizes.map(|size| {
         let fleet = fleet(size);
         let (operator, time) = fleet.install();
-        [time.as_secs_f64(), operator.processor_ticks() as f64 / 100.0, fleet::peak_mebibytes(&operator)]
+        [time.as_secs_f64(), operator.processor_ticks() as f64 / 100.0, operator.peak_mebibytes()]
     });
     println!("{} {what} against {}:", sizes[1], sizes[0]);
     for (index, measure) in ["seconds", "seconds of the operator's processor time", "MiB"].into_iter().enumerate() {

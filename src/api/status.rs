@@ -1,4 +1,5 @@
-//! The status that every kind shares. It is output only: nothing is decided from it.
+//! The status that every kind shares. No revision is made or spared because of it, apart from a rollback that is asked
+//! for late.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -85,6 +86,8 @@ pub enum Cause {
     Redeployed,
     RolledBack,
     Reverted,
+    // Someone else made the revision, and the operator has not acted on it yet. No pin has this cause.
+    External,
 }
 
 impl std::fmt::Display for Cause {

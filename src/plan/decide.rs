@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use super::{Content, Facts, Findings, Need, State, Step, Wait, churn};
 use crate::api::policy::OnFailure;
 use crate::api::status::Cause;
@@ -13,6 +15,9 @@ use crate::storage::{Action, Entry, Inputs};
 const SOURCE_GRACE: Duration = Duration::from_secs(2);
 /// The same for a release that only has to be verified, so that a restart writes no status although an index is large.
 const SOURCE_GRACE_WHEN_APPLIED: Duration = Duration::from_secs(30);
+
+/// A release with dependencies waits this long before a revision, in case a change to one of them is on its way.
+const DEPENDENCY_GRACE: Duration = Duration::from_millis(1500);
 
 /// Gives the next step, or asks for something that has to be found out first. The caller then adds that to `findings`
 /// and asks again.
@@ -29,7 +34,13 @@ pub fn decide(facts: &Facts, findings: &Findings) -> Result<Step, Need> {
     if matches!(step, Step::Revise(..) | Step::Resume) && facts.blocked_attempt == attempt(facts, findings, &step) {
         return Ok(Step::Wait(Wait::Retry));
     }
-    if let Step::Revise(_, Content::Fresh) = step {
+    if let Step::Revise(_, Content::Fresh) | Step::Revise(Cause::SpecChanged, _) = step {
+        if let Some((wanted, age)) = facts.last_wanted {
+            let age = if Some(wanted) == attempt(facts, findings, &step) { age } else { Duration::ZERO };
+            if age < DEPENDENCY_GRACE {
+                return Ok(Step::Wait(Wait::Briefly(DEPENDENCY_GRACE - age)));
+            }
+        }
         let unready = findings.unready_dependencies.as_ref().ok_or(Need::Dependencies)?;
         if !unready.is_empty() {
             return Ok(Step::Wait(Wait::Dependencies(unready.clone())));
@@ -115,7 +126,7 @@ impl Rule<'_> {
                 let is_install = state == State::Unwritten && last.cause == Cause::Installed;
                 let or_install = |cause| if is_install { Cause::Installed } else { cause };
                 if let Some(cause) = self.spec_change() {
-                    return Ok(Step::Revise(or_install(cause), Content::Fresh));
+                    return Ok(Step::Revise(or_install(cause), self.content_for(cause, last)?));
                 }
                 match self.output_change()? {
                     Some(cause) => self.when_changed(or_install(cause)),
@@ -126,10 +137,36 @@ impl Rule<'_> {
     }
 
     fn spec_change(&self) -> Option<Cause> {
-        let (was, is) = (&self.facts.stored.pin.inputs, self.inputs);
-        (was.spec != is.spec)
+        let (pin, is) = (&self.facts.stored.pin, self.inputs);
+        // The same archive from another address, with the same values, is the same release.
+        let was = self.verified_inputs();
+        let has_only_moved = self.facts.is_remote && was.chart == is.chart && was.values == is.values;
+        (pin.inputs.spec != is.spec && !has_only_moved)
             .then_some(Cause::SpecChanged)
-            .or((was.redeploy != is.redeploy).then_some(Cause::Redeployed))
+            .or((pin.inputs.redeploy != is.redeploy).then_some(Cause::Redeployed))
+    }
+
+    /// The latest inputs that are known to render the pinned manifest.
+    fn verified_inputs(&self) -> &Inputs {
+        let pin = &self.facts.stored.pin;
+        self.facts.verified.and_then(|verified| verified.inputs_for(pin)).unwrap_or(&pin.inputs)
+    }
+
+    /// A change of the spec that changes no output keeps what the chart has generated. `redeploy` never does.
+    fn content_for(&self, cause: Cause, last: &Entry) -> Result<Content, Need> {
+        let (stored, pin) = (self.facts.stored, &self.facts.stored.pin);
+        let may_keep = cause == Cause::SpecChanged
+            && pin.inputs.redeploy == self.inputs.redeploy
+            && matches!(stored.state(), State::Deployed | State::Unfinished | State::Unwritten);
+        if !may_keep || self.findings.pinned.as_ref().ok_or(Need::PinnedRender)?.hash.as_ref() != Some(&pin.render.hash)
+        {
+            return Ok(Content::Fresh);
+        }
+        // What an adopted manifest has generated came from no seed of ours.
+        let is_adopted = pin.render.hash != last.manifest_hash && pin.progress.given_up.is_none();
+        let is_copied =
+            is_adopted && stored.intact(last.revision).is_some() && self.verified_inputs().chart == self.inputs.chart;
+        Ok(if is_copied { Content::Revalued(last.revision) } else { Content::Reseeded })
     }
 
     /// The cause that is blamed if the pinned render differs from the pin, or fails.
@@ -145,7 +182,7 @@ impl Rule<'_> {
         {
             return Ok(Some(Cause::CapabilitiesChanged));
         }
-        let was = self.facts.verified.and_then(|verified| verified.inputs_for(pin)).unwrap_or(&pin.inputs);
+        let was = self.verified_inputs();
         Ok(Some(if was.chart != self.inputs.chart {
             Cause::ChartChanged
         } else if was.values != self.inputs.values {
@@ -184,9 +221,21 @@ impl Rule<'_> {
             _ => match progress.probation {
                 Some(_) if facts.is_ready || self.rollback_target(last).is_none() => Step::EndProbation,
                 Some(deadline) if facts.now >= deadline => Step::FailProbation,
-                _ => Step::Rest,
+                None => self.late_probation(last).map_or(Step::Rest, Step::BeginProbation),
+                Some(_) => Step::Rest,
             },
         }
+    }
+
+    /// The deadline for an upgrade that was applied before `onFailure` asked for a rollback, and has never been ready.
+    fn late_probation(&self, last: &Entry) -> Option<Timestamp> {
+        let Facts { stored, policy, is_ready, was_never_ready, .. } = *self.facts;
+        let is_untried = was_never_ready && !is_ready && !stored.pin.progress.proven && last.cause != Cause::Adopted;
+        // The record to go back to is read once the probation has begun.
+        let can_go_back = policy.on_failure == OnFailure::Rollback
+            && last.action == Action::Upgrade
+            && stored.pin.last_good().is_some();
+        stored.deployed()?.written.checked_add(policy.timeout).ok().filter(|_| is_untried && can_go_back)
     }
 
     /// The revision to go back to if `last` fails. Only an upgrade is rolled back: nothing is uninstalled to recover.
@@ -201,6 +250,9 @@ impl Rule<'_> {
     fn same_content_as(&self, last: &Entry) -> Content {
         let stored = self.facts.stored;
         match [Some(last.revision), last.copy_of].into_iter().flatten().find(|old| stored.intact(*old).is_some()) {
+            Some(revision) if last.cause == Cause::SpecChanged && Some(revision) == last.copy_of => {
+                Content::Revalued(revision)
+            }
             Some(revision) => Content::CopyOf(revision),
             None if stored.pin.render.hash == last.manifest_hash => Content::Pinned,
             None => Content::Fresh,

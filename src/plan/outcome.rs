@@ -10,6 +10,9 @@ use crate::failure::{Culprit, Failure, Reason};
 use crate::manifest::ObjectKey;
 use crate::message::some_of;
 
+/// How soon a release looks again at a dependency whose status is behind.
+const DEPENDENCY_RECHECK: Duration = Duration::from_secs(15);
+
 /// Where a release stands with respect to its spec.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
@@ -109,7 +112,10 @@ impl Conclusion {
                 waiting(Reason::OperationInProgress, &what).until(left)
             }
             Wait::Briefly(left) => Self::from(Update::Keep).until(left),
-            Wait::Dependencies(unready) => waiting(Reason::DependencyNotReady, &unready.join(", and ")),
+            Wait::Dependencies(unready) => Self {
+                requeue_after: findings.is_a_dependency_changing.then_some(DEPENDENCY_RECHECK),
+                ..waiting(Reason::DependencyNotReady, &unready.join(", and "))
+            },
             Wait::Chart(failure) => Self::of(Outcome::Waiting(failure)),
             Wait::Retry => Update::Keep.into(),
             Wait::Churn(end, cause) => Self::of(Outcome::Failed(churn(cause, findings))).until(time_until(end, now)),

@@ -3,15 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use super::stored::APPLIED;
 use super::writes::Write;
 use super::{Stored, history};
 use crate::api::policy::{OnFailure, Policy};
 use crate::failure::{Failure, Retry};
 use crate::manifest::ObjectKey;
 use crate::storage::{Action, Claim, Pin};
-
-/// This name stands among the finished hook events once the manifest itself is applied.
-const APPLIED: &str = "apply";
 
 #[derive(Debug, PartialEq)]
 pub enum Phase {

@@ -3,13 +3,20 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
 
+use super::stored::ReadRecord;
 use super::{Outcome, Stored};
 use crate::api::status::{
-    CONTESTED, Condition, DRIFTED, HistoryEntry, READY, RECONCILED, RECONCILING, SHARED, Status, Truth,
+    CONTESTED, Cause, Condition, DRIFTED, HistoryEntry, READY, RECONCILED, RECONCILING, SHARED, Status, Truth,
 };
 use crate::failure::Reason;
 use crate::message::{printable, some_of};
+use crate::storage::Head;
+
+/// A record of someone else's may have any text for its chart's version.
+const LONGEST_VERSION: usize = 128;
 
 /// The part of status that the records and the pin give.
 #[derive(Clone)]
@@ -21,9 +28,8 @@ pub struct Deployed {
 
 impl Deployed {
     pub fn of(stored: &Stored, history_limit: u32) -> Self {
-        let deployed = stored.deployed();
-        let entry = deployed.and_then(|head| stored.pin.entry(head.revision));
-        let history = stored.pin.entries.iter().rev().filter_map(|entry| {
+        let deployed = stored.deployed().filter(|_| stored.last().is_some());
+        let ours = stored.pin.entries.iter().rev().filter_map(|entry| {
             Some(HistoryEntry {
                 revision: entry.revision,
                 status: stored.heads.get(&entry.revision)?.status.word(),
@@ -35,15 +41,51 @@ impl Deployed {
                 summary: entry.summary.clone(),
             })
         });
+        let mut history: Vec<_> =
+            stored.external().filter_map(|head| external_entry(stored, head)).chain(ours).collect();
+        let entry = deployed.and_then(|head| history.iter().find(|entry| entry.revision == head.revision)).cloned();
+        history.truncate(if history_limit == 0 { usize::MAX } else { history_limit as usize });
         let status = Status {
-            revision: deployed.filter(|_| stored.last().is_some()).map(|head| head.revision),
-            manifest_hash: entry.map(|entry| entry.manifest_hash.clone()),
-            chart_version: entry.map(|entry| entry.chart_version.clone()),
-            history: history.take(if history_limit == 0 { usize::MAX } else { history_limit as usize }).collect(),
+            revision: deployed.map(|head| head.revision),
+            manifest_hash: entry.as_ref().map(|entry| entry.manifest_hash.clone()).filter(|hash| !hash.is_empty()),
+            chart_version: entry.map(|entry| entry.chart_version),
+            history,
             ..Status::default()
         };
-        Self { status, since: deployed.map(|head| head.written).unwrap_or_default() }
+        Self { status, since: stored.deployed().map(|head| head.written).unwrap_or_default() }
     }
+}
+
+/// What can be said of a revision that someone else has made. Its manifest has a hash only if it repeats one of ours.
+fn external_entry(stored: &Stored, head: &Head) -> Option<HistoryEntry> {
+    let ReadRecord { record, digest } = stored.records.get(&head.revision)?;
+    let repeated = stored.pin.entries.iter().rfind(|entry| entry.record_digest == *digest);
+    let deployed_at = record.info.last_deployed.as_ref().and_then(|time| time.parse().ok()).unwrap_or(head.written);
+    Some(HistoryEntry {
+        revision: head.revision,
+        status: head.status.word(),
+        reason: Cause::External,
+        generation: stored.last()?.generation,
+        manifest_hash: repeated.map(|entry| entry.manifest_hash.clone()).unwrap_or_default(),
+        chart_version: printable(&record.chart_field("version")).chars().take(LONGEST_VERSION).collect(),
+        deployed_at: format!("{deployed_at:.0}"),
+        summary: match repeated {
+            Some(entry) => format!("made by someone else, with the manifest of revision {}", entry.revision),
+            None => "made by someone else".into(),
+        },
+    })
+}
+
+/// Whether a resource's spec is newer than its status, and that status says that the deployed revision has never been
+/// ready. Nothing but status remembers this.
+pub fn was_never_ready(resource: &Value, stored: &Stored) -> bool {
+    let status = Status::deserialize(&resource["status"]).unwrap_or_default();
+    let is_rolling_out =
+        |ready: &Condition| [Reason::Progressing, Reason::Timeout].iter().any(|reason| ready.reason == reason.name());
+    resource["metadata"]["generation"] != status.observed_generation
+        && status.revision == stored.deployed().map(|head| head.revision)
+        && status.is_true(RECONCILED)
+        && status.condition(READY).is_some_and(is_rolling_out)
 }
 
 /// What is known of a release's live objects. Each list has one line of words for each object or field.

@@ -28,6 +28,33 @@ pub struct Facts<'a> {
     pub blocked_attempt: Option<u64>,
     /// How long the release has been waiting for its source to answer.
     pub chart_pending_for: Duration,
+    /// Whether the chart comes from a repository or a registry.
+    pub is_remote: bool,
+    /// Whether the spec has just changed, while status says that the deployed revision has never been ready.
+    pub was_never_ready: bool,
+    /// Set for a release that has dependencies: the [attempt](super::attempt) of the last decision, and its age.
+    pub last_wanted: Option<(u64, Duration)>,
+}
+
+impl<'a> Facts<'a> {
+    /// The facts for someone who remembers nothing of the release, and takes its workloads for ready.
+    pub fn new(now: Timestamp, stored: &'a Stored, policy: &'a Policy) -> Self {
+        Self {
+            now,
+            stored,
+            policy,
+            generation: 0,
+            spec: None,
+            is_ready: true,
+            repair_failure: None,
+            verified: None,
+            blocked_attempt: None,
+            chart_pending_for: Duration::ZERO,
+            is_remote: false,
+            was_never_ready: false,
+            last_wanted: None,
+        }
+    }
 }
 
 /// Inputs that were found to render exactly the pinned manifest, although they may be newer than the pin's.
@@ -81,6 +108,8 @@ pub struct Findings {
     pub resembles: Option<bool>,
     /// The dependencies that aren't ready, each in words.
     pub unready_dependencies: Option<Vec<String>>,
+    /// Whether one of them has a change that its status doesn't show yet, and may never show if the change is undone.
+    pub is_a_dependency_changing: bool,
 }
 
 /// A render of the present inputs under the circumstances of the pinned one.
@@ -98,12 +127,24 @@ pub struct PinnedRender {
 pub enum Content {
     /// A true install or upgrade, with a new seed and the present time.
     Fresh,
-    /// An install with the old seed, so that passwords still fit the data that an uninstall left behind.
+    /// An install or upgrade with the old seed and clock, so that whatever the chart has generated stays as it is.
     Reseeded,
     /// The render under the pin's circumstances.
     Pinned,
     /// The stored manifest of this revision.
     CopyOf(u32),
+    /// The stored manifest of this revision, with the present values in the record.
+    Revalued(u32),
+}
+
+impl Content {
+    /// The revision whose stored manifest is repeated.
+    pub fn original(self) -> Option<u32> {
+        match self {
+            Self::CopyOf(revision) | Self::Revalued(revision) => Some(revision),
+            Self::Fresh | Self::Reseeded | Self::Pinned => None,
+        }
+    }
 }
 
 /// What a pass does next.
@@ -117,6 +158,8 @@ pub enum Step {
     Resume,
     /// Enter the newest record in the pin as it is, with the circumstances of this render, and make no revision.
     Accept(Content),
+    /// A rollback has been asked for after the upgrade was applied, so its workloads have until this time.
+    BeginProbation(Timestamp),
     /// The workloads have rolled out, or no longer have to.
     EndProbation,
     /// The workloads have not rolled out in time, so the revision has failed.

@@ -10,6 +10,10 @@ use crate::storage::{Action, Entry, Head, Pin, Record, RecordHook, RecordStatus}
 
 /// How many failed attempts are read for the objects that they may have applied.
 const ATTEMPTS_READ: usize = 5;
+/// How many revisions of someone else's are read for status.
+const EXTERNAL_READ: usize = 10;
+/// This name stands among the finished hook events once the manifest itself is applied.
+pub(super) const APPLIED: &str = "apply";
 
 #[derive(Clone)]
 pub struct Stored {
@@ -116,6 +120,19 @@ impl Stored {
         (read.digest == entry.record_digest).then_some(&read.record)
     }
 
+    /// The record of the newest revision, if that is unfinished and no hook has stopped it before its objects were applied.
+    pub fn applied_attempt(&self) -> Option<&Arc<Record>> {
+        let progress = &self.pin.progress;
+        let is_stopped_early = !progress.events.contains(APPLIED) && progress.hooks.iter().any(|run| !run.succeeded);
+        self.intact(self.last().filter(|last| !last.succeeded && !is_stopped_early)?.revision)
+    }
+
+    /// The records after the pin's newest entry, which someone else has made. The newest comes first.
+    pub fn external(&self) -> impl Iterator<Item = &Head> {
+        let last = self.last().map_or(u32::MAX, |last| last.revision);
+        self.heads.values().rev().take_while(move |head| head.revision > last).take(EXTERNAL_READ)
+    }
+
     /// The revisions whose records the next step may need, besides the newest.
     pub fn relevant_revisions(&self) -> Vec<u32> {
         if self.state() == State::Deployed && self.pin.progress.probation.is_none() {
@@ -126,7 +143,12 @@ impl Stored {
         let attempts = newest_first().take_while(|entry| !entry.succeeded).take(ATTEMPTS_READ);
         let original = self.last().and_then(|entry| entry.copy_of);
         let deployed = self.deployed().map(|head| head.revision);
-        good.chain(attempts).map(|entry| entry.revision).chain(original).chain(deployed).collect()
+        good.chain(attempts)
+            .map(|entry| entry.revision)
+            .chain(original)
+            .chain(deployed)
+            .chain(self.external().map(|head| head.revision))
+            .collect()
     }
 
     /// The number of the next revision. A revision that never got its record gives up its number.

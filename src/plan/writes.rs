@@ -113,7 +113,7 @@ pub fn begin(stored: &Stored, revision: Revision, policy: &Policy, now: Timestam
     let given_up = stored.newest().filter(|head| is_unmarked(head.status)).map(|head| head.revision);
     writes.extend(given_up.map(|old| mark_failed(old, format!("Given up for revision {}", record.version))));
 
-    let copy_of = if let Content::CopyOf(original) = content { Some(original) } else { None };
+    let copy_of = content.original();
     let status_of = |old: u32, status| (old, if Some(old) == given_up { RecordStatus::Failed } else { status });
     let statuses: Vec<_> = stored.heads.values().map(|head| status_of(head.revision, head.status)).collect();
     let surplus = history::surplus(&statuses, policy.history_limit);
@@ -186,9 +186,16 @@ pub fn break_lock(stored: &Stored) -> Option<(Write, String)> {
     Some((mark_failed(head.revision, description.clone()), description))
 }
 
-pub fn end_probation(stored: &Stored) -> Write {
+pub fn begin_probation(stored: &Stored, deadline: Timestamp) -> Write {
     let mut pin = stored.pin.clone();
-    pin.progress.probation = None;
+    pin.progress.probation = Some(deadline);
+    pin.into()
+}
+
+/// `is_proven` is false if the probation ends only because the policy no longer asks for a rollback.
+pub fn end_probation(stored: &Stored, is_proven: bool) -> Write {
+    let mut pin = stored.pin.clone();
+    (pin.progress.probation, pin.progress.proven) = (None, is_proven);
     pin.into()
 }
 
@@ -223,8 +230,9 @@ pub fn accept(
 /// that this pass has applied, if it has.
 pub fn rest(stored: &Stored, inputs: &Inputs, installed_crds: Option<&str>) -> Option<Write> {
     // A chart with lookups keeps its inputs current. After a restart, a changed lookup would otherwise be blamed on
-    // inputs that changed nothing, and a revision with that cause prunes.
-    let is_outdated = !stored.pin.render.lookups.is_empty() && stored.pin.inputs != *inputs;
+    // inputs that changed nothing, and a revision with that cause prunes. The spec differs here if its chart has moved.
+    let is_outdated =
+        !stored.pin.render.lookups.is_empty() && stored.pin.inputs != *inputs || stored.pin.inputs.spec != inputs.spec;
     (is_outdated || installed_crds.is_some()).then(|| {
         let mut pin = stored.pin.clone();
         pin.inputs = inputs.clone();

@@ -2,33 +2,69 @@
 
 use std::collections::HashSet;
 
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Release;
+use super::findings::{Finder, Unready};
+use super::observe::observe;
+use super::{Context, Release};
 use crate::api::Owner;
 use crate::api::status::{READY, Status};
 use crate::failure::{Failure, Reason};
+use crate::memory::Arena;
+use crate::plan::{Facts, Step, Wait};
 
 /// The search for a cycle reads no more resources than this.
 const MOST_VISITED: usize = 200;
 
-/// The dependencies that are still waited for, each in words. Fails if the wait can never end.
-pub async fn unready(release: &Release<'_>) -> Result<Vec<String>, Failure> {
-    let mut unready = Vec::new();
+/// The dependencies that are still waited for. Fails if the wait can never end.
+pub async fn unready(release: &Release<'_>) -> Result<Unready, Failure> {
+    let mut unready = Unready::default();
     for dependency in &release.desired.depends_on {
-        match release.read_resource(dependency).await? {
-            None => unready.push(format!("{dependency}, which doesn't exist")),
-            Some(resource) if is_ready(&resource) && *dependency != release.desired.owner => {}
-            Some(_) => unready.push(format!("{dependency} to be ready")),
+        let resource = release.read_resource(dependency).await?;
+        let seems_ready =
+            resource.as_ref().filter(|resource| is_ready(resource) && *dependency != release.desired.owner);
+        match seems_ready {
+            Some(resource) if !Arena::nested().run(is_changing(release.context, resource)).await? => continue,
+            Some(_) => unready.is_any_changing = true,
+            None => {}
         }
+        unready.each.push(match resource {
+            Some(_) => format!("{dependency} to be ready"),
+            None => format!("{dependency}, which doesn't exist"),
+        });
     }
-    if !unready.is_empty()
+    if !unready.each.is_empty()
         && let Some(cycle) = cycle(release).await?
     {
         return Err(Failure::new(Reason::DependencyCycle, format!("dependsOn has a cycle: {cycle}")));
     }
     Ok(unready)
+}
+
+/// Whether a resource has a revision due, or has made one, that its status doesn't show yet. A change of its references or
+/// its chart leaves no trace on the resource, so this makes the decision that the resource's own pass would make.
+async fn is_changing(context: &Context, resource: &Value) -> Result<bool, Failure> {
+    for (index, desired) in (context.releases_of)(resource).unwrap_or_default().iter().enumerate() {
+        let release = Release::new(context, desired);
+        // Without a pin the release is another operator's, and its status is all that there is to go by.
+        let stored = match observe(&release, None).await {
+            Ok(observed) if observed.stored.last().is_some() => observed.stored,
+            Err(failure) if failure.is_outage() => return Err(Failure::transient("a dependency can't be read")),
+            _ => continue,
+        };
+        let facts = Facts { is_remote: desired.is_remote(), ..Facts::new(Timestamp::now(), &stored, &desired.policy) };
+        let is_due = match Finder::new(&release, &stored).decide_alone(&facts).await.unwrap_or_else(Step::Fail) {
+            Step::Fail(failure) => failure.reason != Reason::SourceUnavailable,
+            step => matches!(step, Step::Revise(..) | Step::Resume | Step::Wait(Wait::Churn(..))),
+        };
+        let shown = resource["status"]["revision"].as_u64().filter(|_| index == 0);
+        if is_due || shown.is_some_and(|shown| stored.deployed().is_none_or(|head| shown != u64::from(head.revision))) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn is_ready(resource: &Value) -> bool {

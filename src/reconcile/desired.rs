@@ -40,6 +40,10 @@ impl Desired {
             spec,
         }
     }
+
+    pub fn is_remote(&self) -> bool {
+        matches!(self.spec, Ok(Spec { chart: ChartSource::Remote { .. }, .. }))
+    }
 }
 
 pub struct Spec {

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
+use super::Release;
 use super::inputs::{self, Resolved};
 use super::render::{Circumstances, Render, Renderer};
-use super::{Release, dependencies};
 use crate::blocking::off_thread;
 use crate::chart::Capabilities;
 use crate::failure::{Failure, Reason, Retry};
 use crate::manifest::{ObjectKey, manifest_hash, resembles};
 use crate::objects::definitions;
-use crate::plan::{self, Content, Facts, Findings, Need, PinnedRender, Step, Stored};
+use crate::plan::{self, Content, Facts, Findings, Need, PinnedRender, State, Step, Stored};
 use crate::storage::RecordStatus;
 use crate::template::Chance;
 
@@ -24,6 +24,13 @@ const ANOTHER_TIME: SignedDuration = SignedDuration::from_millis(((400 * 24 + 13
 /// A new seed, with a clock that differs from the present in every field.
 pub fn chance_at_another_time() -> Chance {
     Chance { now: Timestamp::now() - ANOTHER_TIME, ..Chance::fresh() }
+}
+
+/// The dependencies that a revision waits for. See the like fields of [`Findings`].
+#[derive(Default)]
+pub struct Unready {
+    pub each: Vec<String>,
+    pub is_any_changing: bool,
 }
 
 /// Collects the findings for one decision, and keeps the renders behind them for the step that follows.
@@ -40,18 +47,36 @@ pub struct Finder<'a> {
 }
 
 impl<'a> Finder<'a> {
-    /// `findings` are those that the caller takes as given.
-    pub fn new(release: &'a Release<'a>, stored: &'a Stored, findings: Findings) -> Self {
-        Self { release, stored, findings, renderer: None, unvouched: None, pinned: None, fresh: None }
+    pub fn new(release: &'a Release<'a>, stored: &'a Stored) -> Self {
+        Self {
+            release,
+            stored,
+            findings: Findings::default(),
+            renderer: None,
+            unvouched: None,
+            pinned: None,
+            fresh: None,
+        }
     }
 
-    pub async fn decide(&mut self, facts: &Facts<'_>) -> Result<Step, Failure> {
+    /// `dependencies` is awaited only if a revision waits for them.
+    pub async fn decide(
+        &mut self,
+        facts: &Facts<'_>,
+        dependencies: impl Future<Output = Result<Unready, Failure>>,
+    ) -> Result<Step, Failure> {
+        let mut dependencies = Some(dependencies);
         loop {
             match plan::decide(facts, &self.findings) {
                 Ok(step) => return Ok(step),
-                Err(need) => self.find(need).await?,
+                Err(need) => self.find(need, &mut dependencies).await?,
             }
         }
+    }
+
+    /// The step that a pass would take if the release's dependencies were ready.
+    pub async fn decide_alone(&mut self, facts: &Facts<'_>) -> Result<Step, Failure> {
+        self.decide(facts, std::future::ready(Ok(Unready::default()))).await
     }
 
     pub fn findings(&self) -> &Findings {
@@ -72,9 +97,14 @@ impl<'a> Finder<'a> {
         let pin = &self.stored.pin;
         Ok(match (content, self.fresh.take()) {
             (Content::CopyOf(_), _) => None,
-            (Content::Pinned, _) => self.pinned.take().map(|render| Render { snapshot: pin.render.clone(), ..render }),
+            (Content::Pinned | Content::Revalued(_), _) => {
+                self.pinned.take().map(|render| Render { snapshot: pin.render.clone(), ..render })
+            }
             (Content::Fresh, Some(fresh)) => Some(fresh),
             (Content::Fresh, None) => Some(self.renderer()?.render_next(Chance::fresh()).await?),
+            (Content::Reseeded, _) if self.stored.state() != State::Removed => {
+                Some(self.renderer()?.render_next(pin.render.chance()).await?)
+            }
             (Content::Reseeded, _) => {
                 // The passwords that the chart kept by `lookup` were drawn from an earlier seed than the pin's.
                 let (renderer, mut secrets) = (self.renderer()?, pin.render.own_objects.clone());
@@ -86,7 +116,11 @@ impl<'a> Finder<'a> {
         })
     }
 
-    async fn find(&mut self, need: Need) -> Result<(), Failure> {
+    async fn find(
+        &mut self,
+        need: Need,
+        dependencies: &mut Option<impl Future<Output = Result<Unready, Failure>>>,
+    ) -> Result<(), Failure> {
         let pinned = &self.stored.pin.render;
         match need {
             Need::Inputs => match inputs::resolve(self.release).await {
@@ -113,7 +147,12 @@ impl<'a> Finder<'a> {
                 self.fresh = self.render_like_newest().await?;
                 self.findings.resembles = Some(self.fresh.is_some());
             }
-            Need::Dependencies => self.findings.unready_dependencies = Some(dependencies::unready(self.release).await?),
+            Need::Dependencies => {
+                let asked_twice = || Failure::internal("the dependencies were asked for twice");
+                let Unready { each, is_any_changing } = Box::pin(dependencies.take().ok_or_else(asked_twice)?).await?;
+                (self.findings.unready_dependencies, self.findings.is_a_dependency_changing) =
+                    (Some(each), is_any_changing);
+            }
         }
         Ok(())
     }

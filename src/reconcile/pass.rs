@@ -12,7 +12,7 @@ use super::act::{self, Writer, revise, uninstall};
 use super::findings::Finder;
 use super::observe::{self, Observed, observe};
 use super::repair::Monitor;
-use super::{Release, Resource};
+use super::{Release, Resource, dependencies};
 use crate::cluster::events::Severity;
 use crate::failure::{Failure, Reason};
 use crate::fields::hash_of;
@@ -20,13 +20,11 @@ use crate::manifest::digest;
 use crate::memory::Arena;
 use crate::message::some_of;
 use crate::plan::retry::Retries;
-use crate::plan::status::Deployed;
-use crate::plan::{
-    self, Conclusion, Facts, Findings, Flow, LastOutcome, Outcome, State, Step, Update, Verified, writes,
-};
+use crate::plan::status::{self, Deployed};
+use crate::plan::{self, Conclusion, Facts, Flow, LastOutcome, Outcome, State, Step, Update, Verified, writes};
 use crate::storage::Head;
 
-/// A pass takes no more steps than this. One change needs at most four: break a lock, revise, roll back and verify.
+/// A pass takes no more steps than this. One change needs at most five: break a lock, revise, fail, roll back and verify.
 const MOST_STEPS: usize = 6;
 
 /// While a decision takes longer than this, the pass looks this often for drift and for a newer spec.
@@ -40,6 +38,8 @@ pub struct Carryover {
     have_records_changed: Arc<AtomicBool>,
     verified: Option<Verified>,
     deployed: Option<Deployed>,
+    /// The attempt that the present inputs stand for, and since when they have.
+    wanted: Option<(u64, Instant)>,
     /// When our pending record is to be marked failed, because its revision can't go on.
     unlock_due: Option<Instant>,
     /// Until when the shard that had the release before may still be writing.
@@ -154,11 +154,15 @@ impl Pass<'_> {
             repair_failure: repaired.as_ref().err(),
             verified: verified.as_ref(),
             chart_pending_for: release.remote_chart.as_ref().map_or(Duration::ZERO, |chart| chart.pending_for()),
+            is_remote: desired.is_remote(),
+            was_never_ready: status::was_never_ready(self.resource.object(), stored),
+            last_wanted: (!desired.depends_on.is_empty())
+                .then(|| self.carryover.wanted.map(|(attempt, since)| (attempt, since.elapsed())).unwrap_or_default()),
             blocked_attempt: self.retries.blocked_attempt(Instant::now()),
         };
-        let mut finder = Finder::new(release, stored, Findings::default());
+        let mut finder = Finder::new(release, stored);
         let deciding = async {
-            let step = finder.decide(&facts).await.unwrap_or_else(Step::Fail);
+            let step = finder.decide(&facts, dependencies::unready(release)).await.unwrap_or_else(Step::Fail);
             let render = match step {
                 Step::Revise(_, content) | Step::Accept(content) => finder.render_for(content).await,
                 _ => Ok(None),
@@ -171,6 +175,10 @@ impl Pass<'_> {
         tracing::debug!(state = ?stored.state(), step = release.scrub(&format!("{step:?}")), "decided");
         let (attempt, may_stall) = (plan::attempt(&facts, finder.findings(), &step), step.may_leave_pending());
         self.carryover.verified = Verified::from(&stored.pin, finder.findings()).or(verified.clone());
+        if let Some(wanted) = plan::attempt(&facts, finder.findings(), &Step::Rest) {
+            self.carryover.wanted =
+                self.carryover.wanted.filter(|(earlier, _)| *earlier == wanted).or(Some((wanted, Instant::now())));
+        }
         let acted = self.act(step, render, &finder, writer).await;
         self.carryover.unlock_due = None;
         if may_stall {
@@ -259,8 +267,13 @@ impl Pass<'_> {
                 return revise::accept(writer, self.resource, &*finder.inputs()?, hash, render).await;
             }
             Step::Rest => return act::rest(writer, &*finder.inputs()?).await,
+            Step::BeginProbation(deadline) => {
+                writer.write([writes::begin_probation(writer.stored(), deadline)]).await?;
+                return Ok(Flow::Again);
+            }
             Step::EndProbation => {
-                writer.write([writes::end_probation(writer.stored())]).await?;
+                let is_ready = self.monitor.unready(&self.release.desired.policy).is_empty();
+                writer.write([writes::end_probation(writer.stored(), is_ready)]).await?;
                 return act::rest(writer, &*finder.inputs()?).await;
             }
             Step::FailProbation => {

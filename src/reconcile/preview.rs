@@ -14,7 +14,7 @@ use crate::api::status::Cause;
 use crate::cluster::{Kind, Selection};
 use crate::failure::{Failure, Reason};
 use crate::manifest::{ObjectKey, settle, text};
-use crate::plan::{Content, Facts, Findings, Step, Wait};
+use crate::plan::{Content, Facts, Step, Wait};
 use crate::storage::{PIN_TYPE, Pins, Record, Secrecy};
 use crate::template::Chance;
 use crate::yaml;
@@ -77,22 +77,12 @@ async fn look(release: &Release<'_>) -> Result<Preview, Failure> {
     };
     let observed = observe(release, None).await?.stored;
     // A preview shows what will happen once the dependencies are ready, and takes a source's outage for an error.
-    let mut finder =
-        Finder::new(release, &observed, Findings { unready_dependencies: Some(Vec::new()), ..Findings::default() });
-    let facts = Facts {
-        now: Timestamp::now(),
-        stored: &observed,
-        policy: &desired.policy,
-        generation: desired.generation,
-        spec: None,
-        is_ready: true,
-        repair_failure: None,
-        verified: None,
-        blocked_attempt: None,
-        chart_pending_for: Default::default(),
-    };
+    let mut finder = Finder::new(release, &observed);
+    let is_remote = desired.is_remote();
+    let facts = Facts { is_remote, ..Facts::new(Timestamp::now(), &observed, &desired.policy) };
+
     let next = observed.next_revision();
-    let (revision, reason, content) = match (finder.decide(&facts).await?, observed.last()) {
+    let (revision, reason, content) = match (finder.decide_alone(&facts).await?, observed.last()) {
         (Step::Revise(cause, content), _) => (next, cause, content),
         (Step::Wait(Wait::Churn(_, cause)), _) => (next, cause, Content::Fresh),
         (Step::Resume, Some(last)) => (last.revision, last.cause, Content::CopyOf(last.revision)),
@@ -107,7 +97,13 @@ async fn look(release: &Release<'_>) -> Result<Preview, Failure> {
     let old =
         bodies(release, stored(observed.deployed().map(|head| head.revision)).transpose()?.unwrap_or_default()).await?;
     let new = match content {
-        Content::CopyOf(original) => bodies(release, stored(Some(original)).transpose()?.unwrap_or_default()).await?,
+        Content::CopyOf(original) | Content::Revalued(original) => {
+            bodies(release, stored(Some(original)).transpose()?.unwrap_or_default()).await?
+        }
+        Content::Reseeded => {
+            bodies(release, finder.render_for(content).await?.map(|render| render.documents).unwrap_or_default())
+                .await?
+        }
         _ => rendered(release, finder.renderer()?, &old, &mut preview).await?,
     };
     let hides_old = observed.last_success().is_some_and(|entry| entry.secrecy == Secrecy::Anything);

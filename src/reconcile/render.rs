@@ -79,7 +79,9 @@ impl<'a> Renderer<'a> {
 
     pub fn as_next(&self, chance: Chance) -> Circumstances {
         let stored = self.stored;
-        let deployed = stored.last_success().and_then(|entry| stored.intact(entry.revision)).cloned();
+        // Without a pin, Helm's record is all that remembers a deleted Secret.
+        let ours = stored.last_success().and_then(|entry| stored.intact(entry.revision));
+        let deployed = ours.or_else(|| stored.record(stored.deployed()?.revision)).cloned();
         Circumstances {
             deployed,
             ..self.afresh(chance, stored.next_revision(), stored.next_action() != Action::Install)

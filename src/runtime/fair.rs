@@ -79,6 +79,10 @@ impl Drop for Permit {
         if let Some(held) = state.held.remove(&self.namespace).filter(|held| *held > 1) {
             state.held.insert(self.namespace.clone(), held - 1);
         }
+        // A namespace that has just had its turn goes behind those that have been waiting meanwhile.
+        if let Some(index) = state.waiting.iter().position(|(namespace, _)| *namespace == self.namespace) {
+            state.waiting.make_contiguous()[index..].rotate_left(1);
+        }
         drop(state);
         hand_out(&self.state);
     }

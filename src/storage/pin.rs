@@ -152,6 +152,9 @@ pub struct Progress {
     pub failure: Option<(String, String)>,
     /// Set while workloads that don't roll out by this time would cause a rollback.
     pub probation: Option<Timestamp>,
+    /// Whether a probation has ended without a rollback, so that no other may begin.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub proven: bool,
     /// Why the wanted state was rolled back. It isn't tried again until an input changes.
     pub given_up: Option<String>,
 }

@@ -206,3 +206,26 @@ fn the_examples_drive_the_charts_of_the_corpus() {
     }
     assert_eq!(t.list("Deployment", ""), [Value::Null; 0]);
 }
+
+#[test]
+fn a_resource_whose_spec_is_no_map_is_still_repaired_and_deleted() {
+    let t = Scenario::new();
+    define(&t, "Widget", "Namespaced", Some(open_schema()));
+    let crd = t.object("CustomResourceDefinition", &format!("widgets.{}.example.com", t.namespace));
+    crd.edit(|crd| {
+        let spec = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
+        *spec = json!({"x-kubernetes-preserve-unknown-fields": true});
+    });
+    let _operator = watching(&t, &entry("Widget")).start();
+    let widget = create(&t, "Widget", json!({"name": "web"}), json!({"size": 1}));
+    widget.wait_revision(1);
+    eventually("the new schema to apply", || widget.try_patch(json!({"spec": "oops"})).is_ok());
+    widget.wait_reason("Stalled", "InvalidSpec");
+
+    let echo = t.object("ConfigMap", "web");
+    echo.patch(json!({"data": {"values": "tampered"}}));
+    echo.wait_field("/data/values", r#"{"size":1}"#);
+    widget.delete();
+    widget.wait_gone();
+    assert!(!echo.exists());
+}

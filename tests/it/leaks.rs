@@ -143,3 +143,73 @@ fn terminal_escapes_in_a_charts_text_stay_text() {
         assert!(!said.contains(raw), "{raw:?} in {said:?}");
     }
 }
+
+#[test]
+fn an_earlier_value_that_someone_puts_back_is_hidden_in_any_field() {
+    let t = Scenario::new();
+    let settings = "{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {colour: blue, word: {{ quote .Values.word }} }}";
+    t.chart("web", "1.0.0", &[("templates/settings.yaml", settings)]);
+    let references = store(&t, "words", &format!("word: {CANARY}"));
+    let mut operator = t.start_operator();
+    let web = t.release("web", json!({"chart": {"name": "web"}, "valuesFrom": references}));
+    web.wait_revision(1);
+    store(&t, "words", &format!("word: {ROTATED}"));
+    web.wait_revision(2);
+    operator.restart();
+
+    let put_back = |field: &str, wanted: &str| {
+        t.object("ConfigMap", "web").patch(json!({"data": {field: CANARY}}));
+        t.object("ConfigMap", "web").wait_field(&format!("/data/{field}"), wanted);
+        operator.wait_log(&format!("/data/{field}: "));
+    };
+    put_back("colour", "blue");
+    t.object("Secret", "sh.helm.release.v1.web.v1").delete();
+    put_back("word", ROTATED);
+    operator.settle();
+    assert_unsaid(&all_that_was_said(&t, &operator), CANARY);
+}
+
+#[test]
+fn a_key_from_a_secret_is_hidden_unless_the_chart_has_it() {
+    let t = Scenario::new();
+    let schema = r#"{"properties": {"tokens": {"additionalProperties": {"type": "string"}}, "limits": {"additionalProperties": false}}}"#;
+    t.chart("web", "1.0.0", &[("templates/settings.yaml", SETTINGS), ("values.schema.json", schema)]);
+    let references =
+        store(&t, "words", &format!("tokens: {{'{CANARY}': 1, opensesame: 2}}\nlimits: {{'{ROTATED}': 1}}"));
+    let operator = t.start_operator();
+    let message = t
+        .release("web", json!({"chart": {"name": "web"}, "valuesFrom": references}))
+        .wait_reason("Stalled", "ValuesInvalid");
+    assert_contains(&message, "'/tokens/***'");
+    let said = all_that_was_said(&t, &operator);
+    [CANARY, ROTATED, "opensesame"].iter().for_each(|key| assert_unsaid(&said, key));
+}
+
+#[test]
+fn names_stay_readable_and_decide_nothing_when_a_secret_has_the_same_words() {
+    let t = Scenario::new();
+    let workload = "
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: postgres}
+spec:
+  selector: {matchLabels: {tier: {{ .Values.tier }} }}
+  template:
+    metadata: {labels: {tier: {{ .Values.tier }} }}
+    spec: {containers: [{name: postgres, image: db, env: [{name: USER, value: {{ .Values.user }} }]}]}";
+    t.chart("postgres", "1.0.0", &[("templates/workload.yaml", workload)]);
+    let references = store(&t, "words", "{user: postgres, role: containers, tier: one}");
+    let operator = t.start_operator();
+    let release = t.release("postgres", json!({"chart": {"name": "postgres"}, "valuesFrom": references}));
+    assert_eq!(release.wait_revision(1)["history"][0]["summary"], "Deployment/postgres added");
+    let deployment = t.object("Deployment", "postgres");
+    deployment.edit(|live| live["spec"]["template"]["spec"]["containers"][0]["image"] = "other".into());
+    operator.wait_log("Deployment/postgres /spec/template/spec/containers/");
+
+    store(&t, "words", "{user: postgres, role: containers, tier: two}");
+    assert_contains(&release.wait_reason("Stalled", "ImmutableField"), "Deployment/postgres");
+    deployment.delete();
+    assert_eq!(deployment.wait_exists()["spec"]["selector"]["matchLabels"]["tier"], "two");
+    release.wait_revision(2);
+    assert!(!all_that_was_said(&t, &operator).contains("/***"));
+}

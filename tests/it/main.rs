@@ -15,6 +15,7 @@ mod faults;
 mod fleet;
 mod identity;
 mod install;
+mod isolation;
 mod istio_cni;
 mod leaks;
 mod lifecycle;

@@ -168,3 +168,34 @@ fn an_authority_near_its_end_gets_a_successor_and_no_call_is_refused() {
     operator.wait_leading();
     operator.assert_still(|| secret.poke());
 }
+
+#[test]
+fn an_entry_that_a_controller_adds_to_the_webhooks_selector_stays() {
+    let (t, operator) = started();
+    let pointer = "/webhooks/0/namespaceSelector/matchExpressions";
+    let exemption = json!({"key": "control-plane", "operator": "DoesNotExist"});
+    let (mark, added) = (operator.settle(), exemption.clone());
+    let _controller = configuration(&t).rival("admissions-enforcer", move |live| {
+        let entries = live.pointer_mut(pointer).unwrap().as_array_mut().unwrap();
+        if !entries.contains(&added) {
+            entries.push(added.clone());
+        }
+    });
+    configuration(&t).wait_field(&format!("{pointer}/1"), exemption.clone());
+    operator.assert_no_writes_since(mark);
+
+    configuration(&t).edit(|live| live["webhooks"][0]["timeoutSeconds"] = 1.into());
+    let mended =
+        configuration(&t).wait_until("its time-out to be put back", |live| live["webhooks"][0]["timeoutSeconds"] == 10);
+    assert_eq!(mended.pointer(pointer).unwrap()[1], exemption);
+}
+
+#[test]
+fn deep_values_are_reviewed_and_those_past_the_limit_are_refused() {
+    let (t, _operator) = started();
+    let web = t.apply(&release("web", "{chart: {name: web}}"));
+    let nested = |levels| (0..levels).fold(json!(1), |inner, _| Value::from_iter([("a", inner)]));
+    let refusal = web.try_patch(json!({"spec": {"values": {"colour": 1, "a": nested(400)}}})).unwrap_err();
+    assert_contains(&refusal.message, "/colour");
+    assert_contains(&web.try_patch(json!({"spec": {"values": nested(700)}})).unwrap_err().message, "500 levels");
+}

@@ -206,17 +206,11 @@ impl World {
     fn decide(&self) -> Step {
         let (stored, inputs, fresh) = (&self.stored, self.inputs(), self.render(self.passwords + 1));
         let facts = Facts {
-            now: self.now,
-            stored,
-            policy: &self.policy,
-            generation: 1,
             spec: Some((&inputs.spec, "")),
             is_ready: !has_values(&self.live, UNREADY),
-            repair_failure: None,
-            verified: None,
-            blocked_attempt: None,
-            chart_pending_for: Default::default(),
+            ..Facts::new(self.now, stored, &self.policy)
         };
+
         let deployed = stored.newest().filter(|head| head.status == RecordStatus::Deployed);
         let deployed_hash = deployed.map(|head| self.manifest(head.revision));
         let mut findings = Findings { deployed_hash, ..Findings::default() };
@@ -263,7 +257,8 @@ impl World {
                 self.write(writes::accept(&self.stored, render, adopted, self.now))
             }
             Step::BreakLock => self.write(writes::break_lock(&self.stored).map(|(write, _)| write)),
-            Step::EndProbation => self.write([writes::end_probation(&self.stored)]),
+            Step::EndProbation => self.write([writes::end_probation(&self.stored, true)]),
+            Step::BeginProbation(deadline) => self.write([writes::begin_probation(&self.stored, deadline)]),
             Step::FailProbation => self.write(writes::fail(&self.stored, Reason::Timeout, "not ready")),
             Step::Rest => self.write(writes::rest(&self.stored, &self.inputs(), None)),
             Step::Wait(_) => Ok(()),
@@ -275,6 +270,9 @@ impl World {
         assert_ne!(self.stored.state(), State::Locked, "someone else's lock is ignored");
         let (manifest, render) = match content {
             Content::CopyOf(original) => (self.manifest(original), None),
+            Content::Revalued(original) => {
+                (self.manifest(original), Some((self.inputs(), self.stored.pin.render.clone())))
+            }
             _ => {
                 let render = self.render_for(content);
                 (render.1.hash.clone(), Some(render))

@@ -75,18 +75,7 @@ fn unfinished(pin: &Pin) -> Stored {
 }
 
 fn facts(stored: &Stored) -> Facts<'_> {
-    Facts {
-        now: NOW,
-        stored,
-        policy: &POLICY,
-        generation: 1,
-        spec: Some(("", "")),
-        is_ready: false,
-        repair_failure: None,
-        verified: None,
-        blocked_attempt: None,
-        chart_pending_for: Default::default(),
-    }
+    Facts { generation: 1, spec: Some(("", "")), is_ready: false, ..Facts::new(NOW, stored, &POLICY) }
 }
 
 /// The inputs are as the pin has them, nothing is rendered yet, and there are no dependencies.

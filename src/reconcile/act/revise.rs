@@ -59,7 +59,12 @@ pub async fn begin(
     if lacks_namespace {
         preflight::create_namespace(scope).await?;
     }
-    let summary = explain::summary(&previous.deployed, &objects);
+    let summary = match explain::summary(&previous.deployed, &objects) {
+        None => applied_attempt(release, writer.stored(), inputs)
+            .await?
+            .and_then(|attempt| explain::summary(&attempt, &objects)),
+        summary => summary,
+    };
     revision.described.summary = release.scrub(summary.as_deref().unwrap_or(hooks_summary(writer.stored(), &record)));
     revision.objects = objects.iter().map(|object| object.key.clone()).collect();
     writer.write(writes::begin(writer.stored(), revision, &scope.policy, now)).await?;
@@ -75,22 +80,26 @@ async fn prepare(
     now: Timestamp,
 ) -> Result<Revision, Failure> {
     let scope = &release.scope;
-    let original = match content {
-        Content::CopyOf(original) => stored.intact(original).zip(stored.pin.entry(original)),
-        _ => None,
-    };
-    let (mut record, manifest_hash, secrecy, rendered) = match (render, original) {
-        (Some(Render { manifest, notes, config, snapshot, secrecy, defaults, .. }), _) => {
+    let original = content.original().and_then(|original| stored.intact(original).zip(stored.pin.entry(original)));
+    let (mut record, manifest_hash, secrecy, snapshot, defaults) = match (render, original) {
+        (Some(Render { manifest, notes, config, snapshot, secrecy, defaults, .. }), None) => {
             let record = Record::new(&scope.id.name, &scope.target_namespace, &manifest, notes, config);
-            (record, snapshot.hash.clone(), secrecy, Some((snapshot, defaults)))
+            (record, snapshot.hash.clone(), secrecy, Some(snapshot), Some(defaults))
         }
-        (None, Some((record, entry))) => (Record::clone(record), entry.manifest_hash.clone(), entry.secrecy, None),
+        (Some(Render { config, snapshot, secrecy, .. }), Some((record, entry))) => {
+            let mut record = Record::clone(record);
+            record.config = Some(config).filter(|config| !config.is_empty());
+            (record, entry.manifest_hash.clone(), secrecy.max(entry.secrecy), Some(snapshot), None)
+        }
+        (None, Some((record, entry))) => {
+            (Record::clone(record), entry.manifest_hash.clone(), entry.secrecy, None, None)
+        }
         (None, None) => return Err(Failure::transient("the revision to repeat is gone")),
     };
+
     writes::number(stored, &mut record, cause, now);
-    let (snapshot, defaults) = rendered.unzip();
     let chart_version =
-        if snapshot.is_some() { inputs.chart.metadata.version.clone() } else { record.chart_field("version") };
+        if defaults.is_some() { inputs.chart.metadata.version.clone() } else { record.chart_field("version") };
     let (record, encoded) = encode(record, inputs, defaults).await?;
     let generation = release.desired.generation;
     Ok(Revision {
@@ -126,6 +135,16 @@ async fn encode(mut record: Record, inputs: &Resolved, defaults: Option<Map>) ->
         return Err(Failure::new(Reason::LimitExceeded, message));
     }
     Ok((record, encoded))
+}
+
+/// The objects of a failed revision that got as far as applying them. A revision that equals the last success undoes these.
+async fn applied_attempt(
+    release: &Release<'_>,
+    stored: &Stored,
+    inputs: &Resolved,
+) -> Result<Option<Vec<Object>>, Failure> {
+    let Some(record) = stored.applied_attempt() else { return Ok(None) };
+    release.objects_of(record, &inputs.crds).await.map(Some)
 }
 
 /// The summary of a revision that changes no object of the manifest.

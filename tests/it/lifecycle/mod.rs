@@ -7,6 +7,8 @@ mod crds;
 mod deletion;
 mod differential;
 mod failure;
+mod generated;
+mod history;
 mod hooks;
 mod mishaps;
 mod people;

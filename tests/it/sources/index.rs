@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use tempfile::TempDir;
 
 use super::driver::{Driver, archive, helm, repository, write};
-use super::server::{Server, file, header, reply};
+use crate::support::server::{Server, file, header, reply};
 
 const ENTRY: &str = r#"{"name": "web", "version": "1.0.0", "urls": ["web-1.0.0.tgz"]}"#;
 

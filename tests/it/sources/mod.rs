@@ -2,8 +2,8 @@
 
 mod driver;
 mod index;
+mod isolation;
 mod registry;
-mod server;
 mod tls;
 
 use std::fs;
@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use self::server::{Pki, Server, file, header, reply};
+use crate::support::server::{Pki, Server, file, header, reply};
 use crate::support::*;
 
 /// A repository of the chart `web`, whose ConfigMap shows its version.

@@ -14,7 +14,7 @@ use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair};
 use tempfile::TempDir;
 
 use super::driver::{BASIC, Driver, LOGIN, archive, digest_of, helm, repository, write};
-use super::server::{Pki, Server, header, provider, reply};
+use crate::support::server::{Pki, Server, header, provider, reply};
 use crate::support::*;
 
 const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";

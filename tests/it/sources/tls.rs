@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::driver::{Driver, archive, repository, try_helm, write};
 use super::registry::Distribution;
-use super::server::{Server, provider, reply};
+use crate::support::server::{Server, provider, reply};
 use crate::support::*;
 
 /// As `openssl req -x509` makes it: the server's own certificate is marked as an authority.

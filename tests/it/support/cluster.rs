@@ -45,7 +45,12 @@ impl Cluster {
         let header = if body.is_some() { "content-type" } else { "accept" };
         let request = http::Request::builder().method(method).uri(path).header(header, media_type);
         let request = request.body(body.map(Value::to_string).unwrap_or_default().into_bytes()).unwrap();
-        block_on(self.plane.client().request(request)).map_err(|error| match error {
+        let read = |text: String| {
+            let mut reader = serde_json::Deserializer::from_str(&text);
+            reader.disable_recursion_limit();
+            serde::Deserialize::deserialize(&mut reader).unwrap()
+        };
+        block_on(self.plane.client().request_text(request)).map(read).map_err(|error| match error {
             kube::Error::Api(status) => Refusal { code: status.code, message: status.message },
             other => Refusal { code: 0, message: other.to_string() },
         })

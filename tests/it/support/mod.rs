@@ -46,6 +46,7 @@ mod object;
 mod operator;
 mod proxy;
 mod scenario;
+pub mod server;
 mod tools;
 
 use std::sync::LazyLock;

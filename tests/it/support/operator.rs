@@ -265,6 +265,18 @@ impl Operator {
         stats.any(|stat| stat.rsplit_once(") ").is_some_and(|(_, after_name)| after_name.starts_with('R')))
     }
 
+    /// The most memory that it has had resident, the mapped program included.
+    pub fn peak_mebibytes(&self) -> f64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).expect("the operator has ended");
+        line.trim_end_matches("kB").trim().parse::<f64>().unwrap() / 1024.0
+    }
+
+    /// How many renders the present process has finished.
+    pub fn renders(&self) -> f64 {
+        self.metric("evenkeel_render_duration_seconds_count")
+    }
+
     /// User and system time so far, in hundredths of a second.
     #[track_caller]
     pub fn processor_ticks(&self) -> u64 {

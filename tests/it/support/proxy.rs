@@ -69,6 +69,8 @@ struct Shared {
     drops_event: Mutex<EventFilter>,
     /// Each open watch holds a receiver.
     expiry: watch::Sender<()>,
+    /// Each open connection holds a receiver.
+    silence: watch::Sender<()>,
 }
 
 pub struct Proxy {
@@ -88,6 +90,7 @@ impl Proxy {
                 rule: Mutex::new(Box::new(|_| Verdict::Pass)),
                 drops_event: Mutex::new(Box::new(|_| false)),
                 expiry: watch::Sender::new(()),
+                silence: watch::Sender::new(()),
             });
             let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
             let mut settings: Value = serde_json::from_slice(&std::fs::read(user.kubeconfig()).unwrap()).unwrap();
@@ -114,6 +117,11 @@ impl Proxy {
         *self.shared.drops_event.lock() = Box::new(drops);
     }
 
+    /// Makes every open connection go silent for ever, without closing it. New connections work.
+    pub fn forget_connections(&self) {
+        self.shared.silence.send_replace(());
+    }
+
     pub fn open_watches(&self) -> usize {
         self.shared.expiry.receiver_count()
     }
@@ -130,10 +138,14 @@ async fn serve(listener: TcpListener, shared: Arc<Shared>) {
     let mut connections = JoinSet::new();
     while let Ok((stream, _)) = listener.accept().await {
         stream.set_nodelay(true).unwrap();
-        let shared = shared.clone();
+        let (shared, mut silence) = (shared.clone(), shared.silence.subscribe());
         let service = hyper::service::service_fn(move |request| forward(request, shared.clone()));
         let stream = hyper_util::rt::TokioIo::new(stream);
-        connections.spawn(hyper::server::conn::http1::Builder::new().serve_connection(stream, service));
+        connections.spawn(async move {
+            let mut connection =
+                std::pin::pin!(hyper::server::conn::http1::Builder::new().serve_connection(stream, service));
+            tokio::select! { biased; _ = silence.changed() => std::future::pending().await, _ = &mut connection => {} }
+        });
     }
 }
 

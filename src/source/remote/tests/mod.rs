@@ -5,7 +5,7 @@ mod fake;
 mod polling;
 mod registry;
 mod repository;
-#[path = "../../../../tests/it/sources/server.rs"]
+#[path = "../../../../tests/it/support/server.rs"]
 mod server;
 
 use super::*;

@@ -1,0 +1,166 @@
+//! Tenants that do all the harm that they can, beside a well-behaved release. The benchmarks run this too.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use rand_chacha::ChaCha20Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+
+use crate::support::server::{Server, reply};
+use crate::support::*;
+
+pub const ENDLESS: &str = "{{ if .Values.endless }}{{ $all := until 9999 }}{{ range $all }}{{ range $all }}{{ range $all }}{{ end }}{{ end }}{{ end }}{{ end }}";
+/// Holds 450 MB.
+const GREEDY: &str =
+    r#"{{ $held := list }}{{ range until 45 }}{{ $held = append $held (repeat 10000000 "x") }}{{ end }}"#;
+
+/// Values that are this many mappings deep.
+pub fn nested(levels: usize) -> Value {
+    (0..levels).fold(json!(1), |inner, _| Value::from_iter([("a", inner)]))
+}
+
+/// A values file that is 170 times as large in memory.
+pub fn tiny_mappings(count: usize) -> String {
+    format!("a: [{}]", "{k},".repeat(count))
+}
+
+pub struct Outcome {
+    /// How long each upgrade and each repair of the well-behaved release took, in rising order.
+    pub upgrades: Vec<Duration>,
+    pub repairs: Vec<Duration>,
+    pub abuses: usize,
+    pub peak_mebibytes: f64,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (what, times) in [("upgrades", &self.upgrades), ("repairs", &self.repairs)] {
+            writeln!(
+                f,
+                "{} {what}: median {:.0?}, longest {:.0?}",
+                times.len(),
+                times[times.len() / 2],
+                times[times.len() - 1]
+            )?;
+        }
+        write!(f, "{} abuses, peak memory {:.0} MiB", self.abuses, self.peak_mebibytes)
+    }
+}
+
+/// Fails unless every upgrade and every repair goes through, with one revision for each upgrade.
+pub fn run(seed: u64, span: Duration) -> Outcome {
+    let t = Scenario::private();
+    let (calm, tenants) = (t.another_namespace("calm"), ["one", "two"].map(|name| t.another_namespace(name)));
+    let marks: String = (0..MARKS).map(|index| format!("  mark{index}: clean\n")).collect();
+    t.chart(
+        "web",
+        "1.0.0",
+        &[("templates/settings.yaml", &format!("{SETTINGS}{marks}")), ("templates/loop.yaml", ENDLESS)],
+    );
+    t.chart("greedy", "1.0.0", &[("templates/all.yaml", &format!("{GREEDY}{ENDLESS}"))]);
+    let trickling = Server::start(None, |_| reply(200, &[("trickle", "yes"), ("content-length", "99999999")], ""));
+    // This is the default budget in a container of 2 GiB.
+    let operator = t.operator().flag("--trusted-namespaces", "*").flag("--memory-budget", "1365Mi").start();
+    let release = calm.release("web", json!({"chart": {"name": "web"}}));
+    release.wait_revision(1);
+
+    let (mut upgrades, mut repairs) = (Vec::new(), Vec::new());
+    let abuses = std::thread::scope(|threads| {
+        let abusing = threads.spawn(|| {
+            let (mut random, mut count, start) = (ChaCha20Rng::seed_from_u64(seed), 0, Instant::now());
+            while start.elapsed() < span || count < 2 * ABUSES {
+                // The first rounds make sure that each tenant commits every abuse.
+                let (abuse, tenant) = match count < 2 * ABUSES {
+                    true => (count % ABUSES, count / ABUSES),
+                    false => (random.next_u32() as usize % ABUSES, random.next_u32() as usize % 2),
+                };
+                commit(&tenants[tenant], abuse, count, &trickling.url);
+                count += 1;
+                std::thread::sleep(Duration::from_millis(500));
+            }
+            count
+        });
+        let settings = calm.object("ConfigMap", "web");
+        while !abusing.is_finished() {
+            let colour = format!("shade {}", upgrades.len());
+            upgrades.push(time_until(&settings, &colour, || {
+                release.patch(json!({"spec": {"values": {"colour": colour}}}))
+            }));
+            release.wait_revision(upgrades.len() as u64 + 1);
+            // A field that is repaired again and again is left alone for a while, so each edit is of a new one.
+            let mark = format!("mark{}", repairs.len());
+            if repairs.len() < MARKS {
+                let start = Instant::now();
+                settings.patch(json!({"data": {&mark: "mud"}}));
+                poll(|| settings.field(&format!("/data/{mark}")) == "clean");
+                repairs.push(start.elapsed());
+            }
+            std::thread::sleep(Duration::from_millis(500));
+        }
+        abusing.join().unwrap()
+    });
+    upgrades.sort();
+    repairs.sort();
+    Outcome { upgrades, repairs, abuses, peak_mebibytes: operator.peak_mebibytes() }
+}
+
+fn time_until(settings: &Object, colour: &str, change: impl FnOnce()) -> Duration {
+    let start = Instant::now();
+    change();
+    poll(|| settings.field("/data/colour") == colour);
+    start.elapsed()
+}
+
+/// As [`eventually`], with gaps that are short enough to measure by.
+fn poll(holds: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < DEADLINE, "the well-behaved release is not served");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+const MARKS: usize = 200;
+const ABUSES: usize = 9;
+
+fn commit(t: &Scenario, abuse: usize, count: usize, trickling: &str) {
+    let several = |number: usize, spec: Value| -> Vec<Object> {
+        (0..number).map(|index| t.release(&format!("r{count}-{index}"), spec.clone())).collect()
+    };
+    let with_values =
+        |values: Value| several(1, json!({"chart": {"name": "web"}}))[0].patch(json!({"spec": {"values": values}}));
+    let with_references = |mappings: usize, number: usize| {
+        let name = format!("values{count}");
+        let values = t.apply(&format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}}}}}"));
+        values.patch(json!({"data": {"values.yaml": tiny_mappings(mappings)}}));
+        several(
+            2,
+            json!({"chart": {"name": "web"}, "valuesFrom": vec![json!({"kind": "ConfigMap", "name": name}); number]}),
+        );
+    };
+    match abuse {
+        0 => with_values(nested([130, 499, 700][count % 3])),
+        1 => with_values(json!({"a": vec![json!({"k": 1}); 80_000 + count % 2 * 60_000]})),
+        2 => with_references(240_000, 4),
+        3 => with_references(80_000, 1),
+        4 => drop(several(4, json!({"chart": {"name": "greedy"}, "values": {"endless": true}}))),
+        5 => drop(several(4, json!({"chart": {"name": "web"}, "values": {"endless": true}}))),
+        6 => {
+            drop(several(20, json!({"chart": {"name": "web", "repository": {"url": format!("{trickling}/{count}")}}})))
+        }
+        7 => {
+            t.apply("{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: sail-operator-lock}, spec: {holderIdentity: me}}");
+            t.apply(&format!(
+                "{{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {{name: things.n{count}.example.com}},
+                spec: {{group: n{count}.example.com, scope: Namespaced, names: {{kind: Thing, plural: things}},
+                versions: [{{name: v1, served: true, storage: true, schema: {{openAPIV3Schema: {{type: object}}}}}}]}}}}"
+            ));
+        }
+        // Deleting the renders that hold the turns lets those that wait behind them begin.
+        _ => (count.saturating_sub(12)..count)
+            .flat_map(|earlier| (0..3).map(move |index| format!("r{earlier}-{index}")))
+            .for_each(|name| {
+                t.object("ChartRelease", &name).send("DELETE", "", "application/json", None).ok();
+            }),
+    }
+}
