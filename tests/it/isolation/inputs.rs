@@ -21,7 +21,9 @@ fn a_record_does_not_stay_pending_when_a_reference_goes_while_a_hook_runs() {
     t.object("ConfigMap", "values").delete();
     release.wait_reason("Stalled", "ReferenceNotFound");
     assert_eq!(t.revisions("web"), ["1 deployed", "2 pending-upgrade"]);
-    assert_repairs(&t, "web");
+    let settings = t.object("ConfigMap", "web");
+    settings.delete();
+    settings.wait_field("/data/colour", "red");
     release.patch(json!({"spec": {"timeout": "5s"}}));
     eventually("the record to fail", || t.revisions("web") == ["1 deployed", "2 failed"]);
     operator.assert_still(|| release.poke());
