@@ -72,6 +72,11 @@ impl Chart {
         has(&self.defaults, key) || self.subcharts.iter().any(|sub| sub.defaults_have(key))
     }
 
+    /// The manifests under `crds/` of this chart and of all that lie in its `charts/`, enabled or not.
+    pub fn every_crd_file(&self) -> Vec<&File> {
+        self.crd_files().chain(self.subcharts.iter().flat_map(Self::every_crd_file)).collect()
+    }
+
     /// Its own manifests under `crds/`.
     pub(super) fn crd_files(&self) -> impl Iterator<Item = &File> {
         self.files.iter().filter(|file| {

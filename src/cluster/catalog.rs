@@ -11,6 +11,9 @@ use crate::manifest::{ObjectKey, items, split_api_version, text};
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 
+/// What is asked of a resource that holds a release's objects.
+const VERBS: [&str; 6] = ["get", "list", "watch", "create", "patch", "delete"];
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Catalog {
     pub kube_version: String,
@@ -25,7 +28,10 @@ pub struct Catalog {
 #[derive(Clone, Debug, PartialEq)]
 struct Served {
     api_version: String,
+    /// Where several resources have one kind, the one with the most of [`VERBS`] comes first.
     kinds: Vec<Kind>,
+    /// The plurals of the resources whose objects can be listed and deleted.
+    stored: BTreeSet<String>,
     /// The kinds of subresources, which Helm counts among a version's kinds.
     subresource_kinds: Vec<String>,
 }
@@ -43,9 +49,18 @@ impl Catalog {
         self.served(api_version)?.kinds.iter().find(|kind| kind.name == name)
     }
 
-    /// A kind in its preferred version.
+    /// A kind in the most preferred version that stores its objects, if any does.
     pub fn preferred(&self, group: &str, name: &str) -> Option<&Kind> {
-        self.groups.get(group)?.iter().flat_map(|served| &served.kinds).find(|kind| kind.name == name)
+        let versions = self.groups.get(group)?;
+        let is_it = |kind: &&Kind| kind.name == name;
+        let stored = versions.iter().flat_map(Served::stored_kinds).find(is_it);
+        stored.or_else(|| versions.iter().flat_map(|served| &served.kinds).find(is_it))
+    }
+
+    /// Every kind whose objects can be listed and deleted, in its preferred version.
+    pub fn stored_kinds(&self) -> impl Iterator<Item = &Kind> {
+        let all = self.groups.values().flatten().flat_map(Served::stored_kinds);
+        all.filter(|kind| self.preferred(&kind.group, &kind.name) == Some(kind))
     }
 
     pub fn kind_of(&self, key: &ObjectKey) -> Option<&Kind> {
@@ -110,13 +125,26 @@ impl Served {
     fn read(group: &str, version: &Value) -> Self {
         let api_version = format!("{group}/{}", text(&version["version"])).trim_start_matches('/').to_owned();
         let kind_name = |resource: &Value| resource["responseKind"]["kind"].as_str().map(str::to_owned);
-        let resources = items(&version["resources"]);
+        let has = |resource: &Value, verb: &str| items(&resource["verbs"]).iter().any(|own| own == verb);
+        let mut resources = Vec::from_iter(items(&version["resources"]));
+        resources.sort_by_key(|resource| VERBS.iter().filter(|verb| !has(resource, verb)).count());
+        let stored = resources.iter().filter(|resource| has(resource, "list") && has(resource, "delete"));
+        let stored = stored.map(|resource| text(&resource["resource"]).to_owned()).collect();
         let kinds = resources.iter().filter_map(|resource| {
             let name = kind_name(resource).filter(|name| !name.is_empty())?;
             Some(Kind::new(&api_version, &name, text(&resource["resource"]), resource["scope"] == "Namespaced"))
         });
         let subresources = resources.iter().flat_map(|resource| items(&resource["subresources"]));
-        Self { kinds: kinds.collect(), subresource_kinds: subresources.filter_map(kind_name).collect(), api_version }
+        Self {
+            kinds: kinds.collect(),
+            stored,
+            subresource_kinds: subresources.filter_map(kind_name).collect(),
+            api_version,
+        }
+    }
+
+    fn stored_kinds(&self) -> impl Iterator<Item = &Kind> {
+        self.kinds.iter().filter(|kind| self.stored.contains(&kind.plural))
     }
 }
 
@@ -167,5 +195,31 @@ impl Discovery {
             }
         }
         Ok(latest.insert(Arc::new(catalog)).clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn of_several_resources_of_one_kind_the_one_that_stores_objects_is_chosen() {
+        let resource = |plural: &str, kind: &str, verbs: &[&str]| json!({"resource": plural, "responseKind": {"kind": kind}, "scope": "Namespaced", "verbs": verbs});
+        let (processed, review) =
+            (resource("processedtemplates", "Template", &["create"]), resource("reviews", "Review", &["create"]));
+        let all =
+            [&processed, &resource("views", "Template", &["get", "list"]), &resource("templates", "Template", &VERBS)];
+        let versions =
+            json!([{"version": "v2", "resources": [processed, review]}, {"version": "v1", "resources": all}]);
+        let mut catalog = Catalog::default();
+        catalog.add(&json!({"items": [{"metadata": {"name": "example.com"}, "versions": versions}]}));
+
+        let templates = Kind::new("example.com/v1", "Template", "templates", true);
+        assert_eq!(catalog.kind("example.com/v1", "Template"), Some(&templates));
+        assert_eq!(catalog.preferred("example.com", "Template"), Some(&templates));
+        assert_eq!(Vec::from_iter(catalog.stored_kinds()), [&templates]);
+        assert_eq!(catalog.preferred("example.com", "Review").unwrap().plural, "reviews");
     }
 }

@@ -57,9 +57,9 @@ pub trait ResourceKind: Send + Sync {
         None
     }
 
-    /// The finalizer of the operator that served this kind before. Nobody else would remove it any more.
-    fn previous_finalizer(&self) -> Option<&'static str> {
-        None
+    /// The finalizers of the operator that served this kind before. Nobody else would remove them any more.
+    fn previous_finalizers(&self) -> &'static [&'static str] {
+        &[]
     }
 
     /// A chart of the kind's own, which is watched for changes as `--charts-dir` is.

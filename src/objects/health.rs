@@ -49,6 +49,8 @@ pub fn assess(key: &ObjectKey, live: &Value) -> Health {
         return Health::Unobserved;
     }
     match (key.group.as_str(), key.kind.as_str()) {
+        // Nothing would come of waiting for a paused rollout.
+        ("apps", "Deployment") if spec["paused"] == true => Health::Ready,
         ("apps", "Deployment") if condition(live, "Progressing")["reason"] == "ProgressDeadlineExceeded" => {
             Health::Failed("has passed its progress deadline")
         }
@@ -135,6 +137,7 @@ mod tests {
         apps/v1 Deployment | spec: {replicas: 0}, status: {observedGeneration: 2} | Ready
         apps/v1 Deployment | status: {observedGeneration: 2, conditions: [$OVERDUE]} | Failed
         apps/v1 Deployment | status: {observedGeneration: 1, conditions: [$OVERDUE]} | Unobserved
+        apps/v1 Deployment | spec: {paused: true}, status: {observedGeneration: 2, conditions: [$OVERDUE]} | Ready
         apps/v1 DaemonSet | status: {desiredNumberScheduled: 0} | Unobserved
         apps/v1 DaemonSet | status: {observedGeneration: 2, desiredNumberScheduled: 0} | Idle
         apps/v1 DaemonSet | status: {$RUNNING} | Waiting

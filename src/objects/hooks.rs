@@ -1,17 +1,25 @@
 //! Running one hook, in steps that are safe to repeat.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::health::{self, Health};
-use super::{Completion, Object, Scope, nulls, owner};
+use super::owner::{self, Belongs};
+use super::prune::{self, StillWanted};
+use super::roles::{self, EarlierRoles};
+use super::{Completion, Object, Scope, crds, nulls};
 use crate::cluster::Kind;
 use crate::failure::{Failure, Reason};
-use crate::fields::hash_of;
 use crate::fields::ownership::{self, RUN_ANNOTATION};
-use crate::manifest::{self, text};
+use crate::fields::{self, hash_of};
+use crate::manifest::{self, ObjectKey, text};
 use crate::storage::RecordHook;
 use crate::yaml;
+
+/// The server cuts a `generateName` to this length, so that the name fits a label's 63 characters.
+const LONGEST_PREFIX: usize = 58;
 
 pub struct Hook<'a> {
     pub record: &'a RecordHook,
@@ -33,7 +41,9 @@ pub fn documents(record: &RecordHook, run: &str) -> Result<Vec<Value>, Failure> 
     let unreadable = |error| Failure::new(Reason::InvalidManifest, error).about(&record.path);
     let mut documents = manifest::flatten(yaml::read_objects(&record.manifest).map_err(unreadable)?);
     for metadata in documents.iter_mut().filter_map(|document| document.get_mut("metadata")?.as_object_mut()) {
-        if let Some(prefix) = metadata.get("generateName").map(text).filter(|_| !metadata.contains_key("name")) {
+        let is_unnamed = metadata.get("name").is_none_or(|name| name.is_null() || name == "");
+        if let Some(prefix) = metadata.get("generateName").map(text).filter(|_| is_unnamed) {
+            let prefix: String = prefix.chars().take(LONGEST_PREFIX).collect();
             let suffix: String = manifest::digest(&(run, &record.manifest)).chars().take(5).collect();
             metadata.insert("name".into(), format!("{prefix}{suffix}").into());
         }
@@ -77,14 +87,21 @@ impl<'a> Hook<'a> {
             return Ok(State::Ended { started: Timestamp::now(), complaint: complaint(object, seen.health) });
         }
         if let Some(old) = live.as_ref().filter(|live| !self.made(live)) {
-            owner::unless_anothers(scope, &kind, key, old).await?;
-            if self.must_replace(scope, object, old)? {
-                if old["metadata"]["deletionTimestamp"].is_null() {
-                    scope.api.delete(&kind.path_of(key), old).await.map_err(|error| Failure::from(error).about(key))?;
+            let is_templated = owner::unless_anothers(scope, &kind, key, old).await? == Belongs::ToUs;
+            let is_own = is_templated
+                || ownership::is_labelled(old, &scope.id)
+                || roles::is_made_by_hook(old) && roles::is_from_unknown_release(old);
+            if let Some(warning) = crds::widen_if_others(scope, object, old, is_own).await? {
+                tracing::warn!("{warning}");
+                return Ok(State::Ended { started: Timestamp::now(), complaint: None });
+            }
+            if self.must_replace(scope, &kind, object, old, is_templated).await? {
+                if let waiting @ Completion::Waiting { .. } = delete(scope, &kind, object, old).await? {
+                    return Ok(State::Running(waiting));
                 }
-                if let Some(lingering) = read(scope, &kind, object).await? {
-                    return scope.await_deletion(key, &lingering).map(State::Running);
-                }
+            } else if is_own && !key.is_task() && ownership::has_helm_fields(old) {
+                let claimed = scope.api.merge(&kind.path_of(key), &ownership::takeover(old, &scope.id)).await;
+                claimed.map_err(|error| Failure::from(error).about(key))?;
             }
             live = None;
         }
@@ -95,20 +112,39 @@ impl<'a> Hook<'a> {
         Ok(state(scope, object, &live))
     }
 
-    /// Whether an existing object must be deleted before the hook is created. As in Helm, someone else's object fails
-    /// the hook unless its policy is `before-hook-creation`. What an earlier run of ours left never blocks a retry.
-    fn must_replace(&self, scope: &Scope, object: &Object, old: &Value) -> Result<bool, Failure> {
+    /// Whether an existing object must be deleted before the hook is applied. `is_templated` says that it was in the
+    /// release's manifest until now.
+    ///
+    /// Without `before-hook-creation` the hook is applied over what a hook has left, as by Helm 4, and fails on a
+    /// stranger's object. What an earlier run of ours left never blocks a retry.
+    async fn must_replace(
+        &self,
+        scope: &Scope,
+        kind: &Kind,
+        object: &Object,
+        old: &Value,
+        is_templated: bool,
+    ) -> Result<bool, Failure> {
         let key = &object.key;
-        let ours = ownership::is_labelled(old, &scope.id);
-        if key.is_crd() {
+        let holds_data = key.is("", "PersistentVolumeClaim") || key.is("", "PersistentVolume") || prune::is_kept(old);
+        if key.is_crd() || is_templated && holds_data && !key.is_task() {
             Ok(false)
-        } else if self.record.has_policy("before-hook-creation") {
+        } else if !old["metadata"]["deletionTimestamp"].is_null() {
             Ok(true)
-        } else if ours {
+        } else if self.record.has_policy("before-hook-creation") {
+            Ok(!holds_others(scope, key, old).await?)
+        } else if is_templated || ownership::is_labelled(old, &scope.id) {
             Ok(key.is_task())
-        } else {
+        } else if !roles::is_made_by_hook(old) && fields::ours(old).is_null() {
             let message = format!("the hook {key} exists, and its delete policy lacks before-hook-creation");
             Err(Failure::new(Reason::HookFailed, message))
+        } else if key.is_task() {
+            // Helm 4 takes a finished Job for this run's. It fails on one that has failed or must change.
+            let has_failed = matches!(health::assess(key, old), Health::Failed(_));
+            let tried = scope.api.dry_run().tersely().apply(&kind.path_of(key), &object.body).await;
+            Ok(has_failed || tried.is_err_and(|error| error.code() == Some(422)))
+        } else {
+            Ok(false)
         }
     }
 
@@ -132,12 +168,46 @@ impl<'a> Hook<'a> {
             let ours = |live: &Value| {
                 ownership::is_labelled(live, &scope.id) && !live["metadata"]["annotations"][RUN_ANNOTATION].is_null()
             };
-            if let Some(live) = scope.api.get(&path).await?.filter(ours) {
+            if let Some(live) = scope.api.get(&path).await?.filter(ours)
+                && !holds_others(scope, &object.key, &live).await?
+            {
                 scope.api.delete(&path, &live).await.map_err(|error| Failure::from(error).about(&object.key))?;
             }
         }
         Ok(())
     }
+}
+
+/// Whether deleting a hook's object would take along something that must stay.
+async fn holds_others(scope: &Scope, key: &ObjectKey, live: &Value) -> Result<bool, Failure> {
+    let wanted = StillWanted::by_release(scope, BTreeSet::new());
+    Ok(prune::reason_to_stay(scope, (key, live), &wanted, &BTreeSet::new()).await?.is_some())
+}
+
+async fn delete(scope: &Scope, kind: &Kind, object: &Object, old: &Value) -> Result<Completion, Failure> {
+    let key = &object.key;
+    if old["metadata"]["deletionTimestamp"].is_null() {
+        scope.api.delete(&kind.path_of(key), old).await.map_err(|error| Failure::from(error).about(key))?;
+    }
+    read(scope, kind, object).await?.map_or(Ok(Completion::Done), |lingering| scope.await_deletion(key, &lingering))
+}
+
+/// Deletes the Jobs and Pods that hooks have left under names that `objects` now have. They have run as something
+/// else, and most of their fields can't be changed.
+pub async fn make_way(scope: &Scope, objects: &[Object], earlier: &EarlierRoles) -> Result<Completion, Failure> {
+    for object in objects.iter().filter(|object| object.key.is_task()) {
+        if !earlier.had_hook(scope, &object.key).await? {
+            continue;
+        }
+        let kind = scope.kind_for(object).await?;
+        if let Some(old) = read(scope, &kind, object).await?.filter(roles::is_made_by_hook)
+            && owner::of(scope, &old).await? == Belongs::ToNobody
+            && let waiting @ Completion::Waiting { .. } = delete(scope, &kind, object, &old).await?
+        {
+            return Ok(waiting);
+        }
+    }
+    Ok(Completion::Done)
 }
 
 /// Reads a hook's object. Only Jobs and Pods are awaited, so only they are watched.

@@ -12,6 +12,7 @@ mod object;
 pub mod owner;
 pub mod preflight;
 pub mod prune;
+pub mod roles;
 mod scope;
 pub mod tracker;
 

@@ -7,8 +7,10 @@ use serde_json::{Value, json};
 
 use super::apply::ApplyRequest;
 use super::owner::{self, Belongs};
+use super::roles::EarlierRoles;
 use super::scope::unknown_kind;
-use super::{IN_FLIGHT, Object, Scope, definitions};
+use super::{IN_FLIGHT, Object, Scope, definitions, prune};
+use crate::api::ReleaseId;
 use crate::api::policy::AdoptionPolicy;
 use crate::cluster::{ApiError, Catalog, Kind};
 use crate::failure::{Failure, Reason};
@@ -19,6 +21,9 @@ use crate::storage::Claim;
 pub struct Preflight<'a> {
     pub scope: &'a Scope,
     pub inventory: &'a BTreeMap<ObjectKey, Claim>,
+    pub earlier: EarlierRoles,
+    /// Whether the release has neither a pin nor a record.
+    pub is_new: bool,
     /// The CRDs that will be applied on the way, from anywhere in the chart.
     pub crds: Vec<&'a Value>,
     /// The hooks that will run. They may create what the manifest needs: namespaces, rights, even CRDs.
@@ -51,7 +56,7 @@ impl Preflight<'_> {
         let Some(kind) = hook.kind(catalog) else { return Ok(()) };
         match self.scope.api.dry_run().apply(&kind.path_of(&hook.key), &hook.body).await {
             Err(error) if error.is_untypeable() => {
-                Err(Failure::new(Reason::InvalidManifest, error).about(format_args!("the hook {}", hook.key)))
+                Err(misfit(self.scope, kind, error).about(format_args!("the hook {}", hook.key)))
             }
             _ => Ok(()),
         }
@@ -78,7 +83,7 @@ impl Preflight<'_> {
                 false => !self.hooks.is_empty(),
             };
         match scope.api.dry_run().tersely().apply(&kind.path_of(key), &body).await {
-            Err(error) if error.is_untypeable() => Err(Failure::new(Reason::InvalidManifest, error).about(key)),
+            Err(error) if error.is_untypeable() => Err(misfit(scope, kind, error).about(key)),
             Err(error) if error.lacks_right() => Err(Failure::from(error).about(key)),
             Err(error) if error.is_missing_namespace() && !may_appear => Err(missing_namespace(scope, &key.namespace)),
             _ => Ok(()),
@@ -87,18 +92,55 @@ impl Preflight<'_> {
 
     async fn check_owner(&self, kind: &Kind, key: &ObjectKey, live: &Value) -> Result<(), Failure> {
         let scope = self.scope;
-        let may_take = owner::unless_anothers(scope, kind, key, live).await? == Belongs::ToUs
-            || ownership::is_labelled(live, &scope.id)
+        let is_annotated = owner::unless_anothers(scope, kind, key, live).await? == Belongs::ToUs;
+        if ownership::is_labelled(live, &scope.id)
             || self.inventory.get(key) == Some(&Claim::Held)
             || scope.policy.adoption == AdoptionPolicy::Objects
-            || scope.policy.create_namespace && *key == Kind::namespace().key("", &scope.target_namespace);
-        if may_take {
+            || scope.policy.create_namespace && *key == Kind::namespace().key("", &scope.target_namespace)
+        {
             return Ok(());
         }
+        let message = if is_annotated {
+            // Helm's annotations don't say where the records are, so the release may be alive and well elsewhere.
+            let is_left_by_uninstall = prune::is_kept(live) || !live["metadata"]["deletionTimestamp"].is_null();
+            if !self.is_new || scope.policy.adoption != AdoptionPolicy::Never || is_left_by_uninstall {
+                return Ok(());
+            }
+            records_elsewhere(scope, key, live).await
+        } else if self.earlier.made(scope, key, live).await? {
+            return Ok(());
+        } else {
+            format!("{key} exists and belongs to no release; adoptionPolicy: Objects would take it over")
+        };
         scope.listen(kind, &key.namespace, &key.name);
-        let message = format!("{key} exists and belongs to no release; adoptionPolicy: Objects would take it over");
         Err(Failure::new(Reason::Conflict, message))
     }
+}
+
+/// Says where to look for the records of the release that an object is annotated with.
+async fn records_elsewhere(scope: &Scope, key: &ObjectKey, live: &Value) -> String {
+    let ReleaseId { name, namespace, .. } = &scope.id;
+    // Flux keeps the records in the namespace of its own resource, unless it is told otherwise.
+    let by_flux =
+        live["metadata"]["labels"]["helm.toolkit.fluxcd.io/namespace"].as_str().filter(|own| own != namespace);
+    let advice = match (scope.records().find_elsewhere(&scope.target_namespace).await, by_flux) {
+        (Some(found), _) => format!("they are in the namespace {found}"),
+        (None, Some(likely)) => format!("look in the namespace {likely}, or with `helm list --all-namespaces`"),
+        (None, None) => "look in other namespaces with `helm list --all-namespaces`".into(),
+    };
+    format!(
+        "{key} belongs to a Helm release {name} that has no records in {namespace}; {advice}. With that namespace as \
+         storageNamespace, adoptionPolicy: Release would take the release over. By itself it would install anew over \
+         the objects"
+    )
+}
+
+/// The failure for an object that doesn't fit its schema. A change of its CRD may cure that, and wakes the release.
+fn misfit(scope: &Scope, kind: &Kind, refusal: ApiError) -> Failure {
+    if kind.group.contains('.') {
+        scope.listen(&Kind::crd(), "", &kind.crd_name());
+    }
+    Failure::new(Reason::InvalidManifest, refusal)
 }
 
 pub fn missing_namespace(scope: &Scope, name: &str) -> Failure {

@@ -9,6 +9,7 @@ use super::{Stored, history};
 use crate::api::policy::{OnFailure, Policy};
 use crate::failure::{Failure, Retry};
 use crate::manifest::ObjectKey;
+use crate::objects::roles::EarlierRoles;
 use crate::storage::{Action, Claim, Pin};
 
 #[derive(Debug, PartialEq)]
@@ -73,12 +74,37 @@ pub fn forget<'a>(mut pin: Pin, objects: impl IntoIterator<Item = &'a ObjectKey>
     pin
 }
 
+/// What the revisions before `revision` held outside their manifests.
+pub fn earlier_roles(stored: &Stored, revision: u32) -> EarlierRoles {
+    let records = stored.records.range(..revision).map(|(_, read)| read.record.clone());
+    EarlierRoles::new(records.collect(), !stored.pin.crds.is_empty())
+}
+
+/// A test for being one of `keys`. While discovery doesn't know a kind, its objects are taken to be namespaced, so one
+/// object may have two keys.
+fn is_among(keys: &BTreeSet<ObjectKey>) -> impl Fn(&ObjectKey) -> bool {
+    let unplaced = |key: &ObjectKey| ObjectKey { namespace: String::new(), ..key.clone() };
+    let anywhere: BTreeSet<ObjectKey> = keys.iter().map(unplaced).collect();
+    move |key| keys.contains(key) || anywhere.contains(key) || keys.contains(&unplaced(key))
+}
+
+/// The objects of earlier revisions that a manifest of `wanted` lacks.
+pub fn dropped(pin: &Pin, wanted: &BTreeSet<ObjectKey>) -> Vec<ObjectKey> {
+    let is_wanted = is_among(wanted);
+    pin.inventory.keys().filter(|key| !is_wanted(key)).cloned().collect()
+}
+
+/// Those of the `dropped` objects that are no longer the release's to delete, because the chart holds them `elsewhere`:
+/// as hooks or under `crds/`. A rollback gives up every CRD, since a record doesn't say what its subcharts held.
+pub fn moved(mut dropped: Vec<ObjectKey>, elsewhere: &BTreeSet<ObjectKey>, action: Action) -> Vec<ObjectKey> {
+    let is_elsewhere = is_among(elsewhere);
+    dropped.retain(|key| is_elsewhere(key) || action == Action::Rollback && key.is_crd());
+    dropped
+}
+
 /// What is pruned once a revision that holds `wanted` is applied.
 pub fn unwanted(pin: &Pin, wanted: &BTreeSet<ObjectKey>) -> BTreeMap<ObjectKey, Claim> {
-    // While discovery doesn't know a kind, its objects are taken to be namespaced. So one object may have two keys.
-    let unplaced = |key: &ObjectKey| ObjectKey { namespace: String::new(), ..key.clone() };
-    let anywhere: BTreeSet<ObjectKey> = wanted.iter().map(unplaced).collect();
-    let is_wanted = |key| wanted.contains(key) || anywhere.contains(key) || wanted.contains(&unplaced(key));
+    let is_wanted = is_among(wanted);
     let gone = pin.inventory.iter().filter(|(key, claim)| **claim != Claim::Spared && !is_wanted(key));
     gone.map(|(key, claim)| (key.clone(), *claim)).collect()
 }

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
+
 use super::writes::{self, Write};
 use super::{State, Stored, history};
+use crate::api::policy::DeletionPolicy;
 use crate::failure::{Failure, Reason, Retry};
 use crate::manifest::ObjectKey;
 use crate::objects::{Object, prune};
@@ -13,6 +16,22 @@ use crate::storage::{Claim, Pin, Progress, RecordStatus};
 /// the kind's earlier operator, and may adopt the release.
 pub fn is_ours(stored: &Stored, is_inherited: bool) -> bool {
     stored.last().is_some() || stored.is_labelled_ours() || is_inherited
+}
+
+/// The policy for a resource that was deleted at one time, and whose CRD may have been deleted at another.
+///
+/// Deleting a CRD deletes all its resources, and nobody means by that to uninstall every release. An uninstall that was
+/// asked for earlier, or has begun, goes on.
+pub fn policy(
+    asked: DeletionPolicy,
+    stored: &Stored,
+    deleted: Option<Timestamp>,
+    crd_deleted: Option<Timestamp>,
+) -> DeletionPolicy {
+    let has_begun = stored.pin.progress.uninstalling
+        || stored.newest().is_some_and(|head| head.status == RecordStatus::Uninstalling);
+    let went_with_crd = crd_deleted.is_some_and(|crd| deleted.is_none_or(|resource| crd <= resource));
+    if went_with_crd && !has_begun { DeletionPolicy::Orphan } else { asked }
 }
 
 /// Leaves a plain Helm release, which `helm` can upgrade and another resource can adopt.

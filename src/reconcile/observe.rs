@@ -54,7 +54,11 @@ pub async fn observe(release: &Release<'_>, remembered: Option<Vec<Head>>) -> Re
     if !is_believed {
         read_records(release, stored, records.heads().await?).await?;
     }
-    observed.check_adoption(release)?;
+    // The watch of records passes over one that only we have written, and taking a label off leaves no other writer.
+    observed.check_adoption(release).inspect_err(|_| {
+        let (id, newest) = (&release.scope.id, observed.stored.newest());
+        newest.inspect(|head| release.scope.listen(&Kind::secret(), &id.namespace, &id.record_name(head.revision)));
+    })?;
     Ok(observed)
 }
 

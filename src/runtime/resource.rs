@@ -49,11 +49,11 @@ impl ServedResource<'_> {
         self.set_finalizer(&self.queue.resource(), false).await.map(drop)
     }
 
-    /// Adds or removes our finalizer, and removes that of the kind's earlier operator. The write succeeds only on the
+    /// Adds or removes our finalizer, and removes those of the kind's earlier operator. The write succeeds only on the
     /// very version that `state` has. Returns whether there was a write.
     async fn set_finalizer(&self, state: &Value, is_wanted: bool) -> Result<bool, Failure> {
         let present = items(&state["metadata"]["finalizers"]);
-        let stays = |name: &&str| Some(*name) != self.kind.previous_finalizer() && (is_wanted || *name != FINALIZER);
+        let stays = |name: &&str| !self.kind.previous_finalizers().contains(name) && (is_wanted || *name != FINALIZER);
         let mut finalizers: Vec<&str> = present.iter().map(text).filter(stays).collect();
         finalizers.extend((is_wanted && !has_finalizer(state, FINALIZER)).then_some(FINALIZER));
         let Some(path) = self.path().await?.filter(|_| finalizers != present) else { return Ok(false) };
@@ -89,7 +89,7 @@ impl Resource for ServedResource<'_> {
     }
 
     fn has_previous_finalizer(&self) -> bool {
-        self.kind.previous_finalizer().is_some_and(|name| has_finalizer(&self.object, name))
+        self.kind.previous_finalizers().iter().any(|name| has_finalizer(&self.object, name))
     }
 
     fn has_changed(&self) -> bool {

@@ -200,6 +200,17 @@ impl Record {
         chart.map(|chart| manifest::text(&chart.metadata[field]).to_owned()).unwrap_or_default()
     }
 
+    /// The contents of the files under the chart's `crds/`.
+    pub fn crd_files(&self) -> Vec<Vec<u8>> {
+        #[derive(Deserialize)]
+        struct Chart {
+            files: Vec<Value>,
+        }
+        let files = serde_json::from_str::<Chart>(self.chart.get()).map(|chart| chart.files).unwrap_or_default();
+        let crds = files.iter().filter(|file| manifest::text(&file["name"]).starts_with("crds/"));
+        crds.filter_map(|file| BASE64_STANDARD.decode(manifest::text(&file["data"])).ok()).collect()
+    }
+
     /// A digest of all that would be applied from this record. Helm's rewrites of a record leave it as it is.
     pub fn digest(&self) -> String {
         // `helm test` reorders the hooks, and spells out their default policy.

@@ -1,5 +1,7 @@
 //! The Secrets that hold Helm's records.
 
+use std::collections::BTreeMap;
+
 use base64::prelude::*;
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -15,12 +17,20 @@ use crate::manifest::text;
 /// Names the owning resource on Helm's records, in case the pin is lost. Its value is [`Owner::label`].
 pub const OWNER_LABEL: &str = "evenkeel.dev/owner";
 
+/// The labels that Helm and the operator put on a record. Any other is the user's.
+const SYSTEM_LABELS: [&str; 7] = ["owner", "name", "status", "version", "createdAt", "modifiedAt", OWNER_LABEL];
+
+/// How many releases of one name are read in a search of other namespaces.
+const NAMESAKES_READ: usize = 20;
+
 /// The metadata of a record's Secret.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Head {
     pub revision: u32,
     pub status: RecordStatus,
     pub owner: Option<String>,
+    /// The user's labels, as from `helm --labels`.
+    pub labels: Vec<(String, String)>,
     pub written: Timestamp,
     pub uid: Value,
     pub version: Value,
@@ -30,10 +40,13 @@ impl Head {
     fn of(id: &ReleaseId, secret: &Value) -> Option<Self> {
         let metadata = &secret["metadata"];
         let times = fields::entries(secret).iter().map(|entry| &entry["time"]).chain([&metadata["creationTimestamp"]]);
+        let labels = metadata["labels"].as_object().into_iter().flatten();
+        let labels = labels.filter(|(name, _)| !SYSTEM_LABELS.contains(&name.as_str()));
         Some(Self {
             revision: id.revision_of(text(&metadata["name"]))?,
             status: RecordStatus::parse(text(&metadata["labels"]["status"])),
             owner: metadata["labels"][OWNER_LABEL].as_str().map(str::to_owned),
+            labels: labels.map(|(name, value)| (name.clone(), text(value).into())).collect(),
             written: times.filter_map(|time| text(time).parse().ok()).max().unwrap_or_default(),
             uid: metadata["uid"].clone(),
             version: metadata["resourceVersion"].clone(),
@@ -90,10 +103,37 @@ impl Records<'_> {
         Ok(Some((head, record)))
     }
 
-    /// Returns None if the revision exists already. Helm relies on the same refusal as its lock.
-    pub async fn create(&self, record: &Record, encoded: &str, owner: &Owner) -> Result<Option<Head>, Failure> {
+    /// Another namespace with records of a release that has this name and target namespace. It is only a hint for
+    /// people, so None also stands for a search that the identity may not make.
+    pub async fn find_elsewhere(&self, target_namespace: &str) -> Option<String> {
+        let everywhere = Selection { namespace: String::new(), ..self.selection() };
+        let secrets = self.api.list(&everywhere).await.ok()?;
+        let revisions = secrets
+            .iter()
+            .filter_map(|secret| Some((text(&secret["metadata"]["namespace"]), Head::of(self.id, secret)?.revision)));
+        let others: BTreeMap<_, _> = revisions.filter(|(namespace, _)| *namespace != self.id.namespace).collect();
+        for (namespace, revision) in others.into_iter().take(NAMESAKES_READ) {
+            let id = ReleaseId { namespace: namespace.into(), ..self.id.clone() };
+            if let Ok(Some((_, Some(record)))) = (Records { api: self.api, id: &id }).read(revision).await
+                && record.namespace == target_namespace
+            {
+                return Some(id.namespace);
+            }
+        }
+        None
+    }
+
+    /// Returns None if the revision exists already. Helm relies on the same refusal as its lock. As in Helm, the user's
+    /// labels are copied from the `previous` record.
+    pub async fn create(
+        &self,
+        record: &Record,
+        encoded: &str,
+        owner: &Owner,
+        previous: Option<&Head>,
+    ) -> Result<Option<Head>, Failure> {
         let id = &self.id;
-        let secret = json!({
+        let mut secret = json!({
             "apiVersion": "v1", "kind": "Secret", "type": "helm.sh/release.v1",
             "metadata": {"name": id.record_name(record.version), "labels": {
                 "owner": "helm", "name": id.name, "status": record.info.status, "version": record.version.to_string(),
@@ -101,6 +141,9 @@ impl Records<'_> {
             }},
             "data": {"release": BASE64_STANDARD.encode(encoded)},
         });
+        for (name, value) in previous.iter().flat_map(|head| &head.labels) {
+            secret["metadata"]["labels"][name] = value.as_str().into();
+        }
         match self.api.tersely().create(&Kind::secret().collection(&id.namespace), &secret).await {
             Err(error) if error.is_conflict() => Ok(None),
             created => self.head(&created?).map(Some),

@@ -40,6 +40,8 @@ rules:
 - {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [list, watch]}
 - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list, watch]}
+# To know which claims stay unbound until a Pod needs them.
+- {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}
 {{- if .Values.webhook }}
 - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], verbs: [list, watch]}
 - apiGroups: [admissionregistration.k8s.io]

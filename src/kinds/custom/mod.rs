@@ -127,8 +127,8 @@ impl ResourceKind for CustomKind {
         Some(&self.selector).filter(|selector| !selector.selects_all())
     }
 
-    fn previous_finalizer(&self) -> Option<&'static str> {
-        Some("helm.sdk.operatorframework.io/uninstall-release")
+    fn previous_finalizers(&self) -> &'static [&'static str] {
+        &["helm.sdk.operatorframework.io/uninstall-release", "uninstall-helm-release"]
     }
 
     fn chart(&self) -> Option<&Arc<Local>> {

@@ -37,8 +37,8 @@ impl ResourceKind for IstioCniKind {
         false
     }
 
-    fn previous_finalizer(&self) -> Option<&'static str> {
-        Some(lease::FINALIZER)
+    fn previous_finalizers(&self) -> &'static [&'static str] {
+        &[lease::FINALIZER]
     }
 
     fn watches(&self, resource: &Value) -> Vec<Selection> {

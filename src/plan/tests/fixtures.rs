@@ -24,6 +24,9 @@ pub fn record(revision: u32, manifest: &str) -> Record {
 
 pub fn add_record(stored: &mut Stored, record: Arc<Record>, status: RecordStatus, written: Timestamp) {
     let revision = record.version;
-    stored.heads.insert(revision, Head { revision, status, owner: None, written, uid: json!(""), version: json!("") });
+    stored.heads.insert(
+        revision,
+        Head { revision, status, owner: None, labels: Vec::new(), written, uid: json!(""), version: json!("") },
+    );
     stored.records.insert(revision, record.into());
 }

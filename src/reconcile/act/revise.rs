@@ -15,7 +15,7 @@ use crate::objects::apply::ApplyRequest;
 use crate::objects::preflight::{self, Preflight};
 use crate::objects::{Object, Scope, hooks};
 use crate::plan::writes::{self, Described, Revision};
-use crate::plan::{Content, Flow, State, Stored, Update};
+use crate::plan::{Content, Flow, State, Stored, Update, rollout};
 use crate::reconcile::inputs::Resolved;
 use crate::reconcile::render::Render;
 use crate::reconcile::{Release, Resource, explain};
@@ -186,7 +186,8 @@ async fn check_objects(
     let hooks = scope.place(hook_documents, &inputs.crds).await?;
     let objects = requests.iter().map(|request| request.object).chain(&hooks).map(|object| &object.body);
     let crds = objects.chain(&inputs.crds).filter(|document| document["kind"] == "CustomResourceDefinition").collect();
-    Preflight { scope, inventory: &stored.pin.inventory, crds, hooks: &hooks }.check(requests).await
+    let (earlier, is_new) = (rollout::earlier_roles(stored, revision.record.version), stored.state() == State::Absent);
+    Preflight { scope, inventory: &stored.pin.inventory, earlier, is_new, crds, hooks: &hooks }.check(requests).await
 }
 
 /// Enters the deployed record in the pin with the circumstances of `render`, and makes no revision.

@@ -13,7 +13,9 @@ use crate::cluster::events::Severity;
 use crate::failure::Failure;
 use crate::manifest::ObjectKey;
 use crate::objects::apply::{Applied, ApplyRequest, apply};
-use crate::objects::prune::{self, Removal};
+use crate::objects::hooks::make_way;
+use crate::objects::prune::{self, Pruned, Removal, StillWanted};
+use crate::objects::roles::{self, EarlierRoles};
 use crate::objects::{Completion, IN_FLIGHT, Object, Scope, crds, preflight};
 use crate::plan::rollout::{self, Phase};
 use crate::plan::{Conclusion, Flow, Stored, writes};
@@ -77,22 +79,29 @@ impl Rollout {
         if entry.action == Action::Install {
             create_separate_target(scope).await?;
         }
+        self.give_up_moved(writer, inputs, entry).await?;
+        let earlier = rollout::earlier_roles(writer.stored(), entry.revision);
         for phase in rollout::phases(&writer.stored().pin, &inputs.crds_digest) {
             let completion = match phase {
                 Phase::InstallCrds => {
-                    install_crds(scope, inputs).await?;
+                    install_crds(writer.release, inputs, &earlier).await?;
                     writer.stage(rollout::after_crds(writer.pin(), &inputs.crds_digest));
                     Completion::Done
                 }
                 Phase::Hooks(event) => hooks::run(writer, entry.revision, &event).await?,
                 Phase::Apply => {
-                    let completion = apply_all(scope, monitor, entry, &self.previous.requests(&self.objects)).await?;
+                    let completion = match make_way(scope, &self.objects, &earlier).await? {
+                        Completion::Done => {
+                            apply_all(scope, monitor, entry, &self.previous.requests(&self.objects)).await?
+                        }
+                        waiting => waiting,
+                    };
                     if completion == Completion::Done {
                         writer.stage(rollout::after_apply(writer.pin()));
                     }
                     completion
                 }
-                Phase::Prune => self.prune(writer, inputs).await.map(|()| Completion::Done)?,
+                Phase::Prune => self.prune(writer, entry).await?,
             };
             if completion != Completion::Done {
                 return Ok(completion);
@@ -101,14 +110,40 @@ impl Rollout {
         Ok(Completion::Done)
     }
 
-    async fn prune(&self, writer: &mut Writer<'_>, inputs: &Resolved) -> Result<(), Failure> {
-        let (release, scope) = (writer.release, &writer.release.scope);
-        // A CRD that has moved to `crds/` is no longer the release's to delete.
-        let moved = Object::keys(inputs.crds.iter(), &scope.target_namespace, &*scope.catalog().await?);
-        writer.stage(rollout::forget(writer.pin(), &moved));
-        let wanted: BTreeSet<ObjectKey> = self.objects.iter().map(|object| object.key.clone()).collect();
+    fn keys(&self) -> BTreeSet<ObjectKey> {
+        self.objects.iter().map(|object| object.key.clone()).collect()
+    }
+
+    /// Takes what has moved to `crds/` or to a hook out of the inventory. This comes first, so that an uninstall spares
+    /// those objects even if the revision fails.
+    async fn give_up_moved(&self, writer: &mut Writer<'_>, inputs: &Resolved, entry: &Entry) -> Result<(), Failure> {
+        let (scope, stored) = (&writer.release.scope, writer.stored());
+        let dropped = rollout::dropped(&stored.pin, &self.keys());
+        let Some(record) = stored.intact(entry.revision).filter(|_| !dropped.is_empty()) else { return Ok(()) };
+        let mut elsewhere = roles::hooks_of(scope, record).await?;
+        elsewhere.extend(match entry.action {
+            Action::Rollback => roles::recorded_crds_of(scope, record).await?,
+            _ => roles::crds_of(scope, &inputs.chart).await?,
+        });
+        writer.stage(rollout::forget(writer.pin(), &rollout::moved(dropped, &elsewhere, entry.action)));
+        Ok(())
+    }
+
+    async fn prune(&self, writer: &mut Writer<'_>, entry: &Entry) -> Result<Completion, Failure> {
+        let (release, scope, stored) = (writer.release, &writer.release.scope, writer.stored());
+        let mut wanted = StillWanted::by_release(scope, self.keys());
+        let unwanted = rollout::unwanted(&stored.pin, &wanted.objects);
+        let Some(record) = stored.intact(entry.revision).filter(|_| !unwanted.is_empty()) else {
+            return Ok(Completion::Done);
+        };
+        wanted.objects.extend(roles::hooks_of(scope, record).await?);
+        wanted.namespaces.push(release.desired.owner.namespace.clone());
+        let removals = match prune::remove(scope, unwanted, &wanted).await? {
+            Pruned::Done(removals) => removals,
+            Pruned::Waiting(waiting) => return Ok(waiting),
+        };
         let (mut settled, mut result) = (Vec::new(), Ok(()));
-        for (key, removal) in prune::remove(scope, rollout::unwanted(&writer.stored().pin, &wanted)).await? {
+        for (key, removal) in removals {
             match removal {
                 Removal::Failed(failure) => {
                     result = result.and(Err(failure));
@@ -122,7 +157,7 @@ impl Rollout {
             settled.push(key);
         }
         writer.stage(rollout::forget(writer.pin(), &settled));
-        result
+        result.map(|()| Completion::Done)
     }
 
     /// Says in an Event what the revision has changed, and why.
@@ -156,8 +191,12 @@ async fn create_separate_target(scope: &Scope) -> Result<(), Failure> {
         .or_else(|error| if error.lacks_right() { Ok(()) } else { Err(error.into()) })
 }
 
-async fn install_crds(scope: &Scope, inputs: &Resolved) -> Result<(), Failure> {
-    crds::install(scope, &scope.place(inputs.crds.clone(), &[]).await?).await
+async fn install_crds(release: &Release<'_>, inputs: &Resolved, earlier: &EarlierRoles) -> Result<(), Failure> {
+    let scope = &release.scope;
+    for warning in crds::install(scope, &scope.place(inputs.crds.clone(), &[]).await?, earlier).await? {
+        release.emit(Severity::Warning, "CRDNotReplaced", &warning).await;
+    }
+    Ok(())
 }
 
 /// Applies in Helm's order, with the objects of one kind together. A retry skips what it has applied already.
@@ -208,7 +247,7 @@ pub async fn fail(writer: &mut Writer<'_>, failure: Failure) -> Result<Flow, Fai
 pub async fn rest(writer: &mut Writer<'_>, inputs: &Resolved) -> Result<Flow, Failure> {
     let crds = Some(&*inputs.crds_digest).filter(|digest| rollout::are_crds_due(&writer.stored().pin, digest));
     if crds.is_some() {
-        install_crds(&writer.release.scope, inputs).await?;
+        install_crds(writer.release, inputs, &rollout::earlier_roles(writer.stored(), u32::MAX)).await?;
     }
     writer.write(writes::rest(writer.stored(), &inputs.digests, crds)).await?;
     Ok(Flow::End(Conclusion::at_rest(writer.stored(), Timestamp::now())))

@@ -1,16 +1,22 @@
 //! Uninstalling or orphaning the release of a deleted resource.
 
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
 use super::{Writer, hooks};
 use crate::api::policy::DeletionPolicy;
-use crate::cluster::Kind;
 use crate::cluster::events::Severity;
+use crate::cluster::{Kind, Selection};
 use crate::failure::Failure;
+use crate::manifest::text;
 use crate::message::some_of;
 use crate::objects::Completion;
-use crate::objects::prune::{self, KEPT, Removal};
+use crate::objects::prune::{self, KEPT, Pruned, Removal, StillWanted};
 use crate::plan::uninstall::{self, Surroundings};
 use crate::plan::writes::Write;
-use crate::plan::{Conclusion, Flow};
+use crate::plan::{self, Conclusion, Flow, Stored};
 use crate::reconcile::observe::Observed;
 use crate::reconcile::{Release, Resource};
 
@@ -24,10 +30,17 @@ pub async fn remove(release: &Release<'_>, resource: &dyn Resource, pin_only: Ob
         return Ok(Flow::Again);
     }
     let mut writer = Writer::new(release, &observed);
-    let (reason, done) = match release.desired.policy.deletion {
+    let asked = release.desired.policy.deletion;
+    let crd_deleted = if asked == DeletionPolicy::Uninstall { crd_deletion(release).await? } else { None };
+    let (reason, done) = match uninstall::policy(asked, &observed.stored, deletion_time(resource.object()), crd_deleted)
+    {
         DeletionPolicy::Orphan => {
             uninstall.tolerate(writer.write(uninstall::orphan(&observed.stored)).await)?;
-            ("Orphaned", "left running")
+            uninstall.tolerate(disown(release, resource, &observed.stored).await)?;
+            (
+                "Orphaned",
+                if crd_deleted.is_some() { "left running, as its resource went with the CRD" } else { "left running" },
+            )
         }
         DeletionPolicy::Uninstall => {
             if let Completion::Waiting { what, at_most } = uninstall.run(&mut writer).await? {
@@ -43,6 +56,30 @@ pub async fn remove(release: &Release<'_>, resource: &dyn Resource, pin_only: Ob
     };
     release.emit(severity, reason, &format!("the release {} is {done}{left}", release.desired.id)).await;
     Ok(Flow::Again)
+}
+
+fn deletion_time(object: &Value) -> Option<Timestamp> {
+    text(&object["metadata"]["deletionTimestamp"]).parse().ok()
+}
+
+/// When the CRD of the release's resource was deleted, if it was. It is listed, as the operator may have no other right.
+async fn crd_deletion(release: &Release<'_>) -> Result<Option<Timestamp>, Failure> {
+    let (cluster, owner) = (&release.context.cluster, &release.desired.owner);
+    let name = cluster.catalog().await?.preferred(&owner.group, &owner.kind).map(Kind::crd_name);
+    let name = name.ok_or_else(|| Failure::transient(format!("discovery doesn't list the kind {}", owner.kind)))?;
+    let found = cluster.api.list(&Selection::new(Kind::crd(), "").named(&name).metadata()).await?;
+    Ok(found.first().and_then(deletion_time))
+}
+
+/// Keeps the garbage collector from deleting an orphaned release's objects and records along with the resource.
+async fn disown(release: &Release<'_>, resource: &dyn Resource, stored: &Stored) -> Result<(), Failure> {
+    let id = &release.scope.id;
+    let records = stored.heads.keys().map(|revision| Kind::secret().key(&id.namespace, &id.record_name(*revision)));
+    let mut all: BTreeSet<_> = records.chain(stored.pin.inventory.keys().cloned()).collect();
+    if let Some(record) = stored.newest_record().filter(|_| stored.last().is_none()) {
+        all.extend(release.objects_of(record, &[]).await?.into_iter().map(|object| object.key));
+    }
+    prune::disown(&release.scope, all, &resource.object()["metadata"]["uid"]).await
 }
 
 async fn surroundings(release: &Release<'_>, resource: &dyn Resource) -> Result<Surroundings, Failure> {
@@ -96,7 +133,16 @@ impl Uninstall<'_> {
         }
         let marked = writer.write(uninstall::mark_uninstalling(writer.stored())).await;
         self.tolerate(marked)?;
-        self.delete_objects(writer).await?;
+        if let waiting @ Completion::Waiting { .. } = self.delete_objects(writer).await? {
+            // A hook whose failure was passed over must not run again at each pass of the wait.
+            if with_hooks.is_some()
+                && !self.left.is_empty()
+                && !writer.stored().pin.progress.events.contains("pre-delete")
+            {
+                writer.write([plan::hooks::after_event(writer.pin(), "pre-delete").into()]).await?;
+            }
+            return Ok(waiting);
+        }
         // The target namespace is read again, because it may have been among the release's objects.
         if let Some(revision) = with_hooks
             && !surroundings(writer.release, self.resource).await?.is_target_going
@@ -120,22 +166,28 @@ impl Uninstall<'_> {
         }
     }
 
-    async fn delete_objects(&mut self, writer: &Writer<'_>) -> Result<(), Failure> {
+    async fn delete_objects(&mut self, writer: &Writer<'_>) -> Result<Completion, Failure> {
         let (release, stored) = (writer.release, writer.stored());
         let newest = match stored.newest_record() {
             Some(record) => self.tolerate(release.objects_of(record, &[]).await)?.unwrap_or_default(),
             None => Vec::new(),
         };
         let (unwanted, kept) = uninstall::objects_to_delete(stored, newest);
+        let wanted =
+            StillWanted { namespaces: vec![release.desired.owner.namespace.clone()], ..StillWanted::default() };
+        let removals = match prune::remove(&release.scope, unwanted, &wanted).await? {
+            Pruned::Done(removals) => removals,
+            Pruned::Waiting(waiting) => return Ok(waiting),
+        };
         self.left.extend(kept.iter().map(|key| format!("{key} ({KEPT})")));
         let mut result = Ok(None);
-        for (key, removal) in prune::remove(&release.scope, unwanted).await? {
+        for (key, removal) in removals {
             match removal {
                 Removal::Gone => {}
                 Removal::Left(why) => self.left.push(format!("{key} ({why})")),
                 Removal::Failed(failure) => result = result.and(self.tolerate::<()>(Err(failure))),
             }
         }
-        result.map(drop)
+        result.map(|_| Completion::Done)
     }
 }

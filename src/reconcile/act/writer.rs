@@ -80,7 +80,7 @@ impl<'a> Writer<'a> {
         let has_lost_race = is_first && !records.cached_heads(self.secret.resource_version()).await?.is_empty();
         let created = match has_lost_race {
             true => None,
-            false => records.create(&record, encoded, &self.release.desired.owner).await?,
+            false => records.create(&record, encoded, &self.release.desired.owner, self.stored.newest()).await?,
         };
         let Some(head) = created else {
             // Someone else's install came first. With a pin, their release would be taken over unasked.

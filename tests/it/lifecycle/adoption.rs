@@ -103,3 +103,72 @@ fn a_second_resource_for_one_release_writes_nothing_and_takes_nothing_with_it() 
     assert!(writes.iter().all(|write| write.name == "second" || write.resource == "events"), "{writes:#?}");
     web.wait_revision(1);
 }
+
+#[test]
+fn objects_whose_records_are_in_another_namespace_are_not_installed_over() {
+    let t = Scenario::new();
+    let flux = t.another_namespace("flux");
+    any_chart(&t, &[]);
+    let objects = [settings("red"), hook("pre-install", job("seed", "one"))];
+    create_as(&t, "helm-controller", &owned_by(&t, "web", settings("blue")));
+    plant_record(&flux, "web", 1, json!({"namespace": t.namespace, "manifest": manifest_of(&[settings("blue")])}));
+    let operator = t.start_operator();
+
+    let web = deploy(&t, &objects, json!({}));
+    assert_contains(&web.wait_reason("Stalled", "Conflict"), &format!("they are in the namespace {}", flux.namespace));
+    operator.assert_still(|| web.poke());
+    assert_eq!(changes(&operator.writes_since(Mark::default())), [""; 0]);
+    remove(&web);
+    deploy(&t, &objects, json!({"storageNamespace": flux.namespace, "adoptionPolicy": "Release"})).wait_revision(2);
+    assert!(!t.object("Job", "seed").exists());
+}
+
+#[test]
+fn what_an_uninstall_kept_or_the_resource_itself_made_is_installed_over() {
+    let t = Scenario::new();
+    let chart = any_chart(&t, &[]);
+    let objects = [kept(claim("data")), settings("red")];
+    t.helm3(&format!("install web {chart} {}", values_flag(&t, &objects))).success();
+    t.helm3("uninstall web").success();
+    let mut operator = t.start_operator();
+    let web = deploy(&t, &objects, json!({}));
+    web.wait_revision(1);
+
+    operator.terminate();
+    t.list("Secret", "").iter().for_each(|secret| t.object("Secret", name_of(secret)).delete());
+    operator.restart();
+    eventually("another install", || t.revisions("web") == ["1 deployed"]);
+}
+
+#[test]
+fn the_labels_that_helm_was_given_carry_over_to_later_records() {
+    let t = Scenario::new();
+    let chart = any_chart(&t, &[]);
+    t.helm4(&format!("install web {chart} --labels team=shop")).success();
+    let _operator = t.start_operator();
+    for (colour, revision) in [("red", 2), ("green", 3)] {
+        deploy(&t, &[settings(colour)], json!({"adoptionPolicy": "Release"})).wait_revision(revision);
+    }
+    assert_eq!(t.helm4("list --selector team=shop -o json").json()[0]["revision"], "3");
+}
+
+#[test]
+fn taking_a_lost_owners_label_off_the_records_ends_the_conflict() {
+    let (t, mut operator) = start();
+    let first = deploy(&t, &[settings("red")], json!({}));
+    first.wait_revision(1);
+    operator.terminate();
+    first.patch(json!({"metadata": {"finalizers": null}}));
+    remove(&first);
+    t.object("Secret", &format!("evenkeel.pin.{}.web", t.namespace)).delete();
+    operator.restart();
+
+    let values = json!({"objects": [settings("red")]});
+    let spec = json!({"chart": {"name": "any"}, "releaseName": "web", "adoptionPolicy": "Release", "values": values});
+    let second = t.release("second", spec);
+    assert_contains(&second.wait_reason("Stalled", "Conflict"), "remove the label");
+    operator.settle();
+    t.object("Secret", "sh.helm.release.v1.web.v1")
+        .patch(json!({"metadata": {"labels": {"evenkeel.dev/owner": null}}}));
+    second.wait_revision(1);
+}

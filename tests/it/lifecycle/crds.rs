@@ -100,3 +100,14 @@ fn a_null_in_a_custom_resource_stays_only_where_its_schema_allows_one() {
     operator.assert_still(|| live(&t, &widget).poke());
     assert!(web.condition("Drifted").is_null());
 }
+
+#[test]
+fn a_field_that_a_crd_lacks_stalls_the_release_until_the_crd_has_it() {
+    let (t, operator) = start();
+    t.apply(&crd(&t, "Widget", &["size"]).to_string()).wait_condition("Established", "True");
+    let web = deploy(&t, &[instance(&t, "Widget", json!({"shape": "round"}))], json!({}));
+    assert_contains(&web.wait_reason("Stalled", "InvalidManifest"), "shape");
+    operator.settle();
+    t.apply(&crd(&t, "Widget", &["size", "shape"]).to_string());
+    web.wait_revision(1);
+}

@@ -143,3 +143,54 @@ fn helm_shows_the_hooks_and_runs_the_tests_and_that_changes_nothing() {
     });
     assert_eq!(web.field("/status"), status);
 }
+
+#[test]
+fn what_helm_left_of_a_hook_is_applied_over_as_by_helm_4_and_a_strangers_object_is_not() {
+    let t = Scenario::new();
+    let chart = any_chart(&t, &[]);
+    let lasting = |object| {
+        annotated(hook("pre-install,pre-upgrade", object), json!({"helm.sh/hook-delete-policy": "hook-failed"}))
+    };
+    let hooks = |data, image| [config_map("marker", data), job("same", "one"), job("changing", image)].map(lasting);
+    let flag = |data| values_flag(&t, &hooks(data, "one"));
+    t.helm4(&format!("install web {chart} {}", flag(json!({"first": "yes"})))).success();
+    let marker = t.object("ConfigMap", "marker");
+    let uids = || [marker.uid(), t.object("Job", "same").uid()];
+    let before = uids();
+    t.helm4(&format!("upgrade web {chart} {}", flag(json!({"second": "yes"})))).success();
+    assert_eq!((uids(), marker.field("/data")), (before.clone(), json!({"second": "yes"})));
+
+    let _operator = t.start_operator();
+    let web = deploy(&t, &hooks(json!({"third": "yes"}), "two"), json!({"adoptionPolicy": "Release"}));
+    web.wait_revision(3);
+    assert_eq!((uids(), marker.field("/data")), (before, json!({"third": "yes"})));
+    assert_eq!(t.object("Job", "changing").field(IMAGE), "two");
+
+    let stranger = t.apply(&settings("blue").to_string());
+    deploy(&t, &[lasting(settings("red"))], json!({})).wait_reason("Reconciled", "HookFailed");
+    assert_eq!(stranger.field("/data/colour"), "blue");
+}
+
+#[test]
+fn a_long_generate_name_is_shortened_as_the_server_does() {
+    let (t, _operator) = start();
+    let mut migration = hook("pre-install", job("", "one"));
+    migration["metadata"].as_object_mut().unwrap().remove("name");
+    migration["metadata"]["generateName"] = format!("{}-", "m".repeat(60)).into();
+    deploy(&t, &[migration], json!({})).wait_revision(1);
+    let jobs = t.list("Job", "");
+    assert_eq!((name_of(&jobs[0]).len(), &name_of(&jobs[0])[..58]), (63, &*"m".repeat(58)));
+}
+
+#[test]
+fn a_hook_whose_object_is_another_releases_goes_on_once_that_release_is_removed() {
+    let (t, operator) = start();
+    let other = t.release("other", json!({"chart": {"name": "any"}, "values": {"objects": [settings("blue")]}}));
+    other.wait_revision(1);
+    let web = deploy(&t, &[hook("pre-install", settings("red"))], json!({}));
+    assert_contains(&web.wait_reason("Stalled", "Conflict"), &format!("{}/other", t.namespace));
+    operator.assert_still(|| web.poke());
+    remove(&other);
+    web.wait_revision(1);
+    assert_eq!(t.object("ConfigMap", "settings").field("/data/colour"), "red");
+}

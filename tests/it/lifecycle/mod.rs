@@ -20,7 +20,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::support::*;
 
-const OBJECTS: &str = "{{ range .Values.objects }}\n---\n{{ toYaml . }}\n{{ end }}\n";
+pub const OBJECTS: &str = "{{ range .Values.objects }}\n---\n{{ toYaml . }}\n{{ end }}\n";
 
 /// A password that is drawn anew at each render, and one that is kept by `lookup`.
 const PASSWORDS: &str = r#"
@@ -33,15 +33,15 @@ data:
   kept: {{ dig "data" "kept" (randAlphaNum 16 | b64enc) $old }}
 "#;
 
-const IMAGE: &str = "/spec/template/spec/containers/0/image";
+pub const IMAGE: &str = "/spec/template/spec/containers/0/image";
 
 /// The chart `any`, with `more` files.
-fn any_chart(t: &Scenario, more: &[(&str, &str)]) -> ChartFolder {
+pub fn any_chart(t: &Scenario, more: &[(&str, &str)]) -> ChartFolder {
     t.chart("any", "1.0.0", &[&[("templates/objects.yaml", OBJECTS)], more].concat())
 }
 
 /// A scenario with the chart `any` and an operator.
-fn start() -> (Scenario, Operator) {
+pub fn start() -> (Scenario, Operator) {
     let t = Scenario::new();
     any_chart(&t, &[]);
     let operator = t.start_operator();
@@ -50,19 +50,19 @@ fn start() -> (Scenario, Operator) {
 
 /// Asks for the release `web` of these objects. `spec` holds its other fields.
 #[track_caller]
-fn deploy(t: &Scenario, objects: &[Value], spec: Value) -> Object {
+pub fn deploy(t: &Scenario, objects: &[Value], spec: Value) -> Object {
     t.release("web", with(json!({"chart": {"name": "any"}, "values": {"objects": objects}}), spec))
 }
 
 /// Helm's flag for the values that [`deploy`] would give.
-fn values_flag(t: &Scenario, objects: &[Value]) -> String {
+pub fn values_flag(t: &Scenario, objects: &[Value]) -> String {
     let file = t.scratch().join("values.json");
     std::fs::write(&file, json!({"objects": objects}).to_string()).unwrap();
     format!("--values={}", file.display())
 }
 
 /// Merges maps, and replaces anything else.
-fn with(mut base: Value, over: Value) -> Value {
+pub fn with(mut base: Value, over: Value) -> Value {
     match (&mut base, over) {
         (Value::Object(fields), Value::Object(over)) => {
             for (name, value) in over {
@@ -75,24 +75,24 @@ fn with(mut base: Value, over: Value) -> Value {
     }
 }
 
-fn annotated(object: Value, annotations: Value) -> Value {
+pub fn annotated(object: Value, annotations: Value) -> Value {
     with(object, json!({"metadata": {"annotations": annotations}}))
 }
 
-fn plain(api_version: &str, kind: &str, name: &str) -> Value {
+pub fn plain(api_version: &str, kind: &str, name: &str) -> Value {
     json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}})
 }
 
-fn config_map(name: &str, data: Value) -> Value {
+pub fn config_map(name: &str, data: Value) -> Value {
     with(plain("v1", "ConfigMap", name), json!({"data": data}))
 }
 
-fn settings(colour: &str) -> Value {
+pub fn settings(colour: &str) -> Value {
     config_map("settings", json!({"colour": colour}))
 }
 
 /// A Deployment, DaemonSet or StatefulSet.
-fn workload(kind: &str, name: &str, image: &str) -> Value {
+pub fn workload(kind: &str, name: &str, image: &str) -> Value {
     let template =
         json!({"metadata": {"labels": {"app": name}}, "spec": {"containers": [{"name": "main", "image": image}]}});
     with(
@@ -101,18 +101,18 @@ fn workload(kind: &str, name: &str, image: &str) -> Value {
     )
 }
 
-fn job(name: &str, image: &str) -> Value {
+pub fn job(name: &str, image: &str) -> Value {
     let pod = json!({"restartPolicy": "Never", "containers": [{"name": "main", "image": image}]});
     with(plain("batch/v1", "Job", name), json!({"spec": {"backoffLimit": 0, "template": {"spec": pod}}}))
 }
 
-fn claim(name: &str) -> Value {
+pub fn claim(name: &str) -> Value {
     let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
     with(plain("v1", "PersistentVolumeClaim", name), json!({"spec": spec}))
 }
 
 /// A workload or Job whose Pods `hold` or `fail`.
-fn whose_pods(outcome: &str, object: Value) -> Value {
+pub fn whose_pods(outcome: &str, object: Value) -> Value {
     with(object, json!({"spec": {"template": {"metadata": {"annotations": {OUTCOME_ANNOTATION: outcome}}}}}))
 }
 
@@ -127,11 +127,11 @@ fn set_outcome(t: &Scenario, selector: &str, outcome: Option<&str>) {
     }
 }
 
-fn hook(events: &str, object: Value) -> Value {
+pub fn hook(events: &str, object: Value) -> Value {
     annotated(object, json!({"helm.sh/hook": events}))
 }
 
-fn kept(object: Value) -> Value {
+pub fn kept(object: Value) -> Value {
     annotated(object, json!({"helm.sh/resource-policy": "keep"}))
 }
 
@@ -140,7 +140,7 @@ fn name_of(object: &Value) -> &str {
 }
 
 /// The CRD of a kind in the scenario's own group, whose spec has these text fields.
-fn crd(t: &Scenario, kind: &str, fields: &[&str]) -> Value {
+pub fn crd(t: &Scenario, kind: &str, fields: &[&str]) -> Value {
     let (group, plural) = (format!("{}.example.com", t.namespace), format!("{}s", kind.to_lowercase()));
     let fields: serde_json::Map<_, _> = fields.iter().map(|&name| (name.into(), json!({"type": "string"}))).collect();
     let schema = json!({"type": "object", "properties": {
@@ -158,13 +158,13 @@ fn crd(t: &Scenario, kind: &str, fields: &[&str]) -> Value {
 }
 
 /// An instance `one` of a kind from [`crd`].
-fn instance(t: &Scenario, kind: &str, spec: Value) -> Value {
+pub fn instance(t: &Scenario, kind: &str, spec: Value) -> Value {
     with(plain(&format!("{}.example.com/v1", t.namespace), kind, "one"), json!({"spec": spec}))
 }
 
 /// The live object that a manifest's object stands for.
 #[track_caller]
-fn live(t: &Scenario, object: &Value) -> Object {
+pub fn live(t: &Scenario, object: &Value) -> Object {
     let kind = format!("{}/{}", object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());
     t.object(&kind, name_of(object))
 }
@@ -208,7 +208,7 @@ fn reasons(resource: &Object) -> Vec<String> {
 }
 
 /// What some requests did to the objects of a release, such as `+settings` and `-settings`.
-fn changes(requests: &[Request]) -> Vec<String> {
+pub fn changes(requests: &[Request]) -> Vec<String> {
     let is_bookkeeping = |request: &Request| {
         request.resource == "events"
             || request.resource.starts_with("chartreleases")
@@ -237,7 +237,7 @@ fn plant_record(t: &Scenario, name: &str, revision: u32, record: Value) {
     t.apply(&secret.to_string());
 }
 
-fn manifest_of(objects: &[Value]) -> String {
+pub fn manifest_of(objects: &[Value]) -> String {
     objects.iter().map(|object| format!("---\n{object}\n")).collect()
 }
 
@@ -249,14 +249,14 @@ fn owned_by(t: &Scenario, release: &str, object: Value) -> Value {
 
 /// Creates an object as a client without server-side apply does, under the field manager `manager`.
 #[track_caller]
-fn create_as(t: &Scenario, manager: &str, object: &Value) {
+pub fn create_as(t: &Scenario, manager: &str, object: &Value) {
     let file = t.scratch().join("created.json");
     std::fs::write(&file, object.to_string()).unwrap();
     t.kubectl(&format!("create --validate=false --field-manager={manager} -f {}", file.display())).success();
 }
 
 #[track_caller]
-fn remove(resource: &Object) {
+pub fn remove(resource: &Object) {
     resource.delete();
     resource.wait_gone();
 }

@@ -105,3 +105,41 @@ fn later_health_is_followed_without_a_revision_and_flapping_does_not_flood_statu
         Ok(())
     });
 }
+
+#[test]
+fn a_paused_deployment_is_ready_and_so_is_a_late_binding_claim_while_no_pod_wants_it() {
+    let (t, mut operator) = start();
+    let data = with(
+        annotated(claim("data"), json!({OUTCOME_ANNOTATION: "hold"})),
+        json!({"spec": {"storageClassName": t.namespace}}),
+    );
+    let volumes = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
+    let mounting = |object| with(object, json!({"spec": {"template": {"spec": {"volumes": volumes}}}}));
+    let nightly = json!({"schedule": "0 0 * * *", "jobTemplate": {"spec": mounting(job("", "one"))["spec"]}});
+    let objects = [
+        data.clone(),
+        with(plain("batch/v1", "CronJob", "backup"), json!({"spec": nightly})),
+        with(workload("Deployment", "paused", "one"), json!({"spec": {"paused": true}})),
+    ];
+    let web = deploy(&t, &objects, json!({}));
+    wait_unready(&web, &["PersistentVolumeClaim/data"]);
+    t.apply(
+        "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: $NS}, provisioner: example.com/none,
+          volumeBindingMode: WaitForFirstConsumer}",
+    );
+    web.wait_revision(1);
+    let mark = operator.settle();
+    operator.restart();
+    operator.wait_leading();
+    operator.assert_no_writes_since(mark);
+
+    let select = |node| {
+        live(&t, &data).patch(json!({"metadata": {"annotations": {"volume.kubernetes.io/selected-node": node}}}))
+    };
+    select(Some("made-up"));
+    wait_unready(&web, &["PersistentVolumeClaim/data"]);
+    select(None);
+    web.wait_revision(1);
+    deploy(&t, &[data.clone(), mounting(workload("Deployment", "app", "one"))], json!({}));
+    wait_unready(&web, &["PersistentVolumeClaim/data"]);
+}

@@ -1,14 +1,17 @@
 //! Watches every kind that releases hold, and remembers of each object only a fingerprint and its health.
 
+mod claims;
+
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use serde_json::Value;
 
+use self::claims::StorageClasses;
 use super::health::{self, Health};
 use crate::cluster::watch::{self, Event, Start, Task};
-use crate::cluster::{Api, Kind, Selection};
+use crate::cluster::{Api, ApiError, Kind, Selection};
 use crate::fields::ownership::{RELEASE_LABEL, RUN_ANNOTATION};
 use crate::fields::{fingerprint, hash_of};
 use crate::manifest::{ObjectKey, text};
@@ -24,6 +27,8 @@ pub struct Seen {
     /// Whether a list or a read noticed its absence, and not an event, so that how it ended is unknown.
     pub vanished: bool,
     version: u64,
+    /// The [class of a pending claim](claims::pending_class), hashed.
+    pending_class: Option<u64>,
 }
 
 impl Seen {
@@ -34,6 +39,7 @@ impl Seen {
             run: hash_of(text(&live["metadata"]["annotations"][RUN_ANNOTATION])),
             vanished: false,
             version: watch::version_of(live),
+            pending_class: claims::pending_class(key, live).map(hash_of),
         }
     }
 }
@@ -46,6 +52,9 @@ pub struct Tracked {
     label: String,
     objects: Mutex<HashMap<ObjectKey, Seen>>,
     watches: Mutex<HashMap<Selection, Arc<Task>>>,
+    /// The claims that each workload's Pods need. A workload that needs none has no entry.
+    mounts: Mutex<HashMap<ObjectKey, Vec<String>>>,
+    classes: OnceLock<Arc<StorageClasses>>,
     wake: Wake,
 }
 
@@ -56,6 +65,7 @@ pub struct Tracker {
     releases: Mutex<HashMap<String, Vec<Weak<Tracked>>>>,
     watches: Mutex<HashMap<Selection, Weak<Task>>>,
     turns: Mutex<HashMap<ObjectKey, Weak<tokio::sync::Mutex<()>>>>,
+    classes: Mutex<Weak<StorageClasses>>,
 }
 
 impl Tracker {
@@ -66,13 +76,15 @@ impl Tracker {
             releases: Mutex::default(),
             watches: Mutex::default(),
             turns: Mutex::default(),
+            classes: Mutex::default(),
         })
     }
 
     /// `wake` is called when an object's fingerprint or health changes.
     pub fn track(self: &Arc<Self>, label: String, wake: Wake) -> Arc<Tracked> {
-        let (objects, watches) = (Mutex::default(), Mutex::default());
-        let tracked = Arc::new(Tracked { tracker: self.clone(), label: label.clone(), objects, watches, wake });
+        let (objects, watches, mounts, classes) = Default::default();
+        let tracked =
+            Arc::new(Tracked { tracker: self.clone(), label: label.clone(), objects, watches, mounts, classes, wake });
         self.releases.lock().entry(label).or_default().push(Arc::downgrade(&tracked));
         tracked
     }
@@ -90,6 +102,30 @@ impl Tracker {
         task
     }
 
+    fn classes(self: &Arc<Self>) -> Arc<StorageClasses> {
+        let mut shared = self.classes.lock();
+        shared.upgrade().unwrap_or_else(|| {
+            let tracker = self.clone();
+            let classes = Arc::new(StorageClasses::watch(&self.api, move |class| tracker.wake_claims_of(class)));
+            *shared = Arc::downgrade(&classes);
+            classes
+        })
+    }
+
+    fn wake_claims_of(&self, class: u64) {
+        for release in self.all_releases() {
+            let objects = release.objects.lock();
+            objects
+                .iter()
+                .filter(|(_, seen)| seen.pending_class == Some(class))
+                .for_each(|(key, _)| (release.wake)(key));
+        }
+    }
+
+    fn all_releases(&self) -> Vec<Arc<Tracked>> {
+        self.releases.lock().values().flatten().filter_map(Weak::upgrade).collect()
+    }
+
     fn handle(&self, selection: &Selection, event: Event, listed: &mut HashSet<u64>) {
         let (live, exists) = match &event {
             Event::Listed(live) | Event::Changed(live) => (live, true),
@@ -105,8 +141,7 @@ impl Tracker {
         }
         let interested = self.releases.lock().get(label).cloned().unwrap_or_default();
         for release in interested.iter().filter_map(Weak::upgrade) {
-            let seen = Seen::of(&key, live);
-            if release.update(&key, Seen { fingerprint: seen.fingerprint.filter(|_| exists), ..seen }, from_list) {
+            if release.update(&key, live, exists, from_list) {
                 (release.wake)(&key);
             }
         }
@@ -114,8 +149,7 @@ impl Tracker {
 
     /// Marks the objects that a list lacked as gone, and wakes their releases, which read them before they act.
     fn sweep(&self, selection: &Selection, listed: &HashSet<u64>) {
-        let releases: Vec<_> = self.releases.lock().values().flatten().filter_map(Weak::upgrade).collect();
-        for release in releases {
+        for release in self.all_releases() {
             let mut objects = release.objects.lock();
             let missing = objects.iter_mut().filter(|(key, seen)| {
                 key.is(&selection.kind.group, &selection.kind.name)
@@ -148,6 +182,7 @@ impl Tracked {
         let (selections, keys): (HashSet<_>, HashSet<_>) =
             objects.map(|(kind, key)| (self.selection(kind, key), key)).unzip();
         self.objects.lock().retain(|key, _| keys.contains(key));
+        self.mounts.lock().retain(|key, _| keys.contains(key));
         self.watches.lock().retain(|selection, _| selections.contains(selection));
     }
 
@@ -164,12 +199,32 @@ impl Tracked {
     }
 
     pub fn seen(&self, key: &ObjectKey) -> Option<Seen> {
-        self.objects.lock().get(key).copied()
+        let seen = self.objects.lock().get(key).copied()?;
+        let waits_for_pod = |class| self.classes.get().is_some_and(|classes| classes.waits_for_pod(class));
+        let is_unwanted_claim = seen.pending_class.is_some_and(waits_for_pod) && !self.is_mounted(key);
+        Some(if is_unwanted_claim { Seen { health: Health::Ready, ..seen } } else { seen })
+    }
+
+    fn is_mounted(&self, claim: &ObjectKey) -> bool {
+        self.mounts.lock().iter().any(|(user, names)| user.namespace == claim.namespace && names.contains(&claim.name))
+    }
+
+    fn classes(&self) -> &StorageClasses {
+        self.classes.get_or_init(|| self.tracker.classes())
+    }
+
+    /// Finds out what the health of an object depends on besides the object, so that it is known after a restart
+    /// before status is written.
+    pub async fn learn_surroundings(&self, key: &ObjectKey, live: &Value) -> Result<(), ApiError> {
+        match claims::pending_class(key, live) {
+            Some(class) => self.classes().learn(class).await,
+            None => Ok(()),
+        }
     }
 
     /// Takes in what a request returned, which may be ahead of the watch.
     pub fn note(&self, key: &ObjectKey, live: &Value) {
-        self.update(key, Seen::of(key, live), false);
+        self.update(key, live, true, false);
     }
 
     /// Takes in that a read found nothing, unless the watch has brought news since `before` was seen.
@@ -184,17 +239,24 @@ impl Tracked {
 
     /// Returns whether the fingerprint or the health has changed. An older state is believed only from a list, because
     /// the server may have been restored from a backup.
-    fn update(&self, key: &ObjectKey, new: Seen, from_list: bool) -> bool {
+    fn update(&self, key: &ObjectKey, live: &Value, exists: bool, from_list: bool) -> bool {
+        let seen = Seen::of(key, live);
+        let new = Seen { fingerprint: seen.fingerprint.filter(|_| exists), ..seen };
         let mut objects = self.objects.lock();
-        let Some(old) = objects.get_mut(key) else {
-            objects.insert(key.clone(), new);
-            return true;
-        };
-        if new.version < old.version && !from_list {
+        if !from_list && objects.get(key).is_some_and(|old| new.version < old.version) {
             return false;
         }
-        let old = std::mem::replace(old, new);
-        (old.fingerprint, old.health) != (new.fingerprint, new.health)
+        let old = objects.insert(key.clone(), new);
+        match claims::mounted_by(key, live) {
+            names if exists && !names.is_empty() => self.mounts.lock().insert(key.clone(), names),
+            _ => self.mounts.lock().remove(key),
+        };
+        drop(objects);
+        if new.pending_class.is_some() {
+            self.classes();
+        }
+        let state = |seen: Seen| (seen.fingerprint, seen.health, seen.pending_class);
+        old.map(state) != Some(state(new))
     }
 }
 

@@ -1,0 +1,147 @@
+//! What would go with a Namespace or a CRD, and whether that may be lost.
+
+use std::collections::BTreeSet;
+
+use futures::{StreamExt, stream};
+use serde_json::Value;
+
+use crate::cluster::{ApiError, Catalog, Kind, Selection};
+use crate::failure::Failure;
+use crate::fields::ownership;
+use crate::manifest::{ObjectKey, items, text};
+use crate::objects::{IN_FLIGHT, Scope, definitions, roles};
+
+/// The server refuses to delete the first three, and the Nodes need the last.
+const SYSTEM_NAMESPACES: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
+
+/// The group, kind and name of what the cluster puts into a namespace by itself. An empty name stands for any.
+const MADE_BY_THE_CLUSTER: [(&str, &str, &str); 8] = [
+    ("", "Event", ""),
+    ("events.k8s.io", "Event", ""),
+    ("", "Endpoints", ""),
+    ("coordination.k8s.io", "Lease", ""),
+    ("", "ServiceAccount", "default"),
+    ("", "ConfigMap", "kube-root-ca.crt"),
+    ("", "ConfigMap", "openshift-service-ca.crt"),
+    ("", "ConfigMap", "istio-ca-root-cert"),
+];
+
+/// What must outlast a deletion, whether or not it exists at the moment.
+#[derive(Default)]
+pub struct StillWanted {
+    /// The namespaces of the release and of its resource. The operator's own needn't be named.
+    pub namespaces: Vec<String>,
+    pub objects: BTreeSet<ObjectKey>,
+}
+
+impl StillWanted {
+    /// What a release that goes on needs: `objects`, and the namespaces of its objects and its records.
+    pub fn by_release(scope: &Scope, objects: BTreeSet<ObjectKey>) -> Self {
+        Self { namespaces: vec![scope.target_namespace.clone(), scope.id.namespace.clone()], objects }
+    }
+}
+
+/// Why an object must stay for the sake of what would go with it. `going` are the objects that are deleted anyway.
+/// Only a Namespace or a CRD costs any request.
+pub async fn reason_to_stay(
+    scope: &Scope,
+    (key, live): (&ObjectKey, &Value),
+    wanted: &StillWanted,
+    going: &BTreeSet<ObjectKey>,
+) -> Result<Option<String>, Failure> {
+    let catalog = scope.catalog().await?;
+    let (needed, selections): (_, Vec<Selection>) = if key.is("", "Namespace") {
+        if wanted.namespaces.contains(&key.name) {
+            return Ok(Some("the release or its resource lives in it".into()));
+        } else if key.name == scope.pins.namespace || SYSTEM_NAMESPACES.contains(&key.name.as_str()) {
+            return Ok(Some("the operator or the cluster needs it".into()));
+        }
+        let kinds = catalog.stored_kinds().filter(|kind| kind.namespaced && !is_made_by_the_cluster(&kind.key("", "")));
+        let needed = wanted.objects.iter().find(|object| object.namespace == key.name);
+        (needed, kinds.map(|kind| Selection::new(kind.clone(), &key.name)).collect())
+    } else if key.is_crd() {
+        let (group, name) = (text(&live["spec"]["group"]), text(&live["spec"]["names"]["kind"]));
+        let needed = wanted.objects.iter().find(|object| object.is(group, name));
+        (needed, Vec::from_iter(listed_as(live).map(|kind| Selection::new(kind, ""))))
+    } else {
+        return Ok(None);
+    };
+    if let Some(needed) = needed {
+        return Ok(Some(format!("the chart still has {needed}")));
+    }
+    let searches: Vec<_> = selections.into_iter().map(|selection| search(scope, &catalog, selection, going)).collect();
+    let mut searches = stream::iter(searches).buffered(IN_FLIGHT);
+    while let Some(found) = searches.next().await {
+        if let Some(reason) = found? {
+            return Ok(Some(reason));
+        }
+    }
+    Ok(None)
+}
+
+/// The kind in which a CRD's instances are listed: that of the stored version if it is served, as it needs no conversion.
+fn listed_as(crd: &Value) -> Option<Kind> {
+    let stored = items(&crd["spec"]["versions"]).iter().find(|version| version["storage"] == true);
+    let is_established = items(&crd["status"]["conditions"])
+        .iter()
+        .any(|condition| condition["type"] == "Established" && condition["status"] == "True");
+    let kinds = definitions::kinds(crd).filter(|_| is_established);
+    kinds.max_by_key(|kind| stored.is_some_and(|stored| stored["name"] == kind.version.as_str()))
+}
+
+async fn search(
+    scope: &Scope,
+    catalog: &Catalog,
+    selection: Selection,
+    going: &BTreeSet<ObjectKey>,
+) -> Result<Option<String>, Failure> {
+    let (selection, mut found) = (selection.metadata(), None);
+    let note = |object: Value| {
+        let key = ObjectKey::of(&object);
+        if found.is_none() && !going.contains(&key) && !is_expendable(scope, &key, &object) {
+            found = Some(format!("{key} would go with it"));
+        }
+    };
+    match scope.api.visit(&selection, note).await {
+        Ok(_) => Ok(found),
+        // The kind's CRD may have been deleted a moment ago, which discovery then confirms.
+        Err(error) if error.code() == Some(404) => {
+            let Kind { group, name, .. } = &selection.kind;
+            if scope.discovery.refresh().await?.preferred(group, name).is_none() { Ok(None) } else { Err(error.into()) }
+        }
+        Err(error) if may_pass(&error, &selection.kind.group, catalog) => Err(error.into()),
+        Err(_) => Ok(Some(format!("the {} that would go with it can't be listed", selection.kind.plural))),
+    }
+}
+
+/// Whether a request failed for a cause that is expected to pass by itself. A broken webhook or extension server may
+/// be among the very objects that are to be deleted.
+pub(super) fn may_pass(error: &ApiError, group: &str, catalog: &Catalog) -> bool {
+    matches!(error.code(), None | Some(401 | 408 | 409 | 410 | 429 | 500..))
+        && !error.says(500, &["webhook"])
+        && !catalog.is_unsure(group)
+}
+
+fn is_made_by_the_cluster(key: &ObjectKey) -> bool {
+    MADE_BY_THE_CLUSTER.iter().any(|(group, kind, name)| key.is(group, kind) && (name.is_empty() || key.name == *name))
+}
+
+/// Whether nobody would miss an object: it is on its way out, it follows from another object, or it is one of this
+/// release's records or what its hooks have left.
+fn is_expendable(scope: &Scope, key: &ObjectKey, object: &Value) -> bool {
+    let metadata = &object["metadata"];
+    let is_anothers = ownership::annotated_release(object)
+        .is_some_and(|release| release != (&scope.target_namespace, &scope.id.name));
+    let is_own_record =
+        key.is_secret() && key.namespace == scope.id.namespace && scope.id.revision_of(&key.name).is_some();
+    !metadata["deletionTimestamp"].is_null()
+        || !items(&metadata["ownerReferences"]).is_empty() && !is_anothers
+        || is_made_by_the_cluster(key)
+        || is_own_record
+        || ownership::is_labelled(object, &scope.id) && roles::is_made_by_hook(object) && !is_kept(object)
+}
+
+pub fn is_kept(object: &Value) -> bool {
+    let policy = object["metadata"]["annotations"]["helm.sh/resource-policy"].as_str();
+    policy.is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
+}
