@@ -33,15 +33,25 @@ impl From<crate::memory::Error> for ApiError {
     }
 }
 
-/// The server's message, without the values that it quotes from a refused object: a pod template may hold secrets.
-fn describe(status: &Status) -> String {
+/// The server's words for a field that can't change. They are only a hint: applying finds such a field by trial.
+const IMMUTABLE: [&str; 6] =
+    ["immutable", "updates to ", "may not change", "may not be changed", "cannot change", "cannot be changed"];
+
+/// Each refused field with the complaint about it, without the objects that the server quotes: a pod template may hold
+/// secrets.
+fn causes(status: &Status) -> Vec<(&str, &str)> {
     let causes = status.details.iter().flat_map(|details| &details.causes).filter(|cause| !cause.field.is_empty());
-    let described: Vec<String> = causes
+    causes
         .map(|cause| match cause.message.rsplit_once("}: ").filter(|_| cause.message.starts_with("Invalid value: ")) {
-            Some((_, complaint)) => format!("{}: {complaint}", cause.field),
-            None => format!("{}: {}", cause.field, cause.message),
+            Some((_, complaint)) => (cause.field.as_str(), complaint),
+            // The refusal of a change to a Pod goes on with a diff of its spec.
+            None => (cause.field.as_str(), cause.message.lines().next().unwrap_or_default()),
         })
-        .collect();
+        .collect()
+}
+
+fn describe(status: &Status) -> String {
+    let described: Vec<_> = causes(status).iter().map(|(field, complaint)| format!("{field}: {complaint}")).collect();
     if status.code == 422 && !described.is_empty() { described.join("; ") } else { status.message.clone() }
 }
 
@@ -81,12 +91,40 @@ impl ApiError {
 
     /// Whether the object doesn't fit its kind's schema, which server-side apply answers with a 500.
     pub fn is_untypeable(&self) -> bool {
-        self.says(500, &["failed to create typed patch object", "failed to convert new object"])
+        self.says(500, &["failed to create typed patch object", "failed to convert new object ("])
     }
 
-    pub fn is_immutable(&self) -> bool {
-        let phrases = ["immutable", "updates to statefulset spec", "may not change", "cannot change roleRef"];
-        self.says(422, &phrases) || self.says(422, &["Forbidden: updates to "])
+    /// Whether an apply failed over what is stored: it doesn't fit the schema of this version, or the outcome doesn't fit
+    /// that of a version in which some manager once wrote.
+    pub fn is_of_another_version(&self) -> bool {
+        let phrases = [
+            "failed to create typed live object",
+            "failed to convert old object: ",
+            "failed to convert new object: ",
+            "failed to prune fields",
+        ];
+        self.says(500, &phrases)
+    }
+
+    /// Whether the server's own validation refused the object.
+    pub fn is_invalid(&self) -> bool {
+        self.code() == Some(422) && !self.says(422, &NOT_THE_OBJECTS_FAULT)
+    }
+
+    /// Each field that the server has refused, spelt as in `spec.ports[0].name`, with its complaint.
+    pub fn causes(&self) -> Vec<(&str, &str)> {
+        self.status().map(causes).unwrap_or_default()
+    }
+
+    pub fn sounds_immutable(&self) -> bool {
+        // A complaint quotes the refused value, which may hold any word.
+        let says_so = |words: &str| words.split('"').step_by(2).any(|own| IMMUTABLE.iter().any(|p| own.contains(p)));
+        self.status().is_some_and(|status| status.code == 422 && says_so(&describe(status)))
+    }
+
+    /// The server's words, if a ResourceQuota refused the object.
+    pub fn exceeded_quota(&self) -> Option<&str> {
+        Some(self.status().filter(|status| status.code == 403)?.message.split_once("exceeded quota: ")?.1)
     }
 }
 
@@ -103,9 +141,9 @@ impl From<ApiError> for Failure {
     fn from(error: ApiError) -> Self {
         let reason = match error.code() {
             _ if matches!(error, ApiError::Limit(_)) => Reason::LimitExceeded,
-            _ if error.is_untypeable() => Reason::SchemaMismatch,
-            _ if error.is_immutable() => Reason::ImmutableField,
-            Some(422) if !error.says(422, &NOT_THE_OBJECTS_FAULT) => Reason::ObjectInvalid,
+            _ if error.is_untypeable() || error.is_of_another_version() => Reason::SchemaMismatch,
+            _ if error.sounds_immutable() => Reason::ImmutableField,
+            _ if error.is_invalid() => Reason::ObjectInvalid,
             _ if error.lacks_right() => Reason::Forbidden,
             _ if error.is_missing_namespace() => Reason::NamespaceGone,
             _ if error.says(500, &["failed calling webhook"]) => Reason::WebhookFailed,

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::drift::covers;
 use super::managers::{self, Managed};
 use super::path::Path;
+use super::values::covers;
 use crate::api::policy::{DriftPolicy, FieldRule, Policy};
 use crate::manifest::{ObjectKey, items, text};
 
@@ -92,9 +92,23 @@ impl Ceded {
         self.paths().next().is_some()
     }
 
+    /// Whether the field at `path`, or a part around it, keeps its live value.
+    pub fn leaves(&self, path: &Path) -> bool {
+        self.left.iter().any(|left| path.0.starts_with(&left.0))
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.left.iter().chain(&self.shared)
     }
+}
+
+/// The keys that a Secret's manifest leaves empty for someone else to fill. A key that still has the value which one of
+/// our `earlier` bodies gave it isn't among them, because the chart is then emptying its own value.
+pub fn blanks(key: &ObjectKey, body: &Value, live: &Value, earlier: &[&Value]) -> Vec<Path> {
+    let keys = body["data"].as_object().into_iter().flatten().filter(|(_, value)| key.is_secret() && *value == "");
+    let is_ours = |name: &str, found: &Value| found != "" && earlier.iter().any(|body| body["data"][name] == *found);
+    let open = keys.filter(|(name, _)| live["data"].get(name).is_some_and(|found| !is_ours(name, found)));
+    open.map(|(name, _)| Path::default().field("data").field(name)).collect()
 }
 
 /// An item that the live list lacks, such as a new container, is created whole, as a missing object is.
@@ -128,7 +142,7 @@ fn keep_live(body: &mut Value, live: &Value, path: &Path) {
 
 /// Whether applying `body` would replace an atomic value, now someone else's, that has `path` inside it.
 fn sets_atomic_parent(body: &Value, live: &Value, path: &Path) -> bool {
-    (1..path.0.len()).map(|length| Path(path.0[..length].to_vec())).any(|parent| {
+    path.parents().any(|parent| {
         parent.get(body).is_some() && managers::other_holders(live, &parent).any(|(_, hold)| hold == Managed::Whole)
     })
 }

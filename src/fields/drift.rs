@@ -4,6 +4,9 @@ use serde_json::Value;
 
 use super::managers::{self, Managed};
 use super::path::{Path, Segment, fits};
+pub use super::values::covers;
+use super::values::is_zero;
+use super::{repeats, sets};
 
 /// A field that an apply changes.
 #[derive(Clone, Debug)]
@@ -67,7 +70,8 @@ fn in_order(path: &Path, order: &[Segment], object: &Value) -> bool {
 /// Whoever changes a field becomes its manager. So a field that we still manage may differ from what we sent by the
 /// server's defaults, and any other field must be exactly what we sent.
 pub fn is_suspect(body: &Value, live: &Value) -> bool {
-    parts(body, managers::ours(live)).iter().any(|part| part.is_suspect(live))
+    parts(&repeats::without(body), managers::ours(live)).iter().any(|part| part.is_suspect(live))
+        || !repeats::drifted(body, live).is_empty()
 }
 
 impl Part<'_> {
@@ -91,17 +95,19 @@ pub fn taken(body: &Value, live: &Value) -> Vec<Difference> {
     let is_taken = |path: &Path, value| {
         path.managed_by(ours) == Managed::Not && !covers(value, path.get(live).unwrap_or(&Value::Null))
     };
-    let paths = parts(body, ours).into_iter().filter_map(|part| match part {
+    let plain = repeats::without(body);
+    let paths = parts(&plain, &sets::of_everyone(live)).into_iter().filter_map(|part| match part {
         Part::Order(path, order) => (!in_order(&path, &order, live)).then_some(path),
         Part::Value(path, value) => is_taken(&path, value).then_some(path),
     });
+    let paths = paths.chain(repeats::drifted(body, live));
     paths.map(|path| Difference { old: path.get(live).cloned(), new: path.get(body).cloned(), path }).collect()
 }
 
-/// What an apply of `body` would put right, given the `outcome` of its dry run.
+/// What an apply of `body` would put right, given the `outcome` of its dry run, which had no repeats.
 pub fn differences(body: &Value, live: &Value, outcome: &Value) -> Vec<Difference> {
     let mut paths: Vec<Path> = Vec::new();
-    for part in parts(body, managers::ours(outcome)) {
+    for part in parts(&repeats::without(body), managers::ours(outcome)) {
         let path = match part {
             Part::Order(path, order) if !in_order(&path, &order, live) && in_order(&path, &order, outcome) => path,
             Part::Value(path, value) if path.get(outcome) != path.get(live) => {
@@ -120,41 +126,10 @@ pub fn differences(body: &Value, live: &Value, outcome: &Value) -> Vec<Differenc
             paths.push(path);
         }
     }
-    let describe = |path: Path| Difference { old: path.get(live).cloned(), new: path.get(outcome).cloned(), path };
-    paths.into_iter().map(describe).collect()
-}
-
-/// Whether `live` is `sent`, but for defaults that were added, zeros that were dropped and the spelling of quantities.
-pub fn covers(sent: &Value, live: &Value) -> bool {
-    match (sent, live) {
-        (Value::Object(sent), Value::Object(_)) => sent.iter().all(|(name, value)| covers(value, &live[name])),
-        (Value::Array(sent), Value::Array(live)) => {
-            sent.len() == live.len() && sent.iter().zip(live).all(|(sent, live)| covers(sent, live))
-        }
-        (Value::Null, _) => true,
-        (_, Value::Null) => is_zero(sent),
-        _ => sent == live || quantity(sent).zip(quantity(live)).is_some_and(|(a, b)| (a - b).abs() <= a.abs() * 1e-12),
-    }
-}
-
-fn is_zero(value: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::Bool(truth) => !truth,
-        Value::Number(number) => number.as_f64() == Some(0.0),
-        Value::String(text) => text.is_empty(),
-        Value::Array(list) => list.is_empty(),
-        Value::Object(map) => map.values().all(is_zero),
-    }
-}
-
-fn quantity(value: &Value) -> Option<f64> {
-    let Value::String(text) = value else { return value.as_f64() };
-    let number = text.trim_end_matches(char::is_alphabetic);
-    let power = |units: &[&str]| units.iter().position(|unit| *unit == &text[number.len()..]).map(|index| index as i32);
-    let decimal = power(&["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]).map(|index| 1000f64.powi(index - 3));
-    let binary = power(&["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]).map(|index| 1024f64.powi(index + 1));
-    Some(number.parse::<f64>().ok()? * decimal.or(binary)?)
+    let describe = |path: Path, new| Difference { old: path.get(live).cloned(), new: path.get(new).cloned(), path };
+    let lists = repeats::drifted(body, live).into_iter().filter(|list| list.up_to_missing_item(live) == *list);
+    let lists: Vec<_> = lists.filter(|list| !paths.contains(list)).map(|list| describe(list, body)).collect();
+    paths.into_iter().map(|path| describe(path, outcome)).chain(lists).collect()
 }
 
 /// The fields in which two manifests of one object differ.
@@ -181,20 +156,4 @@ pub fn changes(old: &Value, new: &Value) -> Vec<Difference> {
     let mut found = Vec::new();
     walk(Path::default(), old, new, &mut found);
     found
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn quantities_are_compared_by_amount() {
-        for (sent, live) in [(json!("1000m"), "1"), (json!(0.5), "500m"), (json!("1024Mi"), "1Gi"), (json!(2), "2")] {
-            assert!(covers(&sent, &json!(live)), "{sent}");
-        }
-        assert!(!covers(&json!("1M"), &json!("1Mi")));
-        assert!(!covers(&json!("é"), &json!("e")));
-    }
 }

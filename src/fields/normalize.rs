@@ -3,17 +3,18 @@
 use base64::prelude::*;
 use serde_json::{Map, Value};
 
-use crate::manifest::{ObjectKey, items, text};
+use super::repeats::drop_idle;
+use crate::manifest::{ObjectKey, text};
 
 /// Maps of the user's own keys, where a null stands for empty text.
 const TEXT_MAPS: [&str; 6] = ["labels", "annotations", "data", "stringData", "matchLabels", "nodeSelector"];
 
-/// Lists in which Helm 3 lets an entry repeat, with the fields that name an entry.
-const KEYED_LISTS: [(&str, &[&str]); 4] = [
-    ("env", &["name"]),
-    ("imagePullSecrets", &["name"]),
-    ("secrets", &["name"]),
-    ("ports", &["containerPort", "protocol"]),
+/// Lists of some groups' kinds in which an apply refuses a repeat, and validation doesn't.
+const SETS: [(&str, &[&str]); 4] = [
+    ("apiextensions.k8s.io", &["x-kubernetes-validations"]),
+    ("discovery.k8s.io", &["addresses"]),
+    ("flowcontrol.apiserver.k8s.io", &["verbs", "apiGroups", "resources", "namespaces", "nonResourceURLs"]),
+    ("storage.k8s.io", &["volumeLifecycleModes"]),
 ];
 
 /// Fields that the server sets, which exported manifests carry along.
@@ -30,6 +31,10 @@ pub fn normalize(body: &mut Value, key: &ObjectKey) {
     if let Some(Value::Object(metadata)) = body.get_mut("metadata") {
         metadata.retain(|field, _| !SERVER_METADATA.contains(&field.as_str()));
         tidy_map(metadata);
+        drop_idle(metadata, &|name| name == "finalizers" || name == "ownerReferences");
+    }
+    if let Some((_, lists)) = SETS.iter().find(|(group, _)| *group == key.group) {
+        drop_idle(body, &|name| lists.contains(&name));
     }
     if built_in {
         body.remove("status");
@@ -57,45 +62,16 @@ fn tidy(value: &mut Value) {
 
 fn tidy_map(map: &mut Map<String, Value>) {
     map.retain(|field, value| {
-        match value {
-            Value::Object(texts) if TEXT_MAPS.contains(&field.as_str()) => {
-                texts.retain(|key, value| key != "$patch" || value != "replace");
-                texts.values_mut().filter(|text| text.is_null()).for_each(|text| *text = "".into());
-                return !texts.is_empty();
-            }
-            Value::Array(list) if field == "hostAliases" => join_aliases(list),
-            Value::Array(list) => drop_repeats(field, list),
-            _ => {}
+        if let Value::Object(texts) = value
+            && TEXT_MAPS.contains(&field.as_str())
+        {
+            texts.retain(|key, value| key != "$patch" || value != "replace");
+            texts.values_mut().filter(|text| text.is_null()).for_each(|text| *text = "".into());
+            return !texts.is_empty();
         }
         tidy(value);
         // An apply replaces what we set before, which is what this directive asks of a patch.
         !(value.is_null() || field == "$patch" && value == "replace")
-    });
-}
-
-/// Joins the host aliases that share an address. Both count in a Pod, whereas in other lists a repeat replaces the first.
-fn join_aliases(list: &mut Vec<Value>) {
-    for alias in std::mem::take(list) {
-        let first = list.iter_mut().find(|first| first["ip"] == alias["ip"]);
-        match first.and_then(|first| first.get_mut("hostnames")?.as_array_mut()) {
-            Some(names) => names.extend_from_slice(items(&alias["hostnames"])),
-            None => list.push(alias),
-        }
-    }
-}
-
-fn drop_repeats(field: &str, list: &mut Vec<Value>) {
-    let Some((_, names)) = KEYED_LISTS.iter().find(|(name, _)| *name == field) else { return };
-    let identity = |item: &Value| {
-        let field =
-            |name: &&str| if *name == "protocol" && item[name].is_null() { "TCP".into() } else { item[name].clone() };
-        Some(names.iter().map(field).collect::<Vec<_>>()).filter(|identity| !identity.contains(&Value::Null))
-    };
-    let identities: Vec<_> = list.iter().map(identity).collect();
-    let mut index = 0;
-    list.retain(|_| {
-        index += 1;
-        identities[index - 1].is_none() || !identities[index..].contains(&identities[index - 1])
     });
 }
 
@@ -127,12 +103,7 @@ mod tests {
         for (written, sent) in [
             ("{kind: Secret, data: {a: eA==}, stringData: {a: z, b: null}}", "{kind: Secret, data: {a: eg==, b: ''}}"),
             ("{spec: {replicas: null, strategy: {$patch: replace, type: R}}}", "{spec: {strategy: {type: R}}}"),
-            ("{env: [{name: a, value: x}, {name: b}, {name: a}]}", "{env: [{name: b}, {name: a}]}"),
-            (
-                "{ports: [{containerPort: 1}, {containerPort: 1, protocol: UDP}, {containerPort: 1, protocol: TCP}]}",
-                "{ports: [{containerPort: 1, protocol: UDP}, {containerPort: 1, protocol: TCP}]}",
-            ),
-            ("{ports: [{port: 1}, {port: 2}]}", "{ports: [{port: 1}, {port: 2}]}"),
+            ("{metadata: {finalizers: [a, b, a]}}", "{metadata: {finalizers: [a, b]}}"),
             ("{metadata: {annotations: {}, creationTimestamp: null}}", "{metadata: {}}"),
             (
                 "{apiVersion: x.dev/v1, spec: {a: null, $patch: replace}}",

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::managers::{self, MANAGER};
+use super::sets::unite;
 use crate::api::ReleaseId;
 use crate::manifest::text;
 
@@ -68,9 +69,13 @@ pub fn takeover(live: &Value, id: &ReleaseId) -> Value {
             managers::entries(live).iter().partition(|entry| is_helms(entry, live) || managers::is_ours(entry));
         let mut set = json!({"f:metadata": {"f:labels": {format!("f:{RELEASE_LABEL}"): {}}}});
         taken.iter().for_each(|entry| unite(&mut set, &entry["fieldsV1"]));
+        // The names of the fields are those of the version that they were written in.
+        let version = taken.first().map(|first| &first["apiVersion"]);
+        let version = version.filter(|version| taken.iter().all(|entry| entry["apiVersion"] == **version));
         let ours = json!({
             "manager": MANAGER, "operation": "Apply", "fieldsType": "FieldsV1", "fieldsV1": set,
-            "apiVersion": live["apiVersion"], "time": taken.iter().map(|entry| entry["time"].as_str()).max(),
+            "apiVersion": version.unwrap_or(&live["apiVersion"]),
+            "time": taken.iter().map(|entry| entry["time"].as_str()).max(),
         });
         kept.push(&ours);
         patch["metadata"]["managedFields"] = json!(kept);
@@ -78,26 +83,21 @@ pub fn takeover(live: &Value, id: &ReleaseId) -> Value {
     patch
 }
 
-/// The merge patch that makes a workload's defaulted `rollingUpdate` ours, if `body` turns to another strategy.
+/// The merge patch that gives a custom resource the content of `body`, and says that its managers wrote it in that
+/// version. `earlier` are the bodies that we applied before.
 ///
-/// The server refuses the two together, and an apply removes only what its manager holds.
-pub fn take_stale_strategy(body: &Value, live: &Value) -> Option<Value> {
-    let field = ["strategy", "updateStrategy"].into_iter().find(|field| {
-        let wanted = &body["spec"][field];
-        matches!(text(&wanted["type"]), "Recreate" | "OnDelete") && wanted["rollingUpdate"].is_null()
-    })?;
-    let stale = live["spec"][field]["rollingUpdate"].as_object().filter(|_| body["apiVersion"] == "apps/v1")?;
-    let mut entries = managers::entries(live).to_vec();
-    let ours = entries.iter_mut().find(|entry| managers::is_ours(entry))?;
-    let held: Value = stale.keys().map(|name| (format!("f:{name}"), json!({}))).collect();
-    unite(&mut ours["fieldsV1"], &json!({"f:spec": {format!("f:{field}"): {"f:rollingUpdate": held}}}));
-    Some(json!({"metadata": {"resourceVersion": live["metadata"]["resourceVersion"], "managedFields": entries}}))
-}
-
-fn unite(set: &mut Value, other: &Value) {
-    if let (Value::Object(set), Value::Object(other)) = (set, other) {
-        for (name, inner) in other {
-            unite(set.entry(name).or_insert_with(|| json!({})), inner);
-        }
+/// An apply reads the object by the schema of each manager's version. Without a conversion webhook, that fails once the
+/// object has a field that one of those schemas lacks, or a field whose type has changed.
+pub fn into_version(body: &Value, earlier: &[&Value], live: &Value) -> Value {
+    fn remove_dropped(patch: &mut Value, earlier: &Value) {
+        let (Value::Object(patch), Value::Object(earlier)) = (patch, earlier) else { return };
+        earlier.iter().for_each(|(name, was)| remove_dropped(patch.entry(name).or_insert(Value::Null), was));
     }
+    let (mut patch, mut entries) = (body.clone(), managers::entries(live).to_vec());
+    earlier.iter().for_each(|earlier| remove_dropped(&mut patch, earlier));
+    for entry in entries.iter_mut().filter(|entry| entry.is_object()) {
+        entry["apiVersion"] = body["apiVersion"].clone();
+    }
+    patch["metadata"] = json!({"resourceVersion": live["metadata"]["resourceVersion"], "managedFields": entries});
+    patch
 }

@@ -103,6 +103,11 @@ impl Path {
         self.0.iter().try_fold(object, |value, segment| segment.follow(value)).filter(|value| !value.is_null())
     }
 
+    /// The paths of the parts around this field, from the outermost.
+    pub fn parents(&self) -> impl Iterator<Item = Self> {
+        (1..self.0.len()).map(|length| Self(self.0[..length].to_vec()))
+    }
+
     /// This path as far as the first item that `object` lacks.
     pub fn up_to_missing_item(&self, object: &Value) -> Self {
         let mut value = Some(object);

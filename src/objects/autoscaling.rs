@@ -8,11 +8,18 @@ use crate::failure::Failure;
 use crate::fields::{self, Managed, replicas};
 
 /// Whether applying `object` would take `replicas` from an autoscaler, be it among its `siblings` or in the cluster.
-pub async fn governs(scope: &Scope, object: &Object, live: &Value, siblings: &[Object]) -> Result<bool, Failure> {
+/// `was_set` says that an earlier manifest had the field.
+pub async fn governs(
+    scope: &Scope,
+    object: &Object,
+    live: &Value,
+    siblings: &[Object],
+    was_set: bool,
+) -> Result<bool, Failure> {
     let (key, path) = (&object.key, replicas());
     let would_change = match (path.get(&object.body), path.get(live)) {
         (Some(wanted), Some(found)) => wanted != found,
-        (None, Some(_)) => path.managed_by(fields::ours(live)) != Managed::Not,
+        (None, Some(_)) => was_set || path.managed_by(fields::ours(live)) != Managed::Not,
         (_, None) => false,
     };
     if !would_change {

@@ -9,7 +9,7 @@ use super::health::{self, Health};
 use super::owner::{self, Belongs};
 use super::prune::{self, StillWanted};
 use super::roles::{self, EarlierRoles};
-use super::{Completion, Object, Scope, crds, nulls};
+use super::{Completion, Object, Scope, apply, crds, nulls};
 use crate::cluster::Kind;
 use crate::failure::{Failure, Reason};
 use crate::fields::ownership::{self, RUN_ANNOTATION};
@@ -152,7 +152,7 @@ impl<'a> Hook<'a> {
         let mut body = nulls::accepted_body(scope, object).await?;
         ownership::label(&mut body, &scope.id);
         body["metadata"]["annotations"][RUN_ANNOTATION] = self.run.as_str().into();
-        let created = scope.api.apply(&kind.path_of(&object.key), &body).await;
+        let created = apply::write(&scope.api, kind, &object.key, &body).await;
         let created = created.map_err(|error| Failure::from(error).about(format_args!("the hook {}", object.key)))?;
         if object.key.is_task() {
             scope.note(&object.key, &created);

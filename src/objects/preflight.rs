@@ -14,7 +14,7 @@ use crate::api::ReleaseId;
 use crate::api::policy::AdoptionPolicy;
 use crate::cluster::{ApiError, Catalog, Kind};
 use crate::failure::{Failure, Reason};
-use crate::fields::ownership;
+use crate::fields::{ownership, repeats};
 use crate::manifest::ObjectKey;
 use crate::storage::Claim;
 
@@ -54,7 +54,7 @@ impl Preflight<'_> {
     /// Checks only that a hook fits its schema, because all else may depend on what runs before it.
     async fn check_hook(&self, hook: &Object, catalog: &Catalog) -> Result<(), Failure> {
         let Some(kind) = hook.kind(catalog) else { return Ok(()) };
-        match self.scope.api.dry_run().apply(&kind.path_of(&hook.key), &hook.body).await {
+        match self.scope.api.dry_run().apply(&kind.path_of(&hook.key), &repeats::collapsed(&hook.body)).await {
             Err(error) if error.is_untypeable() => {
                 Err(misfit(self.scope, kind, error).about(format_args!("the hook {}", hook.key)))
             }

@@ -6,9 +6,10 @@ use super::{State, Stored, rollout};
 use crate::api::ReleaseId;
 use crate::api::policy::{DriftMode, Policy};
 use crate::fields::{self, ceded, ownership};
+use crate::manifest::ObjectKey;
 use crate::objects::Object;
 use crate::objects::tracker::Seen;
-use crate::storage::Entry;
+use crate::storage::{Entry, Replacement};
 
 /// The revision whose manifest is kept up, and a later one that is only partly applied. Both have intact records.
 pub fn revisions(stored: &Stored) -> Option<(&Entry, Option<&Entry>)> {
@@ -22,6 +23,11 @@ pub fn revisions(stored: &Stored) -> Option<(&Entry, Option<&Entry>)> {
     let is_overtaken = |entry: &&Entry| stored.deployed().is_some_and(|head| head.revision > entry.revision);
     let is_intact = |entry: &&Entry| stored.intact(entry.revision).is_some();
     Some((kept.filter(|entry| !is_overtaken(entry)).filter(is_intact)?, attempt.filter(is_intact)))
+}
+
+/// Whether an unfinished revision has deleted this object for a successor. A repair would put the old one in its way.
+pub fn awaits_successor(stored: &Stored, key: &ObjectKey) -> bool {
+    stored.pin.progress.replacements.get(key) == Some(&Replacement::Begun)
 }
 
 /// A suspended release only reports its drift.

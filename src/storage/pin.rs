@@ -157,6 +157,17 @@ pub struct Progress {
     pub proven: bool,
     /// Why the wanted state was rolled back. It isn't tried again until an input changes.
     pub given_up: Option<String>,
+    /// The objects that this revision has set out to replace, because an immutable field changes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub replacements: BTreeMap<ObjectKey, Replacement>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+pub enum Replacement {
+    /// The old object may be gone, and only its successor may take its place.
+    Begun,
+    /// The successor was refused. The old object comes back, and this revision doesn't delete it again.
+    Undone,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]

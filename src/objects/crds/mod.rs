@@ -17,6 +17,7 @@ use crate::failure::{Failure, Reason};
 use crate::fields::ceded::Ceded;
 use crate::fields::ownership::{self, RELEASE_LABEL};
 use crate::message::some_of;
+use super::apply;
 
 /// Marks a CRD that more than its first release has written, so that none of them takes anything out of it.
 const SHARED_ANNOTATION: &str = "evenkeel.dev/shared";
@@ -40,7 +41,8 @@ pub async fn install(scope: &Scope, objects: &[Object], earlier: &EarlierRoles) 
 /// What the release creates gets its label, which says whose it is, but not Helm's annotations, which would let it be
 /// deleted.
 async fn install_one(scope: &Scope, object: &Object, earlier: &EarlierRoles) -> Result<Option<String>, Failure> {
-    let path = scope.kind_for(object).await?.path_of(&object.key);
+    let kind = scope.kind_for(object).await?;
+    let path = kind.path_of(&object.key);
     let _turn = match scope.tracked() {
         Some(tracked) => Some(tracked.turn(&object.key).await),
         None => None,
@@ -48,7 +50,7 @@ async fn install_one(scope: &Scope, object: &Object, earlier: &EarlierRoles) -> 
     let mut body = object.body.clone();
     let Some(mut live) = scope.api.get(&path).await? else {
         ownership::label(&mut body, &scope.id);
-        scope.api.apply(&path, &body).await?;
+        apply::write(&scope.api, &kind, &object.key, &body).await?;
         return Ok(None);
     };
     if scope.policy.crds == CrdPolicy::Create {
@@ -81,7 +83,7 @@ async fn install_one(scope: &Scope, object: &Object, earlier: &EarlierRoles) -> 
         body["metadata"]["annotations"][SHARED_ANNOTATION] = "true".into();
     }
     Ceded::of(&object.key, &body, &scope.policy.drift).respect(&mut body, &live, &[]);
-    scope.api.apply(&path, &body).await?;
+    apply::write(&scope.api, &kind, &object.key, &body).await?;
     Ok(None)
 }
 

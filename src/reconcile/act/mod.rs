@@ -1,5 +1,6 @@
 //! Carrying out the plan's step.
 
+mod apply;
 mod hooks;
 mod previous;
 pub mod revise;

@@ -3,24 +3,23 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use futures::{StreamExt, stream};
 use jiff::Timestamp;
 
+use super::apply::apply_all;
 use super::previous::Previous;
 use super::{Writer, hooks};
 use crate::api::status::Cause;
 use crate::cluster::events::Severity;
 use crate::failure::Failure;
 use crate::manifest::ObjectKey;
-use crate::objects::apply::{Applied, ApplyRequest, apply};
 use crate::objects::hooks::make_way;
 use crate::objects::prune::{self, Pruned, Removal, StillWanted};
 use crate::objects::roles::{self, EarlierRoles};
-use crate::objects::{Completion, IN_FLIGHT, Object, Scope, crds, preflight};
+use crate::objects::{Completion, Object, Scope, crds, preflight};
 use crate::plan::rollout::{self, Phase};
 use crate::plan::{Conclusion, Flow, Stored, writes};
 use crate::reconcile::inputs::Resolved;
-use crate::reconcile::repair::{Checked, Monitor};
+use crate::reconcile::repair::Monitor;
 use crate::reconcile::{Release, Resource, explain};
 use crate::storage::{Action, Entry, Secrecy};
 
@@ -92,7 +91,7 @@ impl Rollout {
                 Phase::Apply => {
                     let completion = match make_way(scope, &self.objects, &earlier).await? {
                         Completion::Done => {
-                            apply_all(scope, monitor, entry, &self.previous.requests(&self.objects)).await?
+                            apply_all(writer, monitor, entry, &self.previous.requests(&self.objects)).await?
                         }
                         waiting => waiting,
                     };
@@ -197,39 +196,6 @@ async fn install_crds(release: &Release<'_>, inputs: &Resolved, earlier: &Earlie
         release.emit(Severity::Warning, "CRDNotReplaced", &warning).await;
     }
     Ok(())
-}
-
-/// Applies in Helm's order, with the objects of one kind together. A retry skips what it has applied already.
-async fn apply_all(
-    scope: &Scope,
-    monitor: &mut Monitor,
-    entry: &Entry,
-    requests: &[ApplyRequest<'_>],
-) -> Result<Completion, Failure> {
-    for of_one_kind in requests.chunk_by(|a, b| a.object.key.kind == b.object.key.kind) {
-        let due: Vec<_> =
-            of_one_kind.iter().filter(|request| !monitor.is_applied(entry, &request.object.key)).collect();
-        let apply_one = async |request: &ApplyRequest<'_>| {
-            Ok::<_, Failure>(match apply(scope, request).await? {
-                Applied::Live(live) => Ok(Checked::as_wanted(request.object, &live)),
-                Applied::Blocked(waiting) => Err(waiting),
-            })
-        };
-        let applying: Vec<_> = due.iter().map(|request| apply_one(request)).collect();
-        let results: Vec<_> = stream::iter(applying).buffered(IN_FLIGHT).collect().await;
-        let mut completion = Ok(Completion::Done);
-        for (request, result) in due.iter().zip(results) {
-            match result {
-                Ok(Ok(checked)) => monitor.note_applied(entry, &request.object.key, checked),
-                Ok(Err(waiting)) => completion = completion.and(Ok(waiting)),
-                Err(failure) => completion = completion.and(Err(failure)),
-            }
-        }
-        if completion != Ok(Completion::Done) {
-            return completion;
-        }
-    }
-    Ok(Completion::Done)
 }
 
 /// Marks the newest revision failed. Gives the failure back, unless a rollback follows at once.

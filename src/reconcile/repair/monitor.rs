@@ -32,6 +32,8 @@ pub struct Monitor {
     /// The revision that is being applied, with the time at which it began, and its objects so far.
     applying: Option<((u32, Timestamp), BTreeMap<ObjectKey, Checked>)>,
     fights: Fights,
+    /// The objects that a repair has deleted and had to put back. It doesn't try again before the next revision.
+    put_back: HashSet<ObjectKey>,
 }
 
 /// A revision, with the objects of its stored manifest.
@@ -42,7 +44,8 @@ struct Manifest<'a> {
 
 impl Monitor {
     pub fn new(tracked: Arc<Tracked>) -> Self {
-        Self { tracked, checked: BTreeMap::new(), basis: 0, applying: None, fights: Fights::default() }
+        let (fights, put_back) = Default::default();
+        Self { tracked, checked: BTreeMap::new(), basis: 0, applying: None, fights, put_back }
     }
 
     pub fn has_objects(&self) -> bool {
@@ -126,6 +129,7 @@ impl Monitor {
         self.basis = basis(release, entry, false);
         self.follow_only(&catalog, objects);
         self.fights.revised();
+        self.put_back.clear();
         Ok(())
     }
 
@@ -152,7 +156,9 @@ impl Monitor {
         let keys: HashSet<_> = kept.objects.iter().map(|object| &object.key).collect();
         self.checked.retain(|key, _| keys.contains(key));
         let mut checks = self.due_checks(&catalog, &kept, attempt.as_ref());
-        checks.retain(|check| Some(&check.object.key) != skipped);
+        let is_replaced =
+            |check: &Check| check.is_changing && plan::repair::awaits_successor(stored, &check.object.key);
+        checks.retain(|check| Some(&check.object.key) != skipped && !is_replaced(check));
         if stored.state() == State::Deployed {
             self.follow_only(&catalog, &kept.objects);
         }
@@ -214,7 +220,8 @@ impl Monitor {
 
     /// Reads several objects at once, and repairs them in the manifest's order.
     async fn run_checks(&mut self, release: &Release<'_>, checks: &[Check<'_>]) -> Result<(), Failure> {
-        let (mut checker, mut result) = (Checker { release, fights: &mut self.fights }, Ok(()));
+        let mut checker = Checker { release, fights: &mut self.fights, put_back: &mut self.put_back };
+        let mut result = Ok(());
         for batch in checks.chunks(IN_FLIGHT) {
             let reads: Vec<_> = batch.iter().map(|check| release.scope.read(check.kind, &check.object.key)).collect();
             let read: Vec<_> = stream::iter(reads).buffered(IN_FLIGHT).collect().await;

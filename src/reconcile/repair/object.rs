@@ -1,6 +1,6 @@
 //! One deployed object: whether it has drifted, and putting it back.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -11,11 +11,12 @@ use crate::cluster::Kind;
 use crate::cluster::events::Severity;
 use crate::failure::Failure;
 use crate::fields::drift::{self, Difference};
-use crate::fields::{self, Managed, Path, ceded, fingerprint};
+use crate::fields::lasting::Lasting;
+use crate::fields::{self, Managed, Path, ceded, fingerprint, repeats};
 use crate::manifest::{ObjectKey, items};
 use crate::message::some_of;
-use crate::objects::apply::{self, Applied, ApplyRequest};
-use crate::objects::{Object, owner};
+use crate::objects::apply::{self, Applied, ApplyRequest, Outdated};
+use crate::objects::{Completion, Object, owner};
 use crate::plan::fights::Fights;
 use crate::plan::repair::{self, WhenPresent};
 use crate::plan::retry::Backoff;
@@ -42,7 +43,7 @@ pub(super) struct Check<'a> {
 
 impl Check<'_> {
     fn request(&self) -> ApplyRequest<'_> {
-        ApplyRequest { unchanged: true, ..ApplyRequest::new(self.object, self.siblings) }
+        ApplyRequest { unchanged: true, is_repair: true, ..ApplyRequest::new(self.object, self.siblings) }
     }
 }
 
@@ -91,6 +92,7 @@ impl Checked {
 pub(super) struct Checker<'a> {
     pub release: &'a Release<'a>,
     pub fights: &'a mut Fights,
+    pub put_back: &'a mut HashSet<ObjectKey>,
 }
 
 impl Checker<'_> {
@@ -100,7 +102,17 @@ impl Checker<'_> {
             Some(live) if !live["metadata"]["deletionTimestamp"].is_null() => {
                 Ok(Checked::as_wanted(check.object, live))
             }
-            Some(live) => self.check_present(check, live).await,
+            Some(live) => {
+                let mut checked = self.check_present(check, live).await?;
+                let (Object { key, body }, scope) = (check.object, &self.release.scope);
+                let mode = repair::when_present(check.object, live, check.is_changing, &scope.id, &scope.policy).mode;
+                let lasting = Lasting::unless_ceded(key, body, live, &scope.policy.drift);
+                if let Some(lasting) = lasting.filter(|_| mode != DriftMode::Disabled) {
+                    let words = self.release.scrub(&lasting.describe(key, live));
+                    checked.drift = Some(Vec::from_iter(checked.drift.into_iter().chain([words])).join("; "));
+                }
+                Ok(checked)
+            }
         }
     }
 
@@ -176,16 +188,21 @@ impl Checker<'_> {
     /// The fields that an apply would put back. The server is asked only about an object that looks changed.
     async fn differences(&self, check: &Check<'_>, live: &Value) -> Result<Vec<Difference>, Failure> {
         let (scope, key) = (&self.release.scope, &check.object.key);
-        let body = check.request().body(scope, Some(live)).await?;
+        let body = check.request().wanted(scope, Some(live)).await?.body;
         if !drift::is_suspect(&body, live) {
             return Ok(Vec::new());
         }
-        let mut differences =
-            match scope.api.dry_run().apply(&check.kind.path_of(key), &body).await.map_err(Failure::from) {
-                Ok(applied) => drift::differences(&body, live, &applied),
-                Err(failure) if failure.is_outage() => return Err(failure.about(key)),
-                Err(_) => drift::taken(&body, live),
-            };
+        let mut differences = match scope
+            .api
+            .dry_run()
+            .apply(&check.kind.path_of(key), &repeats::without(&body))
+            .await
+            .map_err(Failure::from)
+        {
+            Ok(applied) => drift::differences(&body, live, &applied),
+            Err(failure) if failure.is_outage() => return Err(failure.about(key)),
+            Err(_) => drift::taken(&body, live),
+        };
         // Admission may change an object only as it is created, and the dry run of an update doesn't repeat that.
         if fields::as_we_created_it(live).is_some_and(|created| created.as_second() >= check.since.as_second()) {
             differences.retain(|difference| difference.path.managed_by(fields::ours(live)) != Managed::Whole);
@@ -200,14 +217,33 @@ impl Checker<'_> {
         message: String,
     ) -> Result<Checked, Failure> {
         let key = &request.object.key;
-        let Applied::Live(live) = apply::apply(&self.release.scope, &request).await? else {
-            return Err(Failure::transient(format!("{key} is being replaced")));
+        let live = match apply::apply(&self.release.scope, &request).await? {
+            Applied::Live(live) | Applied::Drifted(live) => live,
+            Applied::Outdated(outdated) => self.replace(&request, &outdated).await?,
         };
         fields.iter().for_each(|field| self.fights.repaired(key, &field.to_string(), Instant::now()));
         self.release.context.metrics.repairs.inc();
         self.release.emit(Severity::Normal, "DriftRepaired", &message).await;
         let checked = Checked::as_wanted(request.object, &live);
         Ok(Checked { recheck: checked.recheck || !request.contested.is_empty(), ..checked })
+    }
+
+    /// Replaces an object that someone has made again with another immutable field.
+    async fn replace(&mut self, request: &ApplyRequest<'_>, old: &Outdated) -> Result<Value, Failure> {
+        let (scope, key) = (&self.release.scope, &request.object.key);
+        if self.put_back.contains(key) {
+            return Err(old.stays(request));
+        }
+        old.check(scope, request).await?;
+        if old.delete(scope, request).await? != Completion::Done {
+            return Err(Failure::transient(format!("{key} is being replaced")));
+        }
+        let created = apply::create_successor(scope, request).await;
+        if created.as_ref().is_err_and(|failure| !failure.is_outage()) {
+            self.put_back.insert(key.clone());
+            old.put_back(scope).await?;
+        }
+        created
     }
 }
 

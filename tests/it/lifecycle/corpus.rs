@@ -18,11 +18,11 @@ const AT_A_TIME: usize = 6;
 /// Charts that Helm can't install with those values either, and the field at fault.
 const INVALID: [(&str, &str); 1] = [("camunda-platform", "volumeMounts")];
 
-struct Chart {
+pub(super) struct Chart {
     /// The name of its folder and its release.
-    name: String,
-    archive: PathBuf,
-    values: PathBuf,
+    pub(super) name: String,
+    pub(super) archive: PathBuf,
+    pub(super) values: PathBuf,
 }
 
 impl Chart {
@@ -41,11 +41,11 @@ impl Chart {
     }
 
     /// Whatever the release's namespace, istiod's account is in `istio-system`, and its Pods need it.
-    fn namespace(&self) -> &str {
+    pub(super) fn namespace(&self) -> &str {
         if self.name == "istiod" { "istio-system" } else { &self.name }
     }
 
-    fn arguments(&self) -> String {
+    pub(super) fn arguments(&self) -> String {
         format!("{} {} --values={}", self.name, self.archive.display(), self.values.display())
     }
 
@@ -55,7 +55,7 @@ impl Chart {
         kinds.any(|kind| FAR_REACHING.contains(&kind.trim_matches(['"', ' ', '\r'])))
     }
 
-    fn spec(&self) -> Value {
+    pub(super) fn spec(&self) -> Value {
         let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(std::fs::File::open(&self.archive).unwrap()));
         let is_metadata = |path: &Path| path.ends_with("Chart.yaml") && path.components().count() == 2;
         let file = archive.entries().unwrap().map(Result::unwrap).find(|file| is_metadata(&file.path().unwrap()));
@@ -123,7 +123,7 @@ fn is_refused_as_by_helm(t: &Scenario, chart: &Chart, field: &str) {
 }
 
 /// Takes away what would stand in the next charts' way: CRDs outlive their release.
-fn clear(t: &Scenario, own_crds: &[Value]) {
+pub(super) fn clear(t: &Scenario, own_crds: &[Value]) {
     for release in t.list("ChartRelease", "").iter().map(|failed| t.object("ChartRelease", name_of(failed))) {
         release.patch(json!({"spec": {"timeout": "5s"}}));
         remove(&release);
@@ -136,13 +136,9 @@ fn clear(t: &Scenario, own_crds: &[Value]) {
     foreign.iter().for_each(Object::wait_gone);
 }
 
-#[test]
-#[ignore = "needs the folder of public charts that EVENKEEL_CORPUS names"]
-fn each_chart_of_the_corpus_is_installed_rests_is_upgraded_and_is_uninstalled() {
+pub(super) fn cluster_with_charts() -> (Scenario, Vec<Chart>) {
     let corpus = std::env::var_os("EVENKEEL_CORPUS").expect("EVENKEEL_CORPUS names the folder of public charts");
-    let helm = std::env::var("EVENKEEL_CORPUS_HELM").ok();
-    let helm = helm.map(|major| if major == "3" { Program::Helm3 } else { Program::Helm4 });
-    let mut all = Chart::all(corpus.as_ref());
+    let all = Chart::all(corpus.as_ref());
     assert!(!all.is_empty(), "there is no such chart");
 
     let t = Scenario::private();
@@ -151,6 +147,15 @@ fn each_chart_of_the_corpus_is_installed_rests_is_upgraded_and_is_uninstalled() 
     for chart in &all {
         std::fs::copy(&chart.archive, t.charts_dir().join(format!("{}.tgz", chart.name))).unwrap();
     }
+    (t, all)
+}
+
+#[test]
+#[ignore = "needs the folder of public charts that EVENKEEL_CORPUS names"]
+fn each_chart_of_the_corpus_is_installed_rests_is_upgraded_and_is_uninstalled() {
+    let helm = std::env::var("EVENKEEL_CORPUS_HELM").ok();
+    let helm = helm.map(|major| if major == "3" { Program::Helm3 } else { Program::Helm4 });
+    let (t, mut all) = cluster_with_charts();
     let (operator, own_crds) = (t.start_operator(), t.list("CustomResourceDefinition", ""));
     for (name, field) in INVALID {
         all.extract_if(.., |chart| chart.name == name).for_each(|chart| is_refused_as_by_helm(&t, &chart, field));

@@ -12,6 +12,7 @@ mod history;
 mod hooks;
 mod mishaps;
 mod people;
+mod public_upgrades;
 mod readiness;
 mod restore;
 mod sail;

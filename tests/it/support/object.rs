@@ -48,6 +48,12 @@ impl Object {
         self.cluster.request(method, &path, media_type, body)
     }
 
+    /// What the server would store if `object` were created under this handle's kind and namespace. It is a dry run.
+    pub fn try_create(&self, object: &Value) -> Result<Value, Refusal> {
+        let path = format!("{}?dryRun=All", self.kind.collection_path(&self.namespace));
+        self.cluster.request("POST", &path, JSON, Some(object))
+    }
+
     /// `None` only if the API server says that it doesn't exist.
     #[track_caller]
     pub fn find(&self) -> Option<Value> {

@@ -1,5 +1,10 @@
 //! Manifests that Helm takes and plain server-side apply doesn't, and other things that charts count on.
 
+mod dropped;
+mod immutable;
+mod repeats;
+mod replacing;
+
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
@@ -8,6 +13,18 @@ use super::*;
 fn with_container(container: Value) -> Value {
     let container = with(json!({"name": "main", "image": "one"}), container);
     with(workload("Deployment", "app", "one"), json!({"spec": {"template": {"spec": {"containers": [container]}}}}))
+}
+
+const MAIN: &str = "/spec/template/spec/containers/0";
+
+fn with_pod(object: Value, pod: Value) -> Value {
+    with(object, json!({"spec": {"template": {"spec": pod}}}))
+}
+
+/// Takes a label of ours off an object, and waits for the repair.
+fn provoke_repair(object: &Object) {
+    object.patch(json!({"metadata": {"labels": {"app.kubernetes.io/managed-by": null}}}));
+    object.wait_field("/metadata/labels/app.kubernetes.io~1managed-by", "Helm");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Seeded chains of changes, taken through the operator in one namespace and through real Helm in another.
+//! Seeded chains of changes with many hooks, taken through the operator in one namespace and through real Helm in another.
 
 use std::collections::BTreeMap;
 

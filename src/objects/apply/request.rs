@@ -1,0 +1,101 @@
+//! One object to apply, and what is sent for it given the live object.
+
+use serde_json::Value;
+
+use crate::failure::Failure;
+use crate::fields::ceded::{self, Ceded};
+use crate::fields::drift::covers;
+use crate::fields::lasting::Lasting;
+use crate::fields::sets::Field;
+use crate::fields::surplus::Change;
+use crate::fields::{Path, ownership, repeats, replicas};
+use crate::objects::{Object, Scope, autoscaling, nulls};
+
+/// One object to apply, and what is known around it.
+#[derive(Clone)]
+pub struct ApplyRequest<'a> {
+    pub object: &'a Object,
+    /// The rest of the manifest.
+    pub siblings: &'a [Object],
+    /// The object's bodies in the last successful revision and in the attempts since, in that order.
+    pub earlier: Vec<&'a Value>,
+    /// Whether this very body was the last to be applied. Then only drift calls for a request.
+    pub unchanged: bool,
+    /// Whether the write is a repair, and no part of a revision.
+    pub is_repair: bool,
+    /// Fields that keep their live value this once.
+    pub contested: Vec<Path>,
+}
+
+/// What an object is to become.
+pub struct Wanted {
+    /// The body, which may have repeats that an apply doesn't take.
+    pub body: Value,
+    /// The live fields that must go with this write, whoever holds them.
+    pub leftovers: Vec<Field>,
+}
+
+impl<'a> ApplyRequest<'a> {
+    pub fn new(object: &'a Object, siblings: &'a [Object]) -> Self {
+        Self { object, siblings, earlier: Vec::new(), unchanged: false, is_repair: false, contested: Vec::new() }
+    }
+
+    /// A body for the dry run of an apply, which checks the rights and the schema.
+    pub async fn body(&self, scope: &Scope, live: Option<&Value>) -> Result<Value, Failure> {
+        Ok(repeats::collapsed(&self.wanted(scope, live).await?.body).into_owned())
+    }
+
+    pub async fn wanted(&self, scope: &Scope, live: Option<&Value>) -> Result<Wanted, Failure> {
+        let key = &self.object.key;
+        // A task's Pod can't change, so a revision that leaves its spec alone can't mend it either.
+        let is_fixed = key.is_task() && self.earlier.first().is_some_and(|old| old["spec"] == self.object.body["spec"]);
+        let mut body =
+            repeats::needed(&nulls::accepted_body(scope, self.object).await?, live, !self.is_repair && !is_fixed);
+        let mut ceded = Ceded::of(key, &body, &scope.policy.drift);
+        ownership::mark(&mut body, &scope.id, &scope.target_namespace);
+        let Some(live) = live else { return Ok(Wanted { body, leftovers: Vec::new() }) };
+        ceded.left.extend(self.left_as_found(live));
+        let was_set = self.earlier.iter().any(|earlier| replicas().get(earlier).is_some());
+        if !ceded.leaves(&replicas()) && autoscaling::governs(scope, self.object, live, self.siblings, was_set).await? {
+            ceded.left.push(replicas());
+        }
+        let leftovers = self.leftovers(scope, &body, &ceded, live);
+        if ceded.respect(&mut body, live, &self.earlier) {
+            // A rule may cover all of `metadata`, but our watches need the label, and an apply may not name managers.
+            if self.contested.is_empty() {
+                ownership::label(&mut body, &scope.id);
+            }
+            body["metadata"].as_object_mut().map(|metadata| metadata.remove("managedFields"));
+            // Without the uid, an object that was deleted meanwhile would be created from a stale reading.
+            for field in ["resourceVersion", "uid"] {
+                body["metadata"][field] = live["metadata"][field].clone();
+            }
+        }
+        Ok(Wanted { body, leftovers })
+    }
+
+    /// The fields that keep their live value for what that value is.
+    fn left_as_found(&self, live: &Value) -> impl Iterator<Item = Path> {
+        let Object { key, body } = self.object;
+        // A chart that shrinks a claim from its own earlier size is left for the server to refuse.
+        let is_anothers = |size: &Path| {
+            let mut sizes = self.earlier.iter().filter_map(|earlier| size.get(earlier).zip(size.get(live)));
+            !sizes.next().is_some_and(|(deployed, found)| covers(deployed, found))
+        };
+        let size = Lasting::of(key, body, live).filter(|lasting| *lasting == Lasting::Enlarged).map(Lasting::path);
+        let blanks = ceded::blanks(key, body, live, &self.earlier);
+        self.contested.iter().cloned().chain(blanks).chain(size.filter(is_anothers))
+    }
+
+    fn leftovers(&self, scope: &Scope, wanted: &Value, ceded: &Ceded, live: &Value) -> Vec<Field> {
+        let (key, ceded) = (&self.object.key, Vec::from_iter(ceded.paths().cloned()));
+        let of_one = |(index, earlier): (usize, &&Value)| {
+            let filled = ceded::blanks(key, earlier, live, &[]).into_iter();
+            let filled = filled.filter(|path| path.get(live).is_some_and(|value| value != ""));
+            let once_ceded: Vec<_> =
+                Ceded::of(key, earlier, &scope.policy.drift).paths().cloned().chain(filled).collect();
+            Change { earlier, wanted, was_applied: index == 0, ceded: &ceded, once_ceded: &once_ceded }.leftovers(live)
+        };
+        self.earlier.iter().enumerate().flat_map(of_one).collect()
+    }
+}

@@ -1,0 +1,60 @@
+//! Writing a body, also where it has repeats that an apply doesn't take.
+
+use serde_json::{Value, json};
+
+use crate::cluster::{Api, ApiError, Kind};
+use crate::fields::{Path, repeats};
+use crate::manifest::ObjectKey;
+
+/// Applies a body of which no manifest keeps track, such as a hook's.
+pub async fn write(api: &Api, kind: &Kind, key: &ObjectKey, body: &Value) -> Result<Value, ApiError> {
+    let live = if repeats::any(body) { api.get(&kind.path_of(key)).await? } else { None };
+    send(api, kind, key, &repeats::needed(body, live.as_ref(), true), live.as_ref()).await
+}
+
+/// Applies `body` to `live`. One write changes the content, so a workload rolls out once.
+///
+/// Repeats take a create or a patch. That carries the whole change, and the apply after it only makes the fields ours.
+pub(super) async fn send(
+    api: &Api,
+    kind: &Kind,
+    key: &ObjectKey,
+    body: &Value,
+    live: Option<&Value>,
+) -> Result<Value, ApiError> {
+    let (path, mut plain) = (kind.path_of(key), repeats::without(body));
+    let written = match live {
+        None if repeats::any(body) => api.create(&kind.collection(&key.namespace), body).await?,
+        Some(live) if !repeats::are_in_place(body, live) => {
+            let mut outcome = api.dry_run().apply(&path, &plain).await?;
+            repeats::put_in(&mut outcome, body, live);
+            let mut operations = replacing(live, &outcome);
+            outcome["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
+            operations.push(json!({"op": "replace", "path": "/metadata", "value": outcome["metadata"]}));
+            api.patch(&path, &operations.into()).await?
+        }
+        _ => return api.apply(&path, &plain).await,
+    };
+    // A task may have ended and be gone by now.
+    if key.is_task() {
+        return Ok(written);
+    }
+    let metadata = &mut plain.to_mut()["metadata"];
+    metadata["uid"] = written["metadata"]["uid"].clone();
+    if let Some(version) = metadata.get_mut("resourceVersion") {
+        *version = written["metadata"]["resourceVersion"].clone();
+    }
+    api.apply(&path, &plain).await
+}
+
+/// The operations of a JSON patch that give `live` the content of `new`, apart from metadata and status.
+pub(super) fn replacing(live: &Value, new: &Value) -> Vec<Value> {
+    let names = |object| Value::as_object(object).into_iter().flat_map(|object| object.keys());
+    let changed = names(new).chain(names(live).filter(|name| new.get(name).is_none()));
+    let operation = |name: &String| {
+        let path = Path::default().field(name).to_string();
+        new.get(name)
+            .map_or(json!({"op": "remove", "path": path}), |is| json!({"op": "add", "path": path, "value": is}))
+    };
+    changed.filter(|name| *name != "metadata" && *name != "status" && live[name] != new[name]).map(operation).collect()
+}

@@ -1,0 +1,130 @@
+//! Lists that give one key to several items.
+
+use super::*;
+
+fn ports() -> Value {
+    json!([{"name": "web", "containerPort": 8080, "protocol": "TCP"}, {"name": "stats", "containerPort": 8080, "protocol": "TCP"}])
+}
+
+fn env() -> Value {
+    json!([{"name": "A", "value": "1"}, {"name": "B", "value": "$(A)"}, {"name": "A", "value": "$(A)2"}])
+}
+
+fn app(image: &str) -> Value {
+    with_container(
+        json!({"image": image, "ports": ports(), "env": env(), "readinessProbe": {"httpGet": {"port": "web"}}}),
+    )
+}
+
+fn lists(object: &Object) -> [Value; 2] {
+    ["ports", "env"].map(|list| object.field(&format!("{MAIN}/{list}")))
+}
+
+#[test]
+fn repeats_that_matter_are_installed_upgraded_in_one_step_and_repaired() {
+    let (t, operator) = start();
+    let task = |name| {
+        with_pod(
+            job(name, ""),
+            json!({"containers": [{"name": "main", "image": "one", "ports": ports(), "env": env()}]}),
+        )
+    };
+    let objects = |app, label: &str| {
+        let seed = with(task("seed"), json!({"metadata": {"labels": {"version": label}}}));
+        [app, seed, hook("pre-install,pre-upgrade", task("migrate"))]
+    };
+    let web = deploy(&t, &objects(app("one"), "a"), json!({}));
+    web.wait_revision(1);
+    let deployment = t.object("Deployment", "app");
+    for object in [&deployment, &t.object("Job", "seed"), &t.object("Job", "migrate")] {
+        assert_eq!(lists(object), [ports(), env()], "{object}");
+    }
+
+    let mut longer = env();
+    longer.as_array_mut().unwrap().insert(1, json!({"name": "C", "value": "$(A)"}));
+    let changed = with_container(json!({"image": "two", "ports": ports(), "env": longer}));
+    deploy(&t, &objects(changed, "b"), json!({})).wait_revision(2);
+    assert_eq!(lists(&deployment), [ports(), longer.clone()]);
+    assert_eq!(deployment.field(&format!("{MAIN}/readinessProbe")), Value::Null);
+    assert_eq!(t.list("ReplicaSet", "").len(), 2);
+
+    for edit in [
+        json!({"op": "remove", "path": format!("{MAIN}/ports/0")}),
+        json!({"op": "replace", "path": format!("{MAIN}/env/3/value"), "value": "other"}),
+        json!({"op": "move", "from": format!("{MAIN}/env/0"), "path": format!("{MAIN}/env/2")}),
+    ] {
+        deployment.send("PATCH", "?fieldManager=test", "application/json-patch+json", Some(&json!([edit]))).unwrap();
+        eventually(&format!("{edit} to be undone"), || lists(&deployment) == [ports(), longer.clone()]);
+    }
+    web.wait_revision(2);
+    operator.assert_still(|| web.poke());
+
+    deploy(&t, &[with_container(json!({"ports": [ports()[1]]}))], json!({})).wait_revision(3);
+    assert_eq!(lists(&deployment), [json!([ports()[1]]), Value::Null]);
+}
+
+#[test]
+fn repeats_from_helm_3_outlast_an_adoption_a_repair_and_an_upgrade() {
+    let t = Scenario::new();
+    let chart = any_chart(&t, &[]);
+    let aliases = json!([{"ip": "10.0.0.1", "hostnames": ["a"]}, {"ip": "10.0.0.1", "hostnames": ["b"]}]);
+    let app = with_pod(app("one"), json!({"hostAliases": aliases, "imagePullSecrets": [{"name": "a"}, {"name": "a"}]}));
+    t.helm3(&format!("install web {chart} {}", values_flag(&t, std::slice::from_ref(&app)))).success();
+    let (deployment, operator) = (live(&t, &app), t.start_operator());
+    let template = deployment.field("/spec/template");
+
+    let web = deploy(&t, std::slice::from_ref(&app), json!({"adoptionPolicy": "Release"}));
+    web.wait_revision(1);
+    operator.assert_still(|| web.poke());
+    provoke_repair(&deployment);
+    deploy(&t, &[with(app, json!({"spec": {"replicas": 2}}))], json!({})).wait_revision(2);
+    assert_eq!(deployment.field("/spec/template"), template);
+    assert_eq!(t.list("ReplicaSet", "").len(), 1);
+}
+
+#[test]
+fn a_repeat_that_version_0_1_0_dropped_comes_back_with_the_next_revision_and_no_sooner() {
+    let (t, mut operator) = start();
+    let web = deploy(&t, &[app("one"), settings("red")], json!({}));
+    web.wait_revision(1);
+    operator.terminate();
+    // That version applied the last item of each key.
+    let deployment = t.object("Deployment", "app");
+    let collapsed = [json!([ports()[1]]), json!([env()[1], env()[2]])];
+    let mut old =
+        owned_by(&t, "web", with(app("one"), json!({"metadata": {"labels": deployment.field("/metadata/labels")}})));
+    let main = old.pointer_mut(MAIN).unwrap();
+    [main["ports"], main["env"]] = collapsed.clone();
+    remove(&deployment);
+    deployment.send("PATCH", "?fieldManager=evenkeel", "application/apply-patch+yaml", Some(&old)).unwrap();
+
+    let mark = operator.mark();
+    operator.restart();
+    operator.wait_leading();
+    operator.settle();
+    assert_eq!(changes(&operator.writes_since(mark)), [""; 0]);
+    provoke_repair(&deployment);
+    assert_eq!(lists(&deployment), collapsed);
+
+    deploy(&t, &[app("one"), settings("green")], json!({})).wait_revision(2);
+    assert_eq!(lists(&deployment), [ports(), env()]);
+}
+
+#[test]
+fn a_repeat_in_any_other_list_that_the_server_would_store_is_taken() {
+    let (t, operator) = start();
+    let rules = json!([{"rule": "true", "message": "a"}, {"rule": "true", "message": "b"}]);
+    let mut definition = crd(&t, "Widget", &[]);
+    definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["x-kubernetes-validations"] = rules;
+    let slice = json!({"addressType": "IPv4", "endpoints": [{"addresses": ["10.0.0.1", "10.0.0.1"]}]});
+    let objects = [
+        definition,
+        with(plain("v1", "ServiceAccount", "a"), json!({"secrets": [{"name": "a"}, {"name": "a"}]})),
+        with(settings("red"), json!({"metadata": {"finalizers": ["example.com/a", "example.com/a"]}})),
+        with(plain("discovery.k8s.io/v1", "EndpointSlice", "a"), slice),
+        with_pod(workload("Deployment", "app", "one"), json!({"imagePullSecrets": [{"name": null}, {"name": ""}]})),
+    ];
+    let web = deploy(&t, &objects, json!({}));
+    web.wait_revision(1);
+    operator.assert_still(|| web.poke());
+}
