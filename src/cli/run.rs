@@ -97,7 +97,7 @@ fn shard(name: &str) -> Result<String, &'static str> {
     if is_valid { Ok(name.into()) } else { Err("use up to 63 lower-case letters and digits, with dashes between them") }
 }
 
-/// The API server calls nothing else.
+/// The API server accepts no other form of a webhook's address.
 fn webhook_url(text: &str) -> Result<Url, String> {
     let url = Url::parse(text).map_err(|error| error.to_string())?;
     let is_plain =

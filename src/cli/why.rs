@@ -33,7 +33,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         let repairs =
             Selection { fields, ..Selection::new(events, metadata["namespace"].as_str().unwrap_or("default")) };
         let story = tell(&resource, api.list(&repairs).await.map_err(|error| error.to_string()));
-        // Whoever may write status or Events mustn't reach the terminal.
+        // Control characters are replaced, so that whoever may write status or Events can't send the terminal commands.
         let printable =
             story.chars().map(|c| if c.is_control() && c != '\n' { char::REPLACEMENT_CHARACTER } else { c });
         std::io::stdout().write_all(String::from_iter(printable).as_bytes())?;

@@ -79,7 +79,7 @@ impl Part<'_> {
         match self {
             Self::Order(path, order) => !in_order(path, order, live),
             Self::Value(path, value) => match (path.get(live), path.managed_by(managers::ours(live))) {
-                // Nobody holds an empty list that merges by key.
+                // The server records no manager for an empty list that merges by key.
                 (None, Managed::Not) => value.as_array().is_none_or(|list| !list.is_empty()),
                 (None, _) => !is_zero(value),
                 (Some(found), Managed::Not) => found != *value,

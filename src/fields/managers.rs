@@ -76,7 +76,7 @@ pub fn other_holders<'a>(live: &'a Value, path: &'a Path) -> impl Iterator<Item 
     others.map(|entry| (entry, path.managed_by(&entry["fieldsV1"]))).filter(|(_, hold)| *hold != Managed::Not)
 }
 
-/// The other manager that last wrote a path. Removing a field leaves no trace.
+/// The other manager that last wrote a path. The server doesn't record who removed a field.
 pub fn last_writer<'a>(live: &'a Value, path: &'a Path) -> Option<&'a str> {
     other_holders(live, path).max_by_key(|(entry, _)| text(&entry["time"])).map(|(entry, _)| text(&entry["manager"]))
 }

@@ -110,7 +110,7 @@ pub fn unwanted(pin: &Pin, wanted: &BTreeSet<ObjectKey>) -> BTreeMap<ObjectKey, 
 }
 
 /// Whether a failure marks the revision failed. Transient faults do so only once they have gone on for the whole
-/// timeout, because until then the pending record locks Helm's users out.
+/// timeout. They can't be retried for ever, because the pending record locks Helm's users out.
 pub fn fails_revision(failure: &Failure, transient_for: Option<Duration>, policy: &Policy) -> bool {
     failure.retry() != Retry::Soon || transient_for.is_some_and(|span| span >= policy.timeout)
 }

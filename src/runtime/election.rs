@@ -65,7 +65,7 @@ impl Election {
             while let Some(mut lease) = self.api.get(&self.path()).await?.filter(|lease| self.holds(lease)) {
                 lease["spec"]["holderIdentity"] = "".into();
                 match self.api.replace(&self.path(), &lease).await {
-                    // Our last renewal was still on its way.
+                    // A conflict means that our last renewal reached the server after the Lease was read.
                     Err(error) if error.is_conflict() => {}
                     written => return written.map(drop),
                 }

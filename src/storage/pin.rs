@@ -24,7 +24,7 @@ pub struct Pin {
     pub owner: Owner,
     /// The shard that serves the release; empty for the process without one.
     pub shard: String,
-    /// Keys the digests of Secrets in the manifest hash.
+    /// The secret key with which the manifest hash digests the contents of Secrets.
     #[serde(with = "hex")]
     pub key: [u8; 32],
     /// The revisions that we made or accepted, oldest first.
@@ -185,7 +185,7 @@ pub struct HookRun {
 pub enum Claim {
     /// A revision of ours holds it.
     Held,
-    /// A revision caused by the cluster dropped it. It goes at the next change of spec, chart or values.
+    /// A revision for a changed lookup or capability dropped it. The next change of spec, chart or values prunes it.
     Spared,
     /// Only someone else's record lists it, and a record can be forged.
     Alleged,

@@ -186,7 +186,7 @@ impl Tracked {
         self.watches.lock().retain(|selection, _| selections.contains(selection));
     }
 
-    /// Releases take turns at an object, so that two can't both find it missing and both create it.
+    /// Locks an object against the other releases, so that two can't both find it missing and both create it.
     pub async fn turn(&self, key: &ObjectKey) -> tokio::sync::OwnedMutexGuard<()> {
         let turn = {
             let mut turns = self.tracker.turns.lock();
@@ -227,7 +227,7 @@ impl Tracked {
         self.update(key, live, true, false);
     }
 
-    /// Takes in that a read found nothing, unless the watch has brought news since `before` was seen.
+    /// Takes in that a read found nothing, unless the watch has seen a change since it gave `before`.
     pub fn note_absent(&self, key: &ObjectKey, before: Option<Seen>) {
         if let Some(seen) = self.objects.lock().get_mut(key)
             && seen.fingerprint.is_some()

@@ -57,7 +57,7 @@ impl Authorities {
         self.0.iter().map(|authority| authority.key.as_str()).collect()
     }
 
-    /// Without those that have expired, and with a successor if one is due.
+    /// The authorities without those that have expired, and with a successor if one is due.
     pub fn renewed(mut self, now: Timestamp) -> Result<Self, Error> {
         self.0.retain(|authority| authority.valid.1 > now);
         if self.0.last().is_none_or(|newest| newest.valid.1.duration_since(now) <= RENEWED_WITH) {

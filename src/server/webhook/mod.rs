@@ -30,7 +30,7 @@ use crate::cluster::watch::Task;
 use crate::memory::Arena;
 use crate::runtime::{FairSemaphore, Operator};
 
-/// A review holds a resource twice, and the server takes 3 MiB for one.
+/// A review holds the old and the new resource, and the API server accepts up to 3 MiB for each.
 const LARGEST_REVIEW: usize = 8 << 20;
 const REVIEWS_AT_ONCE: usize = 16;
 const REVIEWS_OF_ONE_NAMESPACE: usize = 4;
@@ -68,7 +68,7 @@ impl Webhook {
                         let connection = http1::Builder::new()
                             .timer(TokioTimer::new())
                             .serve_connection(TokioIo::new(stream), service);
-                        // A caller that hangs up has its own time-out.
+                        // An error here means that the caller has hung up, and there is nobody to report it to.
                         let _ = connection.await;
                     }
                 });

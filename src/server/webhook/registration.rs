@@ -103,7 +103,7 @@ async fn sync(
     let (key, live, moment) =
         (configurations().key("", name), api.get(&configurations().path("", name)).await?, Instant::now());
     live.iter().for_each(|live| keep_others_selectors(&key, &mut wanted, live));
-    // Replicas may differ in their flags during an update. Only the leader's count, or they would fight.
+    // Replicas may differ in their flags during an update. Only the leader's flags count, or replicas would fight.
     let has_drifted = leads && live.as_ref().is_some_and(|live| !drift::covers(&wanted, live));
     let lacks_bundle = live.is_none_or(|live| live["webhooks"][0]["clientConfig"]["caBundle"] != bundle.as_str());
     fights.expire(moment);

@@ -26,7 +26,7 @@ use crate::runtime::Operator;
 use crate::storage::Action;
 use crate::template::{Chance, Lookup};
 
-/// A silent repository mustn't keep a review's turn from the others.
+/// A review gives up fetching its chart after this long, so that a silent repository doesn't hold up other reviews.
 const FETCH_LIMIT: Duration = Duration::from_secs(3);
 
 pub enum Ruling {
@@ -113,7 +113,7 @@ impl Review<'_> {
         };
         let Ok(inputs) = inputs.map_err(|warning| self.warnings.push(warning)) else { return Ok(()) };
         let (Err(failure), looked_up) = self.render(&inputs, &release).await else { return Ok(()) };
-        // Many charts demand their own Secret in an upgrade.
+        // Many charts fail an upgrade if `lookup` doesn't find their own Secret, so the chart is also tried as an install.
         let as_install = chart::Release { revision: 1, is_upgrade: false, ..release };
         if looked_up && release.is_upgrade && self.render(&inputs, &as_install).await.0.is_ok() {
             return Ok(());
