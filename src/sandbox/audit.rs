@@ -34,7 +34,7 @@ pub struct Mark(u64);
 pub struct Request {
     /// `get`, `list`, `watch`, `create`, `update`, `patch`, `delete` or `deletecollection`.
     pub verb: String,
-    /// Such as `secrets` or `chartreleases/status`. Empty for discovery.
+    /// Such as `secrets` or `deployments/status`. Empty for discovery.
     pub resource: String,
     pub namespace: String,
     pub name: String,

@@ -18,6 +18,7 @@ mod identity;
 mod install;
 mod isolation;
 mod istio_cni;
+mod layout;
 mod leaks;
 mod lifecycle;
 mod monitoring;

@@ -1,10 +1,10 @@
 //! The programs that the sandbox runs, at pinned versions, fetched once into the user's cache.
 
 mod makers;
+mod program;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,73 +12,15 @@ use std::process::Command;
 use super::process::{Folder, Process, tail};
 use super::{Context, Error};
 use makers::Makers;
+pub use program::Program;
 
 /// The variable that names a folder of programs to use before any that are fetched.
 pub const PROGRAMS_VARIABLE: &str = "EVENKEEL_PROGRAMS";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Program {
-    Etcd,
-    ApiServer,
-    ControllerManager,
-    Kubectl,
-    Helm4,
-    Helm3,
-}
 
 impl Program {
     /// Where the program is, by [`Programs::new`] and the folder in `EVENKEEL_PROGRAMS`. Blocks while it is fetched.
     pub fn path(self) -> Result<PathBuf, Error> {
         Programs::from_env()?.get(self)
-    }
-
-    pub fn file_name(self) -> &'static str {
-        match self {
-            Self::Etcd => "etcd",
-            Self::ApiServer => "kube-apiserver",
-            Self::ControllerManager => "kube-controller-manager",
-            Self::Kubectl => "kubectl",
-            Self::Helm4 | Self::Helm3 => "helm",
-        }
-    }
-
-    pub fn version(self) -> &'static str {
-        match self {
-            Self::Etcd => "3.4.16",
-            Self::ApiServer | Self::ControllerManager | Self::Kubectl => "1.34.3",
-            Self::Helm4 => "4.2.0",
-            Self::Helm3 => "3.19.0",
-        }
-    }
-
-    fn conda_package(self) -> &'static str {
-        match self {
-            Self::Etcd => "etcd",
-            Self::ApiServer | Self::ControllerManager => "kubernetes-server",
-            Self::Kubectl => "kubernetes-client",
-            Self::Helm4 | Self::Helm3 => "kubernetes-helm",
-        }
-    }
-
-    /// Looks in a user's folder, where the Helms are `helm3` and `helm4`, or `helm` for whichever that one is.
-    fn find_in(self, folder: &Path) -> Option<PathBuf> {
-        let file = |name: &str| Some(folder.join(name)).filter(|path| path.is_file());
-        let major = match self {
-            Self::Helm4 => 4,
-            Self::Helm3 => 3,
-            _ => return file(self.file_name()),
-        };
-        let has_that_major = |helm: &PathBuf| {
-            let version = Command::new(helm).args(["version", "--short"]).output();
-            version.is_ok_and(|output| output.stdout.starts_with(format!("v{major}.").as_bytes()))
-        };
-        file(&format!("helm{major}")).or_else(|| file("helm").filter(has_that_major))
-    }
-}
-
-impl fmt::Display for Program {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.file_name(), self.version())
     }
 }
 
