@@ -4,7 +4,22 @@ use super::{State, Stored};
 use crate::api::policy::{AdoptionPolicy, Policy};
 use crate::api::{Owner, ReleaseId};
 use crate::failure::{Failure, Reason};
-use crate::storage::OWNER_LABEL;
+use crate::storage::{OWNER_LABEL, Pin};
+
+/// Notes the target namespace in a new pin. Fails with a conflict if the release has been made with another, as when its
+/// resource was deleted by force and created again. Its objects would otherwise be made a second time, as drift.
+pub fn with_target(mut pin: Pin, id: &ReleaseId, target_namespace: &str) -> Result<Pin, Failure> {
+    let pinned = pin.target_namespace.as_ref().unwrap_or(&id.namespace);
+    if !pin.entries.is_empty() && pinned != target_namespace {
+        return Err(Failure::new(Reason::Conflict, elsewhere(id, pinned, target_namespace)));
+    }
+    pin.target_namespace = (target_namespace != id.namespace).then(|| target_namespace.into());
+    Ok(pin)
+}
+
+fn elsewhere(id: &ReleaseId, actual: &str, wanted: &str) -> String {
+    format!("the Helm release {id} exists already, and its target namespace is {actual}, not {wanted}")
+}
 
 pub struct Adoption<'a> {
     pub id: &'a ReleaseId,
@@ -22,14 +37,14 @@ impl Adoption<'_> {
         else {
             return Ok(());
         };
-        if stored.is_labelled_ours() {
-            return Ok(());
-        }
         let record = stored.newest_record();
         let chart = record.map(|record| record.chart_field("name"));
         let other_target =
             record.map(|record| &record.namespace).filter(|own| !own.is_empty() && *own != target_namespace);
-        let refusal = if newest.owner.is_some() && newest.owner != former_owner.map(Owner::label) {
+        let refusal = if stored.is_labelled_ours() {
+            let Some(other) = other_target else { return Ok(()) };
+            elsewhere(id, other, target_namespace)
+        } else if newest.owner.is_some() && newest.owner != former_owner.map(Owner::label) {
             format!(
                 "the release {id} belongs to another resource; if that is gone, remove the label {OWNER_LABEL} from its records"
             )
@@ -38,7 +53,7 @@ impl Adoption<'_> {
         } else if policy.adopts_only_chart.is_some() && policy.adopts_only_chart != chart {
             format!("the Helm release {id} exists already, and is of another chart")
         } else if let Some(other) = other_target {
-            format!("the Helm release {id} exists already, and its target namespace is {other}, not {target_namespace}")
+            elsewhere(id, other, target_namespace)
         } else {
             return Ok(());
         };

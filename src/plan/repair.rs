@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::{State, Stored, rollout};
 use crate::api::ReleaseId;
 use crate::api::policy::{DriftMode, Policy};
-use crate::fields::{self, ceded, ownership};
+use crate::fields::ownership::{self, RELEASE_LABEL};
+use crate::fields::{self, Managed, Path, ceded};
 use crate::manifest::ObjectKey;
 use crate::objects::Object;
 use crate::objects::tracker::Seen;
@@ -58,7 +59,9 @@ pub fn when_present(object: &Object, live: &Value, is_changing: bool, id: &Relea
     let is_left = is_changing || ceded::is_ignored(&policy.drift, &object.key) || ceded::is_exempt(policy, live);
     let mode = if is_left { DriftMode::Disabled } else { mode(policy) };
     // A label that someone took off an object of ours is drift like any other, and needs no claim.
-    let is_mended_by_repair =
-        mode == DriftMode::Repair && !ownership::has_helm_fields(live) && !fields::ours(live).is_null();
+    // One that we set for another storage namespace is still our field, so it would never show as drift.
+    let label = Path::default().field("metadata").field("labels").field(RELEASE_LABEL);
+    let is_taken_off = !fields::ours(live).is_null() && label.managed_by(fields::ours(live)) != Managed::Whole;
+    let is_mended_by_repair = mode == DriftMode::Repair && !ownership::has_helm_fields(live) && is_taken_off;
     WhenPresent { mode, needs_claim: ownership::needs_claim(live, id) && !policy.suspend && !is_mended_by_repair }
 }

@@ -7,7 +7,7 @@ use super::Release;
 use crate::api::Owner;
 use crate::cluster::Kind;
 use crate::failure::{Failure, Reason};
-use crate::plan::adoption::Adoption;
+use crate::plan::adoption::{self, Adoption};
 use crate::plan::{State, Stored};
 use crate::storage::{Head, Pin, PinSecret, Pins, Secrecy};
 
@@ -79,6 +79,7 @@ pub(super) async fn read_pin(release: &Release<'_>) -> Result<Observed, Failure>
         }
     }
     let pin = pin.unwrap_or_else(|| Pin::new(desired.owner.clone(), release.context.settings.shard.clone()));
+    let pin = adoption::with_target(pin, &desired.id, &desired.target_namespace)?;
     let with_secrets = pin.entries.iter().rev().filter(|entry| entry.secrecy > Secrecy::Nothing);
     *release.unread_secrets.lock() = with_secrets.take(MOST_RECALLED).map(|entry| entry.revision).collect();
     Ok(Observed { stored: Stored::without_records(pin), secret, former_owner })

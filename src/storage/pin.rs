@@ -24,6 +24,9 @@ pub struct Pin {
     pub owner: Owner,
     /// The shard that serves the release; empty for the process without one.
     pub shard: String,
+    /// The release's target namespace, unless that is its storage namespace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target_namespace: Option<String>,
     /// The secret key with which the manifest hash digests the contents of Secrets.
     #[serde(with = "hex")]
     pub key: [u8; 32],
@@ -197,6 +200,7 @@ impl Pin {
             format: FORMAT,
             owner,
             shard,
+            target_namespace: None,
             key: Chance::fresh().seed,
             entries: Vec::new(),
             inputs: Inputs::default(),
