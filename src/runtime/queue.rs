@@ -285,4 +285,36 @@ mod tests {
             assert_eq!(queue.urgent().now_or_never().is_some(), is_urgent);
         }
     }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_deletion_that_came_while_no_operator_ran_is_urgent() {
+        let (queue, mut deleted) = (Queue::default(), resource(5, 2, 2));
+        deleted["metadata"]["deletionTimestamp"] = "2030-01-01T00:00:00Z".into();
+        queue.offer(deleted, true);
+        assert!(queue.urgent().now_or_never().is_some());
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_new_label_or_annotation_needs_a_pass_and_a_new_finalizer_does_not() {
+        for (field, expected) in [("labels", Work::Pass), ("annotations", Work::Pass), ("finalizers", Work::Repair)] {
+            let (queue, mut changed) = (Queue::default(), resource(6, 2, 2));
+            queue.offer(resource(5, 2, 2), false);
+            queue.take();
+            changed["metadata"][field] = "new".into();
+            queue.offer(changed, false);
+            assert_eq!(next(&queue, [None; 2]).await, Some((expected, 0)), "{field}");
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn urgency_ends_with_the_work_that_had_it() {
+        let queue = Queue::default();
+        queue.trigger(Trigger::InputChanged, "");
+        queue.trigger(Trigger::ObjectChanged, "");
+        next(&queue, [None; 2]).await;
+        assert!(queue.urgent().now_or_never().is_some(), "the pass is still queued");
+        next(&queue, [None; 2]).await;
+        queue.trigger(Trigger::InputUnsure, "");
+        assert!(queue.urgent().now_or_never().is_none());
+    }
 }

@@ -123,6 +123,7 @@ mod tests {
 
     use super::*;
     use crate::api::status::Truth;
+    use crate::failure::Reason;
 
     const SECOND: Duration = Duration::from_secs(1);
 
@@ -209,5 +210,43 @@ mod tests {
             assert_eq!(writer.offer(&new, false), Some(Duration::from_millis(millis)));
         }
         assert_eq!(writer.offer(&applied(2, ""), false), None);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn only_a_recent_loss_of_readiness_that_status_showed_counts_as_a_flap() {
+        let mut writer = Writer(Pace::default(), applied(1, ""));
+        for _ in 0..=FLAPS {
+            advance(FLAP_WINDOW).await;
+            assert_eq!(writer.offer(&applied(1, "web"), true), Some(OBSERVATION_GRACE));
+            assert_eq!(writer.offer(&applied(1, "web"), false), None);
+            assert_eq!(writer.offer(&applied(1, ""), false), None);
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn the_end_of_the_time_to_roll_out_keeps_no_gap() {
+        let (mut writer, mut rolling_out) = (Writer::default(), applied(1, "web"));
+        rolling_out.conditions.push(Condition::new(RECONCILING, Truth::True, "", ""));
+        assert_eq!(writer.offer(&rolling_out, false), None);
+        assert_eq!(writer.offer(&applied(1, "web"), false), None);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_pruned_status_is_not_sent_again_for_its_times_alone() {
+        let at = |time| json!({"conditions": [{"type": READY, "lastTransitionTime": time}]});
+        let (status, mut pace) = (applied(1, ""), Pace::default());
+        pace.note_written(&at("earlier"), &Value::Null);
+        let (stored, wanted) = (&Value::Null, &at("later"));
+        let change = Change { old: &status, new: &status, stored, wanted, is_only_unobserved: false };
+        assert_eq!(pace.timing(&change), Timing::Never);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_write_that_succeeds_starts_the_gaps_afresh_and_any_failure_has_one() {
+        let (sent, mut pace) = (json!(applied(1, "")), Pace::default());
+        let first = pace.note_failed(&sent, &Failure::transient(""));
+        pace.note_written(&sent, &sent);
+        assert_eq!(pace.note_failed(&sent, &Failure::transient("")), first);
+        assert!(pace.note_failed(&sent, &Failure::new(Reason::Conflict, "")).is_some());
     }
 }

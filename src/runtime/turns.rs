@@ -132,12 +132,18 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
-    async fn a_flood_delays_another_namespace_by_one_turn_at_most() {
+    async fn a_flood_delays_another_namespace_by_one_round_at_most() {
         for work in [CHANGE, VERIFICATION, REPAIR] {
             for (span, after) in [(QUICK, QUICK / 2), (ENDLESS, QUICK), (ENDLESS, LONGEST_TURN * 40)] {
                 let turns = flooded(work, span, after).await;
                 let waited = start(&turns, "calm", work, QUICK).await.unwrap();
-                assert!(waited <= span.min(LONGEST_TURN), "{:?} waited {waited:?} behind work of {span:?}", work.0);
+                // With a single turn, as verifications have here, the two namespaces alternate, and the flood asked first.
+                let rounds = if work == VERIFICATION { 2 } else { 1 };
+                assert!(
+                    waited <= span.min(LONGEST_TURN) * rounds,
+                    "{:?} waited {waited:?} behind work of {span:?}",
+                    work.0
+                );
             }
         }
     }
@@ -157,5 +163,44 @@ mod tests {
         sleep(QUICK).await;
         workers.iter().for_each(JoinHandle::abort);
         assert_eq!(start(&turns, "shop", CHANGE, QUICK).await.unwrap(), Duration::ZERO);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn verifications_leave_half_of_the_turns_free() {
+        let turns = flooded(VERIFICATION, QUICK, QUICK / 2).await;
+        assert_eq!(start(&turns, "busy", CHANGE, QUICK).await.unwrap(), Duration::ZERO);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_free_turn_goes_to_the_namespace_that_holds_the_fewest() {
+        let turns = Arc::new(Turns::new(2));
+        for span in [QUICK * 5, QUICK, QUICK] {
+            start(&turns, "busy", CHANGE, span);
+        }
+        assert_eq!(start(&turns, "calm", CHANGE, QUICK).await.unwrap(), QUICK);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn slow_work_keeps_its_turn_once_too_much_of_it_is_under_way() {
+        for (slow, gets_a_turn) in [(SLOW_PER_TURN, true), (SLOW_PER_TURN + 1, false)] {
+            let turns = Arc::new(Turns::new(1));
+            (0..slow).for_each(|index| drop(start(&turns, index.to_string().leak(), CHANGE, ENDLESS)));
+            let waiting = tokio::time::timeout(ENDLESS / 2, start(&turns, "calm", CHANGE, QUICK));
+            assert_eq!(waiting.await.is_ok(), gets_a_turn, "behind {slow}");
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_repair_that_becomes_a_pass_while_it_waits_needs_the_turn_of_a_pass() {
+        let (turns, queue, queued) = (Arc::new(Turns::new(1)), Queue::default(), Instant::now());
+        start(&turns, "shop", REPAIR, QUICK);
+        start(&turns, "shop", CHANGE, QUICK * 3);
+        sleep(QUICK / 4).await;
+        queue.add(Work::Repair, Priority::Urgent, "");
+        tokio::join!(turns.take("shop", &queue), async {
+            sleep(QUICK / 4).await;
+            queue.add(Work::Pass, Priority::Urgent, "");
+        });
+        assert_eq!(queued.elapsed(), QUICK * 3);
     }
 }

@@ -7,7 +7,8 @@ use serde_json::json;
 
 use crate::api::Owner;
 use crate::plan::Stored;
-use crate::storage::{Head, Pin, Record, RecordStatus};
+use crate::plan::writes::Described;
+use crate::storage::{Head, Pin, Record, RecordStatus, Secrecy};
 
 pub const NOW: Timestamp = Timestamp::UNIX_EPOCH;
 
@@ -29,4 +30,9 @@ pub fn add_record(stored: &mut Stored, record: Arc<Record>, status: RecordStatus
         Head { revision, status, owner: None, labels: Vec::new(), written, uid: json!(""), version: json!("") },
     );
     stored.records.insert(revision, record.into());
+}
+
+pub fn described(manifest: &str) -> Described {
+    let (chart_version, summary) = Default::default();
+    Described { generation: 1, manifest_hash: manifest.into(), chart_version, secrecy: Secrecy::Nothing, summary }
 }

@@ -10,14 +10,14 @@ use jiff::{SignedDuration, Timestamp};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use super::fixtures::{NOW, add_record, empty_pin, record};
+use super::fixtures::{NOW, add_record, described, empty_pin, record};
 use crate::api::policy::{OnFailure, Policy};
 use crate::api::status::Cause;
 use crate::failure::Reason;
 use crate::plan::rollout::{self, Phase};
-use crate::plan::writes::{self, Described, Revision, Write};
+use crate::plan::writes::{self, Revision, Write};
 use crate::plan::{Content, Facts, Findings, Need, PinnedRender, State, Step, Stored, decide};
-use crate::storage::{Inputs, RecordStatus, RenderSnapshot, Secrecy};
+use crate::storage::{Inputs, RecordStatus, RenderSnapshot};
 
 const ORDERS: u32 = 4000;
 const HISTORY_LIMIT: u32 = 3;
@@ -323,11 +323,6 @@ impl World {
         let was_rolled_back = self.stored.pin.progress.given_up.is_some() && [REFUSED, UNREADY].contains(&self.values);
         assert!(is_wanted || was_rolled_back, "{manifest} is deployed for {}", self.render(0));
     }
-}
-
-fn described(manifest: &str) -> Described {
-    let (chart_version, summary) = Default::default();
-    Described { generation: 1, manifest_hash: manifest.into(), chart_version, secrecy: Secrecy::Nothing, summary }
 }
 
 fn for_all_orders(check: impl Fn(World, &[Event])) {

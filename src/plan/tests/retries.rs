@@ -77,3 +77,31 @@ async fn an_outage_reaches_status_only_for_a_generation_that_status_does_not_des
     retries.after_pass(Ok(Update::Keep.into()), true, Instant::now());
     assert!(!retries.is_in_outage() && retries.due_times().count() == 0);
 }
+
+#[tokio::test(start_paused = true)]
+async fn transient_faults_are_timed_from_the_first_and_end_with_any_progress() {
+    let mut retries = Retries::default();
+    for _ in 0..3 {
+        fail_and_wait(&mut retries, 1, Reason::ApiUnavailable).await;
+    }
+    assert_eq!(retries.transient_for(Instant::now()), Some(Duration::from_millis(1750)));
+    retries.after_attempt(1, Ok(Flow::Again), false, Instant::now()).unwrap();
+    assert_eq!(retries.transient_for(Instant::now()), None);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_transient_fault_does_not_replace_the_failure_that_status_shows() {
+    for (reason, is_hidden) in [(Reason::ApiUnavailable, true), (Reason::Denied, false)] {
+        let flow = Retries::default().after_attempt(1, Err(failure(reason)), true, Instant::now());
+        assert_eq!(matches!(flow, Ok(Flow::End(Conclusion { update: Update::Log(_), .. }))), is_hidden, "{flow:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_missing_namespace_is_tried_again_and_blocks_no_attempt() {
+    let (mut retries, now) = (Retries::default(), Instant::now());
+    let missing = retries.after_attempt(1, Err(failure(Reason::NamespaceGone)), false, now).unwrap_err();
+    retries.after_pass(Err(missing), true, now);
+    assert_eq!(Vec::from_iter(retries.due_times()), [now + Duration::from_secs(1)]);
+    assert_eq!(retries.blocked_attempt(now), None);
+}

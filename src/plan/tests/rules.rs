@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 
-use super::fixtures::{NOW, add_record, empty_pin, record};
+use super::fixtures::{NOW, add_record, described, empty_pin, record};
 use crate::api::policy::{OnFailure, Policy};
 use crate::api::status::Cause;
 use crate::failure::{Failure, Reason};
 use crate::manifest::ObjectKey;
+use crate::plan::writes::{self, Revision, Write};
 use crate::plan::{
     Content, Facts, Findings, Need, PinnedRender, State, Step, Stored, Verified, Wait, attempt, decide, rollout,
 };
@@ -327,4 +328,88 @@ fn an_object_is_not_pruned_because_discovery_has_changed_its_mind_about_the_name
         let pin = with(empty_pin(), |pin| pin.inventory = [(key(held), Claim::Held)].into());
         assert_eq!(rollout::unwanted(&pin, &BTreeSet::from([key(wanted)])).len(), pruned, "{held:?} {wanted:?}");
     }
+}
+
+#[test]
+fn new_inputs_and_a_rollback_are_other_attempts() {
+    let failed = unfinished(&failed());
+    let attempt = |findings, step| attempt(&facts(&failed), &findings, &step);
+    let attempts = BTreeSet::from([
+        attempt(unchanged(&failed), Step::Resume),
+        attempt(changing(unchanged(&failed), |inputs| inputs.values = "new".into()), Step::Resume),
+        attempt(changing(unchanged(&failed), |inputs| inputs.chart = "new".into()), Step::Resume),
+        attempt(unchanged(&failed), Step::Revise(Cause::RolledBack, Content::CopyOf(1))),
+    ]);
+    assert_eq!(attempts.len(), 4);
+}
+
+#[test]
+fn a_suspended_release_shows_a_rollback_and_an_unreadable_object() {
+    let (policy, forbidden) = (Policy { suspend: true, ..Policy::default() }, Failure::new(Reason::Forbidden, "no"));
+    let rolled_back = deployed(&with(upgraded(true), |pin| pin.progress.given_up = Some("why".into())));
+    let (facts, none) = (Facts { policy: &policy, ..facts(&rolled_back) }, Findings::default());
+    assert_eq!(decide(&facts, &none), Ok(Step::Suspend { is_applied: false }));
+    assert_eq!(decide(&Facts { repair_failure: Some(&forbidden), ..facts }, &none), Ok(Step::Fail(forbidden.clone())));
+}
+
+#[test]
+fn a_revision_that_never_got_its_record_stays_an_install_or_a_copy() {
+    let install = with(empty_pin(), |pin| pin.entries = vec![entry(1, Cause::Installed, Action::Install, "one")]);
+    let install = stored(&install, &[]);
+    let new_spec = changing(fetched(&install), |inputs| inputs.spec = "new".into());
+    assert_eq!(decide(&facts(&install), &new_spec), revise(Cause::Installed));
+
+    let copy = Entry { copy_of: Some(1), ..entry(3, Cause::RolledBack, Action::Rollback, "one") };
+    let copy = unfinished(&with(upgraded(false), |pin| pin.entries.push(copy)));
+    assert_eq!(decide(&facts(&copy), &unchanged(&copy)), Ok(Step::Revise(Cause::RolledBack, Content::CopyOf(1))));
+}
+
+#[test]
+fn a_record_that_a_running_helm_test_has_rewritten_is_not_reverted() {
+    let hook = serde_json::json!({"name": "check", "events": ["test"], "last_run": {"phase": "Running"}});
+    let testing = with(record(2, "two"), |record| record.hooks = vec![serde_json::from_value(hook).unwrap()]);
+    let stored = with(deployed(&upgraded(true)), |stored| add_record(stored, Arc::new(testing), Deployed, NOW - IDLE));
+    assert_eq!(decide(&facts(&stored), &Findings::default()), Ok(Step::Wait(Wait::Briefly(POLICY.timeout - IDLE))));
+}
+
+#[test]
+fn at_rest_only_a_chart_with_lookups_has_its_new_inputs_written() {
+    let inputs = with(Inputs::default(), |inputs| inputs.values = "new".into());
+    assert!(writes::rest(&deployed(&upgraded(true)), &inputs, None).is_none());
+    let looks_up = with(upgraded(true), |pin| pin.render.lookups = [Default::default()].into());
+    let written = writes::rest(&deployed(&looks_up), &inputs, None);
+    assert!(matches!(written, Some(Write::Pin(pin)) if pin.inputs == inputs));
+}
+
+#[test]
+fn a_rollback_is_forgotten_once_another_render_is_accepted() {
+    let rolled_back = deployed(&with(upgraded(true), |pin| pin.progress.given_up = Some("why".into())));
+    for (hash, is_forgotten) in [("two", false), ("other", true)] {
+        let render = with(rolled_back.pin.render.clone(), |render| render.hash = hash.into());
+        let written = writes::accept(&rolled_back, (Inputs::default(), render), None, NOW).pop();
+        assert!(matches!(written, Some(Write::Pin(pin)) if pin.progress.given_up.is_none() == is_forgotten), "{hash}");
+    }
+}
+
+/// The writes that begin a rollback to revision 1, after revision 2 has failed its probation.
+fn begin_rollback(stored: &Stored, policy: &Policy) -> Vec<Write> {
+    let (cause, content, record) = (Cause::RolledBack, Content::CopyOf(1), Arc::new(record(3, "one")));
+    let (encoded, objects) = Default::default();
+    let revision = Revision { cause, content, record, encoded, described: described("one"), objects, render: None };
+    writes::begin(stored, revision, policy, NOW)
+}
+
+#[test]
+fn a_failure_that_only_the_pin_has_is_put_on_the_record_before_the_next_revision() {
+    let written = begin_rollback(&deployed(&failed()), &POLICY);
+    assert!(matches!(written[..], [Write::SetStatus(2, Failed, _), Write::Pin(_), Write::CreateRecord(..)]));
+}
+
+#[test]
+fn history_is_trimmed_to_its_limit_but_for_the_original_of_a_copy() {
+    let policy = Policy { history_limit: 1, ..Policy::default() };
+    let mut stored = stored(&failed(), &[(1, Superseded, "one"), (2, Failed, "two")]);
+    let Write::Pin(pin) = begin_rollback(&stored, &policy).remove(0) else { panic!("the pin is written first") };
+    stored.pin = *pin;
+    assert!(matches!(rollout::trim_history(&stored, &policy)[..], [Write::DeleteRecord(2)]));
 }
