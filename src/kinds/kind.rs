@@ -1,5 +1,6 @@
 //! What a kind tells the runtime. A kind does no I/O.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -29,15 +30,25 @@ pub trait ResourceKind: Send + Sync {
     ///
     /// An error leaves all of them alone, and also holds up the resource's deletion. So a kind fails here only if it
     /// can't tell which releases are meant, and gives any other fault as that release's [`Desired::spec`].
+    ///
+    /// Which releases there are must follow from the resource alone. That is also asked with no watched objects, to learn
+    /// whether another resource may take a release over.
     fn desired(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure>;
 
-    /// The other objects that [`Self::desired`] depends on. A change to any of them starts a pass.
+    /// The other objects that [`Self::desired`] depends on. A change to any of them starts a pass. A kind that the
+    /// cluster doesn't serve has no objects, and any other failure to list them fails the pass.
     fn watches(&self, _resource: &Value) -> Vec<Selection> {
         Vec::new()
     }
 
+    /// Whether an operator that may not list the watched objects in any namespace goes on as if there were none.
+    fn can_do_without_watched(&self) -> bool {
+        false
+    }
+
     /// The resource's status. `summary` covers everything in the terms of ChartRelease; `releases` and the live
-    /// `children` are in the order of [`DesiredState`].
+    /// `children` are in the order of [`DesiredState`], with null for a child that could not be applied. If the pass
+    /// failed before it came to them, they are those of the last pass that did.
     fn status(&self, summary: Status, _releases: &[Report], _children: &[Value]) -> Value {
         json!(summary)
     }
@@ -85,10 +96,13 @@ impl<'a> Surroundings<'a> {
 
 #[derive(Default)]
 pub struct DesiredState {
-    /// They are reconciled in this order and uninstalled in the reverse. Status gives the revisions of the first. A
-    /// release that the resource stops naming is left running.
+    /// They are reconciled in this order, and one that fails or waits holds up no other. They are uninstalled in the
+    /// reverse order, each only once the one after it is gone. Status gives the revisions of the first. A release that
+    /// the resource stops naming is left running.
     pub releases: Vec<Desired>,
-    /// Whole objects, which are applied as the operator with an owner reference to the resource.
+    /// Whole objects, which are applied after the releases, as the operator, with an owner reference to the resource.
+    /// Those of a namespaced resource are in its namespace. A child that the resource stops naming stays until the
+    /// resource is deleted.
     pub children: Vec<Value>,
     /// If this is set, the resource is left alone.
     pub other_operator: Option<OtherOperator>,
@@ -117,7 +131,12 @@ impl dyn ResourceKind {
                 self.without_omitted(resource, surroundings, Failure::new(Reason::LimitExceeded, omission))?
             }
         };
+        let mut seen = HashSet::new();
         for id in desired.releases.iter().map(|release| &release.id) {
+            // Each of the two would take the other's revision for a change, and upgrade it for ever.
+            if !seen.insert(id) {
+                return Err(invalid(format!("the release {id} is asked for twice")));
+            }
             if id.name.len() > LONGEST_RELEASE_NAME {
                 let name = text(&resource["metadata"]["name"]);
                 let limit = format!("Helm allows {LONGEST_RELEASE_NAME} characters");

@@ -8,15 +8,19 @@ use serde_json::Value;
 
 use super::stored::ReadRecord;
 use super::{Outcome, Stored};
+use crate::api::ReleaseId;
 use crate::api::status::{
     CONTESTED, Cause, Condition, DRIFTED, HistoryEntry, READY, RECONCILED, RECONCILING, SHARED, Status, Truth,
 };
-use crate::failure::Reason;
+use crate::failure::{Failure, Reason};
 use crate::message::{printable, some_of};
 use crate::storage::Head;
 
 /// A record of someone else's may have any text for its chart's version.
 const LONGEST_VERSION: usize = 128;
+
+/// This is added to a timeout, because a record's time is rounded down to the second.
+const ROUNDING: Duration = Duration::from_secs(1);
 
 /// The part of status that the records and the pin give.
 #[derive(Clone)]
@@ -24,6 +28,8 @@ pub struct Deployed {
     status: Status,
     /// When the deployed record was written.
     since: Timestamp,
+    /// Until when the resource's other releases may take to roll out, if one of them is unready.
+    others_due: Option<Timestamp>,
 }
 
 impl Deployed {
@@ -52,7 +58,7 @@ impl Deployed {
             history,
             ..Status::default()
         };
-        Self { status, since: stored.deployed().map(|head| head.written).unwrap_or_default() }
+        Self { status, since: stored.deployed().map(|head| head.written).unwrap_or_default(), others_due: None }
     }
 }
 
@@ -117,16 +123,40 @@ impl From<Outcome> for Report {
 }
 
 impl Report {
+    /// The summary of a resource, and one report for each of its releases. `own` is about the work apart from them.
+    ///
+    /// None until every release has something to say, unless it is already clear that something is wrong.
+    pub fn of_resource(own: Self, releases: Vec<(&ReleaseId, Option<Self>)>) -> Option<(Self, Vec<Self>)> {
+        let is_wrong = |report: &Self| matches!(report.outcome, Outcome::Failed(_) | Outcome::Waiting(_));
+        let known = || releases.iter().filter_map(|(_, report)| report.as_ref());
+        if known().count() < releases.len() && !known().chain([&own]).any(is_wrong) {
+            return None;
+        }
+        let named = releases.iter().map(|(id, report)| {
+            let mut report = report.clone().unwrap_or_else(|| Outcome::Applied.into());
+            if releases.len() > 1 {
+                report.outcome = report.outcome.map_message(|message| format!("the release {id}: {message}"));
+            }
+            report
+        });
+        let summary = Self::merge(named.chain([own]));
+        let unknown = || Outcome::Waiting(Failure::new(Reason::Progressing, "waiting for its turn")).into();
+        Some((summary, releases.into_iter().map(|(_, report)| report.unwrap_or_else(unknown)).collect()))
+    }
+
     /// The report of a resource with several parts. It has the revision and history of the first release, the worst
     /// outcome, and the objects of all.
-    pub fn merge(reports: impl IntoIterator<Item = Self>) -> Self {
+    fn merge(reports: impl IntoIterator<Item = Self>) -> Self {
         let severity = |outcome: &Outcome| match outcome {
             Outcome::Applied => 0,
             Outcome::Unconfirmed(_) => 1,
             Outcome::Waiting(_) => 2,
             Outcome::Failed(_) => 3,
         };
-        let add = |mut all: Self, Self { outcome, objects, .. }| {
+        let add = |mut all: Self, Self { outcome, objects, deployed, timeout }| {
+            if let Some((first, other)) = all.deployed.as_mut().zip(deployed).filter(|_| !objects.unready.is_empty()) {
+                first.others_due = first.others_due.max(other.since.checked_add(timeout + ROUNDING).ok());
+            }
             if severity(&outcome) > severity(&all.outcome) {
                 all.outcome = outcome;
             }
@@ -140,10 +170,15 @@ impl Report {
         reports.into_iter().reduce(add).unwrap_or_else(|| Outcome::Applied.into())
     }
 
-    /// How long the workloads still have to roll out. A second is added, as the record's time is rounded down.
+    /// How long the workloads still have to roll out.
     pub fn time_left(&self, now: Timestamp) -> Option<Duration> {
         let elapsed = now.duration_since(self.deployed.as_ref()?.since).try_into().unwrap_or_default();
-        Some((self.timeout + Duration::from_secs(1)).saturating_sub(elapsed))
+        Some((self.timeout + ROUNDING).saturating_sub(elapsed).max(self.time_left_of_others(now)))
+    }
+
+    fn time_left_of_others(&self, now: Timestamp) -> Duration {
+        let due = self.deployed.as_ref().and_then(|deployed| deployed.others_due);
+        due.and_then(|due| due.duration_since(now).try_into().ok()).unwrap_or_default()
     }
 
     /// The status for this generation. It equals `previous` unless there is something new to say.
@@ -205,6 +240,9 @@ impl Report {
         let was_unhealthy = previous.is_true(RECONCILED) && !previous.is_true(RECONCILING) && !had_timed_out;
         if self.objects.unready.is_empty() {
             Readiness::Ready
+        } else if !self.time_left_of_others(now).is_zero() {
+            // Status has only the first release's revision, so it can't show whether another's has ever been ready.
+            Readiness::Progressing
         } else if previous.revision == status.revision && (previous.is_true(READY) || was_unhealthy) {
             Readiness::Unhealthy
         } else if self.time_left(now).is_some_and(|left| left.is_zero()) {

@@ -12,6 +12,9 @@ mod resource;
 mod resource_text;
 mod status_pace;
 mod status_writer;
+#[cfg(test)]
+#[cfg(feature = "sandbox")]
+mod tests;
 mod turns;
 mod watched;
 mod worker;

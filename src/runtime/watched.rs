@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use crate::cluster::Selection;
 use crate::cluster::subscriptions::Listener;
+use crate::cluster::{Kind, Selection};
 use crate::failure::Failure;
+use crate::kinds::ResourceKind;
 use crate::reconcile::Context;
 
 /// The selections that were last read, and the objects in them.
@@ -12,13 +13,26 @@ use crate::reconcile::Context;
 pub struct Watched {
     pub selections: Vec<Selection>,
     pub objects: Vec<Value>,
+    /// Whether the cluster didn't serve one of the kinds, so that a change of discovery calls for another reading.
+    pub lacks_kind: bool,
 }
 
 impl Watched {
-    /// Listens for the selections, and reads them as the operator.
-    pub async fn read(context: &Context, listener: &Listener, selections: Vec<Selection>) -> Result<Self, Failure> {
+    /// Listens for what `kind` watches for a resource, and reads it as the operator.
+    pub async fn read(
+        context: &Context,
+        listener: &Listener,
+        kind: &dyn ResourceKind,
+        resource: &Value,
+    ) -> Result<Self, Failure> {
+        let (selections, mut lacks_kind) = (kind.watches(resource), false);
         let (api, namespaces, mut objects) = (&context.cluster.api, &context.settings.watch_namespaces, Vec::new());
         for selection in &selections {
+            let (catalog, Kind { group, name, .. }) = (context.cluster.catalog().await?, &selection.kind);
+            if catalog.preferred(group, name).is_none() && !catalog.is_unsure(group) {
+                lacks_kind = true;
+                continue;
+            }
             listener.listen_to(selection.clone());
             match api.list(selection).await {
                 Ok(found) => objects.extend(found),
@@ -30,9 +44,10 @@ impl Watched {
                         objects.extend(api.list(&confined).await?);
                     }
                 }
+                Err(error) if error.lacks_right() && kind.can_do_without_watched() => {}
                 Err(error) => return Err(error.into()),
             }
         }
-        Ok(Self { selections, objects })
+        Ok(Self { selections, objects, lacks_kind })
     }
 }

@@ -180,7 +180,7 @@ impl Worker {
     async fn pass(&mut self, resource: &ServedResource<'_>) -> Result<Conclusion, Failure> {
         let context = resource.context;
         self.catalog = Arc::downgrade(&context.cluster.catalog().await?);
-        self.watched = Watched::read(context, &self.listener, self.kind.watches(&resource.object)).await?;
+        self.watched = Watched::read(context, &self.listener, &*self.kind, &resource.object).await?;
         let DesiredState { releases, children, other_operator } = self.desired(resource)?;
         if !releases.iter().all(|release| context.settings.serves(release)) {
             return Ok(Update::Withdraw.into());
@@ -196,11 +196,9 @@ impl Worker {
         for (reconciler, desired) in self.releases.iter_mut().zip(&releases) {
             reconciler.reconcile(context, desired, resource).await;
         }
-        self.children.clear();
-        for child in children {
-            self.children.push(children::apply(context, &self.listener, &resource.object, child).await?);
-        }
-        Ok(Conclusion::of(Outcome::Applied))
+        let (live, failure) = children::apply_all(context, &self.listener, &resource.object, children).await;
+        self.children = live;
+        failure.map_or(Ok(Conclusion::of(Outcome::Applied)), Err)
     }
 
     /// Deals with the releases of a deleted resource, the last one first, and then lets the resource go.
@@ -234,7 +232,7 @@ impl Worker {
         let lacks_finalizer =
             !resource.is_deleted() && !resource.has_finalizer() && self.releases.iter().any(Reconciler::has_objects);
         let is_same_catalog = |catalog| self.catalog.ptr_eq(&Arc::downgrade(&catalog));
-        let may_be_mended = self.last.has_failed(resource.generation())
+        let may_be_mended = (self.last.has_failed(resource.generation()) || self.watched.lacks_kind)
             && !resource.context.cluster.catalog().await.is_ok_and(is_same_catalog);
         if self.last.of(resource.generation()).is_none()
             || may_be_mended
@@ -259,13 +257,8 @@ impl Worker {
         let generation = resource.generation();
         let mut own = Report::from(self.last.of(generation).filter(|_| !self.retries.is_in_outage())?.clone());
         own.objects.unready.extend(self.children.iter().filter_map(children::complaint));
-        let releases: Vec<Report> = self.releases.iter().filter_map(|release| release.report(generation)).collect();
-        // Status waits until every release has something to say, unless it is already clear that something is wrong.
-        let is_wrong = |report: &Report| matches!(report.outcome, Outcome::Failed(_) | Outcome::Waiting(_));
-        if releases.len() < self.releases.len() && !releases.iter().chain([&own]).any(is_wrong) {
-            return None;
-        }
-        let summary = Report::merge(releases.iter().cloned().chain([own]));
+        let releases = self.releases.iter().map(|release| (&release.id, release.report(generation))).collect();
+        let (summary, releases) = Report::of_resource(own, releases)?;
         self.status.publish(resource, &summary, &releases, &self.children).await
     }
 

@@ -45,6 +45,10 @@ impl ResourceKind for IstioCniKind {
         lease::watches(resource)
     }
 
+    fn can_do_without_watched(&self) -> bool {
+        true
+    }
+
     fn desired(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure> {
         // The namespace is read by itself, because Sail's own CRD admits specs that ours doesn't.
         let namespace = resource["spec"]["namespace"].as_str().map_or_else(spec::default_namespace, str::to_owned);
