@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::apply;
 use super::definitions::kinds;
 use super::health::{self, Health};
 use super::owner::{self, Belongs};
@@ -17,7 +18,6 @@ use crate::failure::{Failure, Reason};
 use crate::fields::ceded::Ceded;
 use crate::fields::ownership::{self, RELEASE_LABEL};
 use crate::message::some_of;
-use super::apply;
 
 /// Marks a CRD that more than its first release has written, so that none of them takes anything out of it.
 const SHARED_ANNOTATION: &str = "evenkeel.dev/shared";
