@@ -390,6 +390,7 @@ spec:
                       - Redeployed
                       - RolledBack
                       - Reverted
+                      - External
                       type: string
                     revision:
                       description: The Helm revision.

@@ -159,6 +159,7 @@ spec:
                       - Redeployed
                       - RolledBack
                       - Reverted
+                      - External
                       type: string
                     revision:
                       description: The Helm revision.
@@ -357,6 +358,7 @@ spec:
                       - Redeployed
                       - RolledBack
                       - Reverted
+                      - External
                       type: string
                     revision:
                       description: The Helm revision.

@@ -99,7 +99,7 @@ mod tests {
     use crate::yaml::read_object;
 
     fn crd(versions: &str) -> Value {
-        read_object(&format!("spec: {{versions: [{versions}]}}")).unwrap().into()
+        read_object(&format!("spec: {{versions: [{versions}]}}")).unwrap()
     }
 
     fn with_fields(fields: &str) -> Value {

@@ -82,7 +82,7 @@ pub async fn remove(
             scope.api.delete(&kind.path_of(key), live).await?;
             Ok::<_, Failure>(Removal::Gone)
         };
-        let requests: Vec<_> = of_one_kind.iter().map(|object| remove(object)).collect();
+        let requests: Vec<_> = of_one_kind.iter().map(remove).collect();
         let outcomes: Vec<_> = stream::iter(requests).buffered(IN_FLIGHT).collect().await;
         for (Unwanted { key, .. }, outcome) in of_one_kind.iter().zip(outcomes) {
             removals.push((key.clone(), outcome.unwrap_or_else(|failure| Removal::Failed(failure.about(key)))));
@@ -233,7 +233,7 @@ pub async fn disown(scope: &Scope, objects: BTreeSet<ObjectKey>, uid: &Value) ->
         }
         Ok(())
     };
-    let requests: Vec<_> = objects.iter().map(|key| disown_one(key)).collect();
+    let requests: Vec<_> = objects.iter().map(disown_one).collect();
     let outcomes: Vec<_> = stream::iter(requests).buffered(IN_FLIGHT).collect().await;
     // An object that is out of reach for good must not keep the owner from going.
     let mut errors = objects.iter().zip(outcomes).filter_map(|(key, outcome)| Some((key, outcome.err()?)));

@@ -119,7 +119,7 @@ fn a_source_that_is_down_leaves_the_release_running_and_repaired() {
 #[test]
 fn a_repository_s_secret_may_come_late_and_never_shows() {
     let t = Scenario::new();
-    let pki = Pki::new();
+    let pki = Pki::generate();
     let repository = Repository::serving(&t, "1.0.0", Some(&pki));
     let operator = t.operator().env("RUST_LOG", "trace").start();
     let mut spec = repository.spec("1h");

@@ -124,7 +124,7 @@ fn a_real_registry_gives_versions_ranges_and_digests() {
 #[test]
 #[ignore = "needs the docker-registry program"]
 fn a_real_registry_takes_a_docker_config_over_tls() {
-    let pki = Pki::new();
+    let pki = Pki::generate();
     let users = format!("me:{}", bcrypt::hash("canary", 4).unwrap());
     let registry = Distribution::start(
         json!({"htpasswd": {"realm": "test", "path": "users"}}),
@@ -153,7 +153,7 @@ fn signed_token(pki: &Pki) -> String {
 #[test]
 #[ignore = "needs the docker-registry program"]
 fn a_real_registry_takes_a_token_from_an_allowed_service() {
-    let pki = Pki::new();
+    let pki = Pki::generate();
     let grant = json!({"token": signed_token(&pki)}).to_string();
     let service = Server::start(None, move |request| match header(request, "authorization") {
         BASIC => reply(200, &[], grant.as_str()),
@@ -175,7 +175,7 @@ fn a_real_registry_takes_a_token_from_an_allowed_service() {
 #[test]
 #[ignore = "needs the docker-registry program"]
 fn an_identity_token_is_exchanged_as_helm_does_it() {
-    let pki = Pki::new();
+    let pki = Pki::generate();
     let token = signed_token(&pki);
     let grant = json!({"access_token": token}).to_string();
     let service = Server::start(None, move |request| {

@@ -134,7 +134,7 @@ async fn a_cached_chart_is_served_only_to_the_credentials_that_fetched_it() {
 
 #[tokio::test]
 async fn a_private_authority_and_a_client_certificate_are_used() {
-    let pki = Pki::new();
+    let pki = Pki::generate();
     let shelf = Shelf::with(&["1.0.0"]);
     let (server, other) = (shelf.serve(Some(&pki), |_| None), shelf.serve(Some(&pki), |_| None));
     let keys = [("ca.crt", pki.authority.as_str()), ("tls.crt", &pki.certificate), ("tls.key", &pki.key)];
