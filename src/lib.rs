@@ -2,6 +2,8 @@
 //!
 //! The library exists for the binary, its tests and its benchmarks. A module imports only from those declared
 //! after it, which `tests/it/layout.rs` checks. `docs/architecture.md` gives each module's job.
+// The compiler needs this depth to see that the future of a whole pass can move between threads.
+#![recursion_limit = "256"]
 
 pub mod cli;
 

@@ -100,7 +100,7 @@ mod tests {
         assert_eq!(omission(&read(&nested(500))), None);
         for values in [nested(600), nested(9000), heavy, reserved] {
             let object = read(&values);
-            assert!(omission(&object).unwrap().starts_with("spec.values "));
+            assert!(omission(&object).is_some_and(|words| words.starts_with("spec.values ")), "{values:.40}");
             assert!(object["metadata"]["name"] == "web" && object["spec"]["suspend"] == true);
         }
         assert_ne!(read(&nested(600)), read(&nested(601)));

@@ -3,7 +3,6 @@
 
 use serde_json::Value;
 
-use super::managers::is_leaf;
 use super::sets::{self, Field, named};
 use super::values::covers;
 
@@ -37,7 +36,8 @@ struct Search<'a> {
 impl Search<'_> {
     fn walk(&mut self, field: &Field, steps: &[&str], sent: &Value, found: &Value, set: &Value) {
         match (sent, found) {
-            (Value::Object(_), Value::Object(_)) if !is_leaf(set) => {
+            // A map of defaults has no manager, so `set` may say nothing of it.
+            (Value::Object(_), Value::Object(_)) => {
                 let before = self.found.len();
                 if let Some((name, rest)) = steps.split_first() {
                     self.walk(&named(field, name), rest, &sent[name], &found[name], &set[format!("f:{name}")]);

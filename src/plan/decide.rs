@@ -58,6 +58,8 @@ pub fn attempt(facts: &Facts, findings: &Findings, step: &Step) -> Option<u64> {
     let inputs = findings.inputs.as_ref()?.as_ref().ok()?;
     let pinned_hash = findings.pinned.as_ref().and_then(|pinned| pinned.hash.as_ref());
     let changed_hash = pinned_hash.filter(|hash| **hash != facts.stored.pin.render.hash);
+    // The generation stands for a new spec, both before its revision has begun and after.
+    let changed_hash = changed_hash.filter(|_| facts.stored.pin.inputs.spec == inputs.spec);
     let is_rollback = matches!(step, Step::Revise(Cause::RolledBack, _));
     Some(hash_of((facts.generation, &inputs.values, &inputs.chart, changed_hash, is_rollback)))
 }

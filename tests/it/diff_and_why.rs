@@ -51,6 +51,7 @@ fn diff_says_what_a_resource_would_change_and_shows_no_secret_and_no_chance() {
 
     let upgrade = diff(&t, "{password: new-canary, colour: red}", "");
     assert_eq!(upgrade.code, Some(1));
+    assert_contains(&upgrade.stdout, "draws its random values and times again");
     let changed: Vec<_> = upgrade.stdout.lines().filter(|line| line.starts_with(['+', '-'])).collect();
     assert_eq!(
         changed,
@@ -66,7 +67,7 @@ fn diff_says_what_a_resource_would_change_and_shows_no_secret_and_no_chance() {
     assert_eq!((unused.code, &report["differs"], &release["revision"]), (Some(1), &json!(true), &json!(2)));
     assert_eq!(
         (&release["reason"], &release["changes"], &release["regenerates"]),
-        (&json!("SpecChanged"), &json!([]), &json!(true))
+        (&json!("SpecChanged"), &json!([]), &json!(false))
     );
 
     let broken = diff(&t, "[not, a, map]", "");

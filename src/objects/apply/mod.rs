@@ -14,10 +14,11 @@ use self::refusal::Blame;
 pub use self::replace::{Outdated, create_successor};
 pub use self::request::ApplyRequest;
 pub use self::write::write;
+use super::Scope;
+use super::crds::await_definition;
 use super::owner::{self, Belongs};
-use super::{Scope, crds};
 use crate::api::policy::OnImmutable;
-use crate::cluster::{ApiError, Kind};
+use crate::cluster::{ApiError, Kind, json};
 use crate::failure::Failure;
 use crate::fields::lasting::Lasting;
 use crate::fields::sets::{self, Field};
@@ -44,7 +45,7 @@ pub async fn claim(scope: &Scope, kind: &Kind, key: &ObjectKey, live: &Value) ->
 
 pub async fn apply(scope: &Scope, request: &ApplyRequest<'_>) -> Result<Applied, Failure> {
     let key = &request.object.key;
-    crds::await_definition(scope, request.object, request.siblings).await?;
+    await_definition(scope, request.object, request.siblings).await?;
     let kind = scope.kind_for(request.object).await?;
     let _turn = match scope.tracked() {
         Some(tracked) => Some(tracked.turn(key).await),
@@ -120,7 +121,8 @@ impl Attempt<'_> {
         if request.unchanged && wanted.leftovers.is_empty() && !drift::is_suspect(&wanted.body, &live) {
             return Ok(live);
         }
-        if fields::entries(&live).is_empty() {
+        // Managers that are too large to read still exist, and applying the label alone would then remove our fields.
+        if fields::entries(&live).is_empty() && !json::is_placeholder(&live["metadata"]["managedFields"]) {
             live = self.start_tracking(&live).await?;
             wanted = request.wanted(scope, Some(&live)).await?;
         }

@@ -1,20 +1,19 @@
-//! Installing the CRDs under a chart's `crds/`, and waiting until a CRD is established.
+//! Installing the CRDs under a chart's `crds/`.
 
+mod established;
 mod schema;
-
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
+pub use self::established::await_definition;
+use self::established::established;
 use super::apply;
-use super::definitions::kinds;
-use super::health::{self, Health};
 use super::owner::{self, Belongs};
 use super::roles::{self, EarlierRoles};
 use super::{Object, Scope};
 use crate::api::policy::CrdPolicy;
 use crate::cluster::Kind;
-use crate::failure::{Failure, Reason};
+use crate::failure::Failure;
 use crate::fields::ceded::Ceded;
 use crate::fields::ownership::{self, RELEASE_LABEL};
 use crate::message::some_of;
@@ -114,29 +113,4 @@ pub(super) async fn widen_if_others(
     }
     let lost = some_of(lost, ", ");
     Ok(Some(format!("{key} isn't this release's alone, so it keeps what the chart's copy lacks: {lost}")))
-}
-
-/// Returns once the CRD among `siblings` that defines a kind not yet served is established. Where there are several
-/// API servers, that takes seconds.
-pub async fn await_definition(scope: &Scope, object: &Object, siblings: &[Object]) -> Result<(), Failure> {
-    if object.kind(&*scope.catalog().await?).is_none()
-        && let Some(crd) = siblings.iter().find(|crd| kinds(&crd.body).any(|k| object.key.is(&k.group, &k.name)))
-    {
-        established(scope, crd).await?;
-    }
-    Ok(())
-}
-
-async fn established(scope: &Scope, crd: &Object) -> Result<(), Failure> {
-    for pause in [20, 50, 100, 200, 400, 800, 1600, 3200, 0] {
-        let live = scope.api.get(&Kind::crd().path_of(&crd.key)).await?.unwrap_or_default();
-        match health::assess(&crd.key, &live) {
-            Health::Ready => return Ok(()),
-            Health::Failed(complaint) => {
-                return Err(Failure::new(Reason::Denied, format!("{} {complaint}", crd.key)));
-            }
-            _ => tokio::time::sleep(Duration::from_millis(pause)).await,
-        }
-    }
-    Err(Failure::transient(format!("{} is not established", crd.key)))
 }

@@ -182,7 +182,12 @@ fn a_change_makes_a_revision_unless_a_true_upgrade_would_change_nothing() {
     let cases = [
         (&done, Findings::default(), Err(Need::Inputs)),
         (&done, fetched(&done), Err(Need::PinnedRender)),
-        (&done, changing(fetched(&done), |inputs| inputs.spec = "new".into()), revise(Cause::SpecChanged)),
+        (&done, changing(rendered(&done, "other"), |inputs| inputs.spec = "new".into()), revise(Cause::SpecChanged)),
+        (
+            &done,
+            changing(unchanged(&done), |inputs| inputs.spec = "new".into()),
+            Ok(Step::Revise(Cause::SpecChanged, Content::Reseeded)),
+        ),
         (&done, changing(fetched(&done), |inputs| inputs.redeploy = "new".into()), revise(Cause::Redeployed)),
         (&done, new_chart(&done, None), Err(Need::FreshRender)),
         (&done, new_chart(&done, Some("two")), Ok(Step::Accept(Content::Fresh))),
@@ -295,7 +300,7 @@ fn an_unreadable_object_holds_up_no_change_and_fails_no_probation() {
     let on_probation = deployed(&with(upgraded(true), |pin| pin.progress.probation = Some(NOW)));
     let facts = Facts { repair_failure: Some(&forbidden), ..facts(&on_probation) };
     assert_eq!(decide(&facts, &unchanged(&on_probation)), Ok(Step::Fail(forbidden.clone())));
-    let findings = changing(fetched(&on_probation), |inputs| inputs.spec = "new".into());
+    let findings = changing(rendered(&on_probation, "other"), |inputs| inputs.spec = "new".into());
     assert_eq!(decide(&Facts { spec: Some(("new", "")), ..facts }, &findings), revise(Cause::SpecChanged));
 }
 
@@ -356,7 +361,7 @@ fn a_suspended_release_shows_a_rollback_and_an_unreadable_object() {
 fn a_revision_that_never_got_its_record_stays_an_install_or_a_copy() {
     let install = with(empty_pin(), |pin| pin.entries = vec![entry(1, Cause::Installed, Action::Install, "one")]);
     let install = stored(&install, &[]);
-    let new_spec = changing(fetched(&install), |inputs| inputs.spec = "new".into());
+    let new_spec = changing(rendered(&install, "other"), |inputs| inputs.spec = "new".into());
     assert_eq!(decide(&facts(&install), &new_spec), revise(Cause::Installed));
 
     let copy = Entry { copy_of: Some(1), ..entry(3, Cause::RolledBack, Action::Rollback, "one") };

@@ -48,11 +48,11 @@ fn a_release_narrows_its_own_crd_until_another_release_uses_it() {
         t.release(name, with(at(version), json!({"chart": {"name": "any"}, "adoptionPolicy": "Release"})))
     };
 
-    release("web", "1.0.0").wait_revision(2);
+    release("web", "1.0.0").wait_revision(1);
     assert_eq!(fields(&widgets), ["size"]);
     release("other", "2.0.0").wait_revision(1);
     release("web", "1.0.0").patch(json!({"spec": {"redeploy": "again"}}));
-    t.object("ChartRelease", "web").wait_revision(3);
+    t.object("ChartRelease", "web").wait_revision(2);
     release("other", "1.0.0").wait_revision(2);
     assert_eq!(fields(&widgets), ["shape", "size"]);
 }

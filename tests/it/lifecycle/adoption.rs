@@ -106,7 +106,8 @@ fn a_second_resource_for_one_release_writes_nothing_and_takes_nothing_with_it() 
 
 #[test]
 fn objects_whose_records_are_in_another_namespace_are_not_installed_over() {
-    let t = Scenario::new();
+    // The search for the records reads only a few releases of one name, and other tests have many.
+    let t = Scenario::private();
     let flux = t.another_namespace("flux");
     any_chart(&t, &[]);
     let objects = [settings("red"), hook("pre-install", job("seed", "one"))];

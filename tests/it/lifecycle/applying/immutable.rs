@@ -83,6 +83,8 @@ fn each_kind_with_an_immutable_field_is_replaced_on_request_unless_it_holds_data
     }
     assert_eq!(uids(), before);
 
+    // The sandbox doesn't run the controller that would remove this finalizer.
+    t.object("VolumeAttributesClass", &t.namespace).patch(json!({"metadata": {"finalizers": null}}));
     let releases = release_all(1, "Recreate");
     releases[..replaceable.len()].iter().for_each(|release| drop(release.wait_condition("Reconciled", "True")));
     releases[replaceable.len()..].iter().for_each(|release| drop(release.wait_reason("Stalled", "ImmutableField")));

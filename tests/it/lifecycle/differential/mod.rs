@@ -229,8 +229,10 @@ impl Chain {
 
     fn as_fresh(&self, object: &Value) -> Value {
         let object = &placed(if is_crd(object) { &self.fresh } else { &self.t }, std::slice::from_ref(object))[0];
+        // The server gives a Job that has no labels those of its Pods, and under Helm each object has one.
+        let object = &with(object.clone(), json!({"metadata": {"labels": {"app.kubernetes.io/managed-by": "Helm"}}}));
         let created = live(&self.fresh, object).try_create(object).unwrap();
-        meaning(&self.t, &meaning(&self.fresh, &created))
+        meaning(&self.t, &serde_json::from_str(&created.to_string().replace(&self.fresh.namespace, SIDE)).unwrap())
     }
 
     fn unlike_fresh(&self, version: &Version) -> Vec<String> {
