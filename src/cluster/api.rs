@@ -1,5 +1,6 @@
 //! Requests to the API server: each under one identity, bounded in time, and no write without the Lease.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -14,6 +15,7 @@ use super::pool::Pool;
 use super::{ApiError, Fence, Selection, json};
 use crate::fields::MANAGER;
 use crate::memory::Arena;
+use crate::yaml;
 
 /// How many objects a page of a list has, unless they turn out to be large.
 const PAGE: u32 = 100;
@@ -187,7 +189,11 @@ impl Api {
 
     async fn fetch(&self, url: &str, accept: &str, longest: usize) -> Result<Bytes, ApiError> {
         let request = self.request(Method::GET, url, &[(header::ACCEPT, accept)], Bytes::new())?;
-        exchange::send(&self.pool, &request, longest).await
+        let answer = exchange::send(&self.pool, &request, longest).await?;
+        Ok(match yaml::skippable_json(&answer) {
+            Cow::Owned(respelt) => respelt.into(),
+            Cow::Borrowed(_) => answer,
+        })
     }
 
     pub(super) async fn stream(&self, url: &str, accept: &str) -> Result<Answer<'_>, ApiError> {

@@ -31,7 +31,7 @@ fn heaviest() -> usize {
 
 /// Reads one object. This never fails: text that is no JSON at all gives a placeholder.
 pub fn read_object(text: &[u8]) -> Value {
-    read_part(text, 0)
+    read_part(&yaml::skippable_json(text), 0)
 }
 
 fn read_part(text: &[u8], level: usize) -> Value {
@@ -100,7 +100,7 @@ mod tests {
         assert_eq!(omission(&read(&nested(500))), None);
         for values in [nested(600), nested(9000), heavy, reserved] {
             let object = read(&values);
-            assert!(omission(&object).is_some_and(|words| words.starts_with("spec.values ")), "{values:.40}");
+            assert!(omission(&object).unwrap().starts_with("spec.values "));
             assert!(object["metadata"]["name"] == "web" && object["spec"]["suspend"] == true);
         }
         assert_ne!(read(&nested(600)), read(&nested(601)));

@@ -130,7 +130,7 @@ impl<H: FnMut(Event)> Watch<H> {
                     return Err(ApiError::Limit("an event is too long to read".into()));
                 }
                 if piece.ends_with(b"\n") {
-                    self.take_in(&std::mem::take(&mut pending)).await?;
+                    self.take_in(&crate::yaml::skippable_json(&std::mem::take(&mut pending))).await?;
                 }
             }
         }

@@ -68,6 +68,12 @@ impl Search<'_> {
                 self.found.push(named(field, name));
             }
         }
+        if self.key.group == "apps" && *field == ["f:spec"] {
+            for name in ["strategy", "updateStrategy"].into_iter().filter(|name| stops_rolling(&was[name], &is[name])) {
+                let tuning = named(&named(field, name), "rollingUpdate");
+                self.found.extend((!found[name]["rollingUpdate"].is_null()).then_some(tuning));
+            }
+        }
         for (step, set) in set.as_object().into_iter().flatten().filter(|_| found.is_array()) {
             if let Some((was, found)) = item(step, was).zip(item(step, found)) {
                 self.walk(&sets::child(field, step), was, item(step, is).unwrap_or(&Value::Null), found, set);
@@ -134,6 +140,11 @@ impl Search<'_> {
 
 fn item<'a>(step: &str, list: &'a Value) -> Option<&'a Value> {
     list.get(sets::position(step, list)?)
+}
+
+/// Whether a workload changes to a strategy that has no `rollingUpdate`, which the server has filled in for the old one.
+fn stops_rolling(was: &Value, is: &Value) -> bool {
+    ["Recreate", "OnDelete"].contains(&text(&is["type"])) && was["type"] != is["type"] && is["rollingUpdate"].is_null()
 }
 
 fn account(pod: &Value) -> &str {

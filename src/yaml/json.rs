@@ -1,5 +1,8 @@
 //! JSON that may nest as deep as YAML.
 
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
 use serde::de::Error as _;
 use serde_json::de::{Deserializer, SliceRead};
 
@@ -31,4 +34,15 @@ pub fn read_json_within<T: serde::de::DeserializeOwned>(text: &[u8], levels: usi
     let mut deserializer = deserializer(text, levels)?;
     let value = T::deserialize(&mut deserializer)?;
     deserializer.end().map(|()| value)
+}
+
+/// The same JSON, spelt so that `serde_json` can pass over any part of it. That library takes one key for a message to
+/// itself, and refuses even to skip a mapping that begins with it.
+pub fn skippable_json(text: &[u8]) -> Cow<'_, [u8]> {
+    const RESERVED: &str = "\"$serde_json::private::";
+    if text.contains_str(RESERVED) {
+        text.replace(RESERVED, r#""\u0024serde_json::private::"#).into()
+    } else {
+        text.into()
+    }
 }

@@ -87,9 +87,11 @@ impl<'a> ApplyRequest<'a> {
         self.contested.iter().cloned().chain(blanks).chain(size.filter(is_anothers))
     }
 
-    fn leftovers(&self, scope: &Scope, wanted: &Value, ceded: &Ceded, live: &Value) -> Vec<Field> {
+    pub(super) fn leftovers(&self, scope: &Scope, wanted: &Value, ceded: &Ceded, live: &Value) -> Vec<Field> {
         let (key, ceded) = (&self.object.key, Vec::from_iter(ceded.paths().cloned()));
         let of_one = |(index, earlier): (usize, &&Value)| {
+            // Of a repeat that was collapsed, the surviving item is the one that was written.
+            let earlier = &repeats::needed(earlier, Some(live), true);
             let filled = ceded::blanks(key, earlier, live, &[]).into_iter();
             let filled = filled.filter(|path| path.get(live).is_some_and(|value| value != ""));
             let once_ceded: Vec<_> =

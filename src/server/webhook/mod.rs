@@ -130,6 +130,7 @@ async fn answer(
     let (deadline, for_body) = (tokio::time::Instant::now() + TIMEOUT * 4 / 5, Arena::open(""));
     let reading = read_body(Limited::new(request.into_body(), LARGEST_REVIEW), &for_body);
     let body = tokio::time::timeout_at(deadline, reading).await.ok().flatten().unwrap_or_default();
+    let body = crate::yaml::skippable_json(&body);
     let Ok(AdmissionReview { request }) = serde_json::from_slice(&body) else {
         let mut response = Response::new("expected an AdmissionReview\n".into());
         *response.status_mut() = StatusCode::BAD_REQUEST;

@@ -50,7 +50,7 @@ pub fn read(bytes: &[u8], place: &str) -> Result<Charts, Error> {
     let _charge = Charge::of(for_offers + if str::from_utf8(bytes).is_ok() { bytes.len() } else { 3 * bytes.len() })?;
     let text = String::from_utf8_lossy(bytes);
     let text = text.trim_start_matches('\u{feff}');
-    let found = match serde_json::from_str(text) {
+    let found = match serde_json::from_slice(&yaml::skippable_json(text.as_bytes())) {
         Ok(document) => read_json(document),
         Err(_) if text.trim_start().starts_with('<') => Err("it is a web page".into()),
         Err(_) => read_yaml(text),

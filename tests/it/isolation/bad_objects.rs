@@ -36,6 +36,8 @@ fn a_resource_past_the_limits_is_named_repaired_and_deleted_and_deafens_no_watch
         ("deep", nested(501), "500 levels"),
         ("deeper", nested(700), "spec.values"),
         ("heavy", json!({"a": vec![json!({"k": 1}); 120_000]}), "64 MiB"),
+        // The JSON library takes this key for a message to itself.
+        ("reserved", json!({"a": {"$serde_json::private::RawValue": 1}}), "spec.values"),
     ];
     for (name, values, limit) in &cases {
         let release = t.release(name, web());

@@ -6,7 +6,7 @@ use super::*;
 pub const THEIRS: &str = "theirs";
 
 /// What the server or a controller fills in, and what only says whose the object is.
-const INCIDENTAL: [&str; 24] = [
+const INCIDENTAL: [&str; 26] = [
     "uid",
     "resourceVersion",
     "creationTimestamp",
@@ -19,6 +19,8 @@ const INCIDENTAL: [&str; 24] = [
     "clusterIPs",
     "nodePort",
     "healthCheckNodePort",
+    "job-name",
+    "batch.kubernetes.io/job-name",
     "controller-uid",
     "batch.kubernetes.io/controller-uid",
     "app.kubernetes.io/managed-by",

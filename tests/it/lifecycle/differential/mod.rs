@@ -9,7 +9,7 @@ mod meaning;
 mod versions;
 
 use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::catch_unwind;
 
 use self::meaning::{THEIRS, differences, meaning};
 use self::versions::{SIDE, Version, Versions};
@@ -295,7 +295,9 @@ impl Chain {
             let has_pods = !is["spec"]["template"].is_null();
             faults.extend((has_pods && to > from + 1).then(|| format!("{name} went from generation {from} to {to}")));
         }
-        assert!(faults.is_empty(), "{faults:#?}");
+        let is_named = |object: &&Value| faults.iter().any(|fault| fault.starts_with(&title(object)));
+        let [old, new] = [&self.deployed, &next].map(|it| json!(Vec::from_iter(it.templates.iter().filter(is_named))));
+        assert!(faults.is_empty(), "{faults:#?}\nfrom {old}\nto {new}");
         self.count("upgrades".into());
         self.deployed = next;
     }
@@ -352,8 +354,18 @@ fn many_chains_end_each_step_where_a_fresh_install_would() {
     let seeds = std::env::var("EVENKEEL_SEEDS").unwrap_or("100..110".into());
     let (first, end) = seeds.split_once("..").expect("EVENKEEL_SEEDS is a range such as 100..120");
     let (mut tally, mut failed) = (BTreeMap::<String, usize>::new(), Vec::new());
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
-        match catch_unwind(AssertUnwindSafe(|| follow(seed, 8))) {
+    let seeds = Vec::from_iter(first.parse().unwrap()..end.parse().unwrap());
+    // A chain spends much of its time waiting, so three run at once.
+    let outcomes: Vec<_> = std::thread::scope(|threads| {
+        let follow_each =
+            |seeds: &[u64]| Vec::from_iter(seeds.iter().map(|&seed| (seed, catch_unwind(|| follow(seed, 8)))));
+        let shares = Vec::from_iter(
+            seeds.chunks(seeds.len().div_ceil(3)).map(|share| threads.spawn(move || follow_each(share))),
+        );
+        shares.into_iter().flat_map(|share| share.join().unwrap()).collect()
+    });
+    for (seed, outcome) in outcomes {
+        match outcome {
             Ok(counts) => counts.into_iter().for_each(|(what, count)| *tally.entry(what).or_default() += count),
             Err(_) => failed.push(seed),
         }
