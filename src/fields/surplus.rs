@@ -128,7 +128,12 @@ impl Search<'_> {
                 old != new && found[name] == old && !self.is_chosen(map, name, was)
             }
             "policyTypes" if self.key.is("networking.k8s.io", "NetworkPolicy") => {
-                items(&was["egress"]).is_empty() != items(&is["egress"]).is_empty() && !self.is_chosen(map, name, was)
+                let had_egress = !items(&was["egress"]).is_empty();
+                had_egress == items(&is["egress"]).is_empty()
+                    && items(&found[name])
+                        .iter()
+                        .map(text)
+                        .eq(["Ingress"].into_iter().chain(had_egress.then_some("Egress")))
             }
             "rules" if self.key.is("rbac.authorization.k8s.io", "ClusterRole") => {
                 !was["aggregationRule"].is_null() && is["aggregationRule"].is_null()

@@ -1,4 +1,4 @@
-//! Whether a workload's `replicas` are an autoscaler's to set.
+//! Whether a workload's `replicas` are an autoscaler's to set, and what an autoscaler keeps across its API versions.
 
 use serde_json::Value;
 
@@ -43,4 +43,17 @@ pub async fn governs(
         Err(error) if error.lacks_right() => Ok(fields::last_writer(live, &path) == Some("kube-controller-manager")),
         Err(error) => Err(error.into()),
     }
+}
+
+/// The merge patch that takes out of an autoscaler what its old manifest set in `autoscaling/v2`, when the new one is in
+/// `autoscaling/v1`. That version shows those fields as annotations, which no apply removes.
+pub fn back_to_v1(old: &Value, new: &Value, live: &Value) -> Option<Value> {
+    let is_move = old["apiVersion"] == "autoscaling/v2" && new["apiVersion"] == "autoscaling/v1";
+    let annotation = |field: &str| {
+        let name = format!("autoscaling.alpha.kubernetes.io/{field}");
+        let has = |object: &Value| !object["metadata"]["annotations"][&name].is_null();
+        (is_move && !old["spec"][field].is_null() && has(live) && !has(new)).then_some((name, Value::Null))
+    };
+    let dropped: serde_json::Map<_, _> = ["metrics", "behavior"].into_iter().filter_map(annotation).collect();
+    (!dropped.is_empty()).then(|| serde_json::json!({"metadata": {"annotations": dropped}}))
 }

@@ -14,17 +14,16 @@ use self::refusal::Blame;
 pub use self::replace::{Outdated, create_successor};
 pub use self::request::ApplyRequest;
 pub use self::write::write;
-use super::Scope;
 use super::crds::await_definition;
 use super::owner::{self, Belongs};
+use super::{Scope, autoscaling};
 use crate::api::policy::OnImmutable;
 use crate::cluster::{ApiError, Kind, json};
 use crate::failure::Failure;
-use crate::fields::ceded::Ceded;
 use crate::fields::lasting::Lasting;
 use crate::fields::sets::{self, Field};
 use crate::fields::{self, alternatives, ceded, drift, ownership, repeats};
-use crate::manifest::{ObjectKey, text};
+use crate::manifest::ObjectKey;
 
 /// How often a write is tried while the object keeps changing under it, or each try clears another obstacle.
 const TRIES: u64 = 8;
@@ -127,8 +126,8 @@ impl Attempt<'_> {
             live = self.start_tracking(&live).await?;
             wanted = request.wanted(scope, Some(&live)).await?;
         }
-        if let Some(seized) = self.seize_in_old_version(&wanted.body).await? {
-            live = seized;
+        if let Some(patch) = request.earlier.first().and_then(|old| autoscaling::back_to_v1(old, &wanted.body, &live)) {
+            live = scope.api.merge(&kind.path_of(key), &patch).await?;
             wanted = request.wanted(scope, Some(&live)).await?;
         }
         wanted.leftovers.extend(self.in_the_way.iter().cloned());
@@ -139,24 +138,6 @@ impl Attempt<'_> {
             }
         }
         Ok(self.send(&wanted.body, Some(&live)).await?)
-    }
-
-    /// Takes over the dropped fields of an object that moves to another API version, in which they may have no name. The
-    /// apply then removes them. Returns the object if that took a write.
-    async fn seize_in_old_version(&self, body: &Value) -> Result<Option<Value>, Stop> {
-        let (Self { scope, kind, request, .. }, key) = (self, &self.request.object.key);
-        let (catalog, old_version) =
-            (scope.catalog().await?, request.earlier.first().map(|old| text(&old["apiVersion"])));
-        let old_kind = old_version.and_then(|version| catalog.kind(version, &key.kind)).filter(|old| *old != kind);
-        // A custom resource's versions are seldom converted, and `ownership::into_version` deals with those.
-        let Some(old_kind) = old_kind.filter(|_| !key.group.contains('.') || key.group.ends_with(".k8s.io")) else {
-            return Ok(None);
-        };
-        let Some(old) = scope.api.get(&old_kind.path_of(key)).await? else { return Ok(None) };
-        let dropped = request.leftovers(scope, body, &Ceded::of(key, body, &scope.policy.drift), &old);
-        let Some(patch) = sets::transfer(&old, &dropped, &[]) else { return Ok(None) };
-        scope.api.merge(&old_kind.path_of(key), &patch).await?;
-        Ok(scope.read(kind, key).await?)
     }
 
     async fn send(&self, body: &Value, live: Option<&Value>) -> Result<Value, ApiError> {

@@ -87,7 +87,7 @@ impl<'a> ApplyRequest<'a> {
         self.contested.iter().cloned().chain(blanks).chain(size.filter(is_anothers))
     }
 
-    pub(super) fn leftovers(&self, scope: &Scope, wanted: &Value, ceded: &Ceded, live: &Value) -> Vec<Field> {
+    fn leftovers(&self, scope: &Scope, wanted: &Value, ceded: &Ceded, live: &Value) -> Vec<Field> {
         let (key, ceded) = (&self.object.key, Vec::from_iter(ceded.paths().cloned()));
         let of_one = |(index, earlier): (usize, &&Value)| {
             // Of a repeat that was collapsed, the surviving item is the one that was written.
