@@ -98,6 +98,21 @@ spec:
                 required:
                 - name
                 type: object
+              commonMetadata:
+                description: Labels and annotations for every object, over the chart's own.
+                nullable: true
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations for every object.
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels for every object. Selectors and Pod templates don't get them.
+                    type: object
+                type: object
               crds:
                 default: Update
                 description: 'What to do with the chart''s crds/ folder: Update, Create or Skip. These CRDs are never deleted.'
@@ -219,6 +234,74 @@ spec:
                 - Fail
                 - Recreate
                 type: string
+              postRenderers:
+                description: Changes to the chart's output, hooks included, in order.
+                items:
+                  properties:
+                    kustomize:
+                      description: 'Changes as kustomize makes them: first the patches, then the images.'
+                      nullable: true
+                      properties:
+                        images:
+                          description: Other names, tags or digests for container images.
+                          items:
+                            properties:
+                              digest:
+                                description: The digest to use instead. By itself it drops the tag.
+                                type: string
+                              name:
+                                description: A regular expression for the whole image, less its tag and digest.
+                                type: string
+                              newName:
+                                description: The name to use instead.
+                                type: string
+                              newTag:
+                                description: The tag to use instead. By itself it drops the digest.
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          type: array
+                        patches:
+                          description: Patches, each of which sees the result of the one before.
+                          items:
+                            properties:
+                              patch:
+                                description: A strategic merge patch, or a JSON patch (RFC 6902), as YAML or JSON.
+                                type: string
+                              target:
+                                description: 'The objects to patch. Default: the one that a strategic merge patch names.'
+                                nullable: true
+                                properties:
+                                  annotationSelector:
+                                    description: A selector of annotations, in the syntax of label selectors.
+                                    type: string
+                                  group:
+                                    description: A regular expression for the whole API group.
+                                    type: string
+                                  kind:
+                                    description: A regular expression for the whole kind.
+                                    type: string
+                                  labelSelector:
+                                    description: A label selector.
+                                    type: string
+                                  name:
+                                    description: A regular expression for the whole name.
+                                    type: string
+                                  namespace:
+                                    description: A regular expression for the whole namespace. An object that names none counts as being in `default`.
+                                    type: string
+                                  version:
+                                    description: A regular expression for the whole version.
+                                    type: string
+                                type: object
+                            required:
+                            - patch
+                            type: object
+                          type: array
+                      type: object
+                  type: object
+                type: array
               redeploy:
                 description: Change this text to force one upgrade.
                 type: string

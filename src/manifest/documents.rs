@@ -92,9 +92,20 @@ impl Manifest {
             Charge::of(3 * size_of::<Document>() + path.len() + body.len())?.keep();
             manifest.add(Document { path: path.clone(), body: body.to_owned(), object });
         }
-        manifest.documents.sort_by_cached_key(|document| install_order(&text_at(&document.object, &["kind"])));
-        manifest.hooks.sort_by_cached_key(|hook| install_order(&hook.kind));
+        manifest.sort();
         Ok(manifest)
+    }
+
+    pub(super) fn sort(&mut self) {
+        self.documents.sort_by_cached_key(|document| install_order(&text_at(&document.object, &["kind"])));
+        self.hooks.sort_by_cached_key(|hook| install_order(&hook.kind));
+    }
+
+    /// Adds a document whose body lacks its last line end. A manifest's text supplies that, but a hook stands alone.
+    pub(super) fn add_rewritten(&mut self, document: Document) {
+        let hooks = self.hooks.len();
+        self.add(document);
+        self.hooks[hooks..].iter_mut().for_each(|hook| hook.document.body.push('\n'));
     }
 
     /// The `manifest` field of a Helm record.

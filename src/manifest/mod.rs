@@ -5,6 +5,7 @@ mod hash;
 mod likeness;
 mod object;
 mod order;
+pub mod post_render;
 
 pub use documents::{Error, Manifest, split};
 pub use hash::{digest, manifest_hash};

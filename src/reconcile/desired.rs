@@ -9,6 +9,8 @@ use crate::api::policy::Policy;
 use crate::api::values::ValuesRef;
 use crate::api::{Owner, ReleaseId};
 use crate::failure::Failure;
+use crate::manifest::digest;
+use crate::manifest::post_render::PostRender;
 use crate::source::{Local, Wanted};
 
 pub struct Desired {
@@ -56,6 +58,8 @@ pub struct Spec {
     /// Every change of this text makes a revision.
     pub redeploy: String,
     pub fit_to_cluster: Option<FitToCluster>,
+    /// Set it with [`Self::with_post_render`].
+    pub post_render: Arc<PostRender>,
 }
 
 /// Adds the values that follow from what the cluster serves. It is given the equal of `.Capabilities.APIVersions.Has`.
@@ -63,7 +67,21 @@ pub type FitToCluster = fn(&mut Map<String, Value>, &dyn Fn(&str) -> bool);
 
 impl Spec {
     pub fn new(chart: ChartSource, values: Map<String, Value>, digest: String) -> Self {
-        Self { chart, values_from: Vec::new(), values, digest, redeploy: String::new(), fit_to_cluster: None }
+        Self {
+            chart,
+            values_from: Vec::new(),
+            values,
+            digest,
+            redeploy: String::new(),
+            fit_to_cluster: None,
+            post_render: Arc::default(),
+        }
+    }
+
+    /// Adds what is done to the chart's output. The digest stays as it is if that is nothing.
+    pub fn with_post_render(self, post_render: PostRender) -> Self {
+        let digest = post_render.digest().map_or(self.digest.clone(), |added| digest(&(&self.digest, added)));
+        Self { digest, post_render: Arc::new(post_render), ..self }
     }
 }
 

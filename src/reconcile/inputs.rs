@@ -14,6 +14,7 @@ use crate::blocking::off_thread;
 use crate::chart::{self, Asked, Capabilities, Chart, ErrorKind, values};
 use crate::cluster::{Catalog, Kind};
 use crate::failure::{Culprit, Failure, Reason};
+use crate::manifest::post_render::PostRender;
 use crate::manifest::{self, digest, text};
 use crate::memory::{self, Arena};
 use crate::objects::definitions;
@@ -32,6 +33,7 @@ pub struct Resolved {
     pub crds_digest: String,
     pub digests: Inputs,
     pub secrecy: Secrecy,
+    pub post_render: Arc<PostRender>,
     fit_to_cluster: Option<FitToCluster>,
 }
 
@@ -63,6 +65,7 @@ pub async fn resolve(release: &Release<'_>) -> Result<Resolved, Failure> {
         (fetch_chart(release, spec).await?, release.desired.policy.crds, spec.fit_to_cluster);
     release.scrubber.lock().learn_chart(&chart);
 
+    let post_render = spec.post_render.clone();
     let (spec, redeploy) = (spec.digest.clone(), digest(&spec.redeploy));
     off_thread(move || {
         let as_rendered = values::as_read_from_file(values.clone());
@@ -75,9 +78,12 @@ pub async fn resolve(release: &Release<'_>) -> Result<Resolved, Failure> {
                 documents.map_err(|e| Failure::of_input(e.is_limit(), Reason::ChartInvalid, e).about(&file.name))?,
             ));
         }
+        crds.iter_mut().for_each(|crd| post_render.add_origin_labels(crd));
         let crds_digest = if crds.is_empty() { String::new() } else { digest(&(&crds, policy)) };
-        let digests = Inputs { spec, redeploy, values: digest(&as_rendered), chart: chart.digest().into() };
-        Ok(Resolved { chart, values, crds, crds_digest, digests, secrecy, fit_to_cluster })
+        // Patches count among the values, so that a change of them is never taken for a mere move of the chart.
+        let given = post_render.digest().map_or_else(|| digest(&as_rendered), |added| digest(&(&as_rendered, added)));
+        let digests = Inputs { spec, redeploy, values: given, chart: chart.digest().into() };
+        Ok(Resolved { chart, values, crds, crds_digest, digests, secrecy, post_render, fit_to_cluster })
     })
     .await?
 }

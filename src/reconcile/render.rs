@@ -13,6 +13,7 @@ use crate::blocking::render_off_thread;
 use crate::chart::{self, Asked, Capabilities, Chart, Rendered, Request, values};
 use crate::cluster::Catalog;
 use crate::failure::{Failure, Reason};
+use crate::manifest::post_render::PostRender;
 use crate::manifest::{self, Manifest, ObjectKey, manifest_hash};
 use crate::memory::{self, Arena, Charge};
 use crate::objects::lookup::{Answers, Log, Lookups};
@@ -133,6 +134,7 @@ impl<'a> Renderer<'a> {
                     lookup: &lookups,
                 };
                 let (manifest, Rendered { notes, defaults, memo, .. }) = render_manifest(&inputs.chart, &request)?;
+                let manifest = post_rendered(manifest, &inputs.post_render)?;
                 let all = || manifest.documents.iter().chain(manifest.hooks.iter().map(|hook| &hook.document));
                 // The record takes the text once as it is and once as JSON.
                 Charge::of(all().map(|document| memory::weigh(&document.object) + 2 * document.body.len()).sum())?
@@ -211,6 +213,11 @@ pub fn render_manifest(chart: &Chart, request: &Request<'_>) -> Result<(Manifest
     let mut rendered = chart.render(request).map_err(chart_failure)?;
     let manifest = Manifest::from_files(std::mem::take(&mut rendered.files));
     Ok((manifest.map_err(|error| Failure::of_input(error.is_limit(), Reason::InvalidManifest, error))?, rendered))
+}
+
+/// Applies the patches and the common metadata to a manifest. This blocks.
+pub fn post_rendered(manifest: Manifest, post_render: &PostRender) -> Result<Manifest, Failure> {
+    post_render.apply(manifest).map_err(|error| Failure::of_input(error.is_limit(), Reason::RenderFailed, error))
 }
 
 /// The live API versions, with those of the release's own CRDs as the pin has them. An API version stays if someone

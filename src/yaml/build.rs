@@ -36,6 +36,8 @@ pub(super) struct Used {
     exempt: usize,
     /// Whether the text being read is a values file.
     pub is_values: bool,
+    /// Whether `yes`, `on` and the like are text.
+    pub words_are_text: bool,
 }
 
 /// A finished node. Scalars stay apart from JSON until it is known whether they are keys or values.
@@ -141,7 +143,10 @@ impl<'a> Builder<'a> {
         let content = match tag {
             Some(tag) => tagged(&text, tag)?,
             None if plain && text == "<<" => Content::MergeKey,
-            None if plain => content(scalar::resolve(&text), &text),
+            None if plain => match scalar::resolve(&text) {
+                Plain::Bool(_) if self.used.words_are_text && text.len() < "true".len() => content(Plain::Text, &text),
+                meaning => content(meaning, &text),
+            },
             None => content(Plain::Text, &text),
         };
         let weight = NODE_WEIGHT + text.len();

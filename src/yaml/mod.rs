@@ -25,7 +25,7 @@ pub use json::{json_deserializer, read_json, read_json_within};
 pub use limits::{MAX_BYTES, MAX_DEPTH, MAX_VALUES_MEMORY};
 #[cfg(test)]
 pub use read::read_object;
-pub use read::{Reader, decode, read, read_objects, read_values};
+pub use read::{Reader, decode, read, read_objects, read_objects_with_text_words, read_values};
 pub use scalar::scalar_text;
 pub use scan::{Segment, scan};
 pub use value::{Map, field, merge, type_name};

@@ -21,8 +21,19 @@ pub fn read(text: &str) -> Result<Value, Error> {
 
 /// Reads every document as Kubernetes does, leaving out the empty ones.
 pub fn read_objects(text: &str) -> Result<Vec<Value>, Error> {
+    all_objects(Reader::default(), text)
+}
+
+/// As [`read_objects`], but only `true` and `false` are booleans, as in YAML 1.2 and kustomize.
+pub fn read_objects_with_text_words(text: &str) -> Result<Vec<Value>, Error> {
+    let mut reader = Reader::default();
+    reader.used.words_are_text = true;
+    all_objects(reader, text)
+}
+
+fn all_objects(mut reader: Reader, text: &str) -> Result<Vec<Value>, Error> {
     let mut objects = Vec::new();
-    Reader::default().each_document(text, Numbers::IntegersKept, |object| {
+    reader.each_document(text, Numbers::IntegersKept, |object| {
         objects.push(object);
         Ok(())
     })?;

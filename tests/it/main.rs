@@ -24,6 +24,7 @@ mod leaks;
 mod lifecycle;
 mod monitoring;
 mod pin;
+mod post_render;
 mod programs;
 mod records;
 mod references;

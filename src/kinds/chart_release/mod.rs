@@ -14,6 +14,7 @@ use crate::api::policy::{Policy, parse_duration};
 use crate::api::{Owner, ReleaseId};
 use crate::failure::Failure;
 use crate::manifest::digest;
+use crate::manifest::post_render::PostRender;
 use crate::reconcile::{ChartSource, Desired, Spec};
 use crate::source::Wanted;
 
@@ -91,5 +92,6 @@ fn to_render(spec: &mut ChartReleaseSpec) -> Result<Spec, Failure> {
         values_from: std::mem::take(&mut spec.values_from),
         redeploy: std::mem::take(&mut spec.redeploy),
         ..Spec::new(source, std::mem::take(&mut spec.values), digest)
-    })
+    }
+    .with_post_render(PostRender::new(std::mem::take(&mut spec.post_renderers), spec.common_metadata.take())))
 }

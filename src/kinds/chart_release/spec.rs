@@ -12,6 +12,7 @@ use crate::api::policy::{
 use crate::api::schema::{DURATION_PATTERN, NAME_PATTERN, NAMESPACE_PATTERN, free_form};
 use crate::api::status::Status;
 use crate::api::values::ValuesRef;
+use crate::manifest::post_render::{CommonMetadata, PostRenderer};
 
 /// The release that is wanted.
 #[derive(CustomResource, Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -70,6 +71,11 @@ pub struct ChartReleaseSpec {
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     #[schemars(schema_with = "free_form")]
     pub values: Map<String, Value>,
+    /// Changes to the chart's output, hooks included, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub post_renderers: Vec<PostRenderer>,
+    /// Labels and annotations for every object, over the chart's own.
+    pub common_metadata: Option<CommonMetadata>,
     /// ChartReleases that must be Ready before this one is installed or upgraded.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub depends_on: Vec<Dependency>,

@@ -72,6 +72,7 @@ impl Makers {
                 checksums: format!("{name}.sha256"),
                 member: None,
             },
+            Program::Kustomize | Program::Flux => return Err(Error::new("only conda-forge is asked for it")),
         })
     }
 

@@ -12,6 +12,8 @@ pub enum Program {
     Kubectl,
     Helm4,
     Helm3,
+    Kustomize,
+    Flux,
 }
 
 impl Program {
@@ -22,6 +24,8 @@ impl Program {
             Self::ControllerManager => "kube-controller-manager",
             Self::Kubectl => "kubectl",
             Self::Helm4 | Self::Helm3 => "helm",
+            Self::Kustomize => "kustomize",
+            Self::Flux => "flux",
         }
     }
 
@@ -31,6 +35,8 @@ impl Program {
             Self::ApiServer | Self::ControllerManager | Self::Kubectl => "1.34.3",
             Self::Helm4 => "4.2.0",
             Self::Helm3 => "3.19.0",
+            Self::Kustomize => "5.8.1",
+            Self::Flux => "2.8.8",
         }
     }
 
@@ -40,6 +46,7 @@ impl Program {
             Self::ApiServer | Self::ControllerManager => "kubernetes-server",
             Self::Kubectl => "kubernetes-client",
             Self::Helm4 | Self::Helm3 => "kubernetes-helm",
+            Self::Kustomize | Self::Flux => self.file_name(),
         }
     }
 

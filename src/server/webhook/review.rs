@@ -20,7 +20,7 @@ use crate::manifest;
 use crate::objects::Object;
 use crate::reconcile::inputs::{self, Resolved};
 use crate::reconcile::observe::observe;
-use crate::reconcile::render::render_manifest;
+use crate::reconcile::render::{post_rendered, render_manifest};
 use crate::reconcile::{ChartSource, Desired, Release};
 use crate::runtime::Operator;
 use crate::storage::Action;
@@ -191,6 +191,7 @@ impl Review<'_> {
         let capabilities = inputs.capabilities(&catalog);
         let (chart, values, release) =
             (inputs.chart.clone(), inputs.values_for(&capabilities, &Asked::default()), release.clone());
+        let post_render = inputs.post_render.clone();
         let rendering = render_off_thread(move || {
             let (values, lookup) = (values::as_read_from_file(values), NothingToFind::default());
             let request = Request {
@@ -202,6 +203,7 @@ impl Review<'_> {
                 lookup: &lookup,
             };
             let outcome = render_manifest(&chart, &request).and_then(|(manifest, _)| {
+                let manifest = post_rendered(manifest, &post_render)?;
                 let objects = manifest::flatten(manifest.documents.into_iter().map(|document| document.object));
                 Object::place(objects, &release.namespace, &catalog, &[]).map(drop)
             });

@@ -1,0 +1,39 @@
+//! The limits of one post-render. Work is counted and not timed, so that its outcome doesn't depend on the machine.
+
+use super::error::Error;
+use crate::memory::Charge;
+
+/// The bytes of objects and patches that all patches together may go through.
+const MOST_WORK: usize = 2 << 30;
+/// The memory that patches may add to a manifest, with its text.
+const MOST_GROWTH: usize = 256 << 20;
+
+#[derive(Default)]
+pub struct Allowance {
+    work: usize,
+    growth: Charge,
+}
+
+impl Allowance {
+    pub fn work(&mut self, bytes: usize) -> Result<(), Error> {
+        self.work = self.work.saturating_add(bytes);
+        if self.work > MOST_WORK {
+            return Err(Error::limit(format!("the patches go through more than {} GiB of objects", MOST_WORK >> 30)));
+        }
+        Ok(())
+    }
+
+    /// Call it before the allocation.
+    pub fn grow(&mut self, bytes: usize) -> Result<(), Error> {
+        if self.growth.bytes().saturating_add(bytes) > MOST_GROWTH {
+            return Err(Error::limit(format!("the patches add more than the limit of {} MiB", MOST_GROWTH >> 20)));
+        }
+        self.work(bytes)?;
+        Ok(self.growth.add(bytes)?)
+    }
+
+    /// Leaves the growth charged to the thread's account.
+    pub fn keep(self) {
+        self.growth.keep();
+    }
+}

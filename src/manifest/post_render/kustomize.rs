@@ -1,0 +1,222 @@
+//! One entry of `postRenderers`: its patches, then its images.
+
+use std::collections::HashSet;
+
+use serde_json::{Map, Value, json};
+
+use super::allowance::Allowance;
+use super::error::Error;
+use super::spec::{Image, Patch, PostRenderer};
+use super::target::{Matcher, Pattern, identity};
+use super::{images, json_patch, merge, references};
+use crate::manifest::object::{ObjectKey, flatten};
+use crate::{memory, yaml};
+
+/// kustomize drops an object with this annotation, unless it is "false".
+const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
+/// The work that is counted for asking whether a patch is meant for an object.
+const MATCHING_WORK: usize = 256;
+
+/// An object on its way through the steps.
+pub struct Item {
+    /// The template that it came from.
+    pub path: String,
+    /// Null once a patch has deleted it.
+    pub object: Value,
+    /// Its key when the present step began. Targets match that key as well as the present one.
+    original: ObjectKey,
+}
+
+impl Item {
+    pub fn new(path: String, object: Value) -> Self {
+        Self { path, original: identity(&object), object }
+    }
+
+    fn keys(&self) -> [ObjectKey; 2] {
+        [self.original.clone(), identity(&self.object)]
+    }
+}
+
+enum Change {
+    Operations(Matcher, Vec<Value>),
+    Merge(Matcher, Value),
+    /// Strategic merge patches that each name their object.
+    Named(Vec<Value>),
+}
+
+pub struct Step<'a> {
+    index: usize,
+    changes: Vec<Change>,
+    images: Vec<(Pattern, &'a Image)>,
+}
+
+impl<'a> Step<'a> {
+    pub fn read(index: usize, renderer: &'a PostRenderer, allowance: &mut Allowance) -> Result<Self, Error> {
+        let mut step = Self { index, changes: Vec::new(), images: Vec::new() };
+        let Some(kustomize) = &renderer.kustomize else { return Ok(step) };
+        for (number, patch) in kustomize.patches.iter().enumerate() {
+            let change = Change::read(patch, allowance).map_err(|error| error.about(step.place("patches", number)))?;
+            step.changes.push(change);
+        }
+        for (number, image) in kustomize.images.iter().enumerate() {
+            let pattern = match image.name.as_str() {
+                "" => Pattern::Exactly(String::new()),
+                name => Pattern::new(name).map_err(|error| Error::new(error).about(step.place("images", number)))?,
+            };
+            allowance.grow(pattern.weight())?;
+            step.images.push((pattern, image));
+        }
+        Ok(step)
+    }
+
+    fn place(&self, list: &str, number: usize) -> String {
+        format!("postRenderers[{}].kustomize.{list}[{number}]", self.index)
+    }
+
+    pub fn run(&self, items: &mut Vec<Item>, allowance: &mut Allowance) -> Result<(), Error> {
+        let mut seen = HashSet::new();
+        for item in items.iter_mut() {
+            allowance.work(MATCHING_WORK)?;
+            item.original = identity(&item.object);
+            let is_named = !item.original.name.is_empty();
+            if is_named && !seen.insert((item.original.clone(), item.object["apiVersion"].to_string())) {
+                return Err(Error::new(format!("postRenderers: the chart renders {} twice", item.original)));
+            }
+        }
+        for (number, change) in self.changes.iter().enumerate() {
+            change.apply(items, allowance).map_err(|error| error.about(self.place("patches", number)))?;
+            items.retain(|item| !item.object.is_null());
+        }
+        for (pattern, image) in &self.images {
+            for item in items.iter_mut() {
+                let weight = memory::weigh(&item.object);
+                // An object can't have more images than it has mappings.
+                let longest = image.new_name.len() + image.new_tag.len() + image.digest.len();
+                allowance.work(weight + weight / memory::MAPPING_WEIGHT * longest)?;
+                images::replace(&mut item.object, pattern, image);
+                allowance.grow(memory::weigh(&item.object).saturating_sub(weight))?;
+            }
+        }
+        let renamed: Vec<_> = items.iter().map(Item::keys).filter(|[old, new]| old != new).collect();
+        for [old, new] in &renamed {
+            for item in items.iter_mut() {
+                allowance.work(memory::weigh(&item.object))?;
+                references::follow(&mut item.object, old, new);
+            }
+        }
+        items.iter_mut().for_each(|item| spell_annotations(&mut item.object));
+        items.retain(|item| item.object["metadata"]["annotations"].get(LOCAL_CONFIG).is_none_or(|is| is == "false"));
+        Ok(())
+    }
+}
+
+/// kustomize makes every annotation a text, and drops an empty set of them.
+fn spell_annotations(object: &mut Value) {
+    let Some(Value::Object(metadata)) = object.get_mut("metadata") else { return };
+    match metadata.get_mut("annotations") {
+        Some(Value::Object(annotations)) if !annotations.is_empty() => spell(annotations),
+        Some(Value::Object(_) | Value::Null) => drop(metadata.remove("annotations")),
+        _ => {}
+    }
+}
+
+fn spell(entries: &mut Map<String, Value>) {
+    for value in entries.values_mut().filter(|value| !value.is_string()) {
+        if let Some(text) = yaml::scalar_text(value) {
+            *value = text.into();
+        }
+    }
+}
+
+impl Change {
+    fn read(patch: &Patch, allowance: &mut Allowance) -> Result<Self, Error> {
+        if patch.patch.trim().is_empty() {
+            return Err(Error::new("the patch is empty"));
+        }
+        let target = patch.target.as_ref().map(Matcher::new).transpose().map_err(Error::new)?;
+        allowance.grow(target.as_ref().map_or(0, Matcher::weight))?;
+        let documents = yaml::read_objects_with_text_words(&patch.patch)?;
+        if matches!(documents[..], [Value::Array(_)]) {
+            let target = target.ok_or_else(|| Error::new("a JSON patch needs a target"))?;
+            // kustomize reads this kind of patch as Helm would, so `yes` is a boolean in it.
+            let operations = yaml::read_objects(&patch.patch)?.pop().and_then(|list| serde_json::from_value(list).ok());
+            return Ok(Self::Operations(target, operations.unwrap_or_default()));
+        }
+        let mut documents = flatten(documents);
+        for document in &mut documents {
+            if !document["kind"].is_string() || !document["metadata"]["name"].is_string() {
+                return Err(Error::new(
+                    "it is no JSON patch, and a strategic merge patch needs kind and metadata.name",
+                ));
+            }
+            if let Some(Value::Object(labels)) = document["metadata"].get_mut("labels") {
+                labels.values_mut().filter(|label| label.is_number() || label.is_boolean()).for_each(|label| {
+                    *label = yaml::scalar_text(label).into();
+                });
+            }
+        }
+        match (target, documents.pop()) {
+            (Some(target), Some(only)) if documents.is_empty() => Ok(Self::Merge(target, only)),
+            (Some(_), Some(_)) => Err(Error::new("a patch with a target must be one document")),
+            (_, last) => Ok(Self::Named(documents.into_iter().chain(last).collect())),
+        }
+    }
+
+    fn apply(&self, items: &mut [Item], allowance: &mut Allowance) -> Result<(), Error> {
+        let (target, patches) = match self {
+            Self::Named(patches) => return patches.iter().try_for_each(|patch| merge_named(items, patch, allowance)),
+            Self::Operations(target, _) => (target, None),
+            Self::Merge(target, patch) => (target, Some(patch)),
+        };
+        for item in items {
+            allowance.work(MATCHING_WORK)?;
+            if !item.keys().iter().any(|key| target.selects(key, &item.object)) {
+                continue;
+            }
+            let patched = match (self, patches) {
+                (Self::Operations(_, operations), _) => operate(&mut item.object, operations, allowance),
+                (_, patch) => patch.map_or(Ok(()), |patch| merge_into(&mut item.object, patch, allowance)),
+            };
+            patched.map_err(|error| error.about(&item.original))?;
+        }
+        Ok(())
+    }
+}
+
+fn operate(object: &mut Value, operations: &[Value], allowance: &mut Allowance) -> Result<(), Error> {
+    // kustomize has annotations of its own on every object, so a patch may add one without making the mapping first.
+    if let Some(Value::Object(metadata)) = object.get_mut("metadata")
+        && metadata.get("annotations").is_none_or(Value::is_null)
+    {
+        metadata.insert("annotations".into(), json!({}));
+    }
+    json_patch::apply(object, operations, allowance)?;
+    if object["metadata"].is_object() { Ok(()) } else { Err(Error::new("the patch leaves no object")) }
+}
+
+fn merge_named(items: &mut [Item], patch: &Value, allowance: &mut Allowance) -> Result<(), Error> {
+    let key = identity(patch);
+    allowance.work(items.len() * MATCHING_WORK)?;
+    let is_named = |item: &&mut Item| item.object["apiVersion"] == patch["apiVersion"] && item.keys().contains(&key);
+    let Some(item) = items.iter_mut().find(is_named) else {
+        let place =
+            if key.namespace.is_empty() { String::new() } else { format!(" in the namespace {}", key.namespace) };
+        return Err(Error::new(format!("the chart renders no {key} of that apiVersion{place}")));
+    };
+    merge_into(&mut item.object, patch, allowance).map_err(|error| error.about(key))
+}
+
+/// The object keeps its kind, name and namespace, whatever the patch has there.
+fn merge_into(object: &mut Value, patch: &Value, allowance: &mut Allowance) -> Result<(), Error> {
+    allowance.work(memory::weigh(object))?;
+    allowance.grow(memory::weigh(patch))?;
+    let mut patch = patch.clone();
+    for field in ["apiVersion", "kind"] {
+        patch[field] = object[field].clone();
+    }
+    for field in ["name", "namespace"] {
+        patch["metadata"][field] = object["metadata"][field].clone();
+    }
+    *object = merge::merge(object.take(), &patch)?.unwrap_or_default();
+    Ok(())
+}
