@@ -211,6 +211,16 @@ spec:
                       type: object
                     type: array
                 type: object
+              generatedValues:
+                description: |-
+                  Whether an upgrade draws the chart's random values again (Regenerate, the default), or reuses them (Keep).
+                  A change of `redeploy` always draws them again.
+                enum:
+                - Regenerate
+                - Keep
+                - null
+                nullable: true
+                type: string
               historyLimit:
                 default: 10
                 description: How many revisions are kept. 0 keeps all.
@@ -312,6 +322,13 @@ spec:
                 nullable: true
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
+              retries:
+                description: 'How often a revision is tried again after a refusal or a failed hook. Default: no limit.'
+                format: uint32
+                maximum: 100000.0
+                minimum: 0.0
+                nullable: true
+                type: integer
               serviceAccountName:
                 description: |-
                   The account in this resource's namespace that does everything for the release. Default: the operator itself
@@ -345,6 +362,53 @@ spec:
                 minLength: 2
                 pattern: ^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?([0-9]{1,6}ms)?$
                 type: string
+              upgrades:
+                description: What an upgrade waits for. A first install, a repair and a rollback never wait.
+                nullable: true
+                properties:
+                  approval:
+                    default: Automatic
+                    description: With Manual, an upgrade waits until the annotation evenkeel.dev/approve has its plan's id.
+                    enum:
+                    - Automatic
+                    - Manual
+                    type: string
+                  windows:
+                    description: 'An upgrade begins only within one of these. Default: at any time.'
+                    items:
+                      properties:
+                        days:
+                          description: 'The days on which the window opens. Default: every day.'
+                          items:
+                            enum:
+                            - Mon
+                            - Tue
+                            - Wed
+                            - Thu
+                            - Fri
+                            - Sat
+                            - Sun
+                            type: string
+                          type: array
+                        end:
+                          description: When it closes. A time that isn't after the start is on the next day.
+                          pattern: ^(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00)$
+                          type: string
+                        start:
+                          description: When it opens, such as "22:00".
+                          pattern: ^([01]?[0-9]|2[0-3]):[0-5][0-9]$
+                          type: string
+                        timeZone:
+                          description: 'The zone whose wall clock counts, such as Europe/Berlin. Default: UTC.'
+                          nullable: true
+                          type: string
+                      required:
+                      - end
+                      - start
+                      type: object
+                    maxItems: 64
+                    type: array
+                type: object
               values:
                 description: Values for the chart, merged last.
                 type: object
@@ -403,7 +467,9 @@ spec:
                 nullable: true
                 type: string
               conditions:
-                description: Reconciled and Ready; and, only while true, Reconciling, Stalled, Drifted, Contested and Shared.
+                description: |-
+                  Reconciled and Ready; and, only while true, Reconciling, Stalled, Drifted, Contested, Shared, UpgradePending and
+                  Held.
                 items:
                   properties:
                     lastTransitionTime:
@@ -497,6 +563,10 @@ spec:
                   - summary
                   type: object
                 type: array
+              lastHandledReconcileAt:
+                description: The text of the annotation evenkeel.dev/reconcile that was last acted on.
+                nullable: true
+                type: string
               manifestHash:
                 description: The canonical hash of the deployed manifest.
                 nullable: true
@@ -506,6 +576,106 @@ spec:
                 description: The generation that this status describes; -1 until the operator has seen the resource.
                 format: int64
                 type: integer
+              plan:
+                description: The upgrade that is due and held back.
+                nullable: true
+                properties:
+                  changes:
+                    description: The objects that change. What changes only because it is generated again is left out.
+                    items:
+                      properties:
+                        change:
+                          description: Added, Changed or Removed.
+                          enum:
+                          - Added
+                          - Changed
+                          - Removed
+                          type: string
+                        kind:
+                          description: The object's kind.
+                          type: string
+                        name:
+                          description: Its name.
+                          type: string
+                        namespace:
+                          description: Its namespace, unless that is the release's target namespace.
+                          type: string
+                        paths:
+                          description: The fields that change, as JSON pointers.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - change
+                      - kind
+                      - name
+                      type: object
+                    type: array
+                  chartVersion:
+                    description: The version of the chart that would be deployed.
+                    type: string
+                  hooks:
+                    description: The hooks that run, in order.
+                    items:
+                      type: string
+                    type: array
+                  id:
+                    description: It changes exactly when what would be applied changes. The annotation evenkeel.dev/approve takes it.
+                    type: string
+                  notBefore:
+                    description: When the next window opens, if the upgrade waits for one.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  reason:
+                    description: Why the upgrade is due.
+                    enum:
+                    - Installed
+                    - Adopted
+                    - SpecChanged
+                    - ValuesChanged
+                    - ChartChanged
+                    - CapabilitiesChanged
+                    - LookupChanged
+                    - Redeployed
+                    - RolledBack
+                    - Reverted
+                    - External
+                    type: string
+                  regenerates:
+                    description: The objects whose random values, certificates or times are generated again.
+                    items:
+                      type: string
+                    type: array
+                  release:
+                    description: The release, if the resource has several.
+                    nullable: true
+                    type: string
+                  restarts:
+                    description: The workloads whose Pods are replaced.
+                    items:
+                      type: string
+                    type: array
+                  waitsFor:
+                    description: What holds the upgrade back.
+                    enum:
+                    - Approval
+                    - Window
+                    - Hold
+                    - Suspension
+                    - Dependency
+                    type: string
+                  warnings:
+                    description: What is dangerous.
+                    items:
+                      type: string
+                    type: array
+                required:
+                - chartVersion
+                - id
+                - reason
+                - waitsFor
+                type: object
               revision:
                 description: The deployed Helm revision.
                 format: uint32

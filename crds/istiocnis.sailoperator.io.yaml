@@ -89,7 +89,9 @@ spec:
                 nullable: true
                 type: string
               conditions:
-                description: Reconciled and Ready; and, only while true, Reconciling, Stalled, Drifted, Contested and Shared.
+                description: |-
+                  Reconciled and Ready; and, only while true, Reconciling, Stalled, Drifted, Contested, Shared, UpgradePending and
+                  Held.
                 items:
                   properties:
                     lastTransitionTime:
@@ -183,6 +185,10 @@ spec:
                   - summary
                   type: object
                 type: array
+              lastHandledReconcileAt:
+                description: The text of the annotation evenkeel.dev/reconcile that was last acted on.
+                nullable: true
+                type: string
               manifestHash:
                 description: The canonical hash of the deployed manifest.
                 nullable: true
@@ -192,6 +198,106 @@ spec:
                 description: The generation that this status describes; -1 until the operator has seen the resource.
                 format: int64
                 type: integer
+              plan:
+                description: The upgrade that is due and held back.
+                nullable: true
+                properties:
+                  changes:
+                    description: The objects that change. What changes only because it is generated again is left out.
+                    items:
+                      properties:
+                        change:
+                          description: Added, Changed or Removed.
+                          enum:
+                          - Added
+                          - Changed
+                          - Removed
+                          type: string
+                        kind:
+                          description: The object's kind.
+                          type: string
+                        name:
+                          description: Its name.
+                          type: string
+                        namespace:
+                          description: Its namespace, unless that is the release's target namespace.
+                          type: string
+                        paths:
+                          description: The fields that change, as JSON pointers.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - change
+                      - kind
+                      - name
+                      type: object
+                    type: array
+                  chartVersion:
+                    description: The version of the chart that would be deployed.
+                    type: string
+                  hooks:
+                    description: The hooks that run, in order.
+                    items:
+                      type: string
+                    type: array
+                  id:
+                    description: It changes exactly when what would be applied changes. The annotation evenkeel.dev/approve takes it.
+                    type: string
+                  notBefore:
+                    description: When the next window opens, if the upgrade waits for one.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  reason:
+                    description: Why the upgrade is due.
+                    enum:
+                    - Installed
+                    - Adopted
+                    - SpecChanged
+                    - ValuesChanged
+                    - ChartChanged
+                    - CapabilitiesChanged
+                    - LookupChanged
+                    - Redeployed
+                    - RolledBack
+                    - Reverted
+                    - External
+                    type: string
+                  regenerates:
+                    description: The objects whose random values, certificates or times are generated again.
+                    items:
+                      type: string
+                    type: array
+                  release:
+                    description: The release, if the resource has several.
+                    nullable: true
+                    type: string
+                  restarts:
+                    description: The workloads whose Pods are replaced.
+                    items:
+                      type: string
+                    type: array
+                  waitsFor:
+                    description: What holds the upgrade back.
+                    enum:
+                    - Approval
+                    - Window
+                    - Hold
+                    - Suspension
+                    - Dependency
+                    type: string
+                  warnings:
+                    description: What is dangerous.
+                    items:
+                      type: string
+                    type: array
+                required:
+                - chartVersion
+                - id
+                - reason
+                - waitsFor
+                type: object
               revision:
                 description: The deployed Helm revision.
                 format: uint32
@@ -288,7 +394,9 @@ spec:
                 nullable: true
                 type: string
               conditions:
-                description: Reconciled and Ready; and, only while true, Reconciling, Stalled, Drifted, Contested and Shared.
+                description: |-
+                  Reconciled and Ready; and, only while true, Reconciling, Stalled, Drifted, Contested, Shared, UpgradePending and
+                  Held.
                 items:
                   properties:
                     lastTransitionTime:
@@ -382,6 +490,10 @@ spec:
                   - summary
                   type: object
                 type: array
+              lastHandledReconcileAt:
+                description: The text of the annotation evenkeel.dev/reconcile that was last acted on.
+                nullable: true
+                type: string
               manifestHash:
                 description: The canonical hash of the deployed manifest.
                 nullable: true
@@ -391,6 +503,106 @@ spec:
                 description: The generation that this status describes; -1 until the operator has seen the resource.
                 format: int64
                 type: integer
+              plan:
+                description: The upgrade that is due and held back.
+                nullable: true
+                properties:
+                  changes:
+                    description: The objects that change. What changes only because it is generated again is left out.
+                    items:
+                      properties:
+                        change:
+                          description: Added, Changed or Removed.
+                          enum:
+                          - Added
+                          - Changed
+                          - Removed
+                          type: string
+                        kind:
+                          description: The object's kind.
+                          type: string
+                        name:
+                          description: Its name.
+                          type: string
+                        namespace:
+                          description: Its namespace, unless that is the release's target namespace.
+                          type: string
+                        paths:
+                          description: The fields that change, as JSON pointers.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - change
+                      - kind
+                      - name
+                      type: object
+                    type: array
+                  chartVersion:
+                    description: The version of the chart that would be deployed.
+                    type: string
+                  hooks:
+                    description: The hooks that run, in order.
+                    items:
+                      type: string
+                    type: array
+                  id:
+                    description: It changes exactly when what would be applied changes. The annotation evenkeel.dev/approve takes it.
+                    type: string
+                  notBefore:
+                    description: When the next window opens, if the upgrade waits for one.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  reason:
+                    description: Why the upgrade is due.
+                    enum:
+                    - Installed
+                    - Adopted
+                    - SpecChanged
+                    - ValuesChanged
+                    - ChartChanged
+                    - CapabilitiesChanged
+                    - LookupChanged
+                    - Redeployed
+                    - RolledBack
+                    - Reverted
+                    - External
+                    type: string
+                  regenerates:
+                    description: The objects whose random values, certificates or times are generated again.
+                    items:
+                      type: string
+                    type: array
+                  release:
+                    description: The release, if the resource has several.
+                    nullable: true
+                    type: string
+                  restarts:
+                    description: The workloads whose Pods are replaced.
+                    items:
+                      type: string
+                    type: array
+                  waitsFor:
+                    description: What holds the upgrade back.
+                    enum:
+                    - Approval
+                    - Window
+                    - Hold
+                    - Suspension
+                    - Dependency
+                    type: string
+                  warnings:
+                    description: What is dangerous.
+                    items:
+                      type: string
+                    type: array
+                required:
+                - chartVersion
+                - id
+                - reason
+                - waitsFor
+                type: object
               revision:
                 description: The deployed Helm revision.
                 format: uint32

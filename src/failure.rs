@@ -56,6 +56,9 @@ pub enum Reason {
     DependencyNotReady,
     OperationInProgress,
     Suspended,
+    /// The upgrade waits for an approval or a window.
+    UpgradePending,
+    RetriesExceeded,
 }
 
 /// When failed work is tried again. `plan::retry` has the gaps.
@@ -103,6 +106,7 @@ impl Reason {
             Self::Conflict => row("Conflict", STALLED, Retry::OnChange),
             Self::DependencyCycle => row("DependencyCycle", STALLED, Retry::OnChange),
             Self::RolledBack => row("RolledBack", STALLED, Retry::OnChange),
+            Self::RetriesExceeded => row("RetriesExceeded", STALLED, Retry::OnChange),
             Self::ChurnDetected => row("ChurnDetected", STALLED, Retry::OnChange),
             // An operator that may not watch namespaces would never hear that one was created.
             Self::NamespaceNotFound => row("NamespaceNotFound", STALLED, Retry::Rarely),
@@ -127,9 +131,8 @@ impl Reason {
             Self::Progressing => row("Progressing", RECONCILING, Retry::OnChange),
             Self::DependencyNotReady => row("DependencyNotReady", RECONCILING, Retry::OnChange),
             Self::OperationInProgress => row("OperationInProgress", RECONCILING, Retry::OnChange),
-            Self::Suspended => {
-                Handling { name: "Suspended", condition: None, ready: Truth::False, retry: Retry::OnChange }
-            }
+            Self::Suspended => Handling { condition: None, ..row("Suspended", STALLED, Retry::OnChange) },
+            Self::UpgradePending => Handling { condition: None, ..row("UpgradePending", STALLED, Retry::OnChange) },
         }
     }
 

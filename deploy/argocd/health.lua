@@ -20,7 +20,11 @@ if obj.kind == "ChartRelease" and obj.spec.suspend then
   health = "Suspended"
 elseif ready.status == "True" then
   health = "Healthy"
+elseif (conditions.Reconciled or {}).status == "False" and not (conditions.Reconciling or conditions.Stalled) then
+  -- The spec waits for a person: for an approval, for a window, or for a suspension to end.
+  health = "Suspended"
 elseif conditions.Reconciling and waits[conditions.Reconciling.reason] then
   health = "Progressing"
 end
-return { status = health, message = ready.message }
+local news = ready.status == "True" and (conditions.Held or conditions.UpgradePending) or ready
+return { status = health, message = news.message }

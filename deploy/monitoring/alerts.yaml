@@ -9,17 +9,40 @@ groups:
     annotations:
       summary: No replica of Evenkeel leads, so nothing is upgraded or repaired.
   - alert: EvenkeelReleaseStalled
-    expr: sum by (job) (evenkeel_stalled_releases) > 0
+    # With --release-metrics this alert and the next come once for each release, and else once for all.
+    expr: max by (job, kind, namespace, name) (evenkeel_release_stalled) > 0 or on (job) sum by (job) (evenkeel_stalled_releases) > 0
     for: 15m
     labels: {severity: warning}
     annotations:
-      summary: "{{ $value }} releases wait for someone to change their input."
+      summary: >-
+        {{ if $labels.name }}{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} waits{{ else }}{{ $value }} releases wait{{ end }}
+        for someone to change the input.
   - alert: EvenkeelReleaseNotReady
-    expr: sum by (job) (evenkeel_unready_releases - evenkeel_stalled_releases) > 0
+    expr: >-
+      max by (job, kind, namespace, name) (1 - evenkeel_release_ready - evenkeel_release_stalled - evenkeel_release_waiting) > 0
+      or on (job) sum by (job) (evenkeel_unready_releases - evenkeel_stalled_releases - evenkeel_waiting_releases) > 0
     for: 30m
     labels: {severity: warning}
     annotations:
-      summary: "{{ $value }} releases keep failing or haven't rolled out."
+      summary: >-
+        {{ if $labels.name }}{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} keeps failing or hasn't{{ else }}{{ $value }} releases keep failing or haven't{{ end }}
+        rolled out.
+  - alert: EvenkeelReleaseHeld
+    expr: max by (job, kind, namespace, name) (evenkeel_release_held) > 0 or on (job) sum by (job) (evenkeel_held_releases) > 0
+    for: 24h
+    labels: {severity: warning}
+    annotations:
+      summary: >-
+        {{ if $labels.name }}{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has{{ else }}{{ $value }} releases have{{ end }}
+        been rolled back for a day, and the spec still asks for what was undone.
+  - alert: EvenkeelUpgradePending
+    expr: max by (job, kind, namespace, name) (evenkeel_release_upgrade_pending) > 0 or on (job) sum by (job) (evenkeel_pending_upgrades) > 0
+    for: 8d
+    labels: {severity: info}
+    annotations:
+      summary: >-
+        {{ if $labels.name }}The upgrade of {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has{{ else }}{{ $value }} upgrades have{{ end }}
+        been held back for over a week.
   - alert: EvenkeelFieldContested
     expr: sum by (job) (evenkeel_contested_fields) > 0
     for: 30m

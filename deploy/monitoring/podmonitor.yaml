@@ -10,3 +10,5 @@ spec:
     matchLabels: {app.kubernetes.io/name: evenkeel}
   podMetricsEndpoints:
   - port: http
+    # The label `namespace` of a release's metrics is the resource's, and not the operator's.
+    honorLabels: true

@@ -2,8 +2,10 @@
 
 mod identity;
 pub mod policy;
+pub mod requests;
 pub mod schema;
 pub mod status;
+pub mod upgrades;
 pub mod values;
 
 pub use identity::{Owner, ReleaseId};

@@ -5,6 +5,8 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::upgrades::{GeneratedValues, Upgrades};
+
 pub const DEFAULT_HISTORY_LIMIT: u32 = 10;
 pub const DEFAULT_TIMEOUT_MINUTES: u64 = 5;
 
@@ -23,6 +25,10 @@ pub struct Policy {
     pub crds: CrdPolicy,
     pub deletion: DeletionPolicy,
     pub drift: DriftPolicy,
+    pub upgrades: Upgrades,
+    pub generated_values: GeneratedValues,
+    /// How often a refused revision is tried again. None sets no limit.
+    pub retries: Option<u32>,
     /// An object that has this annotation, set to "true", isn't repaired.
     pub ignore_annotation: Option<&'static str>,
     /// If set, an existing release is adopted only if its chart has this name.
@@ -44,6 +50,9 @@ impl Default for Policy {
             crds: CrdPolicy::default(),
             deletion: DeletionPolicy::default(),
             drift: DriftPolicy::default(),
+            upgrades: Upgrades::default(),
+            generated_values: GeneratedValues::default(),
+            retries: None,
             ignore_annotation: None,
             adopts_only_chart: None,
             requires_pods: false,

@@ -4,6 +4,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::upgrades::{Effects, WaitsFor};
+
 pub const RECONCILED: &str = "Reconciled";
 pub const READY: &str = "Ready";
 pub const RECONCILING: &str = "Reconciling";
@@ -11,6 +13,8 @@ pub const STALLED: &str = "Stalled";
 pub const DRIFTED: &str = "Drifted";
 pub const CONTESTED: &str = "Contested";
 pub const SHARED: &str = "Shared";
+pub const UPGRADE_PENDING: &str = "UpgradePending";
+pub const HELD: &str = "Held";
 
 /// What was deployed, and how it is doing.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -31,7 +35,14 @@ pub struct Status {
     /// Revisions and their causes, newest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<HistoryEntry>,
-    /// Reconciled and Ready; and, only while true, Reconciling, Stalled, Drifted, Contested and Shared.
+    /// The upgrade that is due and held back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan: Option<Plan>,
+    /// The text of the annotation evenkeel.dev/reconcile that was last acted on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_handled_reconcile_at: Option<String>,
+    /// Reconciled and Ready; and, only while true, Reconciling, Stalled, Drifted, Contested, Shared, UpgradePending and
+    /// Held.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
@@ -46,8 +57,42 @@ impl Status {
         self.conditions.iter().find(|condition| condition.kind == kind)
     }
 
+    /// Whether the release is unready only because its new spec waits for an approval or a window.
+    pub fn awaits_permission(&self) -> bool {
+        self.condition(READY).is_some_and(|ready| ready.reason == UPGRADE_PENDING)
+    }
+
     pub fn is_true(&self, kind: &str) -> bool {
         self.condition(kind).is_some_and(|condition| condition.status == Truth::True)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Plan {
+    /// It changes exactly when what would be applied changes. The annotation evenkeel.dev/approve takes it.
+    pub id: String,
+    /// What holds the upgrade back.
+    pub waits_for: WaitsFor,
+    /// Why the upgrade is due.
+    pub reason: Cause,
+    /// The version of the chart that would be deployed.
+    pub chart_version: String,
+    /// The release, if the resource has several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub release: Option<String>,
+    /// When the next window opens, if the upgrade waits for one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("format" = "date-time"))]
+    pub not_before: Option<String>,
+    #[serde(flatten)]
+    pub effects: Effects,
+}
+
+impl Plan {
+    /// The id in the message of the condition UpgradePending, which is all that some CRDs keep of a plan.
+    pub fn id_in(message: &str) -> Option<&str> {
+        message.strip_prefix("plan ")?.split(' ').next()
     }
 }
 

@@ -64,6 +64,8 @@ async fn show(args: &Args) -> Result<Stage, Failure> {
     poke(&stage).await?;
     change_a_value(&stage).await?;
     meet_a_rival(&stage).await?;
+    approve_a_plan(&stage).await?;
+    hold(&stage).await?;
     Ok(stage)
 }
 
@@ -142,6 +144,34 @@ async fn meet_a_rival(stage: &Stage) -> Result<(), Failure> {
     report("Helm revisions", revisions(stage).await?, 2)?;
     report("Writes by the other controller", rival.writes(), 1)?;
     report("Writes by the operator", writes(&requests), 0)
+}
+
+const BAD_CHANGE: &str = r#"{"spec":{"values":{"cni":{"image":"install-cni-broken"}}}}"#;
+
+async fn approve_a_plan(stage: &Stage) -> Result<(), Failure> {
+    say("\n6. With manual approval a change becomes a plan, and waits")?;
+    let policy = "evenkeel.dev/policy=upgrades: {approval: Manual}";
+    stage.show(Program::Kubectl, &["annotate", "istiocni", "default", policy]).await?;
+    stage.show(Program::Kubectl, &["patch", "istiocni", "default", "--type=merge", "-p", BAD_CHANGE]).await?;
+    let id = stage
+        .wait_for("the plan", async || Ok(stage.status().await?["plan"]["id"].as_str().map(str::to_owned)))
+        .await?;
+    stage.show_own(&["why", "default"]).await?;
+    say("")?;
+    report("Helm revisions while it waits", revisions(stage).await?, 2)?;
+    stage.show_own(&["approve", "default", "--plan", &id]).await?;
+    say("")?;
+    report("Helm revisions once it is approved", revisions(stage).await?, 3)
+}
+
+async fn hold(stage: &Stage) -> Result<(), Failure> {
+    say("\n7. A rollback holds, although the bad spec is applied again, as GitOps would")?;
+    stage.show_own(&["rollback", "default", "--reason", "the new image is broken"]).await?;
+    stage.show(Program::Kubectl, &["patch", "istiocni", "default", "--type=merge", "-p", BAD_CHANGE]).await?;
+    stage.requests_until_idle(stage.mark().await?).await?;
+    stage.show_own(&["get"]).await?;
+    say("")?;
+    report("Helm revisions", revisions(stage).await?, 4)
 }
 
 async fn show_history(stage: &Stage) -> Result<(), Failure> {

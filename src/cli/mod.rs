@@ -1,20 +1,26 @@
 //! Arguments and wiring.
 
+mod capability_args;
+mod cluster_args;
 #[cfg(feature = "sandbox")]
 mod demo;
 mod diff;
+mod files;
 mod operator_args;
 mod output;
+mod releases;
+mod render;
 mod run;
 mod template;
-mod why;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::output::Failure;
+use self::releases::{approve, eject, get, requests, why};
 
 /// A Kubernetes operator that drives Helm releases and then keeps still.
 #[derive(Parser)]
@@ -38,8 +44,24 @@ enum Command {
     Template(template::Args),
     /// Show what applying a resource would change, and whether it makes a revision
     Diff(diff::Args),
-    /// Show each revision's cause, recent repairs, contested fields and what a release waits for
+    /// Print the manifests of the resources in some files, with no cluster
+    Render(render::Args),
+    /// List the releases of every kind
+    Get(get::Args),
+    /// Show each revision's cause, recent repairs, the pending plan and what a release waits for
     Why(why::Args),
+    /// Approve a release's pending plan, and wait for the upgrade
+    Approve(approve::Args),
+    /// Go back to an earlier revision, and hold the release there
+    Rollback(requests::RollbackArgs),
+    /// Stop a release's upgrades and repairs
+    Suspend(requests::Args),
+    /// End a release's suspension and its hold
+    Resume(requests::Args),
+    /// Have a release ask its source now
+    Reconcile(requests::Args),
+    /// Leave releases as plain Helm releases, and remove the operator's finalizers and webhook
+    Eject(eject::Args),
     /// Print a shell's completion script
     Completions {
         /// The shell
@@ -49,20 +71,44 @@ enum Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let outcome = match Cli::parse_from(command_first(std::env::args_os().collect())).command {
         Command::Run(args) => run::run(args),
         Command::Crds => print_crds(),
         #[cfg(feature = "sandbox")]
         Command::Demo(args) => demo::run(args),
         Command::Template(args) => template::run(args),
         Command::Diff(args) => Ok(diff::run(args)),
+        Command::Render(args) => render::run(args),
+        Command::Get(args) => get::run(args),
         Command::Why(args) => why::run(args),
+        Command::Approve(args) => approve::run(args),
+        Command::Rollback(args) => requests::rollback(args),
+        Command::Suspend(args) => requests::suspend(args),
+        Command::Resume(args) => requests::resume(args),
+        Command::Reconcile(args) => requests::reconcile(args),
+        Command::Eject(args) => eject::run(args),
         Command::Completions { shell } => print_completions(shell),
     };
     outcome.unwrap_or_else(|failure| {
         eprintln!("Error: {failure}");
         ExitCode::FAILURE
     })
+}
+
+/// kubectl's users also put its flags before the command. Those are moved behind it.
+fn command_first(mut words: Vec<OsString>) -> Vec<OsString> {
+    let mut command = 1;
+    while let Some(word) = words.get(command).and_then(|word| word.to_str()) {
+        let flags = ["-n", "--namespace", "--context", "--kubeconfig"];
+        command += match word {
+            _ if flags.contains(&word) => 2,
+            "-A" | "--all-namespaces" => 1,
+            _ if flags.iter().any(|flag| word.starts_with(flag)) => 1,
+            _ => break,
+        };
+    }
+    words.get_mut(1..=command).into_iter().for_each(|leading| leading.rotate_right(1));
+    words
 }
 
 fn print_crds() -> Result<ExitCode, Failure> {

@@ -1,6 +1,6 @@
 //! The flags that say which operator is meant: for running it, and for seeing what it would do.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::output::Failure;
@@ -13,7 +13,7 @@ use crate::source::{Local, Remote};
 /// Where a Pod finds its namespace.
 const POD_NAMESPACE: &str = "/var/run/secrets/kubernetes.io/serviceaccount/namespace";
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone, Default)]
 pub struct OperatorArgs {
     /// A folder of charts and chart archives, at any depth. A chart there wins over a bundled one
     #[arg(long, env = "EVENKEEL_CHARTS_DIR", value_name = "DIR")]
@@ -47,22 +47,27 @@ pub fn names(given: &[String]) -> Vec<String> {
     given.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
 }
 
-/// The cluster of the kubeconfig, else the one that we run in, with its default namespace.
-pub async fn connect() -> Result<(Api, String), Failure> {
-    let config =
-        kube::Config::infer().await.map_err(|error| format!("no cluster to talk to; set KUBECONFIG ({error})"))?;
-    let namespace = config.default_namespace.clone();
-    Ok((Api::new(config)?, namespace))
-}
-
 impl OperatorArgs {
-    /// Reads what the flags name, and [`connect`]s. `tune` sets what only `run` needs.
-    pub async fn open(self, tune: impl FnOnce(&mut Settings)) -> Result<(Operator, String), Failure> {
+    pub fn charts_dir(&self) -> Option<&Path> {
+        self.charts_dir.as_deref()
+    }
+
+    pub fn with_charts_dir(&self, charts_dir: Option<PathBuf>) -> Self {
+        Self { charts_dir, ..self.clone() }
+    }
+
+    /// The flags for a command that only reads what an operator has stored, and so knows every built-in kind.
+    pub fn of_all_kinds() -> Self {
+        Self { kinds: kinds::names().into_iter().map(String::from).collect(), ..Self::default() }
+    }
+
+    /// Reads what the flags name. `tune` sets what only `run` needs.
+    pub fn open(&self, api: Api, tune: impl FnOnce(&mut Settings)) -> Result<Operator, Failure> {
         let in_pod = || Some(std::fs::read_to_string(POD_NAMESPACE).ok()?.trim().to_owned());
         let namespace =
-            self.namespace.filter(|name| !name.is_empty()).or_else(in_pod).unwrap_or_else(|| "default".into());
+            self.namespace.clone().filter(|name| !name.is_empty()).or_else(in_pod).unwrap_or_else(|| "default".into());
         let mut settings = Settings {
-            trusted_namespaces: self.trusted_namespaces.map_or_else(|| vec![namespace.clone()], |given| names(&given)),
+            trusted_namespaces: self.trusted_namespaces.as_deref().map_or_else(|| vec![namespace.clone()], names),
             namespace,
             watch_namespaces: Vec::new(),
             shard: String::new(),
@@ -71,11 +76,7 @@ impl OperatorArgs {
         };
         tune(&mut settings);
         let kinds = Kinds::choose(&names(&self.kinds), self.watches_file.as_deref())?;
-        let local = Local::open(self.charts_dir)?;
-        let (api, context_namespace) = connect().await?;
-        Ok((
-            Operator::new(settings, kinds, api, local, Remote::new(names(&self.allowed_repositories))),
-            context_namespace,
-        ))
+        let local = Local::open(self.charts_dir.clone())?;
+        Ok(Operator::new(settings, kinds, api, local, Remote::new(names(&self.allowed_repositories))))
     }
 }

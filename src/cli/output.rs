@@ -1,5 +1,6 @@
 //! How a command runs and ends.
 
+use std::io::Write;
 use std::process::ExitCode;
 
 /// Why a command could not do its job, in words for the person who ran it.
@@ -20,6 +21,28 @@ pub fn block_on(command: impl Future<Output = Result<ExitCode, Failure>>) -> Res
 }
 
 /// Passes over the error from writing to a reader that has stopped reading, as `head` does.
-pub fn ignore_broken_pipe(written: std::io::Result<()>) -> std::io::Result<()> {
+fn ignore_broken_pipe(written: std::io::Result<()>) -> std::io::Result<()> {
     written.or_else(|error| if error.kind() == std::io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+/// Prints text that may come from a cluster or a chart. Control characters are replaced, so that whoever may write status
+/// or Events can't send the terminal commands.
+pub fn print_text(text: &str) -> std::io::Result<()> {
+    let lines = text.split('\n').map(crate::message::printable);
+    print(&Vec::from_iter(lines).join("\n"))
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> std::io::Result<()> {
+    print(&(serde_json::to_string_pretty(value)? + "\n"))
+}
+
+pub fn print(text: &str) -> std::io::Result<()> {
+    let mut out = std::io::stdout().lock();
+    ignore_broken_pipe(out.write_all(text.as_bytes()).and_then(|()| out.flush()))
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
 }

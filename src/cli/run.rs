@@ -13,6 +13,7 @@ use tracing_subscriber::filter::{EnvFilter, LevelFilter, filter_fn};
 use tracing_subscriber::prelude::*;
 use url::Url;
 
+use super::cluster_args::ClusterArgs;
 use super::operator_args::{OperatorArgs, names};
 use super::output::{Failure, block_on};
 use crate::api::policy::parse_duration;
@@ -26,6 +27,8 @@ use crate::{memory, runtime};
 pub struct Args {
     #[command(flatten)]
     operator: OperatorArgs,
+    #[command(flatten)]
+    cluster: ClusterArgs,
     /// Serve only the resources in these namespaces [default: all]
     #[arg(long, env = "EVENKEEL_WATCH_NAMESPACES", value_name = "NAMES", value_delimiter = ',')]
     watch_namespaces: Vec<String>,
@@ -35,6 +38,9 @@ pub struct Args {
     /// Where /healthz, /readyz and /metrics are served
     #[arg(long, env = "EVENKEEL_HTTP_ADDR", value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = address)]
     http_addr: SocketAddr,
+    /// Also serve metrics for each release, with its name as a label
+    #[arg(long, env = "EVENKEEL_RELEASE_METRICS")]
+    release_metrics: bool,
     /// Serve the admission webhook here, and register it [default: no webhook]
     #[arg(long, env = "EVENKEEL_WEBHOOK_ADDR", value_name = "ADDR", value_parser = address)]
     webhook_addr: Option<SocketAddr>,
@@ -115,13 +121,16 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     memory::set_budget(args.memory_budget.unwrap_or_else(memory::default_budget));
     block_on(async {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-        let operator = args.operator.open(|settings| {
+        let operator = args.operator.open(args.cluster.connect().await?.0, |settings| {
             settings.watch_namespaces = names(&args.watch_namespaces);
             settings.shard = args.shard.unwrap_or_default();
             settings.lease_duration = args.lease_duration;
             settings.concurrency = args.concurrency.into();
         });
-        let operator = Arc::new(operator.await?.0);
+        let operator = Arc::new(operator?);
+        if args.release_metrics {
+            operator.context.metrics.releases.enable();
+        }
         let awaits_certificate = Arc::new(AtomicBool::new(false));
         let _webhook = match args.webhook_addr {
             Some(address) => Some(

@@ -1,16 +1,17 @@
 //! `evenkeel template`: prints what `helm template` prints.
 
 use std::fmt::Write as _;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use super::output::{Failure, ignore_broken_pipe};
+use super::capability_args::CapabilityArgs;
+use super::output::{Failure, print};
 use crate::chart::values::{self, Assignment};
-use crate::chart::{self, Capabilities, Chart, File, Pattern, Release, Request};
+use crate::chart::{self, Chart, File, Pattern, Release, Request};
 use crate::manifest::{self, Manifest};
 use crate::source;
 use crate::template::{Chance, NoCluster};
@@ -43,12 +44,8 @@ pub struct Args {
     /// Set .Release.IsUpgrade instead of .Release.IsInstall
     #[arg(long)]
     is_upgrade: bool,
-    /// The Kubernetes version that the chart sees, such as 1.34.3
-    #[arg(long, value_name = "VERSION")]
-    kube_version: Option<String>,
-    /// More API versions for .Capabilities, such as monitoring.coreos.com/v1
-    #[arg(short, long, value_name = "VERSIONS", value_delimiter = ',')]
-    api_versions: Vec<String>,
+    #[command(flatten)]
+    capabilities: CapabilityArgs,
     #[command(flatten)]
     values: ValueArgs,
     #[command(flatten)]
@@ -99,11 +96,7 @@ struct OutputArgs {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    let mut capabilities = match args.kube_version.as_deref() {
-        None | Some("") => Capabilities::default(),
-        Some(version) => Capabilities::with_kube_version(version).map_err(|why| format!("--kube-version: {why}"))?,
-    };
-    capabilities.api_versions.extend(args.api_versions);
+    let capabilities = args.capabilities.read()?;
     let values = args.values.read()?;
     let chart = load(&args.chart, args.version.as_deref())?;
     let namespace = if args.namespace.is_empty() { "default".into() } else { args.namespace };
@@ -169,11 +162,6 @@ fn read_file(path: &str, limit: usize) -> Result<Vec<u8>, String> {
         Ok(_) => Ok(bytes),
         Err(error) => Err(format!("cannot read {path}: {error}")),
     }
-}
-
-fn print(text: &str) -> io::Result<()> {
-    let mut out = io::stdout().lock();
-    ignore_broken_pipe(out.write_all(text.as_bytes()).and_then(|()| out.flush()))
 }
 
 impl ValueArgs {

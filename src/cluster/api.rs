@@ -36,19 +36,32 @@ pub struct Api {
     dry_run: bool,
     /// The form in which a write is to be answered.
     answer: &'static str,
+    /// What the server does about an unknown field in a write that is no apply.
+    validation: &'static str,
+    is_offline: bool,
 }
 
 impl Api {
     pub fn new(config: kube::Config) -> Result<Self, kube::Error> {
         Ok(Self {
             pool: Arc::new(Pool::new(config)?),
-
             user: None,
             fence: None,
             writes: Counter::default(),
             dry_run: false,
             answer: JSON,
+            validation: "Ignore",
+            is_offline: false,
         })
+    }
+
+    /// Stands in where there is no cluster. Every request fails before it is sent.
+    pub fn offline() -> Result<Self, kube::Error> {
+        Ok(Self { is_offline: true, ..Self::new(kube::Config::new(http::Uri::from_static("http://127.0.0.1")))? })
+    }
+
+    pub fn is_offline(&self) -> bool {
+        self.is_offline
     }
 
     /// Writes only while `fence` is open, and counts them.
@@ -58,6 +71,16 @@ impl Api {
 
     pub fn as_account(&self, namespace: &str, name: &str) -> Self {
         Self { user: Some(format!("system:serviceaccount:{namespace}:{name}").into()), ..self.clone() }
+    }
+
+    /// A text that is the same for two values exactly if they reach the same cluster as the same user.
+    pub fn identity(&self) -> String {
+        format!("{:p} {}", Arc::as_ptr(&self.pool), self.user.as_deref().unwrap_or_default())
+    }
+
+    /// Has the server refuse a field that its schema lacks, as it does for `kubectl`.
+    pub fn strictly(&self) -> Self {
+        Self { validation: "Strict", ..self.clone() }
     }
 
     /// Has the server try each write and store nothing.
@@ -88,6 +111,11 @@ impl Api {
     /// Whether the server answers this path with a success.
     pub async fn probe(&self, path: &str) -> Result<(), ApiError> {
         self.fetch(path, "*/*", LONGEST_ANSWER).await.map(drop)
+    }
+
+    /// Reads text, such as a container's log.
+    pub async fn text(&self, url: &str) -> Result<String, ApiError> {
+        Ok(String::from_utf8_lossy(&self.fetch(url, "*/*", LONGEST_ANSWER).await?).into())
     }
 
     /// The resource version from which a watch hears of all later changes to the selection.
@@ -167,7 +195,7 @@ impl Api {
     async fn write(&self, verb: Method, path: &str, query: &str, form: &str, body: &Value) -> Result<Value, ApiError> {
         let dry_run = if self.dry_run { "&dryRun=All" } else { "" };
         // By default the server parses a body twice, for warnings that we don't read. An apply is strict either way.
-        let url = format!("{path}?fieldManager={MANAGER}&fieldValidation=Ignore{query}{dry_run}");
+        let url = format!("{path}?fieldManager={MANAGER}&fieldValidation={}{query}{dry_run}", self.validation);
         let headers = [(header::CONTENT_TYPE, form), (header::ACCEPT, self.answer)];
         let body = body.to_string();
         if body.contains(json::PLACEHOLDER) {
@@ -207,6 +235,9 @@ impl Api {
         headers: &[(header::HeaderName, &str)],
         body: Bytes,
     ) -> Result<Request<Bytes>, kube::Error> {
+        if self.is_offline {
+            return Err(kube::Error::Service("this command uses no cluster".into()));
+        }
         let agent = concat!("evenkeel/", env!("CARGO_PKG_VERSION"));
         let request = Request::builder().method(method).uri(url).header(header::USER_AGENT, agent);
         let request = headers.iter().fold(request, |request, (name, value)| request.header(name, *value));

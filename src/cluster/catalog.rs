@@ -158,7 +158,8 @@ pub struct Discovery {
 
 impl Discovery {
     pub fn new(api: Api) -> Self {
-        Self { api, latest: Mutex::default(), turn: tokio::sync::Mutex::default() }
+        let latest = Mutex::new(api.is_offline().then(Arc::default));
+        Self { api, latest, turn: tokio::sync::Mutex::default() }
     }
 
     pub async fn catalog(&self) -> Result<Arc<Catalog>, ApiError> {

@@ -32,6 +32,10 @@ impl Kind {
         Self::new("v1", "ConfigMap", "configmaps", true)
     }
 
+    pub fn pod() -> Self {
+        Self::new("v1", "Pod", "pods", true)
+    }
+
     pub fn event() -> Self {
         Self::new("v1", "Event", "events", true)
     }

@@ -9,7 +9,10 @@ use kube::core::{Selector, SelectorExt};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::{policy_annotation, schema};
 use crate::api::Owner;
+use crate::api::policy::DeletionPolicy;
+use crate::api::requests::{self, POLICY};
 use crate::api::status::Status;
 use crate::cluster::{Catalog, Kind, Selection, json};
 use crate::failure::{Failure, Reason};
@@ -17,6 +20,7 @@ use crate::manifest::{split_api_version, text};
 use crate::plan::status::Report;
 use crate::reconcile::Desired;
 use crate::source::Local;
+use crate::yaml;
 
 /// Helm's limit.
 const LONGEST_RELEASE_NAME: usize = 53;
@@ -66,6 +70,16 @@ pub trait ResourceKind: Send + Sync {
     /// If there is one, only the resources that it selects are served.
     fn selector(&self) -> Option<&Selector> {
         None
+    }
+
+    /// Whether the spec holds the whole policy. Any other kind takes it from the annotation `evenkeel.dev/policy`.
+    fn has_policy_in_spec(&self) -> bool {
+        false
+    }
+
+    /// Whether the kind is suspended by `spec.suspend`, and not by that annotation.
+    fn has_suspend_in_spec(&self) -> bool {
+        self.has_policy_in_spec()
     }
 
     /// The finalizers of the operator that served this kind before. Nobody else would remove them any more.
@@ -125,12 +139,20 @@ impl From<Desired> for DesiredState {
 impl dyn ResourceKind {
     /// [`ResourceKind::desired`], with the checks that hold for every kind.
     pub fn checked(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure> {
-        let desired = match json::omission_in(resource, "spec") {
+        let mut desired = match json::omission_in(resource, "spec") {
             None => self.desired(resource, surroundings)?,
             Some(omission) => {
                 self.without_omitted(resource, surroundings, Failure::new(Reason::LimitExceeded, omission))?
             }
         };
+        policy_annotation::apply(resource, self.has_policy_in_spec(), &mut desired.releases);
+        for (index, release) in desired.releases.iter_mut().enumerate() {
+            // Status has the revisions of the first release, so a request to go back is about that one.
+            release.requests.hold.take_if(|_| index > 0);
+            if requests::is_ejected(resource) {
+                Arc::make_mut(&mut release.policy).deletion = DeletionPolicy::Orphan;
+            }
+        }
         let mut seen = HashSet::new();
         for id in desired.releases.iter().map(|release| &release.id) {
             // Each of the two would take the other's revision for a change, and upgrade it for ever.
@@ -165,6 +187,16 @@ impl dyn ResourceKind {
         Ok(DesiredState { children: Vec::new(), ..desired })
     }
 
+    /// Makes a resource from a file read as it would once the API server has stored it.
+    pub fn drop_nulls(&self, resource: &mut Value) {
+        self.crd().and_then(|crd| crd().ok()).iter().for_each(|crd| schema::drop_nulls(crd, resource));
+    }
+
+    /// Checks a resource against the CRD that the operator ships, if it ships one.
+    pub fn check_schema(&self, resource: &Value) -> Result<(), String> {
+        self.crd().map_or(Ok(()), |crd| schema::check(&crd().map_err(|error| error.to_string())?, resource))
+    }
+
     pub fn is_kind_of(&self, owner: &Owner) -> bool {
         split_api_version(self.api_version()).0 == owner.group && self.name() == owner.kind
     }
@@ -178,6 +210,27 @@ impl dyn ResourceKind {
         let labels = || serde_json::from_value(resource["metadata"]["labels"].clone()).unwrap_or_default();
         self.selector().is_none_or(|selector| selector.matches(&labels()))
     }
+}
+
+/// The merge patch that suspends a resource or ends its suspension. `kind` is None for a kind from a watches file.
+pub fn suspension_patch(kind: Option<&dyn ResourceKind>, resource: &Value, suspend: bool) -> Result<Value, String> {
+    let mut patch = json!({"metadata": {}});
+    let is_in_spec = kind.is_some_and(ResourceKind::has_suspend_in_spec);
+    if is_in_spec && (resource["spec"]["suspend"] == true) != suspend {
+        patch["spec"] = json!({"suspend": suspend});
+    }
+    if kind.is_some_and(ResourceKind::has_policy_in_spec) {
+        return Ok(patch);
+    }
+    let mut fields =
+        policy_annotation::read(resource).map_err(|problem| format!("the annotation {POLICY}: {problem}"))?;
+    let is_wanted = suspend && !is_in_spec;
+    if (fields.remove("suspend") == Some(true.into())) != is_wanted {
+        fields.extend(is_wanted.then(|| ("suspend".into(), true.into())));
+        let written = Some(fields).filter(|fields| !fields.is_empty()).map(|fields| yaml::write(&fields.into()));
+        patch["metadata"]["annotations"][POLICY] = written.transpose().map_err(|error| error.to_string())?.into();
+    }
+    Ok(patch)
 }
 
 /// A resource's spec as a type. A missing spec counts as an empty one.

@@ -6,7 +6,9 @@ mod chart_release;
 mod custom;
 mod kind;
 mod list;
+mod policy_annotation;
 mod sail;
+mod schema;
 
-pub use kind::{DesiredState, OtherOperator, ResourceKind, Surroundings};
+pub use kind::{DesiredState, OtherOperator, ResourceKind, Surroundings, suspension_patch};
 pub use list::{Kinds, crds, default_names, names};

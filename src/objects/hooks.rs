@@ -9,7 +9,7 @@ use super::health::{self, Health};
 use super::owner::{self, Belongs};
 use super::prune::{self, StillWanted};
 use super::roles::{self, EarlierRoles};
-use super::{Completion, Object, Scope, apply, crds, nulls};
+use super::{Completion, Object, Scope, apply, causes, crds, nulls};
 use crate::cluster::Kind;
 use crate::failure::{Failure, Reason};
 use crate::fields::ownership::{self, RUN_ANNOTATION};
@@ -109,7 +109,14 @@ impl<'a> Hook<'a> {
             Some(live) => live,
             None => self.create(scope, &kind, object).await?,
         };
-        Ok(state(scope, object, &live))
+        Ok(match state(scope, object, &live) {
+            // The cause is read now, because the clean-up may delete the Pods that give it.
+            State::Ended { started, complaint: Some(complaint) } => {
+                let cause = causes::read(&scope.api, key).await.map(|cause| format!(": {cause}")).unwrap_or_default();
+                State::Ended { started, complaint: Some(complaint + &cause) }
+            }
+            other => other,
+        })
     }
 
     /// Whether an existing object must be deleted before the hook is applied. `is_templated` says that it was in the

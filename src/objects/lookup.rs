@@ -77,6 +77,9 @@ impl Lookup for Lookups {
 
 impl Lookups {
     fn find(&self, api_version: &str, kind: &str, namespace: &str, name: &str) -> Result<Option<Found>, Failure> {
+        if self.scope.api.is_offline() {
+            return Ok(None);
+        }
         self.asked.about_api_version(api_version);
         self.asked.about_api_version(&format!("{api_version}/{kind}"));
         let served = self.catalog.kind(api_version, kind);

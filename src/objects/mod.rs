@@ -2,6 +2,7 @@
 
 pub mod apply;
 mod autoscaling;
+pub mod causes;
 pub mod crds;
 pub mod definitions;
 pub mod health;

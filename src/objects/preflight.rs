@@ -28,6 +28,8 @@ pub struct Preflight<'a> {
     pub crds: Vec<&'a Value>,
     /// The hooks that will run. They may create what the manifest needs: namespaces, rights, even CRDs.
     pub hooks: &'a [Object],
+    /// Failures for these reasons are passed over, by someone who only asks what would happen.
+    pub tolerated: &'a [Reason],
 }
 
 impl Preflight<'_> {
@@ -45,7 +47,11 @@ impl Preflight<'_> {
         }
         let checks: Vec<_> =
             requests.iter().map(|request| self.check_one(request, &catalog, is_own(request.object))).collect();
-        stream::iter(checks).buffered(IN_FLIGHT).try_collect::<()>().await?;
+        let tolerate = |checked: Result<(), Failure>| match checked {
+            Err(failure) if self.tolerated.contains(&failure.reason) => Ok(()),
+            other => other,
+        };
+        stream::iter(checks).buffered(IN_FLIGHT).map(tolerate).try_collect::<()>().await?;
         let hooks = self.hooks.iter().filter(|hook| !is_own(hook));
         let checks: Vec<_> = hooks.map(|hook| self.check_hook(hook, &catalog)).collect();
         stream::iter(checks).buffered(IN_FLIGHT).try_collect().await

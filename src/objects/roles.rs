@@ -20,7 +20,7 @@ use crate::storage::Record;
 use crate::yaml;
 
 /// The objects in some files. A file that can't be parsed has never been applied, and is passed over.
-fn parse(files: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<Value> {
+pub fn parse(files: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<Value> {
     let documents = files.into_iter().filter_map(|file| yaml::decode(file.as_ref()).and_then(yaml::read_objects).ok());
     manifest::flatten(documents.flatten())
 }

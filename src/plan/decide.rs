@@ -4,9 +4,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Content, Facts, Findings, Need, State, Step, Wait, churn};
+use super::upgrades::{hold, windows};
+use super::{Content, Facts, Findings, Need, Pending, State, Step, Upgrade, Wait, retry, rollout};
 use crate::api::policy::OnFailure;
 use crate::api::status::Cause;
+use crate::api::upgrades::{Approval, WaitsFor};
 use crate::failure::{Failure, Reason};
 use crate::fields::hash_of;
 use crate::storage::{Action, Entry, Inputs};
@@ -22,17 +24,21 @@ const DEPENDENCY_GRACE: Duration = Duration::from_millis(1500);
 /// Gives the next step, or asks for something that has to be found out first. The caller then adds that to `findings`
 /// and asks again.
 pub fn decide(facts: &Facts, findings: &Findings) -> Result<Step, Need> {
-    if let Some(step) = without_inputs(facts) {
-        return Ok(step);
-    }
-    let inputs = match findings.inputs.as_ref().ok_or(Need::Inputs)? {
-        Ok(inputs) => inputs,
-        Err(failure) => return Ok(when_inputs_fail(facts, failure.clone())),
+    let step = match without_inputs(facts) {
+        Some(step) => step,
+        None => match findings.inputs.as_ref().ok_or(Need::Inputs)? {
+            Ok(inputs) => Rule { facts, findings, inputs }.permitted_step()?,
+            Err(failure) => return Ok(when_inputs_fail(facts, failure.clone())),
+        },
     };
-
-    let step = Rule { facts, findings, inputs }.step()?;
-    if matches!(step, Step::Revise(..) | Step::Resume) && facts.blocked_attempt == attempt(facts, findings, &step) {
-        return Ok(Step::Wait(Wait::Retry));
+    if let Some(attempt) =
+        attempt(facts, findings, &step).filter(|_| matches!(step.inner(), Step::Revise(..) | Step::Resume))
+    {
+        if let Some(failure) = retry::exceeded(facts, attempt, step.inner()) {
+            return Ok(Step::Fail(failure));
+        } else if facts.blocked_attempt == Some(attempt) {
+            return Ok(Step::Wait(Wait::Retry));
+        }
     }
     if let Step::Revise(_, Content::Fresh) | Step::Revise(Cause::SpecChanged, _) = step {
         if let Some((wanted, age)) = facts.last_wanted {
@@ -49,19 +55,57 @@ pub fn decide(facts: &Facts, findings: &Findings) -> Result<Step, Need> {
     Ok(step)
 }
 
+/// Says whether `step` holds an upgrade back. It asks for what it needs as [`decide`] does.
+pub fn pending(facts: &Facts, findings: &Findings, step: &Step) -> Result<Pending, Need> {
+    let is_passing = |failure: &Failure| {
+        matches!(failure.reason, Reason::ChartPending | Reason::SourceUnavailable | Reason::ApiUnavailable)
+    };
+    let waits_for = match step {
+        Step::Wait(Wait::Upgrade { upgrade, waits_for, .. }) => return Ok(Pending::Upgrade(*upgrade, *waits_for)),
+        Step::Wait(Wait::Hold) => WaitsFor::Hold,
+        Step::Suspend { .. } => WaitsFor::Suspension,
+        Step::Wait(Wait::Dependencies(_)) => WaitsFor::Dependency,
+        Step::Wait(Wait::Churn(..)) => return Ok(Pending::Nothing),
+        Step::Wait(_) | Step::WithoutChart(_) | Step::RefuseHold(_) | Step::BreakLock => return Ok(Pending::Unknown),
+        Step::Fail(failure) if is_passing(failure) => return Ok(Pending::Unknown),
+        _ => return Ok(Pending::Nothing),
+    };
+    // Without a pin, a plan could keep its id only by a write, which is made only if someone has to approve it.
+    let is_unpinned =
+        facts.stored.last().is_none() && (facts.policy.suspend || !facts.policy.upgrades.are_restricted());
+    if is_unpinned || !rollout::is_installed(facts.stored) {
+        return Ok(Pending::Nothing);
+    }
+    let inputs = match findings.inputs.as_ref().ok_or(Need::Inputs)? {
+        Ok(inputs) => inputs,
+        Err(failure) => return Ok(if is_passing(failure) { Pending::Unknown } else { Pending::Nothing }),
+    };
+    let Due::Upgrade(upgrade) = (Rule { facts, findings, inputs }).due()? else { return Ok(Pending::Nothing) };
+    findings.plan_id.as_ref().ok_or(Need::PlanId(upgrade))?;
+    Ok(Pending::Upgrade(upgrade, waits_for))
+}
+
 /// A number that stands for what `step` tries to reach. The gaps between failed tries grow while it stays the same.
 /// None for a step that tries nothing.
 pub fn attempt(facts: &Facts, findings: &Findings, step: &Step) -> Option<u64> {
-    if matches!(step, Step::Wait(_) | Step::Fail(_) | Step::Suspend { .. }) {
-        return None;
+    let (pin, round) = (&facts.stored.pin, (facts.generation, &facts.requests.reconcile));
+    match step {
+        Step::Wait(_) | Step::Fail(_) | Step::Suspend { .. } | Step::ChangeHold(_) | Step::RefuseHold(_) => {
+            return None;
+        }
+        Step::WithoutChart(inner) => {
+            let is_rollback = pin.hold.is_none() && matches!(**inner, Step::Revise(Cause::RolledBack, _));
+            return Some(hash_of((round, &pin.hold_request, is_rollback)));
+        }
+        _ => {}
     }
     let inputs = findings.inputs.as_ref()?.as_ref().ok()?;
     let pinned_hash = findings.pinned.as_ref().and_then(|pinned| pinned.hash.as_ref());
-    let changed_hash = pinned_hash.filter(|hash| **hash != facts.stored.pin.render.hash);
+    let changed_hash = pinned_hash.filter(|hash| **hash != pin.render.hash);
     // The generation stands for a new spec, both before its revision has begun and after.
-    let changed_hash = changed_hash.filter(|_| facts.stored.pin.inputs.spec == inputs.spec);
+    let changed_hash = changed_hash.filter(|_| pin.inputs.spec == inputs.spec);
     let is_rollback = matches!(step, Step::Revise(Cause::RolledBack, _));
-    Some(hash_of((facts.generation, &inputs.values, &inputs.chart, changed_hash, is_rollback)))
+    Some(hash_of((round, &inputs.values, &inputs.chart, changed_hash, is_rollback)))
 }
 
 /// The steps that need neither the chart nor the values.
@@ -69,6 +113,9 @@ fn without_inputs(facts: &Facts) -> Option<Step> {
     let Facts { stored, policy, .. } = facts;
     if let Some(left) = stored.test_time_left(policy.timeout, facts.now) {
         return Some(Step::Wait(Wait::Briefly(left)));
+    }
+    if let Some(step) = hold::step(facts) {
+        return Some(step);
     }
     // An object that can't be read must not hold up the change that may mend it. But it must not be taken for unready
     // either, which during a probation would cause a rollback.
@@ -101,6 +148,13 @@ fn is_applied(facts: &Facts) -> bool {
         && pin.progress.given_up.is_none()
 }
 
+enum Due {
+    /// The policy may hold this back.
+    Upgrade(Upgrade),
+    /// An install, or work on a revision that has been decided on before.
+    Other(Step),
+}
+
 /// The revision rule: a revision is made when the spec has changed, or when a render under the pinned circumstances
 /// no longer has the pinned hash.
 struct Rule<'a> {
@@ -110,32 +164,109 @@ struct Rule<'a> {
 }
 
 impl Rule<'_> {
-    fn step(&self) -> Result<Step, Need> {
-        let Facts { stored, policy, now, .. } = *self.facts;
-        match (stored.state(), stored.last()) {
-            (State::Locked, _) => {
-                let left = stored.time_left(policy.timeout, now);
-                Ok(if left.is_zero() { Step::BreakLock } else { Step::Wait(Wait::Lock(left)) })
-            }
-            (State::Unpinned, _) => {
-                let stands =
-                    self.findings.deployed_hash.is_some() && self.findings.resembles.ok_or(Need::Resemblance)?;
-                Ok(if stands { Step::Accept(Content::Fresh) } else { Step::Revise(Cause::Adopted, Content::Fresh) })
-            }
-            (_, None) => Ok(Step::Revise(Cause::Installed, Content::Fresh)),
-            (state, Some(last)) => {
-                // An install that never got its record is still the install, whatever has changed since.
-                let is_install = state == State::Unwritten && last.cause == Cause::Installed;
-                let or_install = |cause| if is_install { Cause::Installed } else { cause };
-                if let Some(cause) = self.spec_change() {
-                    return Ok(Step::Revise(or_install(cause), self.content_for(cause, last)?));
-                }
-                match self.output_change()? {
-                    Some(cause) => self.when_changed(or_install(cause)),
-                    None => Ok(self.when_unchanged(last)),
-                }
-            }
+    /// What is due, unless it is an upgrade that has to wait for an approval or a window.
+    fn permitted_step(&self) -> Result<Step, Need> {
+        let Facts { stored, policy, requests, now, .. } = *self.facts;
+        let upgrade = match self.due()? {
+            Due::Upgrade(upgrade) => upgrade,
+            Due::Other(step) => return Ok(step),
+        };
+        let step = match upgrade.content {
+            Some(content) => Step::Revise(upgrade.cause, content),
+            None => stored.last().map_or(Step::Rest, |last| self.when_unchanged(last)),
+        };
+        if !policy.upgrades.are_restricted() {
+            return Ok(step);
         }
+        let id = self.findings.plan_id.as_ref().ok_or(Need::PlanId(upgrade))?;
+        let (waits_for, until) = if policy.upgrades.approval == Approval::Manual && !requests.approved.contains(id) {
+            (WaitsFor::Approval, None)
+        } else if !windows::is_open(&policy.upgrades.windows, now) {
+            (WaitsFor::Window, windows::next_opening(&policy.upgrades.windows, now))
+        } else {
+            return Ok(step);
+        };
+        let wait = Wait::Upgrade { upgrade, waits_for, until, is_applied: is_applied(self.facts) };
+        Ok(self.meanwhile().unwrap_or(Step::Wait(wait)))
+    }
+
+    /// The work on the newest revision that goes on while its successor waits. One that has failed is not tried again.
+    fn meanwhile(&self) -> Option<Step> {
+        let (stored, last) = (self.facts.stored, self.facts.stored.last()?);
+        let step = match stored.state() {
+            State::Foreign | State::Removed => {
+                self.unless_churning(Cause::Reverted, Content::CopyOf(self.same_content_as(last).original()?))
+            }
+            _ => self.when_unchanged(last),
+        };
+        let needs_no_chart = match step {
+            Step::Resume => stored.pin.progress.failure.is_none(),
+            Step::Revise(_, content) => matches!(content, Content::CopyOf(_)),
+            _ => matches!(step, Step::BeginProbation(_) | Step::EndProbation | Step::FailProbation),
+        };
+        needs_no_chart.then(|| step.without_chart())
+    }
+
+    fn due(&self) -> Result<Due, Need> {
+        let (stored, pin) = (self.facts.stored, &self.facts.stored.pin);
+        let revision = |cause, content| match rollout::is_installed(stored) {
+            true => Due::Upgrade(Upgrade { cause, content: Some(content) }),
+            false => Due::Other(Step::Revise(cause, content)),
+        };
+        let (state, last) = match (stored.state(), stored.last()) {
+            (State::Locked, _) => return Ok(Due::Other(self.facts.when_locked())),
+            (State::Unpinned, _) if self.resembles()? => return Ok(Due::Other(Step::Accept(Content::Fresh))),
+            (State::Unpinned, _) => return Ok(revision(Cause::Adopted, Content::Fresh)),
+            (_, None) => return Ok(revision(Cause::Installed, Content::Fresh)),
+            (state, Some(last)) => (state, last),
+        };
+        // The pin's render is of what the hold has undone, so only the held manifest can be compared with.
+        if let Some(hold) = &pin.hold {
+            let is_same =
+                state == State::Deployed && pin.inputs.redeploy == self.inputs.redeploy && self.resembles()?;
+            let content = if is_same { Content::Revalued(last.revision) } else { Content::Fresh };
+            return Ok(revision(self.spec_change().unwrap_or(hold.undone), content));
+        }
+        // An install that never got its record is still the install, whatever has changed since.
+        let is_install = state == State::Unwritten && last.cause == Cause::Installed;
+        let or_install = |cause| if is_install { Cause::Installed } else { cause };
+        if let Some(cause) = self.spec_change() {
+            return Ok(revision(or_install(cause), self.content_for(cause, last)?));
+        }
+        match self.output_change()?.map(or_install) {
+            Some(cause) => Ok(match self.when_changed(cause)? {
+                Step::Revise(cause, content) => revision(cause, content),
+                step => Due::Other(step),
+            }),
+            None => self.with_crds(self.when_unchanged(last)),
+        }
+    }
+
+    /// A step on an unchanged manifest also applies `crds/`. If those have changed, that is an upgrade of its own.
+    fn with_crds(&self, step: Step) -> Result<Due, Need> {
+        let (Facts { stored, policy, .. }, digest) = (self.facts, &self.findings.crds_digest);
+        let may_change_crds = policy.upgrades.are_restricted()
+            && rollout::is_installed(stored)
+            && rollout::are_crds_due(&stored.pin, digest)
+            && stored.pin.admitted_crds != *digest;
+        if !may_change_crds || !self.findings.do_crds_differ.ok_or(Need::CrdChanges)? {
+            return Ok(Due::Other(step));
+        }
+        let only_crds = Due::Upgrade(Upgrade { cause: Cause::ChartChanged, content: None });
+        Ok(match step {
+            Step::Rest => only_crds,
+            Step::Resume if stored.pin.progress.failure.is_some() => only_crds,
+            Step::Revise(cause, content) if !matches!(content, Content::CopyOf(_)) => {
+                Due::Upgrade(Upgrade { cause, content: Some(content) })
+            }
+            Step::Resume | Step::Revise(..) | Step::EndProbation => Due::Other(step.without_chart()),
+            step => Due::Other(step),
+        })
+    }
+
+    /// Whether the deployed record could have come from the present inputs.
+    fn resembles(&self) -> Result<bool, Need> {
+        Ok(self.findings.deployed_hash.is_some() && self.findings.resembles.ok_or(Need::Resemblance)?)
     }
 
     fn spec_change(&self) -> Option<Cause> {
@@ -210,10 +341,13 @@ impl Rule<'_> {
     fn when_unchanged(&self, last: &Entry) -> Step {
         let (facts, progress) = (self.facts, &self.facts.stored.pin.progress);
         match facts.stored.state() {
-            State::Unfinished => match self.rollback_target(last).filter(|_| progress.failure.is_some()) {
-                Some(revision) => Step::Revise(Cause::RolledBack, Content::CopyOf(revision)),
-                None => Step::Resume,
-            },
+            State::Unfinished => {
+                match self.rollback_target(last).filter(|_| progress.failure.is_some() && !retry::has_tries_left(facts))
+                {
+                    Some(revision) => Step::Revise(Cause::RolledBack, Content::CopyOf(revision)),
+                    None => Step::Resume,
+                }
+            }
             State::Unwritten => Step::Revise(last.cause, self.same_content_as(last)),
             State::Foreign if last.succeeded && self.findings.deployed_hash.as_ref() == Some(&last.manifest_hash) => {
                 Step::Accept(Content::Pinned)
@@ -262,9 +396,6 @@ impl Rule<'_> {
     }
 
     fn unless_churning(&self, cause: Cause, content: Content) -> Step {
-        match churn::delayed_until(&self.facts.stored.pin.churn, self.facts.now).filter(|_| churn::counts(cause)) {
-            Some(time) => Step::Wait(Wait::Churn(time, cause)),
-            None => Step::Revise(cause, content),
-        }
+        self.facts.churn_delay(cause).unwrap_or(Step::Revise(cause, content))
     }
 }

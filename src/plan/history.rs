@@ -39,7 +39,11 @@ pub(super) fn announce(pin: &mut Pin, entry: Entry, wanted: &BTreeSet<ObjectKey>
     if let Some(outgoing) = pin.entries.last_mut().filter(|_| old.probation.is_some()) {
         outgoing.unproven = true;
     }
+    if !matches!(entry.cause, Cause::RolledBack | Cause::Reverted) {
+        (pin.hold, pin.planned) = (None, None);
+    }
     let given_up = match (entry.cause, old.failure) {
+        _ if pin.hold.is_some() => None,
         (Cause::RolledBack, Some((_, message))) => Some(message),
         _ => old.given_up.filter(|_| entry.copy_of.is_some()),
     };

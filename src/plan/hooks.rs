@@ -5,10 +5,13 @@ use crate::storage::{HookRun, Pin, Record, RecordHook};
 
 /// The hooks of `event` in Helm's order, each with its index in the record. There are none once the event is over.
 pub fn due<'a>(pin: &Pin, record: &'a Record, event: &str) -> Vec<(usize, &'a RecordHook)> {
-    let is_over = pin.progress.events.contains(event);
-    let mut due: Vec<_> = record.hooks.iter().enumerate().filter(|(_, hook)| !is_over && hook.runs_on(event)).collect();
-    due.sort_by_key(|(_, hook)| (hook.weight, &hook.name));
-    due
+    if pin.progress.events.contains(event) { Vec::new() } else { in_order(record, event) }
+}
+
+pub fn in_order<'a>(record: &'a Record, event: &str) -> Vec<(usize, &'a RecordHook)> {
+    let mut hooks: Vec<_> = record.hooks.iter().enumerate().filter(|(_, hook)| hook.runs_on(event)).collect();
+    hooks.sort_by_key(|(_, hook)| (hook.weight, &hook.name));
+    hooks
 }
 
 #[derive(Debug, PartialEq)]

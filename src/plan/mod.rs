@@ -3,6 +3,7 @@
 //! | Question | Answered by |
 //! |---|---|
 //! | What is done next, and is there to be an upgrade? | [`decide`] |
+//! | Which upgrade is held back, so that status has a plan? | [`pending`] |
 //! | What does that write, and in which order? | [`writes`], [`rollout`], [`hooks`], [`uninstall`] |
 //! | When is failed work tried again? | [`retry`] |
 //! | What does status say? | [`status`] |
@@ -25,9 +26,10 @@ mod stored;
 #[cfg(test)]
 mod tests;
 pub mod uninstall;
+pub mod upgrades;
 pub mod writes;
 
-pub use decide::{attempt, decide};
+pub use decide::{attempt, decide, pending};
 pub use outcome::{Conclusion, Flow, LastOutcome, Outcome, Update};
-pub use step::{Content, Facts, Findings, Need, PinnedRender, Step, Verified, Wait};
+pub use step::{Content, Facts, Findings, Need, Pending, PinnedRender, Step, Upgrade, Verified, Wait};
 pub use stored::{State, Stored};

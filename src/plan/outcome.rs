@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::upgrades::words;
 use super::{Findings, Stored, Wait};
 use crate::api::status::Cause;
 use crate::failure::{Culprit, Failure, Reason};
@@ -120,6 +121,25 @@ impl Conclusion {
             Wait::Retry => Update::Keep.into(),
             Wait::Churn(end, cause) => Self::of(Outcome::Failed(churn(cause, findings))).until(time_until(end, now)),
             Wait::Source(failure) => Self::of(Outcome::Unconfirmed(failure)),
+            Wait::Hold => Self::of(Outcome::Applied),
+            Wait::Upgrade { waits_for, until, is_applied, .. } => {
+                let (progress, opening) = (&stored.pin.progress, until.map(|time| format!("{time:.0}")));
+                let mut message =
+                    words::headline(findings.plan_id.as_deref().unwrap_or_default(), waits_for, opening.as_deref());
+                if let Some(why) = progress.failure.as_ref().map(|(_, why)| why).or(progress.given_up.as_ref()) {
+                    message += &format!("; the last upgrade failed: {why}");
+                }
+                let outcome = match is_applied {
+                    true => Outcome::Applied,
+                    false => Outcome::Waiting(Failure::new(Reason::UpgradePending, message)),
+                };
+                let next = until.into_iter().chain(progress.probation).min();
+                Self {
+                    requeue_after: next.map(|time| time_until(time, now)),
+                    awaits_objects: progress.probation.is_some(),
+                    ..Self::of(outcome)
+                }
+            }
         }
     }
 }

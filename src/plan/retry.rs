@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{Conclusion, Flow, Outcome, Update};
+use super::{Conclusion, Facts, Flow, Outcome, Step, Update};
 use crate::failure::{Failure, Reason, Retry};
+use crate::manifest::digest;
+use crate::storage::{Pin, Refusals};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Backoff {
@@ -42,6 +44,55 @@ impl Backoff {
     pub fn after_repair(previous: Option<Self>, failure: &Failure, now: Instant) -> Option<Self> {
         Self::after(previous, if failure.retry() == Retry::OnChange { Retry::Rarely } else { Retry::Later }, now)
     }
+}
+
+/// Whether a failure uses up one of the policy's `retries`. An immutable field waits for a person anyway, and a
+/// namespace is watched for.
+pub fn uses_a_retry(failure: &Failure) -> bool {
+    let is_awaited = matches!(
+        failure.reason,
+        Reason::ImmutableField | Reason::NamespaceNotFound | Reason::NamespaceGone | Reason::Timeout
+    );
+    matches!(failure.retry(), Retry::Later | Retry::Rarely) && !is_awaited
+}
+
+/// Any change of the spec, and any request to reconcile, starts the count of refusals again.
+fn round(facts: &Facts) -> String {
+    digest(&(facts.generation, &facts.requests.reconcile)).chars().take(16).collect()
+}
+
+fn refusals(pin: &Pin, facts: &Facts) -> u32 {
+    pin.progress
+        .refusals
+        .as_ref()
+        .filter(|refusals| refusals.round == round(facts))
+        .map_or(0, |refusals| refusals.count)
+}
+
+/// The pin after the newest revision has failed once more.
+pub fn count(mut pin: Pin, facts: &Facts, failure: &Failure) -> Pin {
+    let is_counted = facts.policy.retries.is_some() && uses_a_retry(failure);
+    pin.progress.refusals = is_counted.then(|| Refusals { round: round(facts), count: refusals(&pin, facts) + 1 });
+    pin
+}
+
+/// Whether the policy names a number of retries, and the failed revision has not used them up. A rollback waits for that.
+pub fn has_tries_left(facts: &Facts) -> bool {
+    let pin = &facts.stored.pin;
+    pin.progress.refusals.is_some() && facts.policy.retries.is_some_and(|retries| refusals(pin, facts) <= retries)
+}
+
+/// The failure that stands in place of `step`, if its retries are used up.
+pub fn exceeded(facts: &Facts, attempt: u64, step: &Step) -> Option<Failure> {
+    let pin = &facts.stored.pin;
+    let (count, why) = match (step, facts.refused_attempt) {
+        (Step::Resume, _) => (refusals(pin, facts), &pin.progress.failure.as_ref()?.1),
+        (_, Some((refused, count, why))) if *refused == attempt => (*count, why),
+        _ => return None,
+    };
+    let tries = if count == 1 { "1 try".into() } else { format!("{count} tries") };
+    (count > facts.policy.retries?)
+        .then(|| Failure::new(Reason::RetriesExceeded, format!("gave up after {tries}: {why}")))
 }
 
 /// The retries of one release.

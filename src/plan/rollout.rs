@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use super::stored::APPLIED;
 use super::writes::Write;
-use super::{Stored, history};
+use super::{State, Stored, history};
 use crate::api::policy::{OnFailure, Policy};
 use crate::failure::{Failure, Retry};
 use crate::manifest::ObjectKey;
 use crate::objects::roles::EarlierRoles;
-use crate::storage::{Action, Claim, Pin};
+use crate::storage::{Action, Claim, Entry, Pin};
 
 #[derive(Debug, PartialEq)]
 pub enum Phase {
@@ -43,6 +43,25 @@ pub fn phases(pin: &Pin, crds_digest: &str) -> Vec<Phase> {
 /// Whether `crds/` is to be applied. That of a chart which was rolled back is not.
 pub fn are_crds_due(pin: &Pin, digest: &str) -> bool {
     pin.crds != digest && pin.progress.given_up.is_none()
+}
+
+/// Whether the release has ever been installed whole, by anyone. Only then is a revision an upgrade that may have to wait.
+pub fn is_installed(stored: &Stored) -> bool {
+    let is_first_install = |entry: &Entry| entry.action == Action::Install && !entry.succeeded;
+    stored.state() == State::Unpinned || !stored.pin.entries.iter().all(is_first_install)
+}
+
+/// Notes the `crds/` that come with the next revision. With no chart at hand, those that were last applied stay admitted.
+pub fn admit_crds(mut pin: Pin, digest: Option<&str>) -> Pin {
+    let applied = Some(&*pin.crds).filter(|applied| !applied.is_empty());
+    pin.admitted_crds = digest.or(applied).unwrap_or(&pin.admitted_crds).to_owned();
+    pin
+}
+
+/// Notes that the deployed revision has never been ready, so that no rollback goes to it while there is a better one.
+pub fn never_ready(mut pin: Pin) -> Pin {
+    pin.entries.iter_mut().rev().take(1).for_each(|last| last.unproven |= last.succeeded);
+    pin
 }
 
 /// Whether the newest revision's manifest has been applied whole.
@@ -115,9 +134,16 @@ pub fn fails_revision(failure: &Failure, transient_for: Option<Duration>, policy
     failure.retry() != Retry::Soon || transient_for.is_some_and(|span| span >= policy.timeout)
 }
 
-/// Whether a failure of the newest revision is followed at once by a rollback. Ask before the failure is written.
-pub fn rolls_back(stored: &Stored, policy: &Policy) -> bool {
-    policy.on_failure == OnFailure::Rollback
-        && stored.pin.progress.failure.is_none()
-        && stored.last().is_some_and(|last| last.action == Action::Upgrade)
+/// Whether the step after a failure of the newest revision is another than a retry. That is a rollback, or the end of the
+/// retries. Ask once the failure is counted, and before it is written.
+pub fn ends_retries(stored: &Stored, policy: &Policy) -> bool {
+    let progress = &stored.pin.progress;
+    match progress.refusals.as_ref().zip(policy.retries) {
+        Some((refusals, retries)) => refusals.count > retries,
+        None => {
+            policy.on_failure == OnFailure::Rollback
+                && progress.failure.is_none()
+                && stored.last().is_some_and(|last| last.action == Action::Upgrade)
+        }
+    }
 }

@@ -7,11 +7,14 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::stored::ReadRecord;
+use super::upgrades::{hold, words};
 use super::{Outcome, Stored};
 use crate::api::ReleaseId;
 use crate::api::status::{
-    CONTESTED, Cause, Condition, DRIFTED, HistoryEntry, READY, RECONCILED, RECONCILING, SHARED, Status, Truth,
+    CONTESTED, Cause, Condition, DRIFTED, HELD, HistoryEntry, Plan, READY, RECONCILED, RECONCILING, SHARED, Status,
+    Truth, UPGRADE_PENDING,
 };
+use crate::api::upgrades::WaitsFor;
 use crate::failure::{Failure, Reason};
 use crate::message::{printable, some_of};
 use crate::storage::Head;
@@ -22,6 +25,10 @@ const LONGEST_VERSION: usize = 128;
 /// This is added to a timeout, because a record's time is rounded down to the second.
 const ROUNDING: Duration = Duration::from_secs(1);
 
+const UNHEALTHY: &str = "Unhealthy";
+/// This stands between what isn't ready and why.
+const CAUSES: &str = ". Cause: ";
+
 /// The part of status that the records and the pin give.
 #[derive(Clone)]
 pub struct Deployed {
@@ -30,6 +37,8 @@ pub struct Deployed {
     since: Timestamp,
     /// Until when the resource's other releases may take to roll out, if one of them is unready.
     others_due: Option<Timestamp>,
+    /// The message of the condition Held, while there is a hold.
+    held: Option<String>,
 }
 
 impl Deployed {
@@ -58,7 +67,12 @@ impl Deployed {
             history,
             ..Status::default()
         };
-        Self { status, since: stored.deployed().map(|head| head.written).unwrap_or_default(), others_due: None }
+        Self {
+            status,
+            since: stored.deployed().map(|head| head.written).unwrap_or_default(),
+            others_due: None,
+            held: hold::message(&stored.pin),
+        }
     }
 }
 
@@ -94,12 +108,23 @@ pub fn was_never_ready(resource: &Value, stored: &Stored) -> bool {
         && status.condition(READY).is_some_and(is_rolling_out)
 }
 
+/// Whether status says that the deployed revision is ready, or was once.
+pub fn was_ever_ready(resource: &Value, stored: &Stored) -> bool {
+    let status = Status::deserialize(&resource["status"]).unwrap_or_default();
+    status.revision.is_none_or(|shown| stored.deployed().is_some_and(|head| head.revision == shown))
+        && status.condition(READY).is_some_and(|ready| ready.status == Truth::True || ready.reason == UNHEALTHY)
+}
+
 /// What is known of a release's live objects. Each list has one line of words for each object or field.
 #[derive(Clone, Default)]
 pub struct ObjectReport {
     pub unready: Vec<String>,
     /// How many of the unready objects wait only for their controller to look at their latest generation.
     pub unobserved: usize,
+    /// Why Pods aren't ready, or aren't made.
+    pub causes: Vec<String>,
+    /// Whether some causes have yet to be looked for, as after a restart.
+    pub are_causes_unknown: bool,
     pub drifted: Vec<String>,
     pub contested: Vec<String>,
     pub shared: Vec<String>,
@@ -114,11 +139,22 @@ pub struct Report {
     /// How long the workloads have to roll out.
     pub timeout: Duration,
     pub objects: ObjectReport,
+    /// The plan of the upgrade that is held back, if one is. The outer None leaves that part of status as it is.
+    pub plan: Option<Option<Plan>>,
+    /// Whether a request to reconcile has yet to be met.
+    pub is_asking: bool,
 }
 
 impl From<Outcome> for Report {
     fn from(outcome: Outcome) -> Self {
-        Self { outcome, deployed: None, timeout: Duration::ZERO, objects: ObjectReport::default() }
+        Self {
+            outcome,
+            deployed: None,
+            timeout: Duration::ZERO,
+            objects: ObjectReport::default(),
+            plan: Some(None),
+            is_asking: false,
+        }
     }
 }
 
@@ -136,6 +172,7 @@ impl Report {
             let mut report = report.clone().unwrap_or_else(|| Outcome::Applied.into());
             if releases.len() > 1 {
                 report.outcome = report.outcome.map_message(|message| format!("the release {id}: {message}"));
+                report.plan.iter_mut().flatten().for_each(|plan| plan.release = Some(id.to_string()));
             }
             report
         });
@@ -153,7 +190,17 @@ impl Report {
             Outcome::Waiting(_) => 2,
             Outcome::Failed(_) => 3,
         };
-        let add = |mut all: Self, Self { outcome, objects, deployed, timeout }| {
+        let add = |mut all: Self, Self { outcome, objects, deployed, timeout, plan, is_asking }| {
+            // Status has room for one plan, and one that needs a person comes first.
+            let urgency = |plan: &Option<Option<Plan>>| match plan {
+                Some(None) => 0,
+                None => 1,
+                Some(Some(plan)) => 2 + u8::from(plan.waits_for == WaitsFor::Approval),
+            };
+            if urgency(&plan) > urgency(&all.plan) {
+                all.plan = plan;
+            }
+            all.is_asking |= is_asking;
             if let Some((first, other)) = all.deployed.as_mut().zip(deployed).filter(|_| !objects.unready.is_empty()) {
                 first.others_due = first.others_due.max(other.since.checked_add(timeout + ROUNDING).ok());
             }
@@ -162,6 +209,8 @@ impl Report {
             }
             all.objects.unready.extend(objects.unready);
             all.objects.unobserved += objects.unobserved;
+            all.objects.causes.extend(objects.causes);
+            all.objects.are_causes_unknown |= objects.are_causes_unknown;
             all.objects.drifted.extend(objects.drifted);
             all.objects.contested.extend(objects.contested);
             all.objects.shared.extend(objects.shared);
@@ -185,6 +234,20 @@ impl Report {
     pub fn status(&self, generation: i64, previous: &Status, now: Timestamp) -> Status {
         let mut status = self.deployed.as_ref().map_or(previous, |deployed| &deployed.status).clone();
         let mut conditions = self.progress(&status, previous, now);
+        conditions.iter_mut().for_each(|condition| self.add_causes(condition, previous));
+        status.last_handled_reconcile_at.clone_from(&previous.last_handled_reconcile_at);
+        let of_this_spec = Some(previous).filter(|previous| previous.observed_generation == generation);
+        status.plan = self.plan.clone().unwrap_or_else(|| of_this_spec?.plan.clone());
+        conditions.extend(match &self.plan {
+            Some(plan) => plan.as_ref().map(|plan| {
+                Condition::new(UPGRADE_PENDING, Truth::True, &format!("{:?}", plan.waits_for), words::message(plan))
+            }),
+            None => of_this_spec.and_then(|previous| previous.condition(UPGRADE_PENDING)).cloned(),
+        });
+        conditions.extend(match &self.deployed {
+            Some(deployed) => deployed.held.as_ref().map(|held| Condition::new(HELD, Truth::True, "RolledBack", held)),
+            None => previous.condition(HELD).cloned(),
+        });
         for (kind, reason, findings) in [
             (DRIFTED, "DriftDetected", &self.objects.drifted),
             (CONTESTED, "FieldContested", &self.objects.contested),
@@ -204,6 +267,22 @@ impl Report {
         }
         (status.observed_generation, status.conditions) = (generation, conditions);
         status
+    }
+
+    /// Adds to a condition that is about unready workloads or a running hook why their Pods aren't ready.
+    fn add_causes(&self, condition: &mut Condition, previous: &Status) {
+        let is_about_pods = match &self.outcome {
+            Outcome::Failed(_) => false,
+            _ => [Reason::Progressing.name(), Reason::Timeout.name(), UNHEALTHY].contains(&&*condition.reason),
+        };
+        let opening = format!("{}{CAUSES}", condition.message);
+        let earlier = previous.condition(&condition.kind).filter(|old| old.message.starts_with(&opening));
+        match earlier.filter(|_| self.objects.are_causes_unknown) {
+            _ if !is_about_pods => {}
+            Some(old) => condition.message.clone_from(&old.message),
+            None if self.objects.causes.is_empty() => {}
+            None => condition.message = opening + &some_of(self.objects.causes.iter().cloned(), "; "),
+        }
     }
 
     /// The conditions Reconciled and Ready, and Reconciling or Stalled if either is true.
@@ -227,7 +306,7 @@ impl Report {
             Readiness::Ready => Condition::new(READY, Truth::True, "Ready", "all workloads have rolled out"),
             Readiness::Progressing => Condition::new(READY, Truth::False, Reason::Progressing.name(), unready),
             Readiness::TimedOut => Condition::new(READY, Truth::False, Reason::Timeout.name(), unready),
-            Readiness::Unhealthy => Condition::new(READY, Truth::False, "Unhealthy", unready),
+            Readiness::Unhealthy => Condition::new(READY, Truth::False, UNHEALTHY, unready),
         };
         let reconciling =
             reconciling.map(|(reason, message)| Condition::new(RECONCILING, Truth::True, reason.name(), message));

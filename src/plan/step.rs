@@ -4,11 +4,15 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::Stored;
+use super::{Stored, churn};
 use crate::api::policy::Policy;
+use crate::api::requests::Requests;
 use crate::api::status::Cause;
+use crate::api::upgrades::WaitsFor;
 use crate::failure::Failure;
-use crate::storage::{Inputs, Pin};
+use crate::storage::{Hold, Inputs, Pin};
+
+static NO_REQUESTS: Requests = Requests { approved: Vec::new(), hold: None, reconcile: String::new() };
 
 /// What is known at the start of a decision.
 #[derive(Clone, Copy)]
@@ -16,6 +20,7 @@ pub struct Facts<'a> {
     pub now: Timestamp,
     pub stored: &'a Stored,
     pub policy: &'a Policy,
+    pub requests: &'a Requests,
     pub generation: i64,
     /// The digests of the spec and of `redeploy`, as [`Inputs`] has them. None if the spec is invalid.
     pub spec: Option<(&'a str, &'a str)>,
@@ -26,6 +31,8 @@ pub struct Facts<'a> {
     pub verified: Option<&'a Verified>,
     /// The [attempt](super::attempt) that has failed so recently that it may not be repeated yet.
     pub blocked_attempt: Option<u64>,
+    /// The attempt that the checks before a revision have last refused, with how often they have, and why.
+    pub refused_attempt: Option<&'a (u64, u32, String)>,
     /// How long the release has been waiting for its source to answer.
     pub chart_pending_for: Duration,
     /// Whether the chart comes from a repository or a registry.
@@ -43,17 +50,31 @@ impl<'a> Facts<'a> {
             now,
             stored,
             policy,
+            requests: &NO_REQUESTS,
             generation: 0,
             spec: None,
             is_ready: true,
             repair_failure: None,
             verified: None,
             blocked_attempt: None,
+            refused_attempt: None,
             chart_pending_for: Duration::ZERO,
             is_remote: false,
             was_never_ready: false,
             last_wanted: None,
         }
+    }
+
+    /// The step while someone else is in the middle of a Helm operation.
+    pub(super) fn when_locked(&self) -> Step {
+        let left = self.stored.time_left(self.policy.timeout, self.now);
+        if left.is_zero() { Step::BreakLock } else { Step::Wait(Wait::Lock(left)) }
+    }
+
+    /// The wait that the churn guard puts before a revision with this cause, if it puts one.
+    pub(super) fn churn_delay(&self, cause: Cause) -> Option<Step> {
+        let time = churn::delayed_until(&self.stored.pin.churn, self.now).filter(|_| churn::counts(cause))?;
+        Some(Step::Wait(Wait::Churn(time, cause)))
     }
 }
 
@@ -90,6 +111,8 @@ pub enum Need {
     FreshRender,
     Resemblance,
     Dependencies,
+    CrdChanges,
+    PlanId(Upgrade),
 }
 
 /// The answers so far, with one field for each [`Need`].
@@ -99,6 +122,12 @@ pub struct Findings {
     pub inputs: Option<Result<Inputs, Failure>>,
     /// The manifest hash of the newest record, if that is deployed and readable. It is found along with `inputs`.
     pub deployed_hash: Option<String>,
+    /// The digest of the chart's `crds/`. It is found along with `inputs`.
+    pub crds_digest: String,
+    /// Whether applying `crds/` would change anything in the cluster.
+    pub do_crds_differ: Option<bool>,
+    /// The id of the plan for the upgrade that is due.
+    pub plan_id: Option<String>,
     pub pinned: Option<PinnedRender>,
     /// Whether the pinned render has the pin's hash when it is also given the capabilities of that time.
     pub is_same_with_old_capabilities: Option<bool>,
@@ -147,6 +176,23 @@ impl Content {
     }
 }
 
+/// A change to a running release, which may have to wait for a person.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Upgrade {
+    pub cause: Cause,
+    /// None if only `crds/` changes, which takes no revision.
+    pub content: Option<Content>,
+}
+
+/// Whether an upgrade is due and held back.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pending {
+    /// That can't be told for now, so what was known before stands.
+    Unknown,
+    Nothing,
+    Upgrade(Upgrade, WaitsFor),
+}
+
 /// What a pass does next.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
@@ -170,16 +216,31 @@ pub enum Step {
     Suspend {
         is_applied: bool,
     },
+    /// Put this hold into the pin, in place of any other.
+    ChangeHold(Option<Hold>),
+    /// A request for a hold can't be met, for this cause.
+    RefuseHold(String),
+    /// A step for a stored revision, while the chart at hand is one that may not be applied, or there is none.
+    WithoutChart(Box<Step>),
     Wait(Wait),
     /// Nothing can be decided, for this cause.
     Fail(Failure),
 }
 
 impl Step {
+    pub(super) fn without_chart(self) -> Self {
+        Self::WithoutChart(Box::new(self))
+    }
+
+    /// The step itself, with or without a chart.
+    pub fn inner(&self) -> &Self {
+        if let Self::WithoutChart(inner) = self { inner } else { self }
+    }
+
     /// Whether a revision of ours that is under way may be left as it is, for a cause that can last.
     pub fn may_leave_pending(&self) -> bool {
-        match self {
-            Self::Resume | Self::Wait(Wait::Briefly(_)) => false,
+        match self.inner() {
+            Self::Resume | Self::ChangeHold(_) | Self::RefuseHold(_) | Self::Wait(Wait::Briefly(_)) => false,
             Self::Fail(failure) => !failure.is_outage(),
             _ => true,
         }
@@ -202,4 +263,13 @@ pub enum Wait {
     Churn(Timestamp, Cause),
     /// The spec is applied, but its source can't say whether the chart has changed.
     Source(Failure),
+    /// A hold's revision is deployed.
+    Hold,
+    /// An upgrade waits for its approval, or for a window that opens at `until`.
+    Upgrade {
+        upgrade: Upgrade,
+        waits_for: WaitsFor,
+        until: Option<Timestamp>,
+        is_applied: bool,
+    },
 }

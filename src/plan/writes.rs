@@ -13,7 +13,9 @@ use crate::api::policy::{OnFailure, Policy};
 use crate::api::status::Cause;
 use crate::failure::Reason;
 use crate::manifest::ObjectKey;
-use crate::storage::{Action, Claim, Entry, Inputs, Pin, Progress, Record, RecordStatus, RenderSnapshot, Secrecy};
+use crate::storage::{
+    Action, Claim, Entry, Inputs, Pin, Planned, Progress, Record, RecordStatus, RenderSnapshot, Secrecy,
+};
 
 pub enum Write {
     Pin(Box<Pin>),
@@ -159,7 +161,7 @@ pub fn succeed(stored: &Stored, policy: &Policy, now: Timestamp) -> Vec<Write> {
     writes
 }
 
-/// Marks the newest revision failed. A retry that fails as before writes nothing.
+/// Marks the newest revision failed. A retry that fails as before writes nothing, unless retries are counted.
 pub fn fail(stored: &Stored, reason: Reason, message: &str) -> Vec<Write> {
     let mut pin = stored.pin.clone();
     let Some(last) = pin.entries.last_mut() else { return Vec::new() };
@@ -168,7 +170,7 @@ pub fn fail(stored: &Stored, reason: Reason, message: &str) -> Vec<Write> {
     let is_marked = stored.heads.get(&last.revision).is_none_or(|head| head.status == RecordStatus::Failed);
     pin.progress.probation = None;
     let known = pin.progress.failure.replace((reason.name().into(), message.into()));
-    if was_a_success || known.is_none_or(|(_, known)| known != message) {
+    if was_a_success || pin.progress.refusals.is_some() || known.is_none_or(|(_, known)| known != message) {
         return vec![pin.into(), mark];
     }
     Vec::from_iter((!is_marked).then_some(mark))
@@ -219,7 +221,7 @@ pub fn accept(
         pin.inventory.extend(objects.into_iter().map(|key| (key, Claim::Held)));
         pin.progress = Progress { given_up: pin.progress.given_up.take(), ..Progress::default() };
     }
-    (pin.inputs, pin.render) = (inputs, render);
+    (pin.inputs, pin.render, pin.planned) = (inputs, render, None);
     // The label is written first. If it failed after the pin was written, no later pass would come back to it.
     writes.extend((!stored.is_labelled_ours()).then_some(Write::SetOwned(head.revision, true)));
     writes.push(pin.into());
@@ -236,7 +238,18 @@ pub fn rest(stored: &Stored, inputs: &Inputs, installed_crds: Option<&str>) -> O
     (is_outdated || installed_crds.is_some()).then(|| {
         let mut pin = stored.pin.clone();
         pin.inputs = inputs.clone();
-        pin.crds = installed_crds.map_or(pin.crds, str::to_owned);
+        if let Some(digest) = installed_crds {
+            (pin.crds, pin.admitted_crds) = (digest.into(), digest.into());
+        }
+        pin.into()
+    })
+}
+
+/// Keeps what repeats the render of a pending plan. None if the pin has it already.
+pub fn plan(stored: &Stored, planned: Planned) -> Option<Write> {
+    stored.pin.planned.as_ref().is_none_or(|kept| kept.id != planned.id).then(|| {
+        let mut pin = stored.pin.clone();
+        pin.planned = Some(planned);
         pin.into()
     })
 }

@@ -9,6 +9,7 @@ use super::Desired;
 use crate::api::Owner;
 use crate::cluster::{Api, Cluster, Fence};
 use crate::failure::Failure;
+use crate::manifest::ObjectKey;
 use crate::metrics::Metrics;
 use crate::source::{Local, Remote};
 use crate::storage::Pins;
@@ -60,6 +61,8 @@ pub struct Context {
     pub local: Arc<Local>,
     pub remote: Remote,
     pub metrics: Metrics,
+    /// Objects from a command's files. A reference to one of them is read from here, and not from the cluster.
+    pub given: Vec<Value>,
     pub(super) releases_of: ReleasesOf,
 }
 
@@ -74,8 +77,14 @@ impl Context {
             local: Arc::new(local),
             remote,
             metrics,
+            given: Vec::new(),
             releases_of,
         }
+    }
+
+    /// The object with this key among [`Self::given`].
+    pub fn given(&self, key: &ObjectKey) -> Option<&Value> {
+        self.given.iter().rfind(|object| ObjectKey::of(object) == *key)
     }
 
     pub fn pins(&self) -> Pins {

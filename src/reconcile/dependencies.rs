@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -13,7 +12,7 @@ use crate::api::Owner;
 use crate::api::status::{READY, Status};
 use crate::failure::{Failure, Reason};
 use crate::memory::Arena;
-use crate::plan::{Facts, Step, Wait};
+use crate::plan::{Step, Wait};
 
 /// The search for a cycle reads no more resources than this.
 const MOST_VISITED: usize = 200;
@@ -54,10 +53,13 @@ async fn is_changing(context: &Context, resource: &Value) -> Result<bool, Failur
             Err(failure) if failure.is_outage() => return Err(Failure::transient("a dependency can't be read")),
             _ => continue,
         };
-        let facts = Facts { is_remote: desired.is_remote(), ..Facts::new(Timestamp::now(), &stored, &desired.policy) };
+        let facts = release.facts(&stored);
         let is_due = match Finder::new(&release, &stored).decide_alone(&facts).await.unwrap_or_else(Step::Fail) {
             Step::Fail(failure) => failure.reason != Reason::SourceUnavailable,
-            step => matches!(step, Step::Revise(..) | Step::Resume | Step::Wait(Wait::Churn(..))),
+            step => matches!(
+                step.inner(),
+                Step::Revise(..) | Step::Resume | Step::ChangeHold(_) | Step::Wait(Wait::Churn(..))
+            ),
         };
         let shown = resource["status"]["revision"].as_u64().filter(|_| index == 0);
         if is_due || shown.is_some_and(|shown| stored.deployed().is_none_or(|head| shown != u64::from(head.revision))) {

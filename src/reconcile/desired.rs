@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use crate::api::policy::Policy;
+use crate::api::requests::Requests;
 use crate::api::values::ValuesRef;
 use crate::api::{Owner, ReleaseId};
 use crate::failure::Failure;
@@ -22,6 +23,7 @@ pub struct Desired {
     /// The ServiceAccount in the owner's namespace that the release acts as.
     pub account: Option<String>,
     pub policy: Arc<Policy>,
+    pub requests: Requests,
     /// The resources that must be ready before each install or upgrade.
     pub depends_on: Vec<Owner>,
     /// What to render, or why the resource doesn't say. The release can be repaired and deleted either way.
@@ -38,6 +40,7 @@ impl Desired {
             target_namespace: namespace.into(),
             account: None,
             policy: Arc::default(),
+            requests: Requests::of(resource),
             depends_on: Vec::new(),
             spec,
         }

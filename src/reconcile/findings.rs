@@ -13,9 +13,11 @@ use crate::blocking::off_thread;
 use crate::chart::Capabilities;
 use crate::failure::{Failure, Reason, Retry};
 use crate::manifest::{ObjectKey, manifest_hash, resembles};
+use crate::objects::crds::{self, CrdChange};
 use crate::objects::definitions;
-use crate::plan::{self, Content, Facts, Findings, Need, PinnedRender, State, Step, Stored};
-use crate::storage::RecordStatus;
+use crate::plan::upgrades::chance;
+use crate::plan::{self, Content, Facts, Findings, Need, Pending, PinnedRender, State, Step, Stored, rollout};
+use crate::storage::{Planned, RecordStatus};
 use crate::template::Chance;
 
 /// This span moves every field of a date, so that whatever a chart takes from the clock shows as varying.
@@ -44,6 +46,11 @@ pub struct Finder<'a> {
     unvouched: Option<Vec<Value>>,
     pinned: Option<Render>,
     fresh: Option<Render>,
+    /// The chance that `fresh` is made with, before the policy keeps any of the old one.
+    chance: Chance,
+    /// The render that the plan's id stands for. It is the one that is applied.
+    planned: Option<Render>,
+    to_keep: Option<Planned>,
 }
 
 impl<'a> Finder<'a> {
@@ -56,6 +63,9 @@ impl<'a> Finder<'a> {
             unvouched: None,
             pinned: None,
             fresh: None,
+            chance: chance::planned(&stored.pin, &release.desired.policy).unwrap_or_else(Chance::fresh),
+            planned: None,
+            to_keep: None,
         }
     }
 
@@ -79,6 +89,21 @@ impl<'a> Finder<'a> {
         self.decide(facts, std::future::ready(Ok(Unready::default()))).await
     }
 
+    /// Finds out whether `step` holds an upgrade back.
+    pub async fn pending(&mut self, facts: &Facts<'_>, step: &Step) -> Result<Pending, Failure> {
+        loop {
+            match plan::pending(facts, &self.findings, step) {
+                Ok(pending) => return Ok(pending),
+                Err(need) => self.find(need, &mut None::<std::future::Pending<_>>).await?,
+            }
+        }
+    }
+
+    /// What the pin must keep, so that the plan's id stands for the same render in later passes.
+    pub fn to_keep(&self) -> Option<Planned> {
+        self.to_keep.clone()
+    }
+
     pub fn findings(&self) -> &Findings {
         &self.findings
     }
@@ -97,11 +122,13 @@ impl<'a> Finder<'a> {
         let pin = &self.stored.pin;
         Ok(match (content, self.fresh.take()) {
             (Content::CopyOf(_), _) => None,
+            _ if self.planned.is_some() => self.planned.take(),
+            (Content::Revalued(_), Some(alike)) if self.findings.resembles == Some(true) => Some(alike),
             (Content::Pinned | Content::Revalued(_), _) => {
                 self.pinned.take().map(|render| Render { snapshot: pin.render.clone(), ..render })
             }
             (Content::Fresh, Some(fresh)) => Some(fresh),
-            (Content::Fresh, None) => Some(self.renderer()?.render_next(Chance::fresh()).await?),
+            (Content::Fresh, None) => Some(self.render_fresh().await?),
             (Content::Reseeded, _) if self.stored.state() != State::Removed => {
                 Some(self.renderer()?.render_next(pin.render.chance()).await?)
             }
@@ -126,6 +153,7 @@ impl<'a> Finder<'a> {
             Need::Inputs => match inputs::resolve(self.release).await {
                 Ok(inputs) => {
                     self.findings.inputs = Some(Ok(inputs.digests.clone()));
+                    self.findings.crds_digest = inputs.crds_digest.clone();
                     self.renderer = Some(Renderer::new(self.release, self.stored, inputs).await?);
                     self.findings.deployed_hash = self.deployed_hash().await?;
                 }
@@ -140,13 +168,18 @@ impl<'a> Finder<'a> {
                     Some(render.is_some_and(|old| old.snapshot.hash == pinned.hash));
             }
             Need::FreshRender => {
-                let fresh = self.renderer()?.render_next(Chance::fresh()).await?;
+                let fresh = self.render_fresh().await?;
                 self.findings.fresh_hash = Some(self.fresh.insert(fresh).snapshot.hash.clone());
             }
             Need::Resemblance => {
                 self.fresh = self.render_like_newest().await?;
                 self.findings.resembles = Some(self.fresh.is_some());
             }
+            Need::CrdChanges => {
+                let changes = self.crd_changes().await?;
+                self.findings.do_crds_differ = Some(changes.iter().any(|crd| crd.old.as_ref() != Some(&crd.new)));
+            }
+            Need::PlanId(upgrade) => self.findings.plan_id = Some(self.plan_id(upgrade.content).await?),
             Need::Dependencies => {
                 let asked_twice = || Failure::internal("the dependencies were asked for twice");
                 let Unready { each, is_any_changing } = Box::pin(dependencies.take().ok_or_else(asked_twice)?).await?;
@@ -155,6 +188,43 @@ impl<'a> Finder<'a> {
             }
         }
         Ok(())
+    }
+
+    fn with_kept_values(&self, new: Chance) -> Result<Chance, Failure> {
+        Ok(chance::kept(&self.stored.pin, &self.release.desired.policy, &self.inputs()?.digests, new))
+    }
+
+    async fn render_fresh(&self) -> Result<Render, Failure> {
+        self.renderer()?.render_next(self.with_kept_values(self.chance.clone())?).await
+    }
+
+    /// What applying the chart's `crds/` would change.
+    pub async fn crd_changes(&self) -> Result<Vec<CrdChange>, Failure> {
+        let scope = &self.release.scope;
+        let objects = scope.place(self.inputs()?.crds.clone(), &[]).await?;
+        crds::changes(scope, objects, &rollout::earlier_roles(self.stored, u32::MAX)).await
+    }
+
+    async fn plan_id(&mut self, content: Option<Content>) -> Result<String, Failure> {
+        let (stored, pin, crds) = (self.stored, &self.stored.pin, self.findings.crds_digest.clone());
+        let id_of = |hash: &str| chance::plan_id(stored, hash, &crds);
+        let Some(content) = content else { return Ok(id_of(&pin.render.hash)) };
+        if let Some(original) = content.original().and_then(|original| pin.entry(original)) {
+            return Ok(id_of(&original.manifest_hash));
+        }
+        let is_binding = self.release.desired.policy.upgrades.are_restricted();
+        if !is_binding {
+            (self.chance, self.fresh) = (chance::for_show(pin), None);
+        }
+        let mut render = self.render_for(content).await?.ok_or_else(|| Failure::internal("a plan has no render"))?;
+        if is_binding && content == Content::Fresh {
+            if chance::is_stale(pin, &id_of(&render.snapshot.hash), Timestamp::now()) {
+                self.chance = Chance::fresh();
+                render = self.render_fresh().await?;
+            }
+            self.to_keep = Some(chance::to_keep(&id_of(&render.snapshot.hash), &self.chance, &render.snapshot));
+        }
+        Ok(id_of(&self.planned.insert(render).snapshot.hash))
     }
 
     async fn deployed_hash(&mut self) -> Result<Option<String>, Failure> {
@@ -193,13 +263,26 @@ impl<'a> Finder<'a> {
 
     /// A render of the present inputs that equals the newest record, apart from what varies by chance.
     async fn render_like_newest(&self) -> Result<Option<Render>, Failure> {
-        let (Some(documents), Some(head)) = (&self.unvouched, self.stored.newest()) else { return Ok(None) };
-        let renderer = self.renderer()?;
+        let (renderer, stored) = (self.renderer()?, self.stored);
+        let (Some(record), hold) = (stored.newest_record(), stored.pin.hold.as_ref()) else { return Ok(None) };
+        // A held record is repeated as it is, so it must be of the very version of the chart.
+        let held = match hold.filter(|_| record.chart_field("version") == renderer.inputs.chart.metadata.version) {
+            Some(_) => {
+                off_thread({
+                    let record = record.clone();
+                    move || record.objects_and_hooks().ok()
+                })
+                .await?
+            }
+            None => None,
+        };
+        let Some(documents) = held.as_ref().or(self.unvouched.as_ref()) else { return Ok(None) };
+        let revision = hold.map_or(record.version, |hold| hold.to);
         let hidden: BTreeMap<ObjectKey, Value> =
             renderer.keys(documents).into_iter().map(|key| (key, Value::Null)).collect();
         let own_apis = definitions::api_versions(documents);
         // A rollback repeats an earlier revision's manifest, which may be the install's.
-        let mut flags = vec![(head.revision, head.revision > 1), (1, false)];
+        let mut flags = vec![(revision, revision > 1), (1, false)];
         flags.dedup();
         for ((revision, is_upgrade), hide) in flags.into_iter().flat_map(|flags| [(flags, false), (flags, true)]) {
             let circumstances = |chance| {
@@ -210,7 +293,9 @@ impl<'a> Finder<'a> {
                 }
                 circumstances
             };
-            let Some(one) = self.try_render(circumstances(Chance::fresh())).await? else { continue };
+            let Some(one) = self.try_render(circumstances(self.with_kept_values(Chance::fresh())?)).await? else {
+                continue;
+            };
             let Some(other) = self.try_render(circumstances(chance_at_another_time())).await? else { continue };
             if resembles(documents, &one.documents, &other.documents) {
                 return Ok(Some(one));

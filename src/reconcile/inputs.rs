@@ -38,6 +38,11 @@ pub struct Resolved {
 }
 
 impl Resolved {
+    /// The objects under `crds/`, of which there are none without a chart.
+    pub fn crds_of(inputs: Option<&Self>) -> &[Value] {
+        inputs.map_or(&[], |inputs| &inputs.crds)
+    }
+
     /// The values for a cluster with these capabilities.
     pub fn values_for(&self, capabilities: &Capabilities, asked: &Asked) -> Map<String, Value> {
         let serves = |entry: &str| {
@@ -222,11 +227,17 @@ async fn referenced(
     };
     let namespace = &release.desired.owner.namespace;
     release.scope.listen(&kind, namespace, name);
-    Ok(release.scope.api.get(&kind.path(namespace, name)).await?.map(|object| {
+    let object = match release.context.given(&kind.key(namespace, name)) {
+        Some(given) => Some(given.clone()),
+        None if release.scope.api.is_offline() => None,
+        None => release.scope.api.get(&kind.path(namespace, name)).await?,
+    };
+    Ok(object.map(|object| {
         let entries = |field: &str| {
             object[field].as_object().into_iter().flatten().map(|(key, value)| (key.clone(), text(value)))
         };
         let decoded = entries(encoded).map(|(key, value)| (key, BASE64_STANDARD.decode(value).unwrap_or_default()));
-        entries(plain).map(|(key, value)| (key, value.into())).chain(decoded).collect()
+        // In a file, a Secret's `stringData` wins over its `data`.
+        decoded.chain(entries(plain).map(|(key, value)| (key, value.into()))).collect()
     }))
 }

@@ -12,15 +12,16 @@ mod findings;
 pub mod inputs;
 pub mod observe;
 mod pass;
-mod preview;
 mod reconciler;
 mod release;
 mod remote_chart;
 pub mod render;
 mod repair;
+pub mod review;
+mod source_request;
 
+pub use act::uninstall::eject;
 pub use context::{Context, SHARD_LABEL, Settings};
 pub use desired::{ChartSource, Desired, Spec};
-pub use preview::{Preview, preview};
 pub use reconciler::{ClusterWatches, Reconciler, Trigger};
 pub use release::{Release, Resource};

@@ -8,6 +8,7 @@ use crate::api::Owner;
 use crate::cluster::Kind;
 use crate::failure::{Failure, Reason};
 use crate::plan::adoption::{self, Adoption};
+use crate::plan::upgrades::hold;
 use crate::plan::{State, Stored};
 use crate::storage::{Head, Pin, PinSecret, Pins, Secrecy};
 
@@ -60,6 +61,15 @@ pub async fn observe(release: &Release<'_>, remembered: Option<Vec<Head>>) -> Re
         newest.inspect(|head| release.scope.listen(&Kind::secret(), &id.namespace, &id.record_name(head.revision)));
     })?;
     Ok(observed)
+}
+
+/// As [`observe`], for someone who may not read the pin. The release then looks like one that has lost it.
+pub(super) async fn observe_without_pin(release: &Release<'_>) -> Result<Observed, Failure> {
+    let desired = release.desired;
+    let stored = Stored::without_records(Pin::new(desired.owner.clone(), String::new()));
+    let pin_only = Observed { stored, secret: release.scope.pins.absent(&desired.id), former_owner: None };
+    let observed = pin_only.with_records(release).await?;
+    observed.check_adoption(release).map(|()| observed)
 }
 
 /// Reads the pin alone. Fails with a conflict if another resource drives the release.
@@ -134,7 +144,7 @@ async fn read_records(release: &Release<'_>, stored: &mut Stored, listed: Vec<He
     if stored.heads != listed {
         read_once(stored, listed.into_keys().chain(pinned).collect()).await?;
     }
-    let relevant = stored.relevant_revisions();
+    let relevant = [stored.relevant_revisions(), hold::relevant_revisions(stored, &release.desired.requests)].concat();
     read_once(stored, relevant).await
 }
 

@@ -10,22 +10,31 @@ use tokio::time::Instant;
 
 use super::act::{self, Writer, revise, uninstall};
 use super::findings::Finder;
+use super::inputs::Resolved;
 use super::observe::{self, Observed, observe};
 use super::repair::Monitor;
-use super::{Release, Resource, dependencies};
+use super::{Release, Resource, dependencies, review};
+use crate::api::requests::REFUSED_EVENT;
+use crate::api::status::Plan;
 use crate::cluster::events::Severity;
 use crate::failure::{Failure, Reason};
 use crate::fields::hash_of;
-use crate::manifest::digest;
 use crate::memory::Arena;
 use crate::message::some_of;
-use crate::plan::retry::Retries;
+use crate::plan::retry::{self, Retries};
 use crate::plan::status::{self, Deployed};
-use crate::plan::{self, Conclusion, Facts, Flow, LastOutcome, Outcome, State, Step, Update, Verified, writes};
+use crate::plan::upgrades::hold;
+use crate::plan::{
+    self, Conclusion, Facts, Flow, LastOutcome, Outcome, State, Step, Update, Verified, rollout, writes,
+};
 use crate::storage::Head;
 
-/// A pass takes no more steps than this. One change needs at most five: break a lock, revise, fail, roll back and verify.
-const MOST_STEPS: usize = 6;
+/// A pass takes no more steps than this. One change needs at most six: end a hold, break a lock, revise, fail, roll back
+/// and verify.
+const MOST_STEPS: usize = 8;
+
+/// A plan that an outage has kept from being made is tried again after this long.
+const PLAN_RETRY: Duration = Duration::from_secs(15);
 
 /// While a decision takes longer than this, the pass looks this often for drift and for a newer spec.
 const LOOK_GAP: Duration = Duration::from_millis(500);
@@ -44,6 +53,10 @@ pub struct Carryover {
     unlock_due: Option<Instant>,
     /// Until when the shard that had the release before may still be writing.
     handover: Option<Instant>,
+    /// What the last decision found to be held back, and the generation that it was about.
+    plan: Option<(i64, Option<Plan>)>,
+    /// See [`Facts::refused_attempt`].
+    refused: Option<(u64, u32, String)>,
 }
 
 impl Carryover {
@@ -54,6 +67,11 @@ impl Carryover {
 
     pub fn deployed(&self) -> Option<&Deployed> {
         self.deployed.as_ref()
+    }
+
+    /// None if it isn't known whether this generation has a plan.
+    pub fn plan(&self, generation: i64) -> Option<Option<Plan>> {
+        self.plan.clone().filter(|(own, _)| *own == generation).map(|(_, plan)| plan)
     }
 
     pub fn is_in_handover(&self) -> bool {
@@ -142,24 +160,20 @@ impl Pass<'_> {
         // Repair comes first. It needs no chart, and a fresh render should find the release's objects in place.
         let repaired = self.repair(stored).await;
 
-        let redeploy = desired.spec.as_ref().map(|spec| (spec, digest(&spec.redeploy))).ok();
-        let verified = self.carryover.verified.clone();
+        let (verified, refused) = (self.carryover.verified.clone(), self.carryover.refused.clone());
         let facts = Facts {
-            now: Timestamp::now(),
-            stored,
-            policy: &desired.policy,
-            generation: desired.generation,
-            spec: redeploy.as_ref().map(|(spec, redeploy)| (&*spec.digest, &**redeploy)),
             is_ready: self.monitor.unready(&desired.policy).is_empty(),
             repair_failure: repaired.as_ref().err(),
             verified: verified.as_ref(),
             chart_pending_for: release.remote_chart.as_ref().map_or(Duration::ZERO, |chart| chart.pending_for()),
-            is_remote: desired.is_remote(),
             was_never_ready: status::was_never_ready(self.resource.object(), stored),
             last_wanted: (!desired.depends_on.is_empty())
                 .then(|| self.carryover.wanted.map(|(attempt, since)| (attempt, since.elapsed())).unwrap_or_default()),
             blocked_attempt: self.retries.blocked_attempt(Instant::now()),
+            refused_attempt: refused.as_ref(),
+            ..release.facts(stored)
         };
+        let known = self.carryover.plan.clone().and_then(|(_, plan)| plan);
         let mut finder = Finder::new(release, stored);
         let deciding = async {
             let step = finder.decide(&facts, dependencies::unready(release)).await.unwrap_or_else(Step::Fail);
@@ -167,9 +181,11 @@ impl Pass<'_> {
                 Step::Revise(_, content) | Step::Accept(content) => finder.render_for(content).await,
                 _ => Ok(None),
             };
-            render.map_or_else(|failure| (Step::Fail(failure), None), |render| (step, render))
+            let (step, render) = render.map_or_else(|failure| (Step::Fail(failure), None), |render| (step, render));
+            let plan = Box::pin(review::pending_plan(release, &mut finder, &facts, &step, known)).await;
+            (step, render, plan)
         };
-        let Some((step, render)) = self.while_repairing(stored, deciding).await else {
+        let Some((step, render, plan)) = self.while_repairing(stored, deciding).await else {
             return Ok(Flow::End(Update::Keep.into()));
         };
         tracing::debug!(state = ?stored.state(), step = release.scrub(&format!("{step:?}")), "decided");
@@ -179,7 +195,31 @@ impl Pass<'_> {
             self.carryover.wanted =
                 self.carryover.wanted.filter(|(earlier, _)| *earlier == wanted).or(Some((wanted, Instant::now())));
         }
-        let acted = self.act(step, render, &finder, writer).await;
+        // A plan is shown only once the pin can repeat it.
+        if let (Ok(Some(Some(_))), Some(planned)) = (&plan, finder.to_keep())
+            && !revise::keep_plan(writer, self.resource, planned).await?
+        {
+            return Ok(Flow::End(Update::Keep.into()));
+        }
+        if let Ok(Some(plan)) = &plan {
+            self.carryover.plan = Some((desired.generation, plan.clone()));
+        }
+        let is_revision = matches!(step.inner(), Step::Revise(..));
+        if is_revision && !facts.is_ready && !status::was_ever_ready(self.resource.object(), stored) {
+            writer.stage(rollout::never_ready(writer.pin()));
+        }
+        let mut acted = self.act(step, render, &finder, writer).await;
+        let newest = |stored: &plan::Stored| stored.last().map(|last| (last.revision, last.at));
+        let has_begun = newest(writer.stored()) != newest(stored);
+        match (&mut acted, attempt) {
+            (Ok(Flow::End(conclusion)), _) if plan.is_err() => {
+                conclusion.requeue_after = conclusion.requeue_after.into_iter().chain([PLAN_RETRY]).min();
+            }
+            (Err(failure), Some(attempt)) if is_revision && !has_begun && self.was_last_try(attempt, failure) => {
+                return Ok(Flow::Again);
+            }
+            _ => {}
+        }
         self.carryover.unlock_due = None;
         if may_stall {
             self.end_pending_record(writer).await?;
@@ -192,9 +232,22 @@ impl Pass<'_> {
         // A failed repair is reported unless the step has replaced the revision, or has a failure of its own.
         match &flow {
             Flow::Again | Flow::End(Conclusion { update: Update::Set(Outcome::Failed(_)), .. }) => Ok(flow),
-            _ if writer.stored().last() != stored.last() => Ok(flow),
+            _ if has_begun || writer.stored().last().map(|it| it.succeeded) != stored.last().map(|it| it.succeeded) => {
+                Ok(flow)
+            }
             _ => repaired.map(|()| flow),
         }
+    }
+
+    /// Counts a failure of the checks before a revision, and returns whether it has used up the policy's retries.
+    fn was_last_try(&mut self, attempt: u64, failure: &Failure) -> bool {
+        let Some(retries) = self.release.desired.policy.retries.filter(|_| retry::uses_a_retry(failure)) else {
+            return false;
+        };
+        let earlier = self.carryover.refused.take().filter(|(refused, ..)| *refused == attempt);
+        let count = earlier.map_or(1, |(_, count, _)| count + 1);
+        self.carryover.refused = Some((attempt, count, self.release.scrub(&failure.message)));
+        count > retries
     }
 
     async fn repair(&mut self, stored: &plan::Stored) -> Result<(), Failure> {
@@ -254,14 +307,39 @@ impl Pass<'_> {
         finder: &Finder<'_>,
         writer: &mut Writer<'_>,
     ) -> Result<Flow, Failure> {
+        let (step, inputs) = match step {
+            Step::WithoutChart(step) => (*step, None),
+            step => (step, finder.inputs().ok()),
+        };
+        let (inputs, requests) = (inputs.as_deref(), &self.release.desired.requests);
         let rollout = match step {
             Step::Revise(cause, content) => {
-                match revise::begin(writer, self.resource, &*finder.inputs()?, cause, content, render).await? {
+                match revise::begin(writer, self.resource, inputs, cause, content, render).await? {
                     Ok(rollout) => rollout,
                     Err(flow) => return Ok(flow),
                 }
             }
-            Step::Resume => act::Rollout::of_newest(self.release, writer.stored(), &*finder.inputs()?).await?,
+            Step::Resume => act::Rollout::of_newest(self.release, writer.stored(), Resolved::crds_of(inputs)).await?,
+            // A stale list may show a request, or a spec, that has been replaced since.
+            Step::ChangeHold(_) | Step::RefuseHold(_) if !self.resource.is_current().await? => {
+                return Ok(Flow::End(Update::Keep.into()));
+            }
+            Step::ChangeHold(new) => {
+                let has_ended =
+                    hold::active(&writer.stored().pin).is_some() && new.as_ref().is_none_or(|new| new.has_ended);
+                writer.write([hold::with(writer.pin(), new, requests).into()]).await?;
+                if has_ended {
+                    self.release.emit(Severity::Normal, "HoldEnded", "the release follows its spec again").await;
+                }
+                return Ok(Flow::Again);
+            }
+            Step::RefuseHold(why) => {
+                let id = requests.hold.as_ref().map_or("", |request| &request.id);
+                self.release.emit(Severity::Warning, REFUSED_EVENT, &format!("{why} (request {id})")).await;
+                writer.write([hold::with(writer.pin(), writer.pin().hold, requests).into()]).await?;
+                return Ok(Flow::Again);
+            }
+            Step::WithoutChart(_) => return Err(Failure::internal("a step lacks its chart twice")),
             Step::Accept(_) => {
                 let hash = finder.findings().deployed_hash.clone().unwrap_or_default();
                 return revise::accept(writer, self.resource, &*finder.inputs()?, hash, render).await;
@@ -274,7 +352,8 @@ impl Pass<'_> {
             Step::EndProbation => {
                 let is_ready = self.monitor.unready(&self.release.desired.policy).is_empty();
                 writer.write([writes::end_probation(writer.stored(), is_ready)]).await?;
-                return act::rest(writer, &*finder.inputs()?).await;
+                let Some(inputs) = inputs else { return Ok(Flow::Again) };
+                return act::rest(writer, inputs).await;
             }
             Step::FailProbation => {
                 let unready = some_of(self.monitor.unready(&self.release.desired.policy), "; ");
@@ -297,7 +376,11 @@ impl Pass<'_> {
             Step::Fail(failure) => return Err(failure),
         };
         let transient_for = self.retries.transient_for(Instant::now());
-        rollout.run(writer, self.resource, &*finder.inputs()?, self.monitor, transient_for).await
+        match rollout.run(writer, self.resource, inputs, self.monitor, transient_for).await? {
+            // Without the chart, the end of a revision doesn't say how the release stands to its spec.
+            Flow::End(_) if inputs.is_none() && writer.stored().state() == State::Deployed => Ok(Flow::Again),
+            flow => Ok(flow),
+        }
     }
 
     fn after_attempt(&mut self, attempt: u64, acted: Result<Flow, Failure>) -> Result<Flow, Failure> {

@@ -8,7 +8,8 @@ use tokio::time::Instant;
 use super::capabilities::UsedCapabilities;
 use super::pass::{Carryover, Pass};
 use super::remote_chart::RemoteChart;
-use super::repair::Monitor;
+use super::repair::{Causes, Monitor};
+use super::source_request::SourceRequest;
 use super::{Context, Desired, Release, Resource};
 use crate::api::ReleaseId;
 use crate::api::policy::Policy;
@@ -16,14 +17,16 @@ use crate::cluster::subscriptions::{Notice, RECORD_KIND, Subscriptions};
 use crate::cluster::{Api, Catalog};
 use crate::failure::Failure;
 use crate::objects::Watches;
+use crate::objects::causes::CauseWatches;
 use crate::objects::tracker::Tracker;
 use crate::plan::retry::Retries;
-use crate::plan::status::Report;
+use crate::plan::status::{ObjectReport, Report};
 use crate::plan::{Conclusion, LastOutcome, Outcome, Update};
 
 /// The watches that all releases in one cluster share.
 pub struct ClusterWatches {
     tracker: Arc<Tracker>,
+    causes: Arc<CauseWatches>,
     pub subscriptions: Arc<Subscriptions>,
 }
 
@@ -31,6 +34,7 @@ impl ClusterWatches {
     /// Watching each namespace by itself needs fewer rights, and more connections.
     pub fn new(api: &Api, per_namespace: bool) -> Self {
         Self {
+            causes: Arc::default(),
             tracker: Tracker::new(api.clone(), per_namespace),
             subscriptions: Subscriptions::new(api.clone(), per_namespace),
         }
@@ -72,6 +76,8 @@ pub struct Reconciler {
     used_capabilities: UsedCapabilities,
     wake: Wake,
     monitor: Monitor,
+    causes: Causes,
+    source_request: SourceRequest,
     retries: Retries,
     carryover: Carryover,
     last: LastOutcome,
@@ -84,7 +90,7 @@ impl Reconciler {
     pub fn new(desired: &Desired, shared: &ClusterWatches, wake: Wake) -> Self {
         let carryover = Carryover::default();
         let (for_objects, for_inputs, records_flag) = (wake.clone(), wake.clone(), carryover.records_flag());
-        let for_chart = wake.clone();
+        let (for_chart, for_causes) = (wake.clone(), wake.clone());
         let tracked = shared.tracker.track(
             desired.id.label(),
             Box::new(move |key| for_objects(Trigger::ObjectChanged, &format!("{key} changed"))),
@@ -103,6 +109,11 @@ impl Reconciler {
             }))),
             used_capabilities: UsedCapabilities::default(),
             monitor: Monitor::new(tracked.clone()),
+            causes: Causes::new(
+                shared.causes.clone(),
+                Arc::new(move |key| for_causes(Trigger::ObjectChanged, &format!("the Pods of {key} changed"))),
+            ),
+            source_request: SourceRequest::default(),
             watches: Watches { tracked, listener: Arc::new(listener) },
             wake,
             retries: Retries::default(),
@@ -115,6 +126,9 @@ impl Reconciler {
 
     /// Runs a whole pass.
     pub async fn reconcile(&mut self, context: &Context, desired: &Desired, resource: &dyn Resource) {
+        let wake = self.wake.clone();
+        let answered = move || wake(Trigger::ChartChanged, "the source has been asked");
+        self.source_request.renew(context, desired, &self.remote_chart, answered);
         let release = self.release(context, desired, resource);
         let ended = self.pass(&release, resource).reconcile().await;
         self.conclude(&release, resource, ended);
@@ -138,7 +152,8 @@ impl Reconciler {
         {
             return false;
         }
-        if !self.monitor.any_has_changed() {
+        let has_new_cause = self.follow_causes(|| Release::new(context, desired).scope.api, desired.generation);
+        if !self.monitor.any_has_changed() && !has_new_cause {
             return true;
         }
         let release = self.release(context, desired, resource);
@@ -148,8 +163,22 @@ impl Reconciler {
                 self.update(&release, conclusion.update);
                 true
             }
-            repaired => repaired == Ok(true),
+            Ok(true) => {
+                self.causes.show(&release);
+                true
+            }
+            _ => false,
         }
+    }
+
+    /// Returns whether there is a new cause to show. A failure says its own cause.
+    fn follow_causes(&mut self, api: impl Fn() -> Api, generation: i64) -> bool {
+        let awaited = match self.last.of(generation) {
+            Some(Outcome::Applied | Outcome::Unconfirmed(_)) => self.monitor.awaited(false),
+            Some(Outcome::Waiting(_)) if self.awaits_objects => self.monitor.awaited(true),
+            _ => Vec::new(),
+        };
+        self.causes.follow(api, awaited)
     }
 
     /// Whether the release has objects in the cluster, so that its resource needs the finalizer.
@@ -169,7 +198,13 @@ impl Reconciler {
             outcome: self.last.of(generation).filter(|_| is_sure)?.clone(),
             deployed: self.carryover.deployed().cloned(),
             timeout: self.policy.timeout,
-            objects: self.monitor.report(&self.policy),
+            objects: ObjectReport {
+                causes: self.causes.shown(),
+                are_causes_unknown: self.causes.are_unknown(),
+                ..self.monitor.report(&self.policy)
+            },
+            plan: self.carryover.plan(generation),
+            is_asking: self.source_request.is_open() || self.remote_chart.is_pending() && !self.policy.suspend,
         })
     }
 
@@ -187,11 +222,13 @@ impl Reconciler {
         let Conclusion { update, requeue_after, awaits_objects } =
             self.retries.after_pass(ended, is_described, Instant::now());
         (self.requeue, self.awaits_objects) = (requeue_after.map(|span| Instant::now() + span), awaits_objects);
-        let Policy { timeout, requires_pods, .. } = *release.desired.policy;
-        self.policy = Policy { timeout, requires_pods, ..Policy::default() };
+        let Policy { timeout, requires_pods, suspend, .. } = *release.desired.policy;
+        self.policy = Policy { timeout, requires_pods, suspend, ..Policy::default() };
         if !self.retries.is_in_outage() {
             self.used_capabilities = std::mem::take(&mut release.used_capabilities.lock());
-            self.remote_chart.drop_unrenewed();
+            if self.remote_chart.drop_unrenewed() {
+                self.source_request.cancel();
+            }
         }
         // A failure's cause is listened for only once it has been read, and it may have gone in between.
         if !self.retries.is_in_outage()
@@ -201,6 +238,10 @@ impl Reconciler {
             (self.wake)(Trigger::InputChanged, "it began to listen");
         }
         self.update(release, update);
+        if self.follow_causes(|| release.scope.api.clone(), release.desired.generation) && !self.retries.is_in_outage()
+        {
+            self.causes.show(release);
+        }
     }
 
     fn update(&mut self, release: &Release<'_>, update: Update) {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
+use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
@@ -16,10 +17,11 @@ use crate::blocking::off_thread;
 use crate::cluster::Catalog;
 use crate::cluster::events::{self, Severity};
 use crate::failure::{Failure, Reason};
-use crate::manifest::text;
+use crate::manifest::{digest, text};
 use crate::memory::Arena;
 use crate::message::Scrubber;
 use crate::objects::{Object, Scope, Watches, hooks};
+use crate::plan::{Facts, Stored};
 use crate::storage::Record;
 
 /// What a pass needs of the resource that drives its release.
@@ -33,10 +35,10 @@ pub trait Resource: Sync {
     /// Whether the resource has the finalizer of the operator that served its kind before this one.
     fn has_previous_finalizer(&self) -> bool;
 
-    /// Whether the watch has shown another spec, or the resource's deletion, since the pass began.
+    /// Whether the watch has shown another spec, a request for a hold, or the resource's deletion, since the pass began.
     fn has_changed(&self) -> bool;
 
-    /// Whether the resource still has this uid, generation and shard. A watch may lag, and nothing is installed or
+    /// Whether the resource still has this uid, generation, shard and requests. A watch may lag, and nothing is installed or
     /// deleted on the word of an outdated resource.
     fn is_current(&self) -> BoxFuture<'_, Result<bool, Failure>>;
 
@@ -58,6 +60,8 @@ pub struct Release<'a> {
     pub(super) unread_secrets: Mutex<BTreeSet<u32>>,
     /// None for a single look, which fetches its chart and waits for it.
     pub(super) remote_chart: Option<Arc<RemoteChart>>,
+    /// The digest of the spec's `redeploy`.
+    redeploy: String,
     /// The resource that Events are about. A single look records none.
     resource: Option<&'a Value>,
 }
@@ -91,7 +95,20 @@ impl<'a> Release<'a> {
             used_capabilities: Mutex::default(),
             unread_secrets: Mutex::default(),
             remote_chart: None,
+            redeploy: desired.spec.as_ref().map(|spec| digest(&spec.redeploy)).unwrap_or_default(),
             resource: None,
+        }
+    }
+
+    /// The facts for a decision, apart from what is remembered of earlier passes.
+    pub(super) fn facts<'b>(&'b self, stored: &'b Stored) -> Facts<'b> {
+        let desired = self.desired;
+        Facts {
+            requests: &desired.requests,
+            generation: desired.generation,
+            spec: desired.spec.as_ref().ok().map(|spec| (&*spec.digest, &*self.redeploy)),
+            is_remote: desired.is_remote(),
+            ..Facts::new(Timestamp::now(), stored, &desired.policy)
         }
     }
 

@@ -20,6 +20,7 @@ pub struct RemoteChart {
 struct State {
     subscription: Option<Subscription>,
     is_renewed: bool,
+    is_replaced: bool,
     pending_since: Option<Instant>,
 }
 
@@ -34,7 +35,7 @@ impl RemoteChart {
         if !state.subscription.as_ref().is_some_and(|old| old.is_for(repository, wanted)) {
             // The old subscription ends after the new one has begun, so that a poller which serves both goes on.
             state.subscription = Some(remote.subscribe(repository, wanted, self.wake.clone())?);
-            state.pending_since = None;
+            (state.pending_since, state.is_replaced) = (None, true);
         }
         let answer = state.subscription.as_ref().and_then(Subscription::answer);
         state.is_renewed = true;
@@ -45,16 +46,27 @@ impl RemoteChart {
         Ok(answer.ok_or_else(pending)??)
     }
 
+    /// Asks the source ahead of its interval. None if the release has yet to ask it at all.
+    pub fn ask_again(&self) -> Option<impl Future<Output = ()> + use<>> {
+        self.state.lock().subscription.as_ref().map(Subscription::ask_again)
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.state.lock().pending_since.is_some()
+    }
+
     /// How long the release has been waiting for an answer.
     pub fn pending_for(&self) -> Duration {
         self.state.lock().pending_since.map_or(Duration::ZERO, |since| since.elapsed())
     }
 
-    /// Ends the subscription, unless the chart has been asked for since the last call.
-    pub fn drop_unrenewed(&self) {
+    /// Ends the subscription, unless the chart has been asked for since the last call. Returns whether the subscription
+    /// that there was at the last call has ended since.
+    pub fn drop_unrenewed(&self) -> bool {
         let mut state = self.state.lock();
         if !std::mem::take(&mut state.is_renewed) {
-            *state = State::default();
+            return std::mem::take(&mut *state).subscription.is_some();
         }
+        std::mem::take(&mut state.is_replaced)
     }
 }

@@ -22,3 +22,4 @@ mod worker;
 pub use fair::FairSemaphore;
 pub use operator::Operator;
 pub use replica::run;
+pub use resource::FINALIZER;

@@ -9,6 +9,7 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::resource_text::ResourceText;
+use crate::api::requests::HOLD;
 use crate::cluster::{json, watch};
 use crate::fields::{self, hash_of};
 use crate::manifest::text;
@@ -45,8 +46,8 @@ struct State {
     resource: Option<ResourceText>,
     /// Whether the worker is at work, and so needs the resource whatever its size.
     is_in_use: bool,
-    /// The resource's generation, and whether it is being deleted.
-    intent: (i64, bool),
+    /// A hash of what a pass should not go on without: the generation, a request for a hold, and the deletion.
+    intent: u64,
     version: u64,
     /// A hash of everything in the resource but its status and finalizers.
     stamp: Option<u64>,
@@ -74,7 +75,7 @@ impl Queue {
         self.state.lock().resource.as_ref().map(|text| text.json.clone())
     }
 
-    /// Whether the resource has had another generation, or has been deleted, since it was `earlier`.
+    /// Whether the resource has had another generation or a request for a hold, or has been deleted, since it was `earlier`.
     pub fn has_changed_since(&self, earlier: &Value) -> bool {
         self.state.lock().intent != intent_of(earlier)
     }
@@ -197,9 +198,9 @@ impl Queue {
     }
 }
 
-fn intent_of(resource: &Value) -> (i64, bool) {
+fn intent_of(resource: &Value) -> u64 {
     let metadata = &resource["metadata"];
-    (metadata["generation"].as_i64().unwrap_or_default(), !metadata["deletionTimestamp"].is_null())
+    hash_of((&metadata["generation"], &metadata["annotations"][HOLD], metadata["deletionTimestamp"].is_null()))
 }
 
 fn keep_only_spec_writer(resource: &mut Value) {

@@ -6,13 +6,14 @@ use serde_json::{Value, json};
 
 use super::queue::{self, Queue};
 use crate::api::Owner;
+use crate::api::requests::{APPROVE, EJECTED, HOLD, POLICY};
 use crate::failure::Failure;
 use crate::kinds::ResourceKind;
 use crate::manifest::{items, text};
 use crate::reconcile::{Context, Resource, SHARD_LABEL};
 
 /// This finalizer holds a deleted resource back until its releases are dealt with.
-const FINALIZER: &str = "evenkeel.dev/uninstall";
+pub const FINALIZER: &str = "evenkeel.dev/uninstall";
 
 pub struct ServedResource<'a> {
     pub context: &'a Context,
@@ -75,7 +76,9 @@ impl ServedResource<'_> {
         if is_same && latest["apiVersion"] == self.object["apiVersion"] {
             self.queue.offer(latest.clone(), false);
         }
-        Ok((is_same && was["generation"] == is["generation"]).then_some(latest))
+        let asks_the_same =
+            [APPROVE, HOLD, POLICY, EJECTED].iter().all(|name| was["annotations"][name] == is["annotations"][name]);
+        Ok((is_same && was["generation"] == is["generation"] && asks_the_same).then_some(latest))
     }
 }
 

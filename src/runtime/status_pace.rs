@@ -88,7 +88,9 @@ impl Pace {
         let rest = |status: &Status| -> Vec<_> {
             status.conditions.iter().filter(|c| !is_of_health(c)).map(|c| (c.kind.clone(), c.message.clone())).collect()
         };
-        if (old.observed_generation, old.revision, rest(old)) != (new.observed_generation, new.revision, rest(new)) {
+        let all_else =
+            |it: &Status| (it.observed_generation, it.revision, it.last_handled_reconcile_at.clone(), rest(it));
+        if all_else(old) != all_else(new) {
             let is_new_revision = old.revision != new.revision && new.is_true(RECONCILED);
             return self.unobserved_since.filter(|_| is_new_revision).map(|since| since + FIRST_LOOK);
         }

@@ -7,11 +7,14 @@ use tokio::time::Instant;
 
 use super::resource::ServedResource;
 use super::status_pace::{Change, Pace, Timing, hash_without_times};
-use crate::api::status::{CONTESTED, DRIFTED, READY, RECONCILED, STALLED, Status};
+use crate::api::Owner;
+use crate::api::requests::HANDLED_EVENT;
+use crate::api::status::{CONTESTED, DRIFTED, HELD, READY, RECONCILED, STALLED, Status, UPGRADE_PENDING};
 use crate::cluster::Api;
 use crate::cluster::events::{self, Severity};
 use crate::failure::{Failure, Reason};
-use crate::metrics::Share;
+use crate::message::printable;
+use crate::metrics::{Sample, Share};
 use crate::plan::Outcome;
 use crate::plan::status::Report;
 
@@ -19,30 +22,42 @@ use crate::plan::status::Report;
 pub struct StatusWriter {
     pace: Pace,
     gauges: Vec<Share>,
+    sample: Sample,
+    /// The last request to reconcile that has been met.
+    acknowledged: Option<String>,
     /// Whether the log has said that the kind takes no status.
     has_complained: bool,
 }
 
 impl StatusWriter {
     /// Writes the status for `summary` if that is due, and returns when status should next be worked out. `releases` and
-    /// `children` are for the kind to draw on.
+    /// `children` are for the kind to draw on. `request` is the request to reconcile that the last pass saw.
     pub async fn publish(
         &mut self,
         resource: &ServedResource<'_>,
         summary: &Report,
         releases: &[Report],
         children: &[Value],
+        request: Option<&str>,
     ) -> Option<Instant> {
         // The pass may have taken a while, so the status is compared with the resource's latest.
         let stored = resource.queue.resource().get_mut("status").map(Value::take).unwrap_or_default();
         let (old, now) = (Status::deserialize(&stored).unwrap_or_default(), Timestamp::now());
-        let new = summary.status(resource.generation(), &old, now);
+        let mut new = summary.status(resource.generation(), &old, now);
+        let request = request.filter(|_| !summary.is_asking).map(str::to_owned);
+        if let Some(token) = &request {
+            new.last_handled_reconcile_at = Some(token.clone()).filter(|token| !token.is_empty());
+        }
         let (objects, metrics) = (&summary.objects, &resource.context.metrics);
         self.gauges = vec![
             Share::new(&metrics.contested_fields, objects.contested.len() as i64),
             Share::new(&metrics.stalled_releases, new.is_true(STALLED).into()),
             Share::new(&metrics.unready_releases, (!new.is_true(READY)).into()),
+            Share::new(&metrics.waiting_releases, new.awaits_permission().into()),
+            Share::new(&metrics.pending_upgrades, new.is_true(UPGRADE_PENDING).into()),
+            Share::new(&metrics.held_releases, new.is_true(HELD).into()),
         ];
+        metrics.releases.set(&mut self.sample, &Owner::of(&resource.object), &new);
         let is_rolling_out = new.is_true(RECONCILED) && !new.is_true(READY);
         let timeout = summary.time_left(now).filter(|left| is_rolling_out && !left.is_zero());
         let timeout = timeout.map(|left| Instant::now() + left);
@@ -66,7 +81,23 @@ impl StatusWriter {
                 }
             },
         };
+        if let Some(token) = request.filter(|_| again.is_none()) {
+            self.acknowledge(resource, token).await;
+        }
         again.into_iter().chain(timeout).min()
+    }
+
+    /// Says in an Event that a request has been met, if the kind's CRD has dropped that from status.
+    async fn acknowledge(&mut self, resource: &ServedResource<'_>, token: String) {
+        let is_new = self.acknowledged.replace(token.clone()).is_some_and(|earlier| earlier != token);
+        if is_new
+            && !token.is_empty()
+            && resource.queue.resource()["status"]["lastHandledReconcileAt"] != token.as_str()
+        {
+            let message = printable(&format!("handled the request {token}"));
+            events::emit(&resource.context.cluster.api, &resource.object, Severity::Normal, HANDLED_EVENT, &message)
+                .await;
+        }
     }
 
     /// Returns false if the resource is gone.
@@ -113,8 +144,17 @@ async fn patch(api: &Api, resource: &ServedResource<'_>, status: &Value) -> Resu
     }
 }
 
-/// Writes one log line and one Event for each trouble, when it first reaches status.
+/// Writes one log line and one Event for each trouble, and for each plan that waits for a person or a window, when it
+/// first reaches status.
 async fn warn_of_new_troubles(resource: &ServedResource<'_>, change: &Change<'_>, has_failed: bool) {
+    if let Some(plan) =
+        change.new.condition(UPGRADE_PENDING).filter(|plan| ["Approval", "Window"].contains(&&*plan.reason))
+        && change.old.condition(UPGRADE_PENDING).is_none_or(|old| old.message != plan.message)
+    {
+        tracing::info!(reason = UPGRADE_PENDING, "{}", plan.message);
+        events::emit(&resource.context.cluster.api, &resource.object, Severity::Normal, UPGRADE_PENDING, &plan.message)
+            .await;
+    }
     let troubles = [DRIFTED, CONTESTED].into_iter().chain(has_failed.then_some(RECONCILED));
     for condition in troubles.filter_map(|kind| change.new.condition(kind)) {
         if change.old.condition(&condition.kind).is_none_or(|old| old.message != condition.message) {

@@ -14,7 +14,7 @@ use super::status_writer::StatusWriter;
 use super::turns::Turns;
 use super::watched::Watched;
 use super::{Operator, children};
-use crate::api::Owner;
+use crate::api::{Owner, requests};
 use crate::cluster::Catalog;
 use crate::cluster::events::{self, Severity};
 use crate::cluster::subscriptions::Listener;
@@ -68,6 +68,8 @@ pub struct Worker {
     /// When the last pass began. That pass has seen to whatever was due before.
     began: Instant,
     requeue: Option<Instant>,
+    /// The request to reconcile, as the last pass saw it.
+    request: Option<String>,
     status: StatusWriter,
 }
 
@@ -93,6 +95,7 @@ impl Worker {
             retries: Retries::default(),
             began: Instant::now(),
             requeue: None,
+            request: None,
             status: StatusWriter::default(),
         }
     }
@@ -148,6 +151,8 @@ impl Worker {
         let resource = ServedResource { context, kind: &*kind, queue: &queue, object };
         if work == Work::Pass {
             let ended = self.pass(&resource).await;
+            // A pass is cut short when the spec changes, and has then met no request.
+            self.request = (!resource.has_changed()).then(|| requests::Requests::of(&resource.object).reconcile);
             self.conclude(&resource, ended);
         } else if !self.repair(&resource).await {
             // A pass needs another kind of turn than a repair has.
@@ -190,7 +195,7 @@ impl Worker {
             return Ok(Conclusion::from(Update::Withdraw).until(other.time_left));
         }
         self.keep_reconcilers(&releases);
-        if resource.is_deleted() {
+        if resource.is_deleted() || requests::is_ejected(&resource.object) {
             return self.finalize(resource, &releases).await;
         }
         for (reconciler, desired) in self.releases.iter_mut().zip(&releases) {
@@ -201,7 +206,7 @@ impl Worker {
         failure.map_or(Ok(Conclusion::of(Outcome::Applied)), Err)
     }
 
-    /// Deals with the releases of a deleted resource, the last one first, and then lets the resource go.
+    /// Deals with the releases of a deleted or ejected resource, the last one first, and then lets the resource go.
     async fn finalize(&mut self, resource: &ServedResource<'_>, releases: &[Desired]) -> Result<Conclusion, Failure> {
         if resource.has_finalizer() || resource.has_previous_finalizer() {
             for (reconciler, desired) in self.releases.iter_mut().zip(releases).rev() {
@@ -259,7 +264,7 @@ impl Worker {
         own.objects.unready.extend(self.children.iter().filter_map(children::complaint));
         let releases = self.releases.iter().map(|release| (&release.id, release.report(generation))).collect();
         let (summary, releases) = Report::of_resource(own, releases)?;
-        self.status.publish(resource, &summary, &releases, &self.children).await
+        self.status.publish(resource, &summary, &releases, &self.children, self.request.as_deref()).await
     }
 
     /// Keeps what is remembered of the releases that are still asked for, and starts afresh for the others.

@@ -5,4 +5,4 @@ mod listener;
 mod webhook;
 
 pub use health::serve_health;
-pub use webhook::Webhook;
+pub use webhook::{WEBHOOK_NAME, Webhook, configurations as webhook_configurations};

@@ -6,7 +6,9 @@ mod pin_secret;
 mod record;
 mod records;
 
-pub use pin::{Action, Claim, Entry, HookRun, Inputs, Pin, Progress, RenderSnapshot, Replacement, Secrecy};
+pub use pin::{
+    Action, Claim, Entry, Hold, HookRun, Inputs, Pin, Planned, Progress, Refusals, RenderSnapshot, Replacement, Secrecy,
+};
 pub use pin_secret::{PIN_TYPE, PinSecret, Pins};
 pub use record::{Record, RecordHook, RecordStatus};
 pub use records::{Head, OWNER_LABEL, Records};

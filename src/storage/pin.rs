@@ -45,6 +45,45 @@ pub struct Pin {
     pub crds: String,
     /// When the latest revisions were made that no change of spec, chart or values caused.
     pub churn: Vec<Timestamp>,
+    /// A digest of the `crds/` that the newest revision was begun with. They need no approval of their own.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub admitted_crds: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub planned: Option<Planned>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hold: Option<Hold>,
+    /// The id of the last request for a hold that was acted on.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub hold_request: String,
+}
+
+/// The randomness and the time of an upgrade that waits, so that it is applied as it was planned.
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
+pub struct Planned {
+    /// The id of the plan that was last made with them.
+    pub id: String,
+    #[serde(with = "hex")]
+    pub seed: [u8; 32],
+    pub clock: Timestamp,
+    pub memo: BTreeMap<String, String>,
+}
+
+/// A rollback that a person has asked for, and that lasts although the spec says otherwise.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Hold {
+    pub reason: String,
+    /// The revision whose manifest is held, and that manifest's hash.
+    pub to: u32,
+    pub manifest_hash: String,
+    /// The number that the next revision had when the hold began.
+    pub since: u32,
+    /// The digest of the spec when the hold began. None if the spec was invalid.
+    pub spec: Option<String>,
+    /// The cause of the revision that was undone. That cause stands again when the hold ends.
+    pub undone: Cause,
+    /// Whether the hold has ended, and its manifest has yet to be replaced.
+    pub has_ended: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -66,7 +105,7 @@ pub struct Entry {
     pub copy_of: Option<u32>,
     /// Whether the revision was applied whole, and has not failed its probation since.
     pub succeeded: bool,
-    /// Whether the next revision came while this one was on probation.
+    /// Whether the next revision came while this one was on probation, or before it had ever been ready.
     pub unproven: bool,
 }
 
@@ -163,6 +202,17 @@ pub struct Progress {
     /// The objects that this revision has set out to replace, because an immutable field changes.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub replacements: BTreeMap<ObjectKey, Replacement>,
+    /// It is kept only while the policy limits the retries.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refusals: Option<Refusals>,
+}
+
+/// How often a revision has been refused, or stopped by a hook.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Refusals {
+    /// Stands for the resource's generation and its request to reconcile. With another, the count starts again.
+    pub round: String,
+    pub count: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
@@ -209,6 +259,10 @@ impl Pin {
             inventory: BTreeMap::new(),
             crds: String::new(),
             churn: Vec::new(),
+            admitted_crds: String::new(),
+            planned: None,
+            hold: None,
+            hold_request: String::new(),
         }
     }
 

@@ -28,6 +28,17 @@ impl Pins {
         format!("evenkeel.{prefix}.{}.{}", id.namespace, id.name)
     }
 
+    /// The release in the operator's own cluster that a pin's name stands for.
+    pub fn release_of(name: &str) -> Option<ReleaseId> {
+        name.strip_prefix("evenkeel.pin.")?.split_once('.').map(|(namespace, name)| ReleaseId::local(namespace, name))
+    }
+
+    /// The Secret of a pin that doesn't exist, or that is taken not to.
+    pub fn absent(&self, id: &ReleaseId) -> PinSecret {
+        let (api, namespace) = (self.api.tersely(), self.namespace.clone());
+        PinSecret { api, namespace, name: Self::name_for(id), metadata: Value::Null }
+    }
+
     pub async fn read(&self, id: &ReleaseId) -> Result<(PinSecret, Option<Pin>), Failure> {
         let name = Self::name_for(id);
         let secret = self.api.get(&Kind::secret().path(&self.namespace, &name)).await?.unwrap_or_default();
@@ -35,7 +46,7 @@ impl Pins {
         let stored = BASE64_STANDARD.decode(text(&secret["data"]["pin"])).unwrap_or_default();
         let pin = off_thread(move || Pin::decode(&stored)).await?;
         let pin = pin.map_err(|failure| failure.about(format_args!("the Secret {name}")))?;
-        Ok((PinSecret { api: self.api.tersely(), namespace: self.namespace.clone(), name, metadata }, pin))
+        Ok((PinSecret { metadata, ..self.absent(id) }, pin))
     }
 
     /// The releases that have a pin, and the cluster and name of `id`, in whichever storage namespace.

@@ -211,6 +211,18 @@ impl Record {
         crds.filter_map(|file| BASE64_STANDARD.decode(manifest::text(&file["data"])).ok()).collect()
     }
 
+    /// Whether the chart's own templates may call `lookup` for a Secret. A record has none of its subcharts.
+    pub fn may_look_up_secrets(&self) -> bool {
+        #[derive(Deserialize)]
+        struct Chart {
+            templates: Vec<Value>,
+        }
+        let templates =
+            serde_json::from_str::<Chart>(self.chart.get()).map(|chart| chart.templates).unwrap_or_default();
+        let mut texts = templates.iter().filter_map(|file| BASE64_STANDARD.decode(manifest::text(&file["data"])).ok());
+        texts.any(|text| ["lookup", "Secret"].iter().all(|word| bstr::ByteSlice::contains_str(&text[..], word)))
+    }
+
     /// A digest of all that would be applied from this record. Helm's rewrites of a record leave it as it is.
     pub fn digest(&self) -> String {
         // `helm test` reorders the hooks, and spells out their default policy.

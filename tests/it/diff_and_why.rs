@@ -21,7 +21,7 @@ fn read_only(t: &Scenario, arguments: &str) -> Output {
     let mark = block_on(plane.audit().mark()).unwrap();
     let output = run(user.command(env!("CARGO_BIN_EXE_evenkeel")).args(arguments.split_whitespace()));
     let requests = block_on(plane.audit().requests_since(mark, user.name())).unwrap();
-    assert!(requests.iter().all(|request| matches!(&*request.verb, "get" | "list")));
+    assert!(requests.iter().all(|request| !request.is_write()));
     output
 }
 

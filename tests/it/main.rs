@@ -35,6 +35,7 @@ mod sources;
 mod storage_namespace;
 mod templates;
 mod tenants;
+mod upgrades;
 mod webhook;
 
 pub mod support;

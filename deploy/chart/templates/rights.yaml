@@ -44,6 +44,8 @@ rules:
   resources: [network-attachment-definitions]
   resourceNames: [istio-cni]
   verbs: [get, create, patch, delete]
+# To say why the agent's Pods aren't made.
+- {apiGroups: [""], resources: [events], verbs: [list, watch]}
 # To tell a ChartRelease why it isn't installed.
 - {apiGroups: [evenkeel.dev], resources: [chartreleases], verbs: [get, list, watch]}
 - {apiGroups: [evenkeel.dev], resources: [chartreleases/status], verbs: [patch]}

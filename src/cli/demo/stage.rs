@@ -104,9 +104,18 @@ impl Stage {
 
     /// As [`Stage::run`], and prints the command and its output.
     pub(super) async fn show(&self, program: Program, arguments: &[&str]) -> Result<String, Failure> {
+        self.show_command(program.file_name(), &self.programs.get(program)?, arguments).await
+    }
+
+    /// As [`Stage::show`], for one of Evenkeel's own commands.
+    pub(super) async fn show_own(&self, arguments: &[&str]) -> Result<String, Failure> {
+        self.show_command("evenkeel", &std::env::current_exe()?, arguments).await
+    }
+
+    async fn show_command(&self, name: &str, program: &Path, arguments: &[&str]) -> Result<String, Failure> {
         let words: Vec<_> = arguments.iter().map(|word| quoted(word)).collect();
-        say(format!("\n   $ {} {}", program.file_name(), words.join(" ")))?;
-        let output = self.run(program, arguments).await?;
+        say(format!("\n   $ {name} {}", words.join(" ")))?;
+        let output = self.output(self.plane.admin().command(program).args(arguments)).await?;
         say_indented(&output)?;
         Ok(output)
     }
@@ -134,6 +143,10 @@ impl Stage {
     pub(super) async fn patch(&self, patch: Value) -> Result<(), Failure> {
         self.resources().patch("default", &PatchParams::default(), &Patch::Merge(patch)).await?;
         Ok(())
+    }
+
+    pub(super) async fn status(&self) -> Result<Value, Failure> {
+        Ok(self.resources().get("default").await?.data["status"].take())
     }
 
     /// Waits until the IstioCNI is healthy at its present generation, and returns its status.

@@ -33,10 +33,15 @@ impl ResourceKind for ChartReleaseKind {
         Some(|| serde_json::to_value(ChartRelease::crd()))
     }
 
+    fn has_policy_in_spec(&self) -> bool {
+        true
+    }
+
     fn desired(&self, resource: &Value, _: &Surroundings) -> Result<DesiredState, Failure> {
         let (mut spec, owner) = (spec_of::<ChartReleaseSpec>(resource)?, Owner::of(resource));
+        let upgrades = spec.upgrades.take().unwrap_or_default();
         let timeout = parse_duration(&spec.timeout).map_err(invalid);
-        let to_render = timeout.clone().and_then(|_| to_render(&mut spec));
+        let to_render = timeout.clone().and(upgrades.check().map_err(invalid)).and_then(|()| to_render(&mut spec));
         let target = spec.target_namespace.as_ref().unwrap_or(&owner.namespace);
         let name = spec.release_name.as_ref().unwrap_or(&owner.name);
         let depends_on = spec.depends_on.into_iter().map(|dependency| Owner {
@@ -56,6 +61,9 @@ impl ResourceKind for ChartReleaseKind {
             crds: spec.crds,
             deletion: spec.deletion_policy,
             drift: spec.drift,
+            upgrades,
+            generated_values: spec.generated_values.unwrap_or_default(),
+            retries: spec.retries,
             ..default
         };
         Ok(DesiredState::from(Desired {

@@ -11,6 +11,7 @@ use crate::api::policy::{
 };
 use crate::api::schema::{DURATION_PATTERN, NAME_PATTERN, NAMESPACE_PATTERN, free_form};
 use crate::api::status::Status;
+use crate::api::upgrades::{GeneratedValues, Upgrades};
 use crate::api::values::ValuesRef;
 use crate::manifest::post_render::{CommonMetadata, PostRenderer};
 
@@ -113,6 +114,14 @@ pub struct ChartReleaseSpec {
     /// What to do when live objects differ from the deployed manifest.
     #[serde(default)]
     pub drift: DriftPolicy,
+    /// What an upgrade waits for. A first install, a repair and a rollback never wait.
+    pub upgrades: Option<Upgrades>,
+    /// Whether an upgrade draws the chart's random values again (Regenerate, the default), or reuses them (Keep).
+    /// A change of `redeploy` always draws them again.
+    pub generated_values: Option<GeneratedValues>,
+    /// How often a revision is tried again after a refusal or a failed hook. Default: no limit.
+    #[schemars(range(max = 100_000))]
+    pub retries: Option<u32>,
 }
 
 fn default_history_limit() -> u32 {

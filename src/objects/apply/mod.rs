@@ -1,5 +1,6 @@
 //! Making one live object what the manifest says, and no more than that.
 
+mod dry_run;
 mod quota;
 mod refusal;
 mod replace;
@@ -10,6 +11,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+pub use self::dry_run::{Objection, try_apply};
 use self::refusal::Blame;
 pub use self::replace::{Outdated, create_successor};
 pub use self::request::ApplyRequest;

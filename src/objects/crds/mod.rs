@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 pub use self::established::await_definition;
 use self::established::established;
+pub use self::schema::losses;
 use super::apply;
 use super::owner::{self, Belongs};
 use super::roles::{self, EarlierRoles};
@@ -16,6 +17,7 @@ use crate::cluster::Kind;
 use crate::failure::Failure;
 use crate::fields::ceded::Ceded;
 use crate::fields::ownership::{self, RELEASE_LABEL};
+use crate::manifest::ObjectKey;
 use crate::message::some_of;
 
 /// Marks a CRD that more than its first release has written, so that none of them takes anything out of it.
@@ -52,23 +54,10 @@ async fn install_one(scope: &Scope, object: &Object, earlier: &EarlierRoles) -> 
         apply::write(&scope.api, &kind, &object.key, &body).await?;
         return Ok(None);
     };
-    if scope.policy.crds == CrdPolicy::Create {
-        return Ok(None);
+    let Some(is_own) = is_own(scope, object, &live, earlier).await? else { return Ok(None) };
+    if ownership::has_helm_fields(&live) && owner::of(scope, &live).await? == Belongs::ToUs {
+        live = scope.api.merge(&path, &ownership::takeover(&live, &scope.id)).await?;
     }
-    let is_own = match owner::of(scope, &live).await? {
-        Belongs::To(_) => return Ok(None),
-        Belongs::ToUs => {
-            if ownership::has_helm_fields(&live) {
-                live = scope.api.merge(&path, &ownership::takeover(&live, &scope.id)).await?;
-            }
-            true
-        }
-        Belongs::ToNobody if roles::is_from_unknown_release(&live) => {
-            let copy = earlier.under_crds(&object.key).await?;
-            copy.is_some_and(|copy| schema::losses(&live, copy).is_empty())
-        }
-        Belongs::ToNobody => ownership::is_labelled(&live, &scope.id),
-    };
     if let Some(warning) = widen_if_others(scope, object, &live, is_own).await? {
         return Ok(Some(warning));
     }
@@ -86,6 +75,66 @@ async fn install_one(scope: &Scope, object: &Object, earlier: &EarlierRoles) -> 
     Ok(None)
 }
 
+/// Whether the release installed this existing object. None if the release leaves it as it is.
+async fn is_own(scope: &Scope, object: &Object, live: &Value, earlier: &EarlierRoles) -> Result<Option<bool>, Failure> {
+    if scope.policy.crds == CrdPolicy::Create {
+        return Ok(None);
+    }
+    Ok(match owner::of(scope, live).await? {
+        Belongs::To(_) => None,
+        Belongs::ToUs => Some(true),
+        Belongs::ToNobody if roles::is_from_unknown_release(live) => {
+            Some(earlier.under_crds(&object.key).await?.is_some_and(|copy| losses(live, copy).is_empty()))
+        }
+        Belongs::ToNobody => Some(ownership::is_labelled(live, &scope.id)),
+    })
+}
+
+/// What [`install`] would do to one object.
+pub struct CrdChange {
+    pub key: ObjectKey,
+    /// The live object without what the server and others have added. None if there is none.
+    pub old: Option<Value>,
+    pub new: Value,
+    pub warning: Option<String>,
+}
+
+/// What [`install`] would change or warn of. This only reads.
+pub async fn changes(scope: &Scope, objects: Vec<Object>, earlier: &EarlierRoles) -> Result<Vec<CrdChange>, Failure> {
+    let (catalog, mut changes) = (scope.catalog().await?, Vec::new());
+    for object in objects {
+        let live = match object.kind(&catalog) {
+            Some(kind) => scope.api.get(&kind.path_of(&object.key)).await?,
+            None => None,
+        };
+        let Some(live) = live else {
+            changes.push(CrdChange { key: object.key, old: None, new: object.body, warning: None });
+            continue;
+        };
+        let Some(is_own) = is_own(scope, &object, &live, earlier).await? else { continue };
+        let (warning, Object { key, body: mut new }) = (narrowing(&object, &live, is_own), object);
+        Ceded::of(&key, &new, &scope.policy.drift).respect(&mut new, &live, &[]);
+        let (old, mut new) = schema::comparable(&live, &new);
+        if warning.is_some() {
+            let widened = schema::widened_versions(&old, &new);
+            new = old.clone();
+            widened.into_iter().for_each(|versions| new["spec"]["versions"] = versions.into());
+        }
+        if old != new || warning.is_some() {
+            changes.push(CrdChange { key, old: Some(old), new, warning });
+        }
+    }
+    Ok(changes)
+}
+
+/// The warning for a copy that would take something out of a CRD that isn't this release's alone.
+fn narrowing(Object { key, body }: &Object, live: &Value, is_own: bool) -> Option<String> {
+    let is_ours_alone = is_own && !is_shared(live) && !roles::has_other_author(live);
+    let lost = some_of(if key.is_crd() && !is_ours_alone { losses(live, body) } else { Vec::new() }, ", ");
+    (!lost.is_empty())
+        .then(|| format!("{key} isn't this release's alone, so it keeps what the chart's copy lacks: {lost}"))
+}
+
 fn is_shared(live: &Value) -> bool {
     !live["metadata"]["annotations"][SHARED_ANNOTATION].is_null()
 }
@@ -96,21 +145,16 @@ fn is_shared(live: &Value) -> bool {
 /// `is_own` says that the release installed the CRD.
 pub(super) async fn widen_if_others(
     scope: &Scope,
-    Object { key, body }: &Object,
+    object: &Object,
     live: &Value,
     is_own: bool,
 ) -> Result<Option<String>, Failure> {
-    let is_ours_alone = is_own && !is_shared(live) && !roles::has_other_author(live);
-    let lost = if key.is_crd() && !is_ours_alone { schema::losses(live, body) } else { Vec::new() };
-    if lost.is_empty() {
-        return Ok(None);
-    }
+    let (Object { key, body }, Some(warning)) = (object, narrowing(object, live, is_own)) else { return Ok(None) };
     if let Some(versions) = schema::widened_versions(live, body) {
         let metadata =
             json!({"resourceVersion": live["metadata"]["resourceVersion"], "annotations": {SHARED_ANNOTATION: "true"}});
         let patch = json!({"metadata": metadata, "spec": {"versions": versions}});
         scope.api.tersely().merge(&Kind::crd().path_of(key), &patch).await?;
     }
-    let lost = some_of(lost, ", ");
-    Ok(Some(format!("{key} isn't this release's alone, so it keeps what the chart's copy lacks: {lost}")))
+    Ok(Some(warning))
 }

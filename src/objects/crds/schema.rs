@@ -51,6 +51,38 @@ fn lost_fields(path: &str, old: &Value, new: &Value, lost: &mut Vec<String>) {
     }
 }
 
+/// A live object and the chart's copy, in forms that differ only where applying the copy would change something. The
+/// versions are replaced as a whole. Elsewhere, what the copy doesn't name is a default or someone else's addition.
+pub fn comparable(live: &Value, copy: &Value) -> (Value, Value) {
+    fn within(live: &Value, copy: &Value) -> Value {
+        let (Value::Object(found), Value::Object(named)) = (live, copy) else { return live.clone() };
+        let kept = found.iter().filter_map(|(name, inner)| Some((name, within(inner, named.get(name)?))));
+        Value::from_iter(kept)
+    }
+    /// The server stores neither a null nor a field's zero value.
+    fn drop_zeros(value: &mut Value) {
+        match value {
+            Value::Object(map) => map.retain(|name, inner| {
+                drop_zeros(inner);
+                let is_zero = *inner == false || *inner == "" || inner.as_array().is_some_and(Vec::is_empty);
+                !inner.is_null() && (!is_zero || name == "default")
+            }),
+            Value::Array(list) => list.iter_mut().for_each(drop_zeros),
+            _ => {}
+        }
+    }
+    let (mut old, mut new) = (within(live, copy), copy.clone());
+    for object in [&mut old, &mut new] {
+        drop_zeros(object);
+        if let Some(Value::Object(metadata)) = object.get_mut("metadata") {
+            metadata.retain(|name, inner| {
+                !["resourceVersion", "uid"].contains(&&**name) && inner.as_object().is_none_or(|map| !map.is_empty())
+            });
+        }
+    }
+    (old, new)
+}
+
 /// The versions of `live`, with the versions and fields that only `copy` has. None if there are no such.
 pub fn widened_versions(live: &Value, copy: &Value) -> Option<Vec<Value>> {
     let mut all = versions(live).to_vec();

@@ -205,6 +205,13 @@ impl Tracked {
         Some(if is_unwanted_claim { Seen { health: Health::Ready, ..seen } } else { seen })
     }
 
+    /// The objects that exist and aren't ready, with their fingerprints. Running hooks are among them.
+    pub fn unready(&self) -> Vec<(ObjectKey, u64)> {
+        let objects = self.objects.lock();
+        let unready = objects.iter().filter(|(_, seen)| seen.health.complaint().is_some());
+        unready.filter_map(|(key, seen)| Some((key.clone(), seen.fingerprint?))).collect()
+    }
+
     fn is_mounted(&self, claim: &ObjectKey) -> bool {
         self.mounts.lock().iter().any(|(user, names)| user.namespace == claim.namespace && names.contains(&claim.name))
     }

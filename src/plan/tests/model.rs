@@ -1,4 +1,4 @@
-//! The plan in a made-up world, through seeded orders of changes, crashes and other people's revisions.
+//! The plan in a made-up world, through seeded orders of changes, approvals, holds, crashes and other people's revisions.
 //!
 //! The world holds the pin and the records in memory. It makes the writes that the plan gives, as the operator does, and
 //! may stop after any. A manifest is the text "inputs/password", and each fresh render draws a new password.
@@ -12,11 +12,14 @@ use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::fixtures::{NOW, add_record, described, empty_pin, record};
 use crate::api::policy::{OnFailure, Policy};
+use crate::api::requests::{HoldRequest, Requests};
 use crate::api::status::Cause;
+use crate::api::upgrades::{Approval, Upgrades};
 use crate::failure::Reason;
 use crate::plan::rollout::{self, Phase};
+use crate::plan::upgrades::{chance, hold};
 use crate::plan::writes::{self, Revision, Write};
-use crate::plan::{Content, Facts, Findings, Need, PinnedRender, State, Step, Stored, decide};
+use crate::plan::{Content, Facts, Findings, Need, PinnedRender, State, Step, Stored, Wait, decide};
 use crate::storage::{Inputs, RecordStatus, RenderSnapshot};
 
 const ORDERS: u32 = 4000;
@@ -41,6 +44,9 @@ enum Event {
         keep_history: bool,
     },
     LosePin,
+    Approve,
+    RollBack,
+    Resume,
 }
 
 fn event() -> impl Strategy<Value = Event> {
@@ -56,6 +62,9 @@ fn event() -> impl Strategy<Value = Event> {
         1 => Just(Event::HelmRollback),
         1 => any::<bool>().prop_map(|keep_history| Event::HelmUninstall { keep_history }),
         1 => Just(Event::LosePin),
+        3 => Just(Event::Approve),
+        2 => Just(Event::RollBack),
+        1 => Just(Event::Resume),
     ]
 }
 
@@ -64,6 +73,9 @@ struct Crash;
 struct World {
     now: Timestamp,
     policy: Policy,
+    requests: Requests,
+    /// The ids of all plans that a person has approved.
+    approvals: Vec<String>,
     values: u8,
     chart: u32,
     lookup: u32,
@@ -85,10 +97,13 @@ fn has_values(manifest: &str, values: u8) -> bool {
 }
 
 impl World {
-    fn new(on_failure: OnFailure) -> Self {
+    fn new(on_failure: OnFailure, approval: Approval) -> Self {
+        let upgrades = Upgrades { approval, windows: Vec::new() };
         Self {
             now: NOW,
-            policy: Policy { on_failure, history_limit: HISTORY_LIMIT, ..Policy::default() },
+            policy: Policy { on_failure, upgrades, history_limit: HISTORY_LIMIT, ..Policy::default() },
+            requests: Requests::default(),
+            approvals: Vec::new(),
             values: 2,
             chart: 0,
             lookup: 0,
@@ -122,6 +137,17 @@ impl World {
                 self.stored.heads.values_mut().rev().take(1).for_each(|head| head.status = RecordStatus::Uninstalled);
             }
             Event::LosePin => self.stored.pin = empty_pin(),
+            Event::Approve => {
+                if let (Step::Wait(Wait::Upgrade { .. }), Some(id)) = self.decide() {
+                    self.requests.approved = vec![id.clone()];
+                    self.approvals.push(id);
+                }
+            }
+            Event::RollBack | Event::Resume => {
+                let id = self.requests.hold.take().map(|earlier| earlier.id).unwrap_or_default() + "x";
+                self.requests.hold =
+                    Some(HoldRequest { id, resume: matches!(event, Event::Resume), ..HoldRequest::default() });
+            }
         }
     }
 
@@ -203,10 +229,12 @@ impl World {
         (self.inputs(), snapshot)
     }
 
-    fn decide(&self) -> Step {
+    /// The step, and the id of the plan if one was asked for.
+    fn decide(&self) -> (Step, Option<String>) {
         let (stored, inputs, fresh) = (&self.stored, self.inputs(), self.render(self.passwords + 1));
         let facts = Facts {
             spec: Some((&inputs.spec, "")),
+            requests: &self.requests,
             is_ready: !has_values(&self.live, UNREADY),
             ..Facts::new(self.now, stored, &self.policy)
         };
@@ -214,9 +242,11 @@ impl World {
         let deployed = stored.newest().filter(|head| head.status == RecordStatus::Deployed);
         let deployed_hash = deployed.map(|head| self.manifest(head.revision));
         let mut findings = Findings { deployed_hash, ..Findings::default() };
-        for _ in 0..5 {
+        for _ in 0..6 {
             match decide(&facts, &findings) {
-                Ok(step) => return step,
+                Ok(step) => return (step, findings.plan_id),
+                Err(Need::PlanId(_)) => findings.plan_id = Some(chance::plan_id(stored, inputs_of(&fresh), "")),
+                Err(Need::CrdChanges) => panic!("the chart has no CRD"),
                 Err(Need::Inputs) => findings.inputs = Some(Ok(inputs.clone())),
                 Err(Need::PinnedRender) => {
                     let hash = Some(self.render(stored.pin.render.seed[0]));
@@ -236,7 +266,7 @@ impl World {
 
     fn pass(&mut self, writes: usize) {
         self.writes_left = writes;
-        for _ in 0..6 {
+        for _ in 0..8 {
             let written = self.writes;
             if self.step().is_err() || self.writes == written {
                 return;
@@ -246,8 +276,21 @@ impl World {
     }
 
     fn step(&mut self) -> Result<(), Crash> {
-        match self.decide() {
+        let (step, plan) = self.decide();
+        if let Step::Revise(cause, Content::Fresh) = step.inner() {
+            assert!(hold::active(&self.stored.pin).is_none(), "{cause} goes ahead of a hold");
+            let is_upgrade = rollout::is_installed(&self.stored) && self.stored.state() != State::Unwritten;
+            let needs_approval = self.policy.upgrades.are_restricted() && is_upgrade && *cause != Cause::Reverted;
+            assert!(!needs_approval || plan.is_some_and(|id| self.approvals.contains(&id)), "{cause} was not approved");
+        }
+        match step.inner().clone() {
             Step::Revise(cause, content) => self.revise(cause, content),
+            Step::ChangeHold(new) => self.write([hold::with(self.stored.pin.clone(), new, &self.requests).into()]),
+            Step::RefuseHold(_) => {
+                self.write([hold::with(self.stored.pin.clone(), self.stored.pin.hold.clone(), &self.requests).into()])
+            }
+            // Someone has deleted the held revision's record.
+            Step::Fail(failure) if failure.reason == Reason::RolledBack => Ok(()),
             Step::Resume => self.roll_out(),
             Step::Accept(content) => {
                 let newest = self.stored.newest_record().expect("a record is accepted");
@@ -262,7 +305,9 @@ impl World {
             Step::FailProbation => self.write(writes::fail(&self.stored, Reason::Timeout, "not ready")),
             Step::Rest => self.write(writes::rest(&self.stored, &self.inputs(), None)),
             Step::Wait(_) => Ok(()),
-            step @ (Step::Suspend { .. } | Step::Fail(_)) => panic!("nothing calls for {step:?}"),
+            step @ (Step::Suspend { .. } | Step::Fail(_) | Step::WithoutChart(_)) => {
+                panic!("nothing calls for {step:?}")
+            }
         }
     }
 
@@ -270,6 +315,9 @@ impl World {
         assert_ne!(self.stored.state(), State::Locked, "someone else's lock is ignored");
         let (manifest, render) = match content {
             Content::CopyOf(original) => (self.manifest(original), None),
+            Content::Revalued(original) if self.stored.pin.hold.is_some() => {
+                (self.manifest(original), Some(self.render_for(Content::Fresh)))
+            }
             Content::Revalued(original) => {
                 (self.manifest(original), Some((self.inputs(), self.stored.pin.render.clone())))
             }
@@ -311,6 +359,18 @@ impl World {
         }
     }
 
+    /// As [`Self::run_undisturbed`], with a person who ends any hold and approves every plan.
+    fn run_to_the_end(&mut self) {
+        self.run_undisturbed();
+        if let Some(hold) = hold::active(&self.stored.pin).filter(|_| self.stored.state() == State::Deployed) {
+            assert_eq!(self.live, hold.manifest_hash, "the hold doesn't hold");
+        }
+        for event in [Event::Resume, Event::Approve, Event::Approve] {
+            self.happen(&event);
+            self.run_undisturbed();
+        }
+    }
+
     fn assert_converged(&self) {
         let newest = self.stored.newest().expect("there is a release");
         let manifest = self.manifest(newest.revision);
@@ -329,10 +389,12 @@ fn for_all_orders(check: impl Fn(World, &[Event])) {
     let config = Config { cases: ORDERS, failure_persistence: None, ..Config::default() };
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::XorShift));
     let policy = prop::sample::select(&[OnFailure::Retry, OnFailure::Rollback][..]);
-    let outcome = runner.run(&(policy, prop::collection::vec(event(), 0..30)), |(on_failure, events)| {
-        check(World::new(on_failure), &events);
-        Ok(())
-    });
+    let approval = prop::sample::select(&[Approval::Automatic, Approval::Manual][..]);
+    let outcome =
+        runner.run(&(policy, approval, prop::collection::vec(event(), 0..30)), |(on_failure, approval, events)| {
+            check(World::new(on_failure, approval), &events);
+            Ok(())
+        });
     outcome.unwrap_or_else(|error| panic!("{error}"));
 }
 
@@ -340,7 +402,7 @@ fn for_all_orders(check: impl Fn(World, &[Event])) {
 fn after_any_order_of_events_the_release_converges_and_then_stays_still() {
     for_all_orders(|mut world, events| {
         events.iter().for_each(|event| world.happen(event));
-        world.run_undisturbed();
+        world.run_to_the_end();
         world.assert_converged();
         // Each cause may take one revision, and one more to roll that back.
         let causes = 1 + events.iter().filter(|event| !matches!(event, Event::Pass(_) | Event::Wait(_))).count();
@@ -355,9 +417,13 @@ fn after_any_order_of_events_the_release_converges_and_then_stays_still() {
 #[test]
 fn crashes_change_neither_the_revisions_nor_what_they_hold() {
     for_all_orders(|mut crashing, events| {
-        let mut calm = World::new(crashing.policy.on_failure);
+        crashing.policy.upgrades = Upgrades::default();
+        let mut calm = World::new(crashing.policy.on_failure, Approval::Automatic);
         let mut crashes = events.iter().filter(|event| matches!(event, Event::Pass(_))).cycle();
-        for change in events.iter().filter(|event| matches!(event, Event::SetValues(_) | Event::ChangeChart)) {
+        for change in events
+            .iter()
+            .filter(|event| matches!(event, Event::SetValues(_) | Event::ChangeChart | Event::RollBack | Event::Resume))
+        {
             calm.happen(change);
             calm.run_undisturbed();
             crashing.happen(change);

@@ -8,5 +8,6 @@ mod rollout;
 pub mod uninstall;
 mod writer;
 
+pub use previous::Previous;
 pub use rollout::{Rollout, fail, rest};
 pub use writer::Writer;

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::previous::Previous;
 use super::{Rollout, Writer};
 use crate::api::status::Cause;
 use crate::blocking::off_thread;
-use crate::chart::Contents;
+use crate::chart::{Chart, Contents};
 use crate::cluster::events::Severity;
 use crate::failure::{Failure, Reason};
 use crate::objects::apply::ApplyRequest;
@@ -19,31 +20,31 @@ use crate::plan::{Content, Flow, State, Stored, Update, rollout};
 use crate::reconcile::inputs::Resolved;
 use crate::reconcile::render::Render;
 use crate::reconcile::{Release, Resource, explain};
-use crate::storage::{Record, SECRET_LIMIT};
+use crate::storage::{Planned, Record, SECRET_LIMIT};
 use crate::yaml::Map;
 
 /// This much room is left for what a record gains later: its description and its hooks' runs.
 const RECORD_MARGIN: usize = 4096;
 
-/// Checks a revision, and writes its pin and its record. `render` is None for a copy of a record.
+/// Checks a revision, and writes its pin and its record. `render` is None for a copy of a record, and `inputs` may be.
 ///
 /// The inner error says how the pass goes on when the decision turns out to be outdated, and nothing is written.
 pub async fn begin(
     writer: &mut Writer<'_>,
     resource: &dyn Resource,
-    inputs: &Resolved,
+    inputs: Option<&Resolved>,
     cause: Cause,
     content: Content,
     render: Option<Render>,
 ) -> Result<Result<Rollout, Flow>, Failure> {
     let (release, scope, now) = (writer.release, &writer.release.scope, Timestamp::now());
     let mut revision = prepare(release, writer.stored(), inputs, (cause, content, render), now).await?;
-    let record = revision.record.clone();
-    let objects = release.objects_of(&record, &inputs.crds).await?;
+    let (record, crds) = (revision.record.clone(), Resolved::crds_of(inputs));
+    let objects = release.objects_of(&record, crds).await?;
     let lacks_namespace = check_records(scope, writer.stored(), record.version).await?;
-    let previous = Previous::read(release, writer.stored(), &inputs.crds, record.version).await?;
+    let previous = Previous::read(release, writer.stored(), crds, record.version).await?;
     writer.stage(writes::with_unvouched(writer.stored(), previous.unvouched.iter().map(|object| object.key.clone())));
-    check_objects(scope, writer.stored(), inputs, &revision, &previous.requests(&objects)).await?;
+    check_objects(scope, writer.stored(), crds, &revision, &previous.requests(&objects), &[]).await?;
 
     // The checks may have found an API that discovery didn't know at the render. The render is then repeated, because
     // it would otherwise cause another revision at once.
@@ -60,22 +61,23 @@ pub async fn begin(
         preflight::create_namespace(scope).await?;
     }
     let summary = match explain::summary(&previous.deployed, &objects) {
-        None => applied_attempt(release, writer.stored(), inputs)
+        None => applied_attempt(release, writer.stored(), crds)
             .await?
             .and_then(|attempt| explain::summary(&attempt, &objects)),
         summary => summary,
     };
     revision.described.summary = release.scrub(summary.as_deref().unwrap_or(hooks_summary(writer.stored(), &record)));
     revision.objects = objects.iter().map(|object| object.key.clone()).collect();
+    writer.stage(rollout::admit_crds(writer.pin(), inputs.map(|inputs| &*inputs.crds_digest)));
     writer.write(writes::begin(writer.stored(), revision, &scope.policy, now)).await?;
     Ok(Ok(Rollout { objects, previous }))
 }
 
 /// Makes the record of the next revision. Its summary and its objects are left for the caller to fill in.
-async fn prepare(
+pub async fn prepare(
     release: &Release<'_>,
     stored: &Stored,
-    inputs: &Resolved,
+    inputs: Option<&Resolved>,
     (cause, content, render): (Cause, Content, Option<Render>),
     now: Timestamp,
 ) -> Result<Revision, Failure> {
@@ -98,9 +100,10 @@ async fn prepare(
     };
 
     writes::number(stored, &mut record, cause, now);
+    let chart = inputs.map(|inputs| inputs.chart.clone()).zip(defaults);
     let chart_version =
-        if defaults.is_some() { inputs.chart.metadata.version.clone() } else { record.chart_field("version") };
-    let (record, encoded) = encode(record, inputs, defaults).await?;
+        chart.as_ref().map_or_else(|| record.chart_field("version"), |(chart, _)| chart.metadata.version.clone());
+    let (record, encoded) = encode(record, chart).await?;
     let generation = release.desired.generation;
     Ok(Revision {
         cause,
@@ -109,16 +112,16 @@ async fn prepare(
         encoded,
         described: Described { generation, manifest_hash, chart_version, secrecy, summary: String::new() },
         objects: Default::default(),
-        render: snapshot.map(|snapshot| (inputs.digests.clone(), snapshot)),
+        render: inputs.map(|inputs| inputs.digests.clone()).zip(snapshot),
     })
 }
 
-/// Encodes a record. A rendered one, for which the chart's `defaults` are given, first gets its chart. The chart's files
+/// Encodes a record. A rendered one, for which the chart and its defaults are given, first gets that chart. The chart's files
 /// are left out if they don't fit, as Helm doesn't need them.
-async fn encode(mut record: Record, inputs: &Resolved, defaults: Option<Map>) -> Result<(Record, String), Failure> {
-    let (chart, limit, is_copy) = (inputs.chart.clone(), SECRET_LIMIT - RECORD_MARGIN, defaults.is_none());
+async fn encode(mut record: Record, chart: Option<(Arc<Chart>, Map)>) -> Result<(Record, String), Failure> {
+    let (limit, is_copy) = (SECRET_LIMIT - RECORD_MARGIN, chart.is_none());
     let encode = move || -> std::io::Result<_> {
-        let Some(defaults) = defaults else { return record.encode().map(|encoded| (record, encoded)) };
+        let Some((chart, defaults)) = chart else { return record.encode().map(|encoded| (record, encoded)) };
         record.set_chart(&chart.to_record(&defaults, Contents::Whole))?;
         let mut encoded = record.encode()?;
         if encoded.len() > limit {
@@ -141,10 +144,10 @@ async fn encode(mut record: Record, inputs: &Resolved, defaults: Option<Map>) ->
 async fn applied_attempt(
     release: &Release<'_>,
     stored: &Stored,
-    inputs: &Resolved,
+    crds: &[Value],
 ) -> Result<Option<Vec<Object>>, Failure> {
     let Some(record) = stored.applied_attempt() else { return Ok(None) };
-    release.objects_of(record, &inputs.crds).await.map(Some)
+    release.objects_of(record, crds).await.map(Some)
 }
 
 /// The summary of a revision that changes no object of the manifest.
@@ -171,23 +174,39 @@ async fn check_records(scope: &Scope, stored: &Stored, revision: u32) -> Result<
     }
 }
 
-async fn check_objects(
+pub async fn check_objects(
     scope: &Scope,
     stored: &Stored,
-    inputs: &Resolved,
+    crds: &[Value],
     revision: &Revision,
     requests: &[ApplyRequest<'_>],
+    tolerated: &[Reason],
 ) -> Result<(), Failure> {
     let action = writes::action_for(stored, revision.cause).word();
     let mut hook_documents = Vec::new();
     for hook in revision.record.hooks.iter().filter(|hook| hook.events.iter().any(|event| event.ends_with(action))) {
         hook_documents.extend(hooks::documents(hook, "")?);
     }
-    let hooks = scope.place(hook_documents, &inputs.crds).await?;
+    let hooks = scope.place(hook_documents, crds).await?;
     let objects = requests.iter().map(|request| request.object).chain(&hooks).map(|object| &object.body);
-    let crds = objects.chain(&inputs.crds).filter(|document| document["kind"] == "CustomResourceDefinition").collect();
+    let crds = objects.chain(crds).filter(|document| document["kind"] == "CustomResourceDefinition").collect();
     let (earlier, is_new) = (rollout::earlier_roles(stored, revision.record.version), stored.state() == State::Absent);
-    Preflight { scope, inventory: &stored.pin.inventory, earlier, is_new, crds, hooks: &hooks }.check(requests).await
+    Preflight { scope, inventory: &stored.pin.inventory, earlier, is_new, crds, hooks: &hooks, tolerated }
+        .check(requests)
+        .await
+}
+
+/// Keeps what repeats a pending plan's render. Returns false if the resource has changed, and nothing is written.
+pub async fn keep_plan(writer: &mut Writer<'_>, resource: &dyn Resource, planned: Planned) -> Result<bool, Failure> {
+    let Some(write) = writes::plan(writer.stored(), planned) else { return Ok(true) };
+    // A first pin claims the release. So it needs the rights of a first revision, and a finalizer that removes it again.
+    if writer.stored().last().is_none() {
+        check_records(&writer.release.scope, writer.stored(), writer.stored().next_revision()).await?;
+        if !resource.has_previous_finalizer() && !resource.add_finalizer_if_current().await? {
+            return Ok(false);
+        }
+    }
+    writer.write([write]).await.map(|()| true)
 }
 
 /// Enters the deployed record in the pin with the circumstances of `render`, and makes no revision.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::apply::apply_all;
 use super::previous::Previous;
@@ -17,7 +18,7 @@ use crate::objects::prune::{self, Pruned, Removal, StillWanted};
 use crate::objects::roles::{self, EarlierRoles};
 use crate::objects::{Completion, Object, Scope, crds, preflight};
 use crate::plan::rollout::{self, Phase};
-use crate::plan::{Conclusion, Flow, Stored, writes};
+use crate::plan::{Conclusion, Flow, Stored, retry, writes};
 use crate::reconcile::inputs::Resolved;
 use crate::reconcile::repair::Monitor;
 use crate::reconcile::{Release, Resource, explain};
@@ -31,19 +32,20 @@ pub struct Rollout {
 
 impl Rollout {
     /// The rollout of a revision that an earlier pass began.
-    pub async fn of_newest(release: &Release<'_>, stored: &Stored, inputs: &Resolved) -> Result<Self, Failure> {
+    pub async fn of_newest(release: &Release<'_>, stored: &Stored, crds: &[Value]) -> Result<Self, Failure> {
         let record = stored.last().and_then(|last| stored.intact(last.revision));
         let record = record.ok_or_else(|| Failure::transient("the revision to resume is gone"))?;
-        let objects = release.objects_of(record, &inputs.crds).await?;
-        Ok(Self { objects, previous: Previous::read(release, stored, &inputs.crds, record.version).await? })
+        let objects = release.objects_of(record, crds).await?;
+        Ok(Self { objects, previous: Previous::read(release, stored, crds, record.version).await? })
     }
 
-    /// `transient_for` is how long the earlier tries have met nothing but transient faults.
+    /// `transient_for` is how long the earlier tries have met nothing but transient faults. With no `inputs`, the chart's
+    /// `crds/` are left as they are.
     pub async fn run(
         &self,
         writer: &mut Writer<'_>,
         resource: &dyn Resource,
-        inputs: &Resolved,
+        inputs: Option<&Resolved>,
         monitor: &mut Monitor,
         transient_for: Option<Duration>,
     ) -> Result<Flow, Failure> {
@@ -69,7 +71,7 @@ impl Rollout {
     async fn advance(
         &self,
         writer: &mut Writer<'_>,
-        inputs: &Resolved,
+        inputs: Option<&Resolved>,
         monitor: &mut Monitor,
         entry: &Entry,
     ) -> Result<Completion, Failure> {
@@ -80,11 +82,12 @@ impl Rollout {
         }
         self.give_up_moved(writer, inputs, entry).await?;
         let earlier = rollout::earlier_roles(writer.stored(), entry.revision);
-        for phase in rollout::phases(&writer.stored().pin, &inputs.crds_digest) {
+        let crds_digest = inputs.map_or(&writer.stored().pin.crds, |inputs| &inputs.crds_digest).clone();
+        for phase in rollout::phases(&writer.stored().pin, &crds_digest) {
             let completion = match phase {
                 Phase::InstallCrds => {
-                    install_crds(writer.release, inputs, &earlier).await?;
-                    writer.stage(rollout::after_crds(writer.pin(), &inputs.crds_digest));
+                    install_crds(writer.release, Resolved::crds_of(inputs), &earlier).await?;
+                    writer.stage(rollout::after_crds(writer.pin(), &crds_digest));
                     Completion::Done
                 }
                 Phase::Hooks(event) => hooks::run(writer, entry.revision, &event).await?,
@@ -115,16 +118,23 @@ impl Rollout {
 
     /// Takes what has moved to `crds/` or to a hook out of the inventory. This comes first, so that an uninstall spares
     /// those objects even if the revision fails.
-    async fn give_up_moved(&self, writer: &mut Writer<'_>, inputs: &Resolved, entry: &Entry) -> Result<(), Failure> {
+    async fn give_up_moved(
+        &self,
+        writer: &mut Writer<'_>,
+        inputs: Option<&Resolved>,
+        entry: &Entry,
+    ) -> Result<(), Failure> {
         let (scope, stored) = (&writer.release.scope, writer.stored());
         let dropped = rollout::dropped(&stored.pin, &self.keys());
         let Some(record) = stored.intact(entry.revision).filter(|_| !dropped.is_empty()) else { return Ok(()) };
         let mut elsewhere = roles::hooks_of(scope, record).await?;
-        elsewhere.extend(match entry.action {
-            Action::Rollback => roles::recorded_crds_of(scope, record).await?,
-            _ => roles::crds_of(scope, &inputs.chart).await?,
+        let chart = inputs.filter(|_| entry.action != Action::Rollback).map(|inputs| &inputs.chart);
+        elsewhere.extend(match chart {
+            Some(chart) => roles::crds_of(scope, chart).await?,
+            None => roles::recorded_crds_of(scope, record).await?,
         });
-        writer.stage(rollout::forget(writer.pin(), &rollout::moved(dropped, &elsewhere, entry.action)));
+        let action = if chart.is_some() { entry.action } else { Action::Rollback };
+        writer.stage(rollout::forget(writer.pin(), &rollout::moved(dropped, &elsewhere, action)));
         Ok(())
     }
 
@@ -190,20 +200,21 @@ async fn create_separate_target(scope: &Scope) -> Result<(), Failure> {
         .or_else(|error| if error.lacks_right() { Ok(()) } else { Err(error.into()) })
 }
 
-async fn install_crds(release: &Release<'_>, inputs: &Resolved, earlier: &EarlierRoles) -> Result<(), Failure> {
+async fn install_crds(release: &Release<'_>, documents: &[Value], earlier: &EarlierRoles) -> Result<(), Failure> {
     let scope = &release.scope;
-    for warning in crds::install(scope, &scope.place(inputs.crds.clone(), &[]).await?, earlier).await? {
+    for warning in crds::install(scope, &scope.place(documents.to_vec(), &[]).await?, earlier).await? {
         release.emit(Severity::Warning, "CRDNotReplaced", &warning).await;
     }
     Ok(())
 }
 
-/// Marks the newest revision failed. Gives the failure back, unless a rollback follows at once.
+/// Marks the newest revision failed. Gives the failure back, unless what follows is not a retry.
 pub async fn fail(writer: &mut Writer<'_>, failure: Failure) -> Result<Flow, Failure> {
     let (release, message) = (writer.release, writer.release.scrub(&failure.message));
-    let rolls_back = rollout::rolls_back(writer.stored(), &release.scope.policy);
+    writer.stage(retry::count(writer.pin(), &release.facts(writer.stored()), &failure));
+    let is_last_try = rollout::ends_retries(writer.stored(), &release.scope.policy);
     writer.write(writes::fail(writer.stored(), failure.reason, &message)).await?;
-    let Some(last) = writer.stored().last().filter(|_| rolls_back) else { return Err(failure) };
+    let Some(last) = writer.stored().last().filter(|_| is_last_try) else { return Err(failure) };
     let message = format!("revision {} failed: {message}", last.revision);
     release.emit(Severity::Warning, failure.reason.name(), &message).await;
     Ok(Flow::Again)
@@ -213,7 +224,7 @@ pub async fn fail(writer: &mut Writer<'_>, failure: Failure) -> Result<Flow, Fai
 pub async fn rest(writer: &mut Writer<'_>, inputs: &Resolved) -> Result<Flow, Failure> {
     let crds = Some(&*inputs.crds_digest).filter(|digest| rollout::are_crds_due(&writer.stored().pin, digest));
     if crds.is_some() {
-        install_crds(writer.release, inputs, &rollout::earlier_roles(writer.stored(), u32::MAX)).await?;
+        install_crds(writer.release, &inputs.crds, &rollout::earlier_roles(writer.stored(), u32::MAX)).await?;
     }
     writer.write(writes::rest(writer.stored(), &inputs.digests, crds)).await?;
     Ok(Flow::End(Conclusion::at_rest(writer.stored(), Timestamp::now())))

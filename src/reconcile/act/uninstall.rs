@@ -17,7 +17,7 @@ use crate::objects::prune::{self, KEPT, Pruned, Removal, StillWanted};
 use crate::plan::uninstall::{self, Surroundings};
 use crate::plan::writes::Write;
 use crate::plan::{self, Conclusion, Flow, Stored};
-use crate::reconcile::observe::Observed;
+use crate::reconcile::observe::{self, Observed};
 use crate::reconcile::{Release, Resource};
 
 /// Gives [`Flow::Again`] once the resource may go.
@@ -26,17 +26,20 @@ pub async fn remove(release: &Release<'_>, resource: &dyn Resource, pin_only: Ob
     let with_records = pin_only.with_records(release).await;
     let observed = uninstall.tolerate(with_records)?.unwrap_or(pin_only);
     let is_inherited = resource.has_previous_finalizer() && observed.check_adoption(release).is_ok();
+    let mut writer = Writer::new(release, &observed);
     if !uninstall::is_ours(&observed.stored, is_inherited) {
+        if observed.stored.pin.planned.is_some() {
+            writer.delete_pin().await?;
+        }
         return Ok(Flow::Again);
     }
-    let mut writer = Writer::new(release, &observed);
     let asked = release.desired.policy.deletion;
     let crd_deleted = if asked == DeletionPolicy::Uninstall { crd_deletion(release).await? } else { None };
     let (reason, done) = match uninstall::policy(asked, &observed.stored, deletion_time(resource.object()), crd_deleted)
     {
         DeletionPolicy::Orphan => {
             uninstall.tolerate(writer.write(uninstall::orphan(&observed.stored)).await)?;
-            uninstall.tolerate(disown(release, resource, &observed.stored).await)?;
+            uninstall.tolerate(disown(release, resource.object(), &observed.stored).await)?;
             (
                 "Orphaned",
                 if crd_deleted.is_some() { "left running, as its resource went with the CRD" } else { "left running" },
@@ -58,6 +61,17 @@ pub async fn remove(release: &Release<'_>, resource: &dyn Resource, pin_only: Ob
     Ok(Flow::Again)
 }
 
+/// Leaves a plain Helm release while no operator runs. `resource` is null if it is gone.
+pub async fn eject(release: &Release<'_>, resource: &Value) -> Result<(), Failure> {
+    let observed = observe::read_pin(release).await?.with_records(release).await?;
+    let mut writer = Writer::new(release, &observed);
+    writer.write(uninstall::orphan(&observed.stored)).await?;
+    if !resource.is_null() {
+        disown(release, resource, &observed.stored).await?;
+    }
+    writer.delete_pin().await
+}
+
 fn deletion_time(object: &Value) -> Option<Timestamp> {
     text(&object["metadata"]["deletionTimestamp"]).parse().ok()
 }
@@ -72,14 +86,14 @@ async fn crd_deletion(release: &Release<'_>) -> Result<Option<Timestamp>, Failur
 }
 
 /// Keeps the garbage collector from deleting an orphaned release's objects and records along with the resource.
-async fn disown(release: &Release<'_>, resource: &dyn Resource, stored: &Stored) -> Result<(), Failure> {
+async fn disown(release: &Release<'_>, resource: &Value, stored: &Stored) -> Result<(), Failure> {
     let id = &release.scope.id;
     let records = stored.heads.keys().map(|revision| Kind::secret().key(&id.namespace, &id.record_name(*revision)));
     let mut all: BTreeSet<_> = records.chain(stored.pin.inventory.keys().cloned()).collect();
     if let Some(record) = stored.newest_record().filter(|_| stored.last().is_none()) {
         all.extend(release.objects_of(record, &[]).await?.into_iter().map(|object| object.key));
     }
-    prune::disown(&release.scope, all, &resource.object()["metadata"]["uid"]).await
+    prune::disown(&release.scope, all, &resource["metadata"]["uid"]).await
 }
 
 async fn surroundings(release: &Release<'_>, resource: &dyn Resource) -> Result<Surroundings, Failure> {

@@ -1,7 +1,9 @@
 //! Keeps the live objects as the stored manifest has them, with no render, no hook and no revision.
 
+mod causes;
 mod monitor;
 mod object;
 
+pub use causes::Causes;
 pub use monitor::Monitor;
 pub use object::Checked;

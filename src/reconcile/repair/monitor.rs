@@ -80,6 +80,13 @@ impl Monitor {
         self.checked.iter().filter_map(complaint).collect()
     }
 
+    /// The objects that the release waits for, each with its fingerprint. In the middle of a revision those are its hooks.
+    pub fn awaited(&self, is_in_revision: bool) -> Vec<(ObjectKey, u64)> {
+        let mut unready = self.tracked.unready();
+        unready.retain(|(key, _)| if is_in_revision { key.is_task() } else { self.checked.contains_key(key) });
+        unready
+    }
+
     pub fn report(&self, policy: &Policy) -> ObjectReport {
         let contested = self.fights.contested().map(|(key, field, rival)| match field {
             "" => format!("{key} keeps being deleted"),
@@ -91,6 +98,7 @@ impl Monitor {
             drifted: self.checked.values().filter_map(|checked| checked.drift.clone()).collect(),
             contested: contested.collect(),
             shared: self.checked.values().filter_map(|checked| checked.shared.clone()).collect(),
+            ..ObjectReport::default()
         }
     }
 

@@ -4,6 +4,8 @@ mod authority;
 mod registration;
 mod review;
 
+pub use registration::{WEBHOOK_NAME, configurations};
+
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

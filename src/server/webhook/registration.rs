@@ -14,6 +14,7 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::authority::Authorities;
+use crate::api::requests::POLICY;
 use crate::cluster::watch::{self, Start};
 use crate::cluster::{Catalog, Kind, Selection};
 use crate::failure::{Failure, Retry};
@@ -26,10 +27,11 @@ use crate::runtime::Operator;
 
 /// The API server waits this long for a review.
 pub const TIMEOUT: Duration = Duration::from_secs(10);
+pub const WEBHOOK_NAME: &str = "validate.evenkeel.dev";
 const SECRET: &str = "evenkeel-webhook";
 const NAMESPACE_LABEL: &str = "kubernetes.io/metadata.name";
 
-fn configurations() -> Kind {
+pub fn configurations() -> Kind {
     let (version, kind) = ("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration");
     Kind::new(version, kind, "validatingwebhookconfigurations", false)
 }
@@ -182,12 +184,17 @@ fn configuration(operator: &Operator, name: &str, url: Option<&Url>, bundle: &st
             json!({"matchExpressions": [{"key": NAMESPACE_LABEL, "operator": "In", "values": watched}]})
         }
     };
-    // The server doesn't even call us for a finalizer or an annotation, so a frozen replica can't delay those.
-    let changes_spec = "request.operation == 'CREATE' || object.metadata.generation != oldObject.metadata.generation";
+    // The server doesn't even call us for a finalizer or a request to roll back, so a frozen replica can't delay those.
+    let policy = |object: &str| format!("{object}.metadata.?annotations[?'{POLICY}'].orValue('')");
+    let changes_spec = format!(
+        "request.operation == 'CREATE' || object.metadata.generation != oldObject.metadata.generation || {} != {}",
+        policy("object"),
+        policy("oldObject")
+    );
     json!({
         "apiVersion": configurations().api_version(), "kind": configurations().name, "metadata": {"name": name},
         "webhooks": [{
-            "name": "validate.evenkeel.dev", "clientConfig": client, "rules": rules,
+            "name": WEBHOOK_NAME, "clientConfig": client, "rules": rules,
             "failurePolicy": "Ignore", "sideEffects": "None", "timeoutSeconds": TIMEOUT.as_secs(), "admissionReviewVersions": ["v1"],
             "objectSelector": {"matchExpressions": [shard]}, "namespaceSelector": namespaces,
             "matchConditions": [{"name": "changes-spec", "expression": changes_spec}],

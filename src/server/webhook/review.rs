@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
+use crate::api::requests::POLICY;
 use crate::api::values::{ValuesKind, ValuesRef};
 use crate::blocking::render_off_thread;
 use crate::chart::{self, Asked, Request, values};
@@ -43,11 +44,13 @@ pub async fn review(operator: &Operator, resource: &Value, old: &Value, caller: 
         return Ruling::Allow(Vec::new());
     };
     let surroundings = Surroundings::new(&context.settings.namespace, &[]);
+    let policy = |resource: &Value| resource["metadata"]["annotations"][POLICY].clone();
     // An invalid spec is refused only when it is new, so that such a resource can still be edited in other ways.
-    let refuse = |failure: &Failure| match old.is_null() || old["spec"] != resource["spec"] {
-        true => Ruling::Deny(failure.message.clone()),
-        false => Ruling::Allow(Vec::new()),
-    };
+    let refuse =
+        |failure: &Failure| match old.is_null() || old["spec"] != resource["spec"] || policy(old) != policy(resource) {
+            true => Ruling::Deny(failure.message.clone()),
+            false => Ruling::Allow(Vec::new()),
+        };
     let releases = match kind.checked(resource, &surroundings) {
         Ok(desired) => desired.releases,
         Err(failure) => return refuse(&failure),

@@ -8,6 +8,8 @@ mod walk;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
@@ -27,6 +29,8 @@ pub struct Local {
     entries: Mutex<BTreeMap<PathBuf, Arc<Entry>>>,
     /// What the last scan saw. A change counts once two scans agree on it.
     seen: Mutex<BTreeMap<PathBuf, Stamp>>,
+    /// Whether [`Self::refresh`] has found a change, which the next [`Self::rescan`] is to report.
+    has_news: AtomicBool,
 }
 
 impl Local {
@@ -55,7 +59,12 @@ impl Local {
     fn scan(charts_dir: Option<PathBuf>) -> Self {
         let seen = charts_dir.as_deref().map(walk::charts).unwrap_or_default();
         let entries = seen.iter().map(|(path, &stamp)| (path.clone(), Arc::new(Entry::new(path.clone(), stamp, None))));
-        Self { root: charts_dir, entries: Mutex::new(entries.collect()), seen: Mutex::new(seen) }
+        Self {
+            root: charts_dir,
+            entries: Mutex::new(entries.collect()),
+            seen: Mutex::new(seen),
+            has_news: false.into(),
+        }
     }
 
     /// Looks at the folder again, and says whether a chart has changed and has since been left alone. Blocks, but
@@ -84,7 +93,14 @@ impl Local {
         }
         *self.entries.lock() = entries;
         *seen = now;
-        changed
+        changed | self.has_news.swap(false, Ordering::Relaxed)
+    }
+
+    /// Takes in now what the next two scans would. Blocks for a moment, to see that no file is being written.
+    pub fn refresh(&self) {
+        let first = self.rescan();
+        std::thread::sleep(Duration::from_millis(300));
+        self.has_news.fetch_or(self.rescan() || first, Ordering::Relaxed);
     }
 
     /// Blocks while the chart is loaded for the first time.

@@ -94,10 +94,10 @@ impl Round {
         operator.proxy().intercept(move |call| for_calls.lock().judge(call));
         operator.proxy().drop_events(move |event| for_events.lock().drops(event));
         let this = Self { t, operator, script };
-        this.cast().iter().for_each(|(name, operation)| trial::prepare(&this.t, name, *operation));
-        this.wait_for_all("to be prepared", |_, resource| {
-            resource.is_null() || trial::ready_reason(resource) == Some("Ready")
-        });
+        for step in 0..trial::PREPARATIONS {
+            this.cast().iter().for_each(|(name, operation)| trial::prepare(&this.t, name, *operation, step));
+            this.wait_for_all("to be prepared", |trial, resource| trial::is_prepared(trial.operation, step, resource));
+        }
         this.operator.settle();
         this
     }

@@ -58,10 +58,12 @@ fn the_undisturbed_runs_do_what_their_names_say() {
     assert!(history(Operation::Install).ends_with(r#"1,[[1,"deployed","Installed"]]]"#));
     assert!(history(Operation::Upgrade).contains(r#"[2,"deployed","SpecChanged"],[1,"superseded","Installed"]"#));
     assert!(history(Operation::Rollback).contains(r#"[3,"deployed","RolledBack"],[1,"superseded","Installed"]"#));
+    assert!(history(Operation::Hold).contains(r#"[3,"deployed","RolledBack"]"#));
+    assert!(history(Operation::Resume).contains(r#"[4,"deployed","SpecChanged"]"#));
     assert_eq!(outcome(Operation::Upgrade).deleted, ["configmaps/NAME-edition-1"]);
     assert_eq!(outcome(Operation::Uninstall).objects, BTreeMap::new());
-    assert_eq!(Operation::ALL.map(hooks), [0, 0, 2, 1, 2]);
-    assert_eq!(Operation::ALL.map(|operation| outcome(operation).passwords_used), [2, 3, 3, 3, 2]);
+    assert_eq!(Operation::ALL.map(hooks), [0, 0, 2, 1, 2, 0, 0, 1, 0]);
+    assert_eq!(Operation::ALL.map(|operation| outcome(operation).passwords_used), [2, 3, 3, 3, 2, 2, 3, 3, 4]);
     assert!(Operation::ALL.into_iter().all(|operation| outcome(operation).passwords_are_as_recorded));
 }
 
@@ -71,7 +73,7 @@ fn a_kill_after_any_write_of_an_install_or_an_upgrade_leaves_no_trace() {
 }
 
 #[test]
-fn a_kill_among_hooks_or_in_a_rollback_or_an_uninstall_leaves_no_trace() {
+fn a_kill_in_any_other_operation_leaves_no_trace() {
     assert_harmless(Fault::Kill, &some_points(Fault::Kill, &Operation::ALL[2..]));
 }
 

@@ -18,21 +18,44 @@ pub enum Operation {
     /// An upgrade whose last hook fails, under `onFailure: Rollback`, with a history that is full.
     Rollback,
     Uninstall,
+    /// A change under `approval: Manual`, as far as its plan.
+    Plan,
+    /// The approval of that plan.
+    Approval,
+    /// A hold on revision 1, after an upgrade.
+    Hold,
+    /// The end of that hold.
+    Resume,
 }
 
 impl Operation {
-    pub const ALL: [Self; 5] = [Self::Install, Self::Upgrade, Self::UpgradeWithHooks, Self::Rollback, Self::Uninstall];
+    pub const ALL: [Self; 9] = [
+        Self::Install,
+        Self::Upgrade,
+        Self::UpgradeWithHooks,
+        Self::Rollback,
+        Self::Uninstall,
+        Self::Plan,
+        Self::Approval,
+        Self::Hold,
+        Self::Resume,
+    ];
 
     fn spec(self, edition: u32) -> Value {
         let hooks = match self {
-            Self::Install | Self::Upgrade => json!({}),
+            Self::Install | Self::Upgrade | Self::Plan | Self::Approval | Self::Resume => json!({}),
+            Self::Hold => json!({"pre-rollback": "succeed"}),
             Self::UpgradeWithHooks => json!({"pre-upgrade": "succeed", "post-upgrade": "succeed"}),
             Self::Rollback => json!({"post-upgrade": "fail"}),
             Self::Uninstall => json!({"pre-delete": "succeed", "post-delete": "succeed"}),
         };
         let on_failure = if self == Self::Rollback { "Rollback" } else { "Retry" };
         let values = json!({"edition": edition, "hooks": hooks});
-        json!({"chart": {"name": "app"}, "values": values, "historyLimit": 2, "onFailure": on_failure, "timeout": "30m"})
+        let approval = if matches!(self, Self::Plan | Self::Approval) { "Manual" } else { "Automatic" };
+        json!({
+            "chart": {"name": "app"}, "values": values, "historyLimit": 2, "onFailure": on_failure, "timeout": "30m",
+            "upgrades": {"approval": approval},
+        })
     }
 }
 
@@ -109,6 +132,10 @@ impl Trial {
         match self.operation {
             Operation::Uninstall => resource.is_null(),
             Operation::Rollback => ready_reason(resource) == Some("RolledBack"),
+            Operation::Plan => is_at(resource, 1, "Approval"),
+            Operation::Approval => is_at(resource, 2, ""),
+            Operation::Hold => is_at(resource, 3, "Hold"),
+            Operation::Resume => is_at(resource, 4, ""),
             _ => ready_reason(resource) == Some("Ready"),
         }
     }
@@ -141,16 +168,43 @@ impl Trial {
     }
 }
 
-/// Installs what the operation starts from.
-pub fn prepare(t: &Scenario, name: &str, operation: Operation) {
-    if operation != Operation::Install {
-        t.release(name, operation.spec(1));
+/// Whether a resource has come to rest at a revision, with a plan that waits for this, or with none.
+fn is_at(resource: &Value, revision: u32, waits_for: &str) -> bool {
+    let status = &resource["status"];
+    ready_reason(resource) == Some(if waits_for == "Approval" { "UpgradePending" } else { "Ready" })
+        && status["revision"] == revision
+        && status["plan"]["waitsFor"].as_str().unwrap_or_default() == waits_for
+}
+
+pub const PREPARATIONS: usize = 3;
+
+/// Takes one of the steps to what the operation starts from.
+pub fn prepare(t: &Scenario, name: &str, operation: Operation, step: usize) {
+    match (operation, step) {
+        (Operation::Install, _) => {}
+        (_, 0) => drop(t.release(name, operation.spec(1))),
+        (Operation::Approval | Operation::Hold | Operation::Resume, 1) => drop(t.release(name, operation.spec(2))),
+        (Operation::Resume, 2) => begin(t, name, Operation::Hold),
+        _ => {}
+    }
+}
+
+pub fn is_prepared(operation: Operation, step: usize, resource: &Value) -> bool {
+    match (operation, step) {
+        (Operation::Approval, 1..) => is_at(resource, 1, "Approval"),
+        (Operation::Resume, 2) => is_at(resource, 3, "Hold"),
+        _ => resource.is_null() || ready_reason(resource) == Some("Ready"),
     }
 }
 
 pub fn begin(t: &Scenario, name: &str, operation: Operation) {
+    let resource = t.object("ChartRelease", name);
+    let annotate = |key: &str, value: Value| resource.patch(json!({"metadata": {"annotations": {key: value}}}));
     match operation {
-        Operation::Uninstall => t.object("ChartRelease", name).delete(),
+        Operation::Uninstall => resource.delete(),
+        Operation::Approval => annotate("evenkeel.dev/approve", resource.field("/status/plan/id")),
+        Operation::Hold => annotate("evenkeel.dev/hold", r#"{"id": "1", "reason": "a trial"}"#.into()),
+        Operation::Resume => annotate("evenkeel.dev/hold", r#"{"id": "2", "resume": true}"#.into()),
         _ => drop(t.release(name, operation.spec(2))),
     }
 }

@@ -24,7 +24,7 @@ use crate::support::*;
 pub const OBJECTS: &str = "{{ range .Values.objects }}\n---\n{{ toYaml . }}\n{{ end }}\n";
 
 /// A password that is drawn anew at each render, and one that is kept by `lookup`.
-const PASSWORDS: &str = r#"
+pub const PASSWORDS: &str = r#"
 {{- $old := lookup "v1" "Secret" .Release.Namespace "passwords" }}
 apiVersion: v1
 kind: Secret
@@ -119,7 +119,7 @@ pub fn whose_pods(outcome: &str, object: Value) -> Value {
 
 /// Changes the outcome of the Pods with a label, once there are some. None lets them go on.
 #[track_caller]
-fn set_outcome(t: &Scenario, selector: &str, outcome: Option<&str>) {
+pub fn set_outcome(t: &Scenario, selector: &str, outcome: Option<&str>) {
     eventually(&format!("a Pod with {selector}"), || !t.list("Pod", selector).is_empty());
     for pod in t.list("Pod", selector) {
         let patch = json!({"metadata": {"annotations": {OUTCOME_ANNOTATION: outcome}}});
@@ -136,7 +136,7 @@ pub fn kept(object: Value) -> Value {
     annotated(object, json!({"helm.sh/resource-policy": "keep"}))
 }
 
-fn name_of(object: &Value) -> &str {
+pub fn name_of(object: &Value) -> &str {
     object["metadata"]["name"].as_str().unwrap()
 }
 
@@ -171,7 +171,7 @@ pub fn live(t: &Scenario, object: &Value) -> Object {
 }
 
 /// Has admission refuse what [`banned`] marks in this namespace, until the binding that it returns is deleted.
-fn ban(t: &Scenario) -> Object {
+pub fn ban(t: &Scenario) -> Object {
     let binding = t.apply(
         "
 apiVersion: admissionregistration.k8s.io/v1
@@ -198,12 +198,12 @@ spec: {policyName: $NS, validationActions: [Deny]}
     binding
 }
 
-fn banned(object: Value) -> Value {
+pub fn banned(object: Value) -> Value {
     with(object, json!({"metadata": {"labels": {"banned": "true"}}}))
 }
 
 /// The reasons in a resource's history, newest first.
-fn reasons(resource: &Object) -> Vec<String> {
+pub fn reasons(resource: &Object) -> Vec<String> {
     let history = resource.field("/status/history");
     history.as_array().unwrap().iter().map(|entry| entry["reason"].as_str().unwrap().to_owned()).collect()
 }

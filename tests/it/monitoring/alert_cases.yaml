@@ -16,6 +16,7 @@ tests:
   - {series: 'evenkeel_leader{job="e"}', values: 0+0x120}
   - {series: 'evenkeel_stalled_releases{job="e"}', values: 1+0x120}
   - {series: 'evenkeel_unready_releases{job="e"}', values: 2+0x120}
+  - {series: 'evenkeel_waiting_releases{job="e"}', values: 0+0x120}
   - {series: 'evenkeel_contested_fields{job="e"}', values: 1+0x120}
   - {series: 'evenkeel_revisions_total{job="e", reason="Reverted"}', values: 0+1x120}
   - {series: 'evenkeel_queue_depth{job="e"}', values: 3+0x120}
@@ -23,3 +24,21 @@ tests:
   - expr: count(ALERTS{alertstate="firing"})
     eval_time: 2h
     exp_samples: [{labels: "{}", value: 6}]
+- name: with metrics for each release, an alert names it, and one that waits for approval is no trouble
+  interval: 2m
+  input_series:
+  - {series: 'evenkeel_leader{job="e"}', values: 1+0x800}
+  - {series: 'evenkeel_stalled_releases{job="e"}', values: 1+0x800}
+  - {series: 'evenkeel_unready_releases{job="e"}', values: 2+0x800}
+  - {series: 'evenkeel_waiting_releases{job="e"}', values: 1+0x800}
+  - {series: 'evenkeel_release_stalled{job="e", kind="K", namespace="shop", name="web"}', values: 1+0x800}
+  - {series: 'evenkeel_release_stalled{job="e", kind="K", namespace="shop", name="db"}', values: 0+0x800}
+  - {series: 'evenkeel_release_ready{job="e", kind="K", namespace="shop", name="db"}', values: 0+0x800}
+  - {series: 'evenkeel_release_waiting{job="e", kind="K", namespace="shop", name="db"}', values: 1+0x800}
+  - {series: 'evenkeel_release_held{job="e", kind="K", namespace="shop", name="cache"}', values: 1+0x800}
+  promql_expr_test:
+  - expr: count by (alertname, name) (ALERTS{alertstate="firing"})
+    eval_time: 25h
+    exp_samples:
+    - {labels: '{alertname="EvenkeelReleaseStalled", name="web"}', value: 1}
+    - {labels: '{alertname="EvenkeelReleaseHeld", name="cache"}', value: 1}

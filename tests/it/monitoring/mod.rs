@@ -13,7 +13,7 @@ const GUIDE: &str = include_str!("../../../docs/operations.md");
 fn with_web() -> (Scenario, Operator) {
     let t = Scenario::new();
     t.chart("web", "1.0.0", &[("templates/settings.yaml", SETTINGS)]);
-    let operator = t.start_operator();
+    let operator = t.operator().env("EVENKEEL_RELEASE_METRICS", "true").start();
     (t, operator)
 }
 
@@ -32,7 +32,9 @@ fn metrics_start_at_zero_follow_the_releases_and_are_those_that_alerts_dashboard
         })
     };
     // A counter that first appears at 1 hides that step from `increase`.
-    let text = expect(&["leader 1", r#"revisions_total{reason="Reverted"} 0"#, "repairs_total 0"]);
+    expect(&["leader 1", r#"revisions_total{reason="Reverted"} 0"#, "repairs_total 0"]);
+    t.release("web", json!({"chart": {"name": "web"}})).wait_revision(1);
+    let text = expect(&["pending_upgrades 0", "held_releases 0"]);
     let served = metric_names(&text);
     for user in [ALERTS, DASHBOARD, GUIDE] {
         assert_eq!(Vec::from_iter(metric_names(user).difference(&served)), [&""; 0]);
@@ -41,7 +43,6 @@ fn metrics_start_at_zero_follow_the_releases_and_are_those_that_alerts_dashboard
         assert!(metric_names(declaration).is_subset(&metric_names(GUIDE)), "the guide lacks {declaration}");
     }
 
-    t.release("web", json!({"chart": {"name": "web"}})).wait_revision(1);
     let lost = t.release("lost", json!({"chart": {"name": "absent"}}));
     t.object("ConfigMap", "web").delete();
     expect(&[
@@ -139,6 +140,14 @@ fn argo_cds_health_check_tells_waiting_from_failing() {
         release.wait_reason("Ready", reason);
         assert_eq!(health(&release), expected, "{name}");
     }
+
+    let web = t.release("web", json!({"chart": {"name": "web"}, "values": {"colour": "red"}}));
+    web.wait_revision(2);
+    t.evenkeel("rollback web --reason=red").success();
+    assert_eq!(health(&web), "Healthy");
+    web.patch(json!({"spec": {"upgrades": {"approval": "Manual"}, "values": {"colour": "green"}}}));
+    web.wait_reason("Ready", "UpgradePending");
+    assert_eq!(health(&web), "Suspended");
 
     operator.kill();
     for unseen in ["web", "new"] {

@@ -15,7 +15,7 @@ use crate::support::server::{Pki, Server, file, header, reply};
 use crate::support::*;
 
 /// A repository of the chart `web`, whose ConfigMap shows its version.
-struct Repository {
+pub struct Repository {
     scenario: Scenario,
     folder: PathBuf,
     server: Server,
@@ -24,7 +24,7 @@ struct Repository {
 
 impl Repository {
     /// With `pki`, it also wants the login `me:canary`.
-    fn serving(t: &Scenario, version: &str, pki: Option<&Pki>) -> Self {
+    pub fn serving(t: &Scenario, version: &str, pki: Option<&Pki>) -> Self {
         let (folder, is_down) = (t.scratch().join(format!("repository-{version}")), Arc::<AtomicBool>::default());
         let (root, down, wants_login) = (folder.clone(), Arc::clone(&is_down), pki.is_some());
         let server = Server::start(pki, move |request| match header(request, "authorization") {
@@ -37,7 +37,7 @@ impl Repository {
         repository
     }
 
-    fn publish(&self, version: &str) {
+    pub fn publish(&self, version: &str) {
         let settings = format!("{SETTINGS}  version: {{{{ .Chart.Version }}}}\n");
         let chart = self.scenario.chart("web", version, &[("templates/settings.yaml", &settings)]);
         self.scenario.helm4(&format!("package {chart} --destination {}", self.folder.display())).success();
@@ -45,7 +45,7 @@ impl Repository {
         self.scenario.helm4(&format!("repo index {}", self.folder.display())).success();
     }
 
-    fn spec(&self, interval: &str) -> Value {
+    pub fn spec(&self, interval: &str) -> Value {
         json!({"chart": {"name": "web", "repository": {"url": self.server.url, "interval": interval}}})
     }
 }

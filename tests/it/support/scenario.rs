@@ -152,6 +152,12 @@ impl Scenario {
         run(command.args(["--namespace", &self.namespace]).args(arguments.split_whitespace()))
     }
 
+    /// Runs one of Evenkeel's commands in the namespace, as the administrator. `arguments` are split at white space.
+    pub fn evenkeel(&self, arguments: &str) -> Output {
+        let mut command = self.command(env!("CARGO_BIN_EXE_evenkeel"));
+        run(command.args(arguments.split_whitespace()).args(["-n", &self.namespace]))
+    }
+
     pub fn helm4(&self, arguments: &str) -> Output {
         self.run(Program::Helm4, arguments)
     }

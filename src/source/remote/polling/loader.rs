@@ -74,14 +74,16 @@ pub struct Loader {
     handover: Arc<Handover>,
     /// What the source last said about the wanted chart.
     target: watch::Sender<Option<Result<Target, Error>>>,
+    /// The target that the answer is up to date with, also if its download has failed.
+    served: watch::Sender<Option<Result<Target, Error>>>,
     state: Mutex<State>,
     waiting_changed: Notify,
 }
 
 impl Loader {
     pub fn new(wanted: Wanted, client: Arc<Client>, schedule: Arc<Schedule>, handover: Arc<Handover>) -> Self {
-        let (target, state, waiting_changed) = Default::default();
-        Self { wanted, client, schedule, handover, target, state, waiting_changed }
+        let (target, served, state, waiting_changed) = Default::default();
+        Self { wanted, client, schedule, handover, target, served, state, waiting_changed }
     }
 
     pub fn add_subscriber(&self, id: u64, wake: Wake) {
@@ -126,6 +128,16 @@ impl Loader {
         self.target.send_if_modified(|target| target.replace(new) != *target);
     }
 
+    /// Polls the source ahead of time, and returns once the answer is up to date with that poll.
+    pub async fn ask_again(&self) {
+        self.schedule.poll_again().await;
+        let _ = self.served.subscribe().wait_for(|served| *served == *self.target.borrow()).await;
+    }
+
+    fn note_served(&self, target: &Target) {
+        self.served.send_replace(Some(Ok(target.clone())));
+    }
+
     /// Runs until it is aborted. `joined` is a moment at which the source's poller already knew of this loader.
     pub async fn run(self: Arc<Self>, joined: Instant) {
         let mut targets = self.target.subscribe();
@@ -137,11 +149,12 @@ impl Loader {
         loop {
             let target = targets.borrow_and_update().clone();
             let serve = async {
-                match target {
-                    Some(Ok(target)) => self.serve(&target).await,
-                    Some(Err(error)) => self.publish(Err(error)),
+                match &target {
+                    Some(Ok(target)) => self.serve(target).await,
+                    Some(Err(error)) => self.publish(Err(error.clone())),
                     None => {}
                 }
+                self.served.send_replace(target);
                 pending::<()>().await;
             };
             tokio::select! {
@@ -160,7 +173,7 @@ impl Loader {
             let error = match self.client.load(&self.wanted, target, freshness).await {
                 Ok(loaded) => {
                     failures = 0;
-                    self.offer(loaded).await;
+                    self.offer(target, loaded).await;
                     continue;
                 }
                 Err(error) => error,
@@ -178,6 +191,7 @@ impl Loader {
                 }
                 _ => self.publish(Err(error)),
             }
+            self.note_served(target);
             tokio::select! {
                 () = sleep(self.schedule.retry_gap(failures)) => {}
                 () = self.until(State::is_missed) => {}
@@ -194,7 +208,7 @@ impl Loader {
     ///
     /// The chart is held until those who wait for it have collected it, so that a full cache cannot take it from them
     /// time after time. If there is no room to hold it and they come too late, the next download waits for room.
-    async fn offer(&self, loaded: Loaded) {
+    async fn offer(&self, target: &Target, loaded: Loaded) {
         let Loaded { chart, digest, weight, key } = loaded;
         let share = self.handover.share(weight);
         let room = self.handover.kibibytes.try_acquire_many(share).ok();
@@ -204,6 +218,7 @@ impl Loader {
             state.uncollected
         };
         self.publish(Ok(Found { chart: Arc::downgrade(&chart), digest, key }));
+        self.note_served(target);
         if room.is_some() {
             let hold = FIRST_HOLD.saturating_mul(2_u32.saturating_pow(uncollected - 1));
             let _ = timeout(hold, self.until(|state| state.waiting.is_empty())).await;

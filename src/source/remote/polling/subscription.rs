@@ -90,6 +90,12 @@ impl Subscription {
     pub fn answer(&self) -> Option<Result<Arc<Chart>, Error>> {
         self.loader.answer(self.id)
     }
+
+    /// Asks the source ahead of its interval. The future is ready once [`Self::answer`] is up to date with that.
+    pub fn ask_again(&self) -> impl Future<Output = ()> + use<> {
+        let loader = Arc::clone(&self.loader);
+        async move { loader.ask_again().await }
+    }
 }
 
 impl Drop for Subscription {

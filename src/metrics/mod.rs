@@ -1,4 +1,6 @@
-//! Prometheus metrics. No label carries anything that a user wrote.
+//! Prometheus metrics. Only those of single releases have a label that a user wrote.
+
+mod releases;
 
 use prometheus_client::encoding::prometheus_text;
 use prometheus_client::metrics::counter::Counter;
@@ -7,6 +9,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
+pub use self::releases::{ReleaseMetrics, Sample};
 use crate::api::status::Cause;
 use crate::manifest::{items, text};
 use crate::memory;
@@ -18,6 +21,10 @@ pub struct Metrics {
     pub contested_fields: Gauge,
     pub stalled_releases: Gauge,
     pub unready_releases: Gauge,
+    pub waiting_releases: Gauge,
+    pub pending_upgrades: Gauge,
+    pub held_releases: Gauge,
+    pub releases: ReleaseMetrics,
     pub api_writes: Counter,
     pub reconciles: Counter,
     pub reconcile_seconds: Histogram,
@@ -35,6 +42,8 @@ impl Metrics {
             metric
         }
         let mut registry = Registry::with_prefix("evenkeel");
+        let releases = ReleaseMetrics::default();
+        registry.register_collector(Box::new(releases.clone()));
         let (r, seconds) = (&mut registry, || Histogram::new(exponential_buckets(0.001, 4.0, 9)));
         Self {
             revisions: add(r, "revisions", "Helm revisions made, by cause", zero_for_each_reason()),
@@ -47,6 +56,15 @@ impl Metrics {
             ),
             stalled_releases: add(r, "stalled_releases", "Releases that wait for a change of input", Gauge::default()),
             unready_releases: add(r, "unready_releases", "Releases that aren't Ready", Gauge::default()),
+            waiting_releases: add(
+                r,
+                "waiting_releases",
+                "Unready releases whose new spec waits for an approval or a window",
+                Gauge::default(),
+            ),
+            pending_upgrades: add(r, "pending_upgrades", "Releases whose upgrade is held back", Gauge::default()),
+            held_releases: add(r, "held_releases", "Releases that a person has rolled back", Gauge::default()),
+            releases,
             api_writes: add(r, "api_writes", "Writes sent for releases, without dry runs", Counter::default()),
             reconciles: add(r, "reconciles", "Finished passes over a release", Counter::default()),
             reconcile_seconds: add(r, "reconcile_duration_seconds", "Time that a pass took", seconds()),

@@ -1,0 +1,67 @@
+//! Whether the API server and the webhook would take a resource from a file.
+
+use serde_json::Value;
+
+use crate::api::Owner;
+use crate::cli::files;
+use crate::manifest::text;
+use crate::message::Scrubber;
+use crate::reconcile::Desired;
+use crate::runtime::Operator;
+
+/// The resource's releases as the server would store it, and a warning if the server couldn't be asked.
+pub async fn admit(operator: &Operator, resource: &Value) -> Result<(Vec<Desired>, Option<String>), String> {
+    let (cluster, owner) = (&operator.context.cluster, Owner::of(resource));
+    // The kind's own words for a fault come first, and this check needs no right.
+    let releases = files::checked_and_desired(operator, resource)?.releases;
+    let catalog = cluster.catalog().await.map_err(|failure| failure.message)?;
+    let Some(kind) = catalog.kind(text(&resource["apiVersion"]), &owner.kind) else {
+        return Ok((releases, Some("the cluster doesn't serve this kind yet, so the resource had no dry run".into())));
+    };
+    let path = kind.path(&owner.namespace, &owner.name);
+    let (api, mut sent) = (cluster.api.dry_run().strictly(), resource.clone());
+    for _ in 0..3 {
+        let live = match cluster.api.get(&path).await {
+            Err(error) if error.lacks_right() => None,
+            read => read.map_err(|error| error.to_string())?,
+        };
+        let answer = match &live {
+            Some(live) => {
+                for field in ["resourceVersion", "finalizers"] {
+                    sent["metadata"][field] = live["metadata"][field].clone();
+                }
+                api.replace(&path, &sent).await
+            }
+            None => api.create(&kind.collection(&owner.namespace), resource).await,
+        };
+        let namespace = crate::cluster::Kind::namespace().key("", &owner.namespace);
+        let warning = match answer {
+            Ok(stored) => return Ok((files::desired(operator, &stored)?.releases, None)),
+            Err(error) if error.is_conflict() => continue,
+            Err(error) if error.is_missing_namespace() && operator.context.given(&namespace).is_some() => None,
+            Err(error) if error.lacks_right() => {
+                Some("the resource had no dry run, for lack of the right to write it".into())
+            }
+            Err(error) => {
+                let mut scrubber = Scrubber::default();
+                resource["spec"].as_object().into_iter().for_each(|spec| scrubber.learn_credentials(spec));
+                return Err(scrubber.scrub(&error.to_string()));
+            }
+        };
+        let old = live.and_then(|live| files::desired(operator, &live).ok()).map(|desired| desired.releases);
+        return check_identity(&old.unwrap_or_default(), &releases).map(|()| (releases, warning));
+    }
+    Err("the resource keeps changing".into())
+}
+
+/// Fails if a resource would come to name another release, or another target namespace. The fields that say which are
+/// immutable.
+pub fn check_identity(old: &[Desired], new: &[Desired]) -> Result<(), String> {
+    match old.first().zip(new.first()) {
+        Some((old, new)) if old.id != new.id || old.target_namespace != new.target_namespace => Err(format!(
+            "a release's name and namespaces are immutable, and {} in {} would become {} in {}",
+            old.id, old.target_namespace, new.id, new.target_namespace
+        )),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,172 @@
+//! `evenkeel eject`.
+
+use std::collections::BTreeSet;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::find::{Found, PlaceArgs, Session, has_finalizer};
+use super::wait::WaitArgs;
+use crate::api::Owner;
+use crate::api::requests::EJECTED;
+use crate::cli::output::{Failure, Format, block_on, print_json, print_text};
+use crate::cluster::{Cluster, Kind, Selection};
+use crate::manifest::{ObjectKey, items, text};
+use crate::reconcile::{self, Desired, Release};
+use crate::runtime::FINALIZER;
+use crate::server::{WEBHOOK_NAME, webhook_configurations};
+use crate::storage::{PIN_TYPE, Pins};
+
+const POLL_GAP: Duration = Duration::from_millis(250);
+
+#[derive(clap::Args)]
+#[command(after_help = "With no NAME and no -n, this ejects the whole cluster. Stop the operator first.\n\
+    With either, the running operator ejects those resources, and the webhook stays.")]
+pub struct Args {
+    /// Only this resource, as NAME or KIND/NAME
+    name: Option<String>,
+    #[command(flatten)]
+    place: PlaceArgs,
+    #[command(flatten)]
+    wait: WaitArgs,
+}
+
+#[derive(Default, serde::Serialize)]
+struct Ejected {
+    resources: Vec<String>,
+    releases: Vec<String>,
+    webhooks: Vec<String>,
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    block_on(async {
+        let (mut session, deadline) = (args.place.open().await?, Instant::now() + args.wait.timeout);
+        let ejected = match &args.name {
+            Some(name) => {
+                through_operator(&session, vec![session.find(name, args.place.namespace.is_none()).await?], deadline)
+                    .await?
+            }
+            None if args.place.namespace.is_some() && !args.place.all_namespaces => {
+                let mut all = session.all().await?;
+                all.retain(|found| found.kind.namespaced);
+                through_operator(&session, all, deadline).await?
+            }
+            None => whole_cluster(&mut session, deadline).await?,
+        };
+        if args.wait.output == Format::Json {
+            print_json(&ejected)?;
+        } else {
+            let releases = ejected.releases.iter().map(|release| format!("{release} is a plain Helm release.\n"));
+            let resources =
+                ejected.resources.iter().map(|resource| format!("{resource} can be deleted without effect.\n"));
+            let webhooks =
+                ejected.webhooks.iter().map(|name| format!("The webhook configuration {name} is deleted.\n"));
+            let text: String = releases.chain(resources).chain(webhooks).collect();
+            print_text(if text.is_empty() { "There is nothing to eject.\n" } else { &text })?;
+        }
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+/// Only the operator may touch the pins, so a tenant asks it.
+async fn through_operator(session: &Session, all: Vec<Found>, deadline: Instant) -> Result<Ejected, Failure> {
+    let mut ejected = Ejected::default();
+    for found in &all {
+        session.api.merge(&found.path(), &json!({"metadata": {"annotations": {EJECTED: "true"}}})).await?;
+    }
+    for found in &all {
+        let owner = Owner::of(&found.resource);
+        while session.api.get(&found.path()).await?.is_some_and(|resource| has_finalizer(&resource)) {
+            if Instant::now() >= deadline {
+                return Err(format!("the operator has not ejected {owner} in time, and the request stands").into());
+            }
+            tokio::time::sleep(POLL_GAP).await;
+        }
+        ejected.resources.push(owner.to_string());
+    }
+    Ok(ejected)
+}
+
+async fn whole_cluster(session: &mut Session, deadline: Instant) -> Result<Ejected, Failure> {
+    session.namespace.clear();
+    let all_pins = Selection { fields: format!("type={PIN_TYPE}"), ..Selection::new(Kind::secret(), "") };
+    let pins: Vec<_> = session.api.list(&all_pins.metadata()).await?.iter().map(ObjectKey::of).collect();
+    let mut webhooks = session.api.list(&Selection::new(webhook_configurations(), "")).await?;
+    webhooks.retain(|configuration| items(&configuration["webhooks"]).iter().any(|it| it["name"] == WEBHOOK_NAME));
+    refuse_while_running(session, deadline).await?;
+
+    let (mut ejected, api) = (Ejected::default(), session.api.clone());
+    // The webhook goes first, because its Service may no longer answer.
+    for configuration in &webhooks {
+        let key = ObjectKey::of(configuration);
+        api.delete(&webhook_configurations().path_of(&key), configuration).await?;
+        ejected.webhooks.push(key.name);
+    }
+    let context = &mut session.operator.context;
+    (context.cluster, context.settings.trusted_namespaces) = (Cluster::new(api.clone()), vec!["*".into()]);
+    for key in &pins {
+        let Some(id) = Pins::release_of(&key.name) else { continue };
+        context.settings.namespace.clone_from(&key.namespace);
+        let Some(pin) = context.pins().read(&id).await?.1 else { continue };
+        let resource = context.read_resource(&pin.owner).await?.unwrap_or_default();
+        let target = pin.target_namespace.as_ref().unwrap_or(&id.namespace);
+        let unknown = Err(crate::failure::Failure::internal("the spec isn't needed"));
+        let desired =
+            Desired { owner: pin.owner.clone(), id: id.clone(), ..Desired::new(&resource, target, &id.name, unknown) };
+        reconcile::eject(&Release::new(context, &desired), &resource).await.map_err(|failure| failure.about(&id))?;
+        ejected.releases.push(id.to_string());
+    }
+    for found in session.all().await?.iter().filter(|found| has_finalizer(&found.resource)) {
+        let metadata = &found.resource["metadata"];
+        let others: Vec<&Value> = items(&metadata["finalizers"]).iter().filter(|name| *name != FINALIZER).collect();
+        let patch = json!({"metadata": {"resourceVersion": metadata["resourceVersion"], "finalizers": others}});
+        api.merge(&found.path(), &patch).await?;
+        ejected.resources.push(Owner::of(&found.resource).to_string());
+    }
+    Ok(ejected)
+}
+
+/// A running operator would take the releases back. A Lease that hasn't lapsed may be a dead one's, so it is watched for half
+/// its duration, in which a leader renews it twice.
+async fn refuse_while_running(session: &Session, deadline: Instant) -> Result<(), Failure> {
+    let held = async || {
+        let mut leases = session.api.list(&Selection::new(Kind::lease(), "")).await?;
+        leases.retain(|lease| {
+            let name = text(&lease["metadata"]["name"]);
+            (name == "evenkeel" || name.starts_with("evenkeel-")) && !text(&lease["spec"]["holderIdentity"]).is_empty()
+        });
+        Ok::<_, Failure>(leases)
+    };
+    let version = |lease: &Value| (ObjectKey::of(lease), text(&lease["metadata"]["resourceVersion"]).to_owned());
+    let (first, began) = (held().await?, Instant::now());
+    let watch_time = |lease: &Value| {
+        let duration = Duration::from_secs(lease["spec"]["leaseDurationSeconds"].as_u64().unwrap_or_default());
+        let renewed: Timestamp = text(&lease["spec"]["renewTime"]).parse().unwrap_or_default();
+        // The margin is for clocks that differ.
+        let is_long_lapsed = Timestamp::now().duration_since(renewed).as_secs() > duration.as_secs() as i64 + 300;
+        if is_long_lapsed { Duration::ZERO } else { duration / 2 }
+    };
+    let (end, known) = (
+        began + first.iter().map(watch_time).max().unwrap_or_default(),
+        BTreeSet::from_iter(first.iter().map(version)),
+    );
+    while Instant::now() < end {
+        tokio::time::sleep(POLL_GAP).await;
+        let now = held().await?;
+        let renewed = now.iter().find(|lease| !known.contains(&version(lease)));
+        if let Some(lease) = renewed.or(now.first().filter(|_| Instant::now() >= deadline)) {
+            let ObjectKey { namespace, name, .. } = ObjectKey::of(lease);
+            return Err(format!(
+                "an operator holds the Lease {namespace}/{name}. Stop it first, as with `kubectl -n {namespace} scale \
+                 deployment evenkeel --replicas=0`"
+            )
+            .into());
+        } else if now.is_empty() {
+            break;
+        }
+    }
+    Ok(())
+}

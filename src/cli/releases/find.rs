@@ -1,0 +1,212 @@
+//! Finding the resources that the operator serves, whatever their kind.
+
+use futures::{StreamExt, stream};
+use serde_json::Value;
+
+use crate::api::Owner;
+use crate::cli::cluster_args::ClusterArgs;
+use crate::cli::operator_args::OperatorArgs;
+use crate::cli::output::Failure;
+use crate::cluster::{Api, Catalog, Kind, Selection};
+use crate::fields::{self, MANAGER};
+use crate::manifest::{items, text};
+use crate::objects::IN_FLIGHT;
+use crate::reconcile::Desired;
+use crate::runtime::{FINALIZER, Operator};
+use crate::storage::OWNER_LABEL;
+
+#[derive(clap::Args)]
+pub struct PlaceArgs {
+    /// The namespace [default: the kubeconfig's]
+    #[arg(short, long, value_name = "NAME")]
+    pub namespace: Option<String>,
+    /// Look in all namespaces
+    #[arg(short = 'A', long)]
+    pub all_namespaces: bool,
+    #[command(flatten)]
+    cluster: ClusterArgs,
+}
+
+#[derive(clap::Args)]
+pub struct NameArgs {
+    /// The resource's name, or KIND/NAME. Without -n it may also be in another namespace, if only one has it
+    name: String,
+    #[command(flatten)]
+    place: PlaceArgs,
+}
+
+/// A cluster, as one command sees it.
+pub struct Session {
+    pub operator: Operator,
+    /// The caller's identity, which may write.
+    pub api: Api,
+    /// Empty for all.
+    pub namespace: String,
+}
+
+/// A resource as it was last read.
+pub struct Found {
+    pub kind: Kind,
+    pub resource: Value,
+}
+
+impl Found {
+    pub fn path(&self) -> String {
+        let owner = Owner::of(&self.resource);
+        self.kind.path(&owner.namespace, &owner.name)
+    }
+
+    /// The Events about it with this reason.
+    pub fn events(&self, reason: &str) -> Selection {
+        let metadata = &self.resource["metadata"];
+        let fields = format!("involvedObject.uid={},reason={reason}", text(&metadata["uid"]));
+        Selection { fields, ..Selection::new(Kind::event(), metadata["namespace"].as_str().unwrap_or("default")) }
+    }
+}
+
+impl PlaceArgs {
+    pub async fn open(&self) -> Result<Session, Failure> {
+        let (api, context_namespace) = self.cluster.connect().await?;
+        let namespace =
+            if self.all_namespaces { String::new() } else { self.namespace.clone().unwrap_or(context_namespace) };
+        Ok(Session { operator: OperatorArgs::of_all_kinds().open(api.clone(), |_| {})?, api, namespace })
+    }
+}
+
+impl NameArgs {
+    pub async fn find(&self) -> Result<(Session, Found), Failure> {
+        let session = self.place.open().await?;
+        let found = session.find(&self.name, self.place.namespace.is_none()).await?;
+        Ok((session, found))
+    }
+}
+
+pub fn has_finalizer(resource: &Value) -> bool {
+    items(&resource["metadata"]["finalizers"]).iter().any(|name| name == FINALIZER)
+}
+
+/// Whether the operator has left its marks on a resource, of which the metadata is enough.
+fn is_served(resource: &Value) -> bool {
+    let is_our_status = |entry: &Value| entry["manager"] == MANAGER && entry["subresource"] == "status";
+    has_finalizer(resource) || fields::entries(resource).iter().any(is_our_status)
+}
+
+impl Session {
+    /// The one resource that `NAME` or `KIND/NAME` stands for.
+    pub async fn find(&self, given: &str, may_be_elsewhere: bool) -> Result<Found, Failure> {
+        let catalog = self.operator.context.cluster.catalog().await?;
+        let (kinds, name) = match given.split_once('/') {
+            Some((word, name)) => {
+                (vec![self.called(&catalog, word).ok_or(format!("the cluster has no kind {word}"))?], name)
+            }
+            None => (self.built_in(&catalog), given),
+        };
+        let mut found = self.read_each(&kinds, &self.namespace, name).await?;
+        if found.is_empty() && !given.contains('/') {
+            found = self.of_other_kinds(&catalog, &self.namespace, Some(name)).await?;
+        }
+        if found.is_empty() && may_be_elsewhere {
+            found = self.read_each(&kinds, "", name).await.unwrap_or_default();
+        }
+        if found.len() > 1 {
+            let all = Vec::from_iter(found.iter().map(|one| Owner::of(&one.resource).to_string())).join(", ");
+            return Err(format!("several resources are called {name} ({all}): choose one with KIND/NAME or -n").into());
+        }
+        let place = if self.namespace.is_empty() {
+            "any namespace".into()
+        } else {
+            format!("the namespace {}", self.namespace)
+        };
+        found.pop().ok_or_else(|| format!("found no {given} in {place}").into())
+    }
+
+    /// The resources in the session's namespace, and those that have none.
+    pub async fn all(&self) -> Result<Vec<Found>, Failure> {
+        let catalog = self.operator.context.cluster.catalog().await?;
+        let mut all = self.read_each(&self.built_in(&catalog), &self.namespace, "").await?;
+        all.extend(self.of_other_kinds(&catalog, &self.namespace, None).await?);
+        all.sort_by_cached_key(|found| {
+            let Owner { namespace, kind, name, .. } = Owner::of(&found.resource);
+            (namespace, kind, name)
+        });
+        Ok(all)
+    }
+
+    fn built_in<'a>(&self, catalog: &'a Catalog) -> Vec<&'a Kind> {
+        self.operator.kinds.iter().filter_map(|kind| kind.served_as(catalog)).collect()
+    }
+
+    /// The kind that a word names, as `Kind` or `plural`, with or without `.group`.
+    fn called<'a>(&self, catalog: &'a Catalog, word: &str) -> Option<&'a Kind> {
+        let (name, group) = word.split_once('.').map_or((word, None), |(name, group)| (name, Some(group)));
+        self.built_in(catalog).into_iter().chain(catalog.stored_kinds()).find(|kind| {
+            (kind.name.eq_ignore_ascii_case(name) || kind.plural == name)
+                && group.is_none_or(|group| group == kind.group)
+        })
+    }
+
+    /// The resources with this name, or with any if it is empty. A kind that the caller may not read is passed over, unless
+    /// that is so for all of them.
+    async fn read_each(&self, kinds: &[&Kind], namespace: &str, name: &str) -> Result<Vec<Found>, Failure> {
+        let (mut found, mut refusals) = (Vec::new(), Vec::new());
+        for &kind in kinds {
+            let selection = Selection::new(kind.clone(), namespace);
+            let read = match name {
+                "" => self.api.list(&selection).await,
+                _ if kind.namespaced && namespace.is_empty() => self.api.list(&selection.named(name)).await,
+                _ => self.api.get(&kind.path(namespace, name)).await.map(Vec::from_iter),
+            };
+            match read {
+                Ok(all) => found.extend(all.into_iter().map(|resource| Found { kind: kind.clone(), resource })),
+                Err(error) if error.lacks_right() => refusals.push(error),
+                Err(error) => return Err(error.into()),
+            }
+        }
+        if refusals.len() == kinds.len() && !kinds.is_empty() { Err(refusals.remove(0).into()) } else { Ok(found) }
+    }
+
+    /// Only the operator knows its watches file, so those kinds are found by the marks that it leaves.
+    async fn of_other_kinds(
+        &self,
+        catalog: &Catalog,
+        namespace: &str,
+        name: Option<&str>,
+    ) -> Result<Vec<Found>, Failure> {
+        let built_in = self.built_in(catalog);
+        let is_custom = |kind: &&Kind| {
+            kind.group.contains('.')
+                && !kind.group.ends_with(".k8s.io")
+                && !built_in.iter().any(|known| known.group == kind.group && known.name == kind.name)
+        };
+        let search = async |kind: &Kind| {
+            let all = Selection::new(kind.clone(), namespace);
+            let (selection, mut any) = (name.map_or(all.clone(), |name| all.named(name)), false);
+            // A kind that can't be listed, as for a broken conversion webhook, must not hide the others.
+            let _ = self.api.visit(&selection.clone().metadata(), |resource| any |= is_served(&resource)).await;
+            let listed = if any { self.api.list(&selection).await? } else { Vec::new() };
+            let served = listed.into_iter().filter(is_served).map(|resource| Found { kind: kind.clone(), resource });
+            Ok::<_, Failure>(Vec::from_iter(served))
+        };
+        let searches: Vec<_> = catalog.stored_kinds().filter(is_custom).map(search).collect();
+        let outcomes: Vec<_> = stream::iter(searches).buffered(IN_FLIGHT).collect().await;
+        Ok(outcomes.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    }
+
+    /// The releases that a resource of a built-in kind asks for.
+    pub fn releases_of(&self, resource: &Value) -> Vec<Desired> {
+        self.operator.kinds.releases_of(resource, "").unwrap_or_default()
+    }
+
+    /// The release whose revisions the resource's status shows. For a kind from a watches file, its records tell.
+    pub async fn first_release(&self, resource: &Value) -> Result<Desired, Failure> {
+        if let Some(first) = self.releases_of(resource).into_iter().next() {
+            return Ok(first);
+        }
+        let owner = Owner::of(resource);
+        let records =
+            Selection::new(Kind::secret(), &owner.namespace).labelled(format!("{OWNER_LABEL}={}", owner.label()));
+        let record = self.api.list(&records.metadata()).await?.pop().ok_or(format!("{owner} has no Helm records"))?;
+        let (namespace, name) = (text(&record["metadata"]["namespace"]), text(&record["metadata"]["labels"]["name"]));
+        Ok(Desired::new(resource, namespace, name, Err(crate::failure::Failure::internal("the spec isn't known"))))
+    }
+}

@@ -1,0 +1,152 @@
+//! Changing a resource, and waiting for what comes of it.
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::find::{Found, Session};
+use super::summary::Summary;
+use crate::api::policy::parse_duration;
+use crate::api::requests::is_ejected;
+use crate::api::status::{READY, RECONCILED, RECONCILING, STALLED};
+use crate::cli::output::{Failure, Format, print_json, print_text};
+use crate::failure::Reason;
+use crate::manifest::text;
+use crate::message::printable;
+
+const POLL_GAP: Duration = Duration::from_millis(250);
+const SPINNER: [char; 4] = ['|', '/', '-', '\\'];
+/// A line of progress is cut to this many characters, because one that wraps can't be redrawn.
+const LONGEST_PROGRESS: usize = 76;
+
+#[derive(clap::Args)]
+pub struct WaitArgs {
+    /// How long to wait for the outcome. With 0s, the request is made and not waited for
+    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = parse_duration)]
+    pub timeout: Duration,
+    /// The form of the output
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    pub output: Format,
+}
+
+/// Whether a command's request has been acted on.
+pub enum Progress {
+    NotYet,
+    /// The outcome is what status says once the work is over.
+    Taken,
+    Done,
+    Refused(String),
+}
+
+/// Patches the resource as it is now. `make` is asked again whenever someone else has changed the resource in between.
+pub async fn change(
+    session: &Session,
+    found: &mut Found,
+    make: impl Fn(&Value) -> Result<Value, String>,
+) -> Result<(), Failure> {
+    if is_ejected(&found.resource) {
+        return Err("the resource has been ejected, so the operator no longer serves it".into());
+    }
+    for _ in 0..20 {
+        let mut patch = make(&found.resource)?;
+        patch["metadata"]["resourceVersion"] = found.resource["metadata"]["resourceVersion"].clone();
+        match session.api.merge(&found.path(), &patch).await {
+            Err(error) if error.is_conflict() => found.resource = read(session, found).await?,
+            patched => return patched.map(|patched| found.resource = patched).map_err(Failure::from),
+        }
+    }
+    Err("the resource keeps changing".into())
+}
+
+async fn read(session: &Session, found: &Found) -> Result<Value, Failure> {
+    session.api.get(&found.path()).await?.ok_or_else(|| "the resource has been deleted".into())
+}
+
+/// The message of an Event with this reason that has `part` in it.
+pub async fn event_with(session: &Session, found: &Found, reason: &str, part: &str) -> Option<String> {
+    let events = session.api.list(&found.events(reason)).await.ok()?;
+    events.iter().map(|event| text(&event["message"])).find(|message| message.contains(part)).map(str::to_owned)
+}
+
+/// Whether the operator's work has ended well. None while it goes on.
+fn outcome(summary: &Summary) -> Option<bool> {
+    let status = &summary.status;
+    let is_passing = |reason: &str| {
+        let passing = [Reason::Progressing, Reason::OperationInProgress, Reason::ApiUnavailable, Reason::WebhookFailed];
+        passing.iter().any(|known| known.name() == reason)
+    };
+    match status.condition(RECONCILING) {
+        _ if !summary.is_current => None,
+        Some(going_on) if is_passing(&going_on.reason) => None,
+        Some(going_on) => Some(going_on.reason == Reason::DependencyNotReady.name()),
+        None if status.is_true(STALLED) => Some(false),
+        // What waits for a person or a window is no failure.
+        None => Some(status.is_true(READY) || !status.is_true(RECONCILED) && (summary.pending || summary.suspended)),
+    }
+}
+
+/// Waits until `progress` and the resource's status give an outcome, prints that, and exits by it.
+pub async fn for_outcome(
+    session: &Session,
+    found: &mut Found,
+    args: &WaitArgs,
+    mut progress: impl AsyncFnMut(&Found, &Summary) -> Progress,
+) -> Result<ExitCode, Failure> {
+    let (deadline, is_terminal) = (Instant::now() + args.timeout, std::io::stderr().is_terminal());
+    let (mut spinner, mut is_taken) = (SPINNER.into_iter().cycle(), false);
+    let (summary, ended) = loop {
+        let summary = Summary::of(session, &found.resource);
+        let state = if is_taken { Progress::Taken } else { progress(found, &summary).await };
+        is_taken = matches!(state, Progress::Taken);
+        let ended = match state {
+            _ if args.timeout.is_zero() => Some(Ok("the request is made".into())),
+            Progress::NotYet => None,
+            Progress::Done => Some(Ok(describe(&summary))),
+            Progress::Refused(why) => Some(Err(why)),
+            Progress::Taken => {
+                outcome(&summary).map(|is_good| if is_good { Ok(describe(&summary)) } else { Err(describe(&summary)) })
+            }
+        };
+        let doing = if is_taken { summary.message.clone() } else { "waiting for the operator".into() };
+        if let Some(ended) = ended {
+            break (summary, ended);
+        } else if Instant::now() >= deadline {
+            break (summary, Err(format!("no outcome within {:?}, and the request stands: {doing}", args.timeout)));
+        } else if is_terminal {
+            let line: String = printable(&doing).chars().take(LONGEST_PROGRESS).collect();
+            eprint!("\r\x1b[K{} {line}", spinner.next().unwrap_or(' '));
+        }
+        tokio::time::sleep(POLL_GAP).await;
+        match session.api.get(&found.path()).await {
+            Ok(resource) => found.resource = resource.ok_or("the resource has been deleted")?,
+            // An upgrade may well disturb the way to the API server for a moment.
+            Err(error) if error.code().is_none_or(|code| code >= 429) => {}
+            Err(error) => return Err(error.into()),
+        }
+    };
+    if is_terminal {
+        eprint!("\r\x1b[K");
+    }
+    match (args.output, &ended) {
+        (Format::Json, Ok(result) | Err(result)) => {
+            let mut report = json!(summary);
+            (report["succeeded"], report["result"]) = (ended.is_ok().into(), result.as_str().into());
+            print_json(&report)?;
+        }
+        (Format::Text, Ok(result)) => print_text(&format!("{}: {result}\n", summary.title()))?,
+        (Format::Text, Err(_)) => {}
+    }
+    ended.map(|_| ExitCode::SUCCESS).map_err(|why| printable(&format!("{}: {why}", summary.title())).into())
+}
+
+fn describe(summary: &Summary) -> String {
+    let revision = summary.revision.map(|revision| format!("revision {revision}, ")).unwrap_or_default();
+    match (&*summary.reason, summary.ready) {
+        (READY, true) => format!("{revision}ready"),
+        (reason, true) => format!("{revision}ready; {reason}: {}", summary.message),
+        (reason, false) => format!("{revision}not ready; {reason}: {}", summary.message),
+    }
+}

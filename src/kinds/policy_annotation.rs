@@ -1,0 +1,95 @@
+//! The annotation that gives a policy to a kind whose spec is someone else's design.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::api::policy::{DriftMode, DriftPolicy, OnFailure};
+use crate::api::requests::POLICY;
+use crate::api::upgrades::{GeneratedValues, Upgrades};
+use crate::failure::{Failure, Reason};
+use crate::manifest::post_render::{PostRender, PostRenderer};
+use crate::manifest::{digest, items, text};
+use crate::reconcile::Desired;
+use crate::yaml;
+
+/// What is left out stays as the kind has it.
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Fields {
+    upgrades: Option<Upgrades>,
+    generated_values: Option<GeneratedValues>,
+    retries: Option<u32>,
+    suspend: Option<bool>,
+    drift: Option<DriftPolicy>,
+    on_failure: Option<OnFailure>,
+    #[serde(default)]
+    post_renderers: Vec<PostRenderer>,
+}
+
+/// The annotation as a map, which is empty if there is none.
+pub fn read(resource: &Value) -> Result<Map<String, Value>, String> {
+    let documents = yaml::read_objects(text(&resource["metadata"]["annotations"][POLICY]));
+    match &mut documents.map_err(|error| error.to_string())?[..] {
+        [] => Ok(Map::new()),
+        [Value::Object(fields)] => Ok(std::mem::take(fields)),
+        _ => Err("it must be one YAML mapping".into()),
+    }
+}
+
+fn parse(resource: &Value) -> Result<Fields, String> {
+    let given = Value::from(read(resource)?);
+    let fields = Fields::deserialize(&given).map_err(|error| error.to_string())?;
+    // No API server checks these fields, and a misspelt `approval` must not let an upgrade through.
+    if let Some(unknown) = first_unknown(&given, &json!(fields)) {
+        return Err(format!("unknown field `{unknown}`"));
+    }
+    fields.upgrades.iter().try_for_each(Upgrades::check)?;
+    Ok(fields)
+}
+
+/// A field of `given` that says something, and that didn't survive being parsed.
+fn first_unknown(given: &Value, parsed: &Value) -> Option<String> {
+    let in_list = items(given).iter().zip(items(parsed)).find_map(|(given, parsed)| first_unknown(given, parsed));
+    let in_map = |(name, inner): (&String, &Value)| match parsed.get(name) {
+        Some(parsed) => first_unknown(inner, parsed),
+        None => (*inner != json!([]) && !inner.is_null()).then(|| name.clone()),
+    };
+    in_list.or_else(|| given.as_object()?.iter().find_map(in_map))
+}
+
+/// Lays the annotation over each release's policy. One that can't be read may have asked for a suspension, so it stops
+/// upgrades and repairs alike.
+///
+/// A kind whose spec `has_policy` refuses the annotation, because passing over it could let an upgrade through.
+pub fn apply(resource: &Value, has_policy: bool, releases: &mut [Desired]) {
+    if resource["metadata"]["annotations"][POLICY].is_null() {
+        return;
+    }
+    let parsed = if has_policy { Err("this kind takes those fields in its spec".into()) } else { parse(resource) };
+    for release in releases {
+        let policy = Arc::make_mut(&mut release.policy);
+        let fields = match &parsed {
+            Ok(fields) => fields,
+            Err(problem) => {
+                release.spec = Err(Failure::new(Reason::InvalidSpec, format!("the annotation {POLICY}: {problem}")));
+                if policy.drift.mode == DriftMode::Repair {
+                    policy.drift.mode = DriftMode::Report;
+                }
+                continue;
+            }
+        };
+        fields.upgrades.iter().for_each(|upgrades| policy.upgrades = upgrades.clone());
+        fields.drift.iter().for_each(|drift| policy.drift = drift.clone());
+        policy.generated_values = fields.generated_values.unwrap_or(policy.generated_values);
+        policy.on_failure = fields.on_failure.unwrap_or(policy.on_failure);
+        policy.retries = fields.retries.or(policy.retries);
+        policy.suspend |= fields.suspend == Some(true);
+        if let Some(spec) = release.spec.as_mut().ok().filter(|_| !fields.post_renderers.is_empty()) {
+            let added = PostRender::new(fields.post_renderers.clone(), None).digest();
+            spec.digest = digest(&(&spec.digest, added));
+            Arc::make_mut(&mut spec.post_render).renderers.extend(fields.post_renderers.iter().cloned());
+        }
+    }
+}

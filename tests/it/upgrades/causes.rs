@@ -1,0 +1,89 @@
+//! Status says why a Pod isn't ready. The test writes what a kubelet and a scheduler would.
+
+use super::*;
+
+fn set_container(t: &Scenario, selector: &str, container: Value) {
+    eventually("a Pod", || !t.list("Pod", selector).is_empty());
+    let container =
+        with(json!({"name": "main", "image": "one", "imageID": "", "ready": false, "restartCount": 1}), container);
+    for pod in t.list("Pod", selector) {
+        t.object("Pod", name_of(&pod))
+            .patch_subresource("status", json!({"status": {"containerStatuses": [container]}}));
+    }
+}
+
+#[track_caller]
+fn wait_cause(web: &Object, cause: &str) {
+    retry(cause, || {
+        let message = web.condition("Ready")["message"].to_string();
+        if message.contains(cause) { Ok(()) } else { Err(message) }
+    });
+}
+
+#[test]
+fn an_unready_workload_is_given_its_cause_which_neither_flaps_nor_costs_requests() {
+    let (t, mut operator) = start();
+    let web = deploy(&t, &[whose_pods("hold", workload("Deployment", "app", "web:typo"))], json!({}));
+    let waiting = |reason: &str| json!({"state": {"waiting": {"reason": reason, "message": reason}}});
+    set_container(&t, "app=app", waiting("ErrImagePull"));
+    wait_cause(&web, "Deployment/app: the image web:typo of the container main can't be pulled");
+    assert_contains(&t.evenkeel("why web").success(), "can't be pulled");
+
+    let mark = operator.settle();
+    for reason in ["ImagePullBackOff", "ContainerCreating", "ErrImagePull"] {
+        set_container(&t, "app=app", waiting(reason));
+    }
+    operator.settle();
+    // Other tests' CRDs cause discovery, which names no resource.
+    let requests = operator.requests_since(mark);
+    assert!(
+        requests.iter().all(|request| request.verb == "watch" || ["", "leases"].contains(&&*request.resource)),
+        "{requests:#?}"
+    );
+    operator.restart();
+    eventually("the Pods to be watched", || {
+        operator.requests_since(mark).iter().any(|request| request.verb == "list" && request.resource == "events")
+    });
+    operator.assert_no_writes_since(mark);
+
+    let ended = json!({"terminated": {"exitCode": 137, "reason": "OOMKilled"}});
+    set_container(&t, "app=app", with(waiting("CrashLoopBackOff"), json!({"lastState": ended})));
+    wait_cause(&web, "the container main keeps crashing with exit code 137 (OOMKilled)");
+
+    deploy(&t, &[whose_pods("hold", workload("Deployment", "large", "one"))], json!({}));
+    eventually("a Pod", || !t.list("Pod", "app=large").is_empty());
+    let unscheduled = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "0/3 nodes are available: 3 Insufficient cpu."});
+    let pod = t.object("Pod", name_of(&t.list("Pod", "app=large")[0]));
+    pod.patch_subresource(
+        "status",
+        json!({"status": {"conditions": [unscheduled, {"type": "Ready", "status": "False"}]}}),
+    );
+    wait_cause(&web, "no node takes its Pod: Insufficient cpu");
+
+    t.apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: small}, spec: {hard: {pods: '0'}}}")
+        .patch_subresource("status", json!({"status": {"hard": {"pods": "0"}, "used": {"pods": "0"}}}));
+    deploy(&t, &[workload("Deployment", "more", "one")], json!({}));
+    wait_cause(&web, "Deployment/more: its Pod is refused: exceeded quota: small");
+}
+
+#[test]
+fn a_hook_is_given_its_cause_while_it_runs_and_when_it_has_failed() {
+    let (t, _operator) = start();
+    let web = deploy(&t, &[hook("pre-install", whose_pods("hold", job("migrate", "one")))], json!({"retries": 0}));
+    set_container(&t, "job-name=migrate", json!({"state": {"waiting": {"reason": "ImagePullBackOff"}}}));
+    wait_cause(&web, "waiting for the hook Job/migrate. Cause: Job/migrate: the image one");
+
+    set_container(&t, "job-name=migrate", json!({"state": {"terminated": {"exitCode": 3}}}));
+    set_outcome(&t, "job-name=migrate", Some("fail"));
+    assert_contains(
+        &web.wait_reason("Stalled", "RetriesExceeded"),
+        "has failed: the container main failed with exit code 3",
+    );
+
+    // A Pod that is on no Node has an empty log, so this can show only that the right log is asked for.
+    let (plane, user) = (t.control_plane(), t.control_plane().new_user().unwrap());
+    let story = run(user.command(env!("CARGO_BIN_EXE_evenkeel")).args(["why", "web", "-n", &t.namespace])).success();
+    assert_contains(&story, "Log of Job/migrate");
+    let requests = block_on(plane.audit().requests_since(Mark::default(), user.name())).unwrap();
+    assert!(requests.iter().any(|request| request.resource == "pods/log" && request.name.starts_with("migrate-")));
+}
