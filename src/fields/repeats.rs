@@ -243,6 +243,20 @@ pub fn without(body: &Value) -> Cow<'_, Value> {
     })
 }
 
+/// As [`without`], for a dry run on an object that still has its old repeats. No two ports may share a name or a host
+/// port, and one of the rest may be taking either over from a repeat, so [`put_in`] adds those fields.
+pub fn for_dry_run(body: &Value) -> Value {
+    let mut plain = without(body).into_owned();
+    for repeats in find(body).iter().filter(|repeats| repeats.list == List::Ports) {
+        let mut rest = repeats.within(&plain).to_vec();
+        for port in rest.iter_mut().filter_map(Value::as_object_mut) {
+            port.retain(|field, _| field != "name" && field != "hostPort");
+        }
+        repeats.path.set(&mut plain, (!rest.is_empty()).then(|| rest.into()));
+    }
+    plain
+}
+
 /// The live items that [`without`] leaves out, and that an apply must therefore not remove.
 pub fn held(body: &Value, live: &Value) -> Vec<Field> {
     let of_list = |repeats: Repeats| {
@@ -285,15 +299,19 @@ pub fn put_in(outcome: &mut Value, body: &Value, live: &Value) {
         let (applied, found) = (repeats.within(outcome), repeats.within(live));
         let ours = repeats.items.iter().enumerate().map(|(index, item)| {
             let merged = repeats.with_key(&repeats.list.key(item), applied).pop();
-            ((index, true), merged.filter(|_| !repeats.is_repeated(item)).unwrap_or(item))
+            let mut merged = merged.filter(|_| !repeats.is_repeated(item)).unwrap_or(item).clone();
+            if let Some(port) = merged.as_object_mut().filter(|_| repeats.list == List::Ports) {
+                port.extend(fields(item).map(|(name, value)| (name.clone(), value.clone())));
+            }
+            ((index, true), merged)
         });
         let theirs = applied.iter().filter(|item| !repeats.is_ours(item)).map(|item| {
             let before = found.iter().take_while(|other| *other != item).filter(|other| repeats.is_ours(other));
-            ((before.count(), false), item)
+            ((before.count(), false), item.clone())
         });
         let mut list: Vec<_> = ours.chain(theirs).collect();
         list.sort_by_key(|(place, _)| *place);
-        let list: Value = list.into_iter().map(|(_, item)| item.clone()).collect();
+        let list: Value = list.into_iter().map(|(_, item)| item).collect();
         repeats.path.set(outcome, Some(list));
     }
 }

@@ -26,7 +26,7 @@ pub(super) async fn send(
     let written = match live {
         None if repeats::any(body) => api.create(&kind.collection(&key.namespace), body).await?,
         Some(live) if !repeats::are_in_place(body, live) => {
-            let mut outcome = api.dry_run().apply(&path, &plain).await?;
+            let mut outcome = api.dry_run().apply(&path, &repeats::for_dry_run(body)).await?;
             repeats::put_in(&mut outcome, body, live);
             let mut operations = replacing(live, &outcome);
             outcome["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();

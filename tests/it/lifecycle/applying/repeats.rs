@@ -64,6 +64,19 @@ fn repeats_that_matter_are_installed_upgraded_in_one_step_and_repaired() {
 }
 
 #[test]
+fn a_name_moves_from_a_repeated_port_to_another_in_one_step() {
+    let (t, operator) = start();
+    deploy(&t, &[app("one")], json!({})).wait_revision(1);
+    let port = |name, number| json!({"name": name, "containerPort": number, "protocol": "TCP"});
+    let moved = json!([port("web", 80), port("admin", 8080), port("stats", 8080)]);
+    let web = deploy(&t, &[with_container(json!({"ports": moved}))], json!({}));
+    web.wait_revision(2);
+    assert_eq!(t.object("Deployment", "app").field(&format!("{MAIN}/ports")), moved);
+    assert_eq!(t.list("ReplicaSet", "").len(), 2);
+    operator.assert_still(|| web.poke());
+}
+
+#[test]
 fn repeats_from_helm_3_outlast_an_adoption_a_repair_and_an_upgrade() {
     let t = Scenario::new();
     let chart = any_chart(&t, &[]);
