@@ -61,6 +61,12 @@ impl OperatorArgs {
         Self { kinds: kinds::names().into_iter().map(String::from).collect(), ..Self::default() }
     }
 
+    /// Gives the fault in these flags, if they have one, and else `failure`. That way a file can be checked on a machine
+    /// that has no cluster.
+    pub fn own_fault_or(&self, failure: Failure) -> Failure {
+        Api::offline().ok().and_then(|api| self.open(api, |_| {}).err()).unwrap_or(failure)
+    }
+
     /// Reads what the flags name. `tune` sets what only `run` needs.
     pub fn open(&self, api: Api, tune: impl FnOnce(&mut Settings)) -> Result<Operator, Failure> {
         let in_pod = || Some(std::fs::read_to_string(POD_NAMESPACE).ok()?.trim().to_owned());

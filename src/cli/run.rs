@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::filter::{EnvFilter, LevelFilter, filter_fn};
 use tracing_subscriber::prelude::*;
@@ -18,7 +17,7 @@ use super::operator_args::{OperatorArgs, names};
 use super::output::{Failure, block_on};
 use crate::api::policy::parse_duration;
 use crate::cluster::watch::Task;
-use crate::server::{Webhook, serve_health};
+use crate::server::{Webhook, listen, serve_health};
 use crate::{memory, runtime};
 
 #[derive(clap::Args)]
@@ -67,9 +66,9 @@ enum LogFormat {
     Json,
 }
 
-/// `:8080` is every interface, as Go's servers have it.
+/// `:8080` is every interface, over IPv4 and IPv6, as Go's servers have it.
 fn address(text: &str) -> Result<SocketAddr, String> {
-    let whole = if text.starts_with(':') { format!("0.0.0.0{text}") } else { text.into() };
+    let whole = if text.starts_with(':') { format!("[::]{text}") } else { text.into() };
     let mut addresses = std::net::ToSocketAddrs::to_socket_addrs(&whole).map_err(|error| error.to_string())?;
     addresses.next().ok_or_else(|| "it names no address".into())
 }
@@ -111,17 +110,14 @@ fn webhook_url(text: &str) -> Result<Url, String> {
     if is_plain { Ok(url) } else { Err("it must be https://, with no user, query or fragment".into()) }
 }
 
-async fn listen(address: SocketAddr) -> Result<TcpListener, String> {
-    TcpListener::bind(address).await.map_err(|error| format!("can't listen on {address}: {error}"))
-}
-
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     start_log(args.log_format);
     hold_little_memory();
     memory::set_budget(args.memory_budget.unwrap_or_else(memory::default_budget));
     block_on(async {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-        let operator = args.operator.open(args.cluster.connect().await?.0, |settings| {
+        let (api, _) = args.cluster.connect().await.map_err(|failure| args.operator.own_fault_or(failure))?;
+        let operator = args.operator.open(api, |settings| {
             settings.watch_namespaces = names(&args.watch_namespaces);
             settings.shard = args.shard.unwrap_or_default();
             settings.lease_duration = args.lease_duration;
@@ -134,12 +130,12 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         let awaits_certificate = Arc::new(AtomicBool::new(false));
         let _webhook = match args.webhook_addr {
             Some(address) => Some(
-                Webhook { listener: listen(address).await?, url: args.webhook_url }
+                Webhook { listener: listen(address)?, url: args.webhook_url }
                     .start(operator.clone(), awaits_certificate.clone()),
             ),
             None => None,
         };
-        let http = listen(args.http_addr).await?;
+        let http = listen(args.http_addr)?;
         tracing::info!(addr = %http.local_addr()?, version = env!("CARGO_PKG_VERSION"), "listening");
         let stop = async {
             tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }

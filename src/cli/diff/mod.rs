@@ -87,7 +87,8 @@ fn refused(resource: &Value, error: String) -> Preview {
 }
 
 async fn with_cluster(args: &Args, objects: Vec<(PathBuf, Value)>) -> Result<Vec<Preview>, Failure> {
-    let (api, context_namespace) = args.cluster.connect().await?;
+    let (api, context_namespace) =
+        args.cluster.connect().await.map_err(|failure| args.operator.own_fault_or(failure))?;
     let mut operator = args.operator.open(api, |_| {})?;
     let namespace = args.files.resource_namespace.as_deref().unwrap_or(&context_namespace);
     let (resources, mut previews) = (files::sort_out(&mut operator, objects, namespace).await?, Vec::new());
