@@ -124,6 +124,22 @@ cases! {
     urls_and_toml_agree_with_helm: "urls_and_toml.txt",
 }
 
+/// The Helm of the tests is older than these functions, so each case has beside it what Helm 4.3.2's own code gave.
+#[test]
+fn duration_functions_give_what_helm_4_3_gives() {
+    let text = fs::read_to_string(here("durations.txt")).unwrap();
+    let rows = Vec::from_iter((1..).zip(text.lines().map(|line| line.split_once(" => ").unwrap())));
+    let (failing, working): (Vec<_>, Vec<_>) = rows.into_iter().partition(|(_, (_, output))| *output == "!");
+    let cases = Vec::from_iter(working.iter().map(|(line, (case, _))| (*line, case.to_string())));
+    let ours = outputs(&Chart::of_cases(&cases).render().success());
+    for (line, (case, expected)) in working {
+        assert_eq!(ours[&line], expected, "{case}");
+    }
+    for (line, (case, _)) in failing {
+        assert!(Chart::of_cases(&[(line, case.into())]).render().failure().contains("mustToDuration"), "{case}");
+    }
+}
+
 #[test]
 fn templates_run_and_override_each_other_in_helms_order() {
     let step = r#"# {{ $_ := set .Release "log" (print .Release.log " " .Template.Name) }}{{ .Release.log }}

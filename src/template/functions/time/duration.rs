@@ -7,11 +7,11 @@ use crate::template::call::{Argument, Arguments, Method, Param};
 use crate::template::error::Result;
 use crate::template::value::{Object, Value};
 
-const MICROSECOND: i64 = 1000;
-const MILLISECOND: i64 = 1000 * MICROSECOND;
+pub const MICROSECOND: i64 = 1000;
+pub const MILLISECOND: i64 = 1000 * MICROSECOND;
 pub const SECOND: i64 = 1000 * MILLISECOND;
-const MINUTE: i64 = 60 * SECOND;
-const HOUR: i64 = 60 * MINUTE;
+pub const MINUTE: i64 = 60 * SECOND;
+pub const HOUR: i64 = 60 * MINUTE;
 pub const DAY: i64 = 24 * HOUR;
 
 /// A number of nanoseconds.
@@ -52,6 +52,11 @@ impl Duration {
         Self::saturating((length + length.signum() * (step / 2)) / step * step)
     }
 
+    /// To a multiple of `step`, towards zero.
+    pub fn truncate(self, step: Self) -> Self {
+        Self(self.0 - self.0 % step.0.max(1))
+    }
+
     /// The largest unit that the duration exceeds, and how many of it fit: `2h`, `3mo`.
     pub fn rough(self) -> String {
         let units = [(365 * DAY, "y"), (30 * DAY, "mo"), (DAY, "d"), (HOUR, "h"), (MINUTE, "m"), (SECOND, "s")];
@@ -60,7 +65,8 @@ impl Duration {
         unit.map_or_else(|| "0s".into(), |(unit, name)| format!("{}{name}", length / unit))
     }
 
-    fn count(self, unit: i64) -> f64 {
+    /// The length in this unit, with its fraction.
+    pub fn count(self, unit: i64) -> f64 {
         (self.0 / unit) as f64 + (self.0 % unit) as f64 / unit as f64
     }
 }
@@ -152,7 +158,7 @@ impl Object for Duration {
             "Nanoseconds" => Method::new(move || this.0),
             "Abs" => Method::new(move || Self(this.0.saturating_abs())),
             "Round" => Method::new(move |step: Self| this.round(step)),
-            "Truncate" => Method::new(move |step: Self| Self(this.0 - this.0 % step.0.max(1))),
+            "Truncate" => Method::new(move |step: Self| this.truncate(step)),
             _ => return None,
         })
     }

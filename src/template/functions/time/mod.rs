@@ -3,6 +3,7 @@
 //! The clock is the render's, and the local zone is always UTC: replicas of the operator, and `evenkeel diff` on a
 //! laptop, have to render the same bytes.
 
+mod conversions;
 mod duration;
 mod layout;
 mod methods;
@@ -48,6 +49,7 @@ pub(super) fn register(library: &mut Library) {
     });
     library.add("duration", duration_of_seconds);
     library.add("durationRound", rough_duration);
+    conversions::register(library);
 }
 
 fn now(context: &Context) -> Moment {
