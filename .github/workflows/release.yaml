@@ -49,15 +49,16 @@ jobs:
       with:
         name: binary-${{ matrix.arch }}
         path: evenkeel-*.tar.gz
-    - name: Build, try and push the image
+    - name: Build the image, push it and try it
       env:
         GH_TOKEN: ${{ github.token }}
       run: |
         image="ghcr.io/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}-$ARCH"
-        docker build --tag "$image" .
-        docker run --rm --read-only "$image" template istio-cni cni > /dev/null
+        sudo apt-get update && sudo apt-get install --yes umoci skopeo ca-certificates tzdata
+        deploy/image/build image.tar
         docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$GH_TOKEN"
-        docker push "$image"
+        skopeo copy oci-archive:image.tar "docker://$image"
+        docker run --rm --read-only "$image" template istio-cni cni > /dev/null
 
   publish:
     needs: build

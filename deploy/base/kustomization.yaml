@@ -7,7 +7,7 @@ resources:
 - rbac.yaml
 - operator.yaml
 images:
-# No image is published. Build one from the Dockerfile, and name it here.
+# No image is published. Build one with deploy/image/build, and name it here.
 - name: evenkeel
   newName: evenkeel
   newTag: 0.1.0

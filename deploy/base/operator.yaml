@@ -32,8 +32,8 @@ spec:
         imagePullPolicy: IfNotPresent
         args:
         - run
-        - --http-addr=0.0.0.0:8080
-        - --webhook-addr=0.0.0.0:9443
+        - --http-addr=:8080
+        - --webhook-addr=:9443
         - --log-format=json
         ports:
         - {name: http, containerPort: 8080}

@@ -1,5 +1,5 @@
 image:
-  # No image is published. Build one from the Dockerfile, and name it here.
+  # No image is published. Build one with deploy/image/build, and name it here.
   repository: evenkeel
   # Default: the chart's appVersion.
   tag: ""

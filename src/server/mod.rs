@@ -5,4 +5,5 @@ mod listener;
 mod webhook;
 
 pub use health::serve_health;
+pub use listener::listen;
 pub use webhook::{WEBHOOK_NAME, Webhook, configurations as webhook_configurations};

@@ -15,6 +15,7 @@ mod drift;
 mod faults;
 mod fleet;
 mod identity;
+mod image;
 mod install;
 mod isolation;
 mod istio_cni;

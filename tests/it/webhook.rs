@@ -49,6 +49,18 @@ fn started() -> (Scenario, Operator) {
 }
 
 #[test]
+fn the_probes_and_the_webhook_work_over_ipv6() {
+    let t = Scenario::new();
+    t.chart("web", "1.0.0", &[("templates/settings.yaml", SETTINGS), ("values.schema.json", SCHEMA)]);
+    let address = format!("[::1]:{}", reserve_port());
+    let launch = t.operator().flag("--http-addr", "[::1]:0").flag("--webhook-addr", &address);
+    let operator = launch.flag("--webhook-url", &format!("https://{address}/validate")).start();
+    assert_contains(&operator.log(), "[::1]:");
+    let broken = release("probe", "{chart: {name: web}, values: {colour: 1}}");
+    eventually("the API server to call the webhook", || dry_run(&t, &broken, "").stderr.contains("/colour"));
+}
+
+#[test]
 fn bad_values_are_refused_in_the_words_of_status_and_the_webhook_fails_open() {
     let (t, mut operator) = started();
     let broken = ["{colour: 1}", "{explode: true}"].map(|values| format!("{{chart: {{name: web}}, values: {values}}}"));

@@ -49,9 +49,9 @@ spec:
         imagePullPolicy: {{ .Values.image.pullPolicy }}
         args:
         - run
-        - --http-addr=0.0.0.0:8080
+        - --http-addr=:8080
         {{- if .Values.webhook }}
-        - --webhook-addr=0.0.0.0:9443
+        - --webhook-addr=:9443
         {{- end }}
         - --log-format={{ .Values.logFormat }}
         {{- if or .Values.trustedNamespaces (eq .Values.rights "IstioCNI") }}

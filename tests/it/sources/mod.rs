@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use self::registry::Distribution;
 use crate::support::server::{Pki, Server, file, header, reply};
 use crate::support::*;
 

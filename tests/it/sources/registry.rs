@@ -22,7 +22,7 @@ const IMAGE_INDEX: &str = "application/vnd.oci.image.index.v1+json";
 
 /// The `docker-registry` program, on loopback.
 pub struct Distribution {
-    host: String,
+    pub host: String,
     pub folder: TempDir,
     _process: Process,
 }

@@ -116,9 +116,9 @@ impl Operator {
     /// The status code and body of `/healthz`, `/readyz` or `/metrics`.
     #[track_caller]
     pub fn http_get(&self, path: &str) -> (u16, String) {
+        let loopback = r"((?:127\.0\.0\.1|\[::1\]):\d+)\D";
         let listening =
-            regex::Regex::new(r"listening.*addr\W+(127\.0\.0\.1:\d+)\D|addr\W+(127\.0\.0\.1:\d+)\D.*listening")
-                .unwrap();
+            regex::Regex::new(&format!(r"listening.*addr\W+?{loopback}|addr\W+?{loopback}.*listening")).unwrap();
         let address = retry("the operator to listen", || {
             assert!(self.is_running(), "the operator has ended");
             let log = self.log().split_off(self.log_start);
