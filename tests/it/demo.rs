@@ -73,7 +73,9 @@ impl Demo {
 #[test]
 fn the_demo_measures_what_it_promises_and_keeps_a_usable_cluster_until_it_is_stopped() {
     let mut demo = Demo::start(&["--keep"]);
-    for progress in ["is up after", "2. An IstioCNI", "3. Its", "4. A change", "5. Another", "tail -f"] {
+    for progress in
+        ["is up after", "2. An IstioCNI", "3. Its", "4. A change", "5. Another", "6. With", "7. A", "tail -f"]
+    {
         demo.wait_output(progress);
     }
     let output = demo.output();
@@ -92,6 +94,9 @@ fn the_demo_measures_what_it_promises_and_keeps_a_usable_cluster_until_it_is_sto
         "team-pull-secret istio-cni-dockercfg-x",
         "Helm revisions: 2\n",
         "Writes by the other controller: 1\n",
+        "Helm revisions while it waits: 2\n",
+        "Helm revisions once it is approved: 3\n",
+        "Helm revisions: 4\n",
         "export KUBECONFIG=",
     ] {
         rest = rest.split_once(expected).unwrap_or_else(|| panic!("no {expected:?} in its place in:\n{output}")).1;
@@ -101,7 +106,7 @@ fn the_demo_measures_what_it_promises_and_keeps_a_usable_cluster_until_it_is_sto
     helm.args(["list", "--all-namespaces", "--output=json"])
         .env_clear()
         .env("KUBECONFIG", rest.lines().next().unwrap());
-    assert_eq!(run(helm.env("HOME", demo.folder.path())).json()[0]["revision"], "2");
+    assert_eq!(run(helm.env("HOME", demo.folder.path())).json()[0]["revision"], "4");
 
     let children = demo.children_with("--http-addr");
     assert_eq!(demo.stop(Signal::INT), Some(0));
