@@ -5,7 +5,9 @@ use evenkeel_fuzz::template::{Cache, Chance, Engine, NoCluster, Source, confine}
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let (cache, chance) = (Cache::default(), Chance::fresh());
-    if let Err(error) = confine(|| Engine::new([&Source::new("a.yaml".into(), text, &cache)].into_iter(), &chance, &NoCluster).map(drop)) {
+    if let Err(error) = confine(|| {
+        Engine::new([&Source::new("a.yaml".into(), text, &cache)].into_iter(), &chance, &NoCluster).map(drop)
+    }) {
         assert!(error.to_string().contains("a.yaml"), "{error}");
     }
 });
