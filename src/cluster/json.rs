@@ -36,16 +36,28 @@ pub fn read_object(text: &[u8]) -> Value {
 
 fn read_part(text: &[u8], level: usize) -> Value {
     let is_light = text.len() < SMALL || memory::measure_json(text).bytes <= heaviest();
-    if is_light && let Ok(value) = yaml::read_json_within(text, DEEPEST) {
+    if is_light
+        && !yaml::has_marked_key(text)
+        && let Ok(value) = yaml::read_json_within(text, DEEPEST)
+    {
         return value;
     }
     let parts = (level < LEVELS_OF_PARTS).then(|| serde_json::from_slice::<BTreeMap<String, &RawValue>>(text));
     match parts {
         Some(Ok(parts)) if parts.len() <= MOST_PARTS => {
-            parts.into_iter().map(|(name, part)| (name, read_part(part.get().as_bytes(), level + 1))).collect()
+            let read = |(name, part): (String, &RawValue)| {
+                let text = part.get().as_bytes();
+                let value = if yaml::is_marked_key(&name) { placeholder_for(text) } else { read_part(text, level + 1) };
+                (name, value)
+            };
+            parts.into_iter().map(read).collect()
         }
-        _ => format!("{PLACEHOLDER}{:x}", hash_of(text)).into(),
+        _ => placeholder_for(text),
     }
+}
+
+fn placeholder_for(text: &[u8]) -> Value {
+    format!("{PLACEHOLDER}{:x}", hash_of(text)).into()
 }
 
 /// About the most memory that [`read_object`] takes for this text.
@@ -104,5 +116,14 @@ mod tests {
             assert!(object["metadata"]["name"] == "web" && object["spec"]["suspend"] == true);
         }
         assert_ne!(read(&nested(600)), read(&nested(601)));
+    }
+
+    #[test]
+    fn the_json_librarys_own_key_is_never_read_as_something_else() {
+        let object = read_object(br#"{"$serde_json::private::RawValue":"1","metadata":{"name":"web"}}"#);
+        assert!(object["metadata"]["name"] == "web" && omission(&object).is_some());
+
+        let in_text = serde_json::json!({"data": {"note": r#"{"$serde_json::private::RawValue":1}"#}});
+        assert_eq!(read_object(in_text.to_string().as_bytes()), in_text);
     }
 }

@@ -36,13 +36,22 @@ pub fn read_json_within<T: serde::de::DeserializeOwned>(text: &[u8], levels: usi
     deserializer.end().map(|()| value)
 }
 
-/// The same JSON, spelt so that `serde_json` can pass over any part of it. That library takes one key for a message to
-/// itself, and refuses even to skip a mapping that begins with it.
+/// `serde_json` takes a mapping that begins with this key for a message to itself, and refuses even to skip it.
+const RESERVED: &str = "{\"$serde_json::private::";
+/// The same with a character in front of the key that Unicode assigns to nothing.
+const MARKED: &str = "{\"\u{FDD2}$serde_json::private::";
+
+/// Compact JSON, such as the API server writes, with each reserved key marked, so that any part of it can be passed over.
 pub fn skippable_json(text: &[u8]) -> Cow<'_, [u8]> {
-    const RESERVED: &str = "\"$serde_json::private::";
-    if text.contains_str(RESERVED) {
-        text.replace(RESERVED, r#""\u0024serde_json::private::"#).into()
-    } else {
-        text.into()
-    }
+    if text.contains_str(RESERVED) { text.replace(RESERVED, MARKED).into() } else { text.into() }
+}
+
+/// Whether [`skippable_json`] has marked a key in this text, which then no longer says what its author wrote.
+pub fn has_marked_key(text: &[u8]) -> bool {
+    text.contains_str(MARKED)
+}
+
+/// Whether [`skippable_json`] has marked this key.
+pub fn is_marked_key(key: &str) -> bool {
+    key.starts_with(&MARKED["{\"".len()..])
 }

@@ -21,7 +21,7 @@ mod write;
 mod write_text;
 
 pub use error::Error;
-pub use json::{json_deserializer, read_json, read_json_within, skippable_json};
+pub use json::{has_marked_key, is_marked_key, json_deserializer, read_json, read_json_within, skippable_json};
 pub use limits::{MAX_BYTES, MAX_DEPTH, MAX_VALUES_MEMORY};
 #[cfg(test)]
 pub use read::read_object;
