@@ -50,6 +50,7 @@ spec:
                 type: string
               chart:
                 description: The chart to render.
+                nullable: true
                 properties:
                   digest:
                     description: Pins the chart's archive, as sha256:HEX.
@@ -96,6 +97,34 @@ spec:
                     nullable: true
                     type: string
                 required:
+                - name
+                type: object
+              chartRef:
+                description: One of Flux's sources, whose artifact is the chart. It takes the place of `chart`.
+                nullable: true
+                properties:
+                  kind:
+                    description: OCIRepository, HelmChart or ExternalArtifact.
+                    enum:
+                    - OCIRepository
+                    - HelmChart
+                    - ExternalArtifact
+                    type: string
+                  name:
+                    description: The source's name.
+                    maxLength: 253
+                    minLength: 1
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespace:
+                    description: 'Its namespace. Default: this resource''s.'
+                    maxLength: 63
+                    minLength: 1
+                    nullable: true
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - kind
                 - name
                 type: object
               commonMetadata:
@@ -221,6 +250,30 @@ spec:
                 - null
                 nullable: true
                 type: string
+              healthCheckExprs:
+                description: Rules in CEL that say when the objects of a kind are ready.
+                items:
+                  properties:
+                    apiVersion:
+                      description: The objects' API version. Only its group counts.
+                      type: string
+                    current:
+                      description: A CEL expression over the object's top-level fields that is true once it is ready.
+                      type: string
+                    failed:
+                      description: An expression that is true once it has failed. It is asked second.
+                      type: string
+                    inProgress:
+                      description: An expression that is true while it is not ready yet. It is asked first.
+                      type: string
+                    kind:
+                      description: 'The objects'' kind. Default: every kind of the group that has no entry of its own.'
+                      type: string
+                  required:
+                  - apiVersion
+                  - current
+                  type: object
+                type: array
               historyLimit:
                 default: 10
                 description: How many revisions are kept. 0 keeps all.
@@ -228,6 +281,29 @@ spec:
                 maximum: 100000.0
                 minimum: 0.0
                 type: integer
+              kubeConfig:
+                description: 'The cluster that holds the release''s objects and records. Default: this one.'
+                nullable: true
+                properties:
+                  secretRef:
+                    description: A Secret in this resource's namespace, with a kubeconfig whose credentials are inline. Its name is immutable.
+                    properties:
+                      key:
+                        description: 'The key to read. Default: value, else value.yaml.'
+                        nullable: true
+                        type: string
+                      name:
+                        description: The Secret's name.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                required:
+                - secretRef
+                type: object
               onFailure:
                 default: Retry
                 description: 'After a failed upgrade: try it again with growing gaps (Retry), or go back and wait for a change (Rollback).'
@@ -356,6 +432,40 @@ spec:
                 nullable: true
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
+              test:
+                description: The chart's test hooks. Enabling them implies `wait`.
+                nullable: true
+                properties:
+                  enable:
+                    default: false
+                    description: Run the chart's test hooks once for each install and upgrade.
+                    type: boolean
+                  filters:
+                    description: Which tests run. If any entry includes one, only those that are included do.
+                    items:
+                      properties:
+                        exclude:
+                          default: false
+                          description: Leave this test out.
+                          type: boolean
+                        name:
+                          description: The name of a test's object.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  ignoreFailures:
+                    default: false
+                    description: A failed test doesn't count against the release.
+                    type: boolean
+                  timeout:
+                    description: 'How long each test may run. Default: the release''s timeout.'
+                    minLength: 2
+                    nullable: true
+                    pattern: ^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?([0-9]{1,6}ms)?$
+                    type: string
+                type: object
               timeout:
                 default: 5m
                 description: How long a hook may run, and workloads may take to roll out.
@@ -446,8 +556,11 @@ spec:
                   - name
                   type: object
                 type: array
-            required:
-            - chart
+              wait:
+                description: |-
+                  Make readiness a part of each revision: the post-install and post-upgrade hooks wait for it, and without it the
+                  revision fails.
+                type: boolean
             type: object
             x-kubernetes-validations:
             - message: releaseName is immutable
@@ -456,6 +569,10 @@ spec:
               rule: 'has(self.targetNamespace) ? has(oldSelf.targetNamespace) && self.targetNamespace == oldSelf.targetNamespace : !has(oldSelf.targetNamespace)'
             - message: storageNamespace is immutable
               rule: 'has(self.storageNamespace) ? has(oldSelf.storageNamespace) && self.storageNamespace == oldSelf.storageNamespace : !has(oldSelf.storageNamespace)'
+            - message: kubeConfig.secretRef.name is immutable
+              rule: 'has(self.kubeConfig) ? has(oldSelf.kubeConfig) && self.kubeConfig.secretRef.name == oldSelf.kubeConfig.secretRef.name : !has(oldSelf.kubeConfig)'
+            - message: give either chart or chartRef
+              rule: has(self.chart) != has(self.chartRef)
           status:
             default:
               observedGeneration: -1

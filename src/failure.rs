@@ -21,6 +21,25 @@ pub enum Reason {
     SourceUnavailable,
     /// The source has been asked for the chart, and has yet to answer.
     ChartPending,
+    /// The object that is to offer the chart doesn't exist.
+    SourceNotFound,
+    /// The object that is to offer the chart has no current artifact.
+    SourceNotReady,
+    /// An artifact's tag is a version, and not that of its chart.
+    VersionMismatch,
+    KubeConfigNotFound,
+    KubeConfigInvalid,
+    AccessDenied,
+    /// The resource asks for something that the operator doesn't do.
+    UnsupportedField,
+    /// A try has failed, and the plan has set the time of the next.
+    Retrying,
+    RetriesExceeded,
+    MissingRollbackTarget,
+    InvalidExpression,
+    /// An object failed while its revision waited for it.
+    Unhealthy,
+    TestFailed,
     KubeVersionUnsupported,
     RenderFailed,
     /// The chart's output was found to be malformed before anything was written.
@@ -58,7 +77,6 @@ pub enum Reason {
     Suspended,
     /// The upgrade waits for an approval or a window.
     UpgradePending,
-    RetriesExceeded,
 }
 
 /// When failed work is tried again. `plan::retry` has the gaps.
@@ -117,6 +135,17 @@ impl Reason {
             // A source is retried by its poller, which wakes the releases when its answer changes.
             Self::SourceUnauthorized => row("SourceUnauthorized", RECONCILING, Retry::OnChange),
             Self::SourceUnavailable => row("SourceUnavailable", RECONCILING, Retry::OnChange),
+            Self::SourceNotFound | Self::SourceNotReady => row("SourceNotReady", RECONCILING, Retry::OnChange),
+            Self::VersionMismatch => row("ChartInvalid", STALLED, Retry::OnChange),
+            Self::KubeConfigNotFound => row("ReferenceNotFound", STALLED, Retry::OnChange),
+            Self::AccessDenied => row("AccessDenied", STALLED, Retry::OnChange),
+            Self::UnsupportedField => row("UnsupportedField", STALLED, Retry::OnChange),
+            Self::Retrying => row("Retrying", RECONCILING, Retry::OnChange),
+            Self::MissingRollbackTarget => row("MissingRollbackTarget", STALLED, Retry::OnChange),
+            Self::KubeConfigInvalid => row("KubeConfigInvalid", STALLED, Retry::OnChange),
+            Self::InvalidExpression => row("InvalidCELExpression", STALLED, Retry::OnChange),
+            Self::Unhealthy => row("Unhealthy", RECONCILING, Retry::Later),
+            Self::TestFailed => row("TestFailed", STALLED, Retry::OnChange),
             Self::ChartPending => row("Progressing", RECONCILING, Retry::OnChange),
 
             Self::NamespaceGone => row("NamespaceNotFound", RECONCILING, Retry::Later),

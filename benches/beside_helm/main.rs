@@ -4,6 +4,7 @@
 #[path = "../../tests/it/isolation/abuse.rs"]
 mod abuse;
 mod fleet;
+mod mesh;
 mod rivals;
 #[path = "../../tests/it/support/mod.rs"]
 pub mod support;
@@ -38,6 +39,12 @@ struct Args {
     /// How long the fleet is watched at rest
     #[arg(long, default_value_t = 300)]
     rest_seconds: u64,
+    /// For the part `mesh`, which is skipped without it: a folder with Istio 1.30.3's base, istiod and ztunnel charts
+    #[arg(long)]
+    istio_charts: Option<PathBuf>,
+    /// For the part `mesh`: how many Pods have a sidecar
+    #[arg(long, default_value_t = 20_000)]
+    pods: usize,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -53,6 +60,7 @@ enum Part {
     ManyReleases,
     Abuse,
     RemoteRest,
+    Mesh,
 }
 
 fn own_chart() -> PathBuf {
@@ -78,6 +86,9 @@ fn main() {
     }
     if wanted(Part::RemoteRest) {
         rest_with_repository(&chart, &args);
+    }
+    if let Some(charts) = args.istio_charts.as_deref().filter(|_| wanted(Part::Mesh)) {
+        mesh::measure(charts, args.pods);
     }
     if wanted(Part::NoControllers) {
         let fleet = Fleet::new(&chart, args.releases, 0);

@@ -6,12 +6,14 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# What the operator may install: AnyChart, or IstioCNI alone.
+# What the operator may install: AnyChart, a whole Istio, or IstioCNI alone.
 rights: AnyChart
+# With the rights for Istio, where its charts come from. Empty: only from --charts-dir.
+istioRepository: https://istio-release.storage.googleapis.com/charts
 # Serve only these namespaces, and hold those rights only there. Each must exist. Empty: all.
 watchNamespaces: []
 # Where a resource with no serviceAccountName acts as the operator; "*" for everywhere.
-# Empty: the operator's own namespace, or none with the rights for IstioCNI.
+# Empty: the operator's own namespace, or none with the rights for Istio or IstioCNI.
 trustedNamespaces: []
 # Fetch charts only from under these addresses. Empty: from anywhere.
 allowedRepositories: []

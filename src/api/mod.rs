@@ -1,5 +1,9 @@
 //! What all kinds share: a release's identity, its policy, references to values, and status.
 
+pub mod actions;
+pub mod conventions;
+pub mod expression;
+pub mod health;
 mod identity;
 pub mod policy;
 pub mod requests;

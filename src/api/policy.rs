@@ -1,11 +1,17 @@
 //! How the operator behaves towards one release. No change here makes a revision.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use super::actions::CrdPolicy;
+use super::actions::{Actions, TestPolicy};
+use super::conventions::Conventions;
+use super::health::HealthChecks;
 use super::upgrades::{GeneratedValues, Upgrades};
+use crate::manifest::post_render::Matcher;
 
 pub const DEFAULT_HISTORY_LIMIT: u32 = 10;
 pub const DEFAULT_TIMEOUT_MINUTES: u64 = 5;
@@ -25,6 +31,10 @@ pub struct Policy {
     pub crds: CrdPolicy,
     pub deletion: DeletionPolicy,
     pub drift: DriftPolicy,
+    pub actions: Actions,
+    pub tests: TestPolicy,
+    pub health_checks: Arc<HealthChecks>,
+    pub conventions: Conventions,
     pub upgrades: Upgrades,
     pub generated_values: GeneratedValues,
     /// How often a refused revision is tried again. None sets no limit.
@@ -35,6 +45,8 @@ pub struct Policy {
     pub adopts_only_chart: Option<String>,
     /// Whether a workload that has no Pod to run counts as unready.
     pub requires_pods: bool,
+    /// Whether even a CRD that only this release has written keeps the versions and fields that a later chart drops.
+    pub never_narrows_crds: bool,
 }
 
 impl Default for Policy {
@@ -50,12 +62,17 @@ impl Default for Policy {
             crds: CrdPolicy::default(),
             deletion: DeletionPolicy::default(),
             drift: DriftPolicy::default(),
+            actions: Actions::default(),
+            tests: TestPolicy::default(),
+            health_checks: Arc::default(),
+            conventions: Conventions::default(),
             upgrades: Upgrades::default(),
             generated_values: GeneratedValues::default(),
             retries: None,
             ignore_annotation: None,
             adopts_only_chart: None,
             requires_pods: false,
+            never_narrows_crds: false,
         }
     }
 }
@@ -80,14 +97,6 @@ pub enum OnImmutable {
     #[default]
     Fail,
     Recreate,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-pub enum CrdPolicy {
-    #[default]
-    Update,
-    Create,
-    Skip,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -129,6 +138,9 @@ pub struct FieldRule {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(inner(pattern("^(/.*)?$")))]
     pub paths: Vec<String>,
+    /// A further condition on the objects, for kinds whose rules have one.
+    #[serde(skip)]
+    pub target: Option<Arc<Matcher>>,
 }
 
 /// Reads a duration such as `90s` or `1h30m`.

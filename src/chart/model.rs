@@ -57,6 +57,17 @@ impl Chart {
         self.memory
     }
 
+    /// Makes it, and its subcharts, take any values.
+    pub fn drop_schemas(&mut self) {
+        self.schema = None;
+        self.subcharts.iter_mut().for_each(Self::drop_schemas);
+    }
+
+    /// Every file that it was loaded from, as [`Chart::from_files`] takes them.
+    pub fn all_files(&self) -> &[File] {
+        &self.all
+    }
+
     /// Whether any of its files has this text.
     pub fn mentions(&self, text: &str) -> bool {
         self.all.iter().any(|file| file.data.contains_str(text))

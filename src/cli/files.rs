@@ -9,8 +9,8 @@ use serde_json::Value;
 use super::output::Failure;
 use crate::api::Owner;
 use crate::kinds::{DesiredState, Surroundings};
-use crate::runtime::Operator;
-use crate::{manifest, yaml};
+use crate::runtime::{Operator, Planned, if_applied};
+use crate::{failure, manifest, yaml};
 
 #[derive(clap::Args)]
 pub struct FileArgs {
@@ -91,6 +91,8 @@ pub async fn sort_out(
                 format!("{owner} is in both {other} and {one}; for overlays, pipe `kustomize build` to -f -").into()
             );
         } else {
+            let made_first = desired(operator, &object).map(|desired| desired.prerequisites.wanted);
+            operator.context.given.extend(made_first.unwrap_or_default());
             resources.push(object);
         }
     }
@@ -113,4 +115,17 @@ pub fn desired(operator: &Operator, resource: &Value) -> Result<DesiredState, St
 pub fn checked_and_desired(operator: &Operator, resource: &Value) -> Result<DesiredState, String> {
     let desired = desired(operator, resource)?;
     operator.kinds.of(resource).map_or(Ok(()), |kind| kind.check_schema(resource)).map(|()| desired)
+}
+
+/// What resources that no API server has checked would ask for, once they are all applied.
+pub async fn plan_offline(operator: &Operator, resources: Vec<Value>) -> Result<Vec<Planned>, Failure> {
+    let refusal = |resource: &Value| Some((Owner::of(resource), checked_and_desired(operator, resource).err()?));
+    let mut refusals: HashMap<_, _> = resources.iter().filter_map(refusal).collect();
+    let mut all = if_applied(operator, resources).await?;
+    for planned in &mut all {
+        if let Some(refusal) = refusals.remove(&Owner::of(&planned.resource)) {
+            planned.releases = Err(failure::Failure::new(failure::Reason::InvalidSpec, refusal));
+        }
+    }
+    Ok(all)
 }

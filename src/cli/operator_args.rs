@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::output::Failure;
 use crate::cluster::Api;
-use crate::kinds::{self, Kinds};
+use crate::kinds::{self, KindFlags, Kinds};
 use crate::reconcile::Settings;
 use crate::runtime::Operator;
 use crate::source::{Local, Remote};
@@ -33,6 +33,8 @@ pub struct OperatorArgs {
     /// An operator-sdk watches.yaml: custom kinds that each drive a chart
     #[arg(long, env = "EVENKEEL_WATCHES_FILE", value_name = "FILE")]
     watches_file: Option<PathBuf>,
+    #[command(flatten)]
+    kind_flags: KindFlags,
 }
 
 fn kinds_help() -> String {
@@ -81,7 +83,7 @@ impl OperatorArgs {
             concurrency: 1,
         };
         tune(&mut settings);
-        let kinds = Kinds::choose(&names(&self.kinds), self.watches_file.as_deref())?;
+        let kinds = Kinds::choose(&names(&self.kinds), self.watches_file.as_deref(), self.kind_flags.clone())?;
         let local = Local::open(self.charts_dir.clone())?;
         Ok(Operator::new(settings, kinds, api, local, Remote::new(names(&self.allowed_repositories))))
     }

@@ -44,9 +44,9 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
             return Err(files::none_found(&operator));
         }
         let (mut all_text, mut releases) = (String::new(), Vec::new());
-        for resource in &resources {
-            let about = |problem: String| format!("{}: {problem}", Owner::of(resource));
-            for desired in files::checked_and_desired(&operator, resource).map_err(about)?.releases {
+        for planned in files::plan_offline(&operator, resources).await? {
+            let about = |problem: String| format!("{}: {problem}", Owner::of(&planned.resource));
+            for desired in planned.releases.map_err(|failure| about(failure.message))? {
                 let Rendering { crds, text, objects } =
                     render_offline(&operator.context, &desired, &capabilities).await.map_err(about)?;
                 all_text += &crate::message::printable(&format!("# {}: the release {}", desired.owner, desired.id));

@@ -51,6 +51,7 @@ pub struct Args {
     lease_duration: Duration,
     /// How many releases are worked on at once
     #[arg(long, env = "EVENKEEL_CONCURRENCY", value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(alias = "concurrent")]
     concurrency: u16,
     /// The memory that all work together may hold, such as 512Mi [default: two thirds of the container's limit]
     #[arg(long, env = "EVENKEEL_MEMORY_BUDGET", value_name = "SIZE", value_parser = memory_budget)]

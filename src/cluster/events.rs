@@ -1,9 +1,11 @@
 //! Events about a resource.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Api, Kind};
+use super::{Api, Kind, notifications};
 use crate::fields::MANAGER;
 
 /// The server's limit on an Event's message.
@@ -15,14 +17,35 @@ pub enum Severity {
     Warning,
 }
 
+pub struct Event {
+    pub severity: Severity,
+    pub reason: String,
+    pub message: String,
+    pub annotations: BTreeMap<String, String>,
+    /// An address that is told of it too, with the body to post there.
+    pub post: Option<(url::Url, Value)>,
+}
+
+impl Event {
+    pub fn new(severity: Severity, reason: &str, message: &str) -> Self {
+        Self { severity, reason: reason.into(), message: message.into(), annotations: BTreeMap::new(), post: None }
+    }
+}
+
 /// Records an Event. An error is only logged, because no work should fail for want of an Event.
 pub async fn emit(api: &Api, resource: &Value, severity: Severity, reason: &str, message: &str) {
+    record(api, resource, Event::new(severity, reason, message)).await;
+}
+
+/// As [`emit`].
+pub async fn record(api: &Api, resource: &Value, Event { severity, reason, message, annotations, post }: Event) {
+    post.into_iter().for_each(|(address, body)| notifications::post(address, body));
     let metadata = &resource["metadata"];
     let (now, name) = (Timestamp::now(), crate::manifest::text(&metadata["name"]));
     let time = format!("{now:.0}");
     let stem = name[..name.floor_char_boundary(200)].trim_end_matches(['.', '-']);
     let event = json!({
-        "metadata": {"name": format!("{stem}.{:x}", now.as_nanosecond())},
+        "metadata": {"name": format!("{stem}.{:x}", now.as_nanosecond()), "annotations": annotations},
         "involvedObject": {
             "apiVersion": resource["apiVersion"], "kind": resource["kind"],
             "namespace": metadata["namespace"], "name": name, "uid": metadata["uid"],

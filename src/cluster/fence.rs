@@ -35,6 +35,17 @@ impl Fence {
         tokio::select! { () = self.closed() => None, done = checked => done }
     }
 
+    /// Lets `work` advance only while the fence is open, and go on once it is open again.
+    pub async fn pause_while_closed<T>(&self, work: impl Future<Output = T>) -> T {
+        let mut work = std::pin::pin!(work);
+        loop {
+            match self.guard(&mut work).await {
+                Some(done) => return done,
+                None => tokio::time::sleep(std::time::Duration::from_millis(250)).await,
+            }
+        }
+    }
+
     pub async fn closed(&self) {
         while let Some(deadline) = self.deadline() {
             tokio::time::sleep_until(deadline.into()).await;

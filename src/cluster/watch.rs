@@ -58,7 +58,26 @@ impl Drop for Task {
 }
 
 pub fn spawn(api: &Api, selection: Selection, start: Start, handle: impl FnMut(Event) + Send + 'static) -> Task {
-    Task::spawn(Watch { api: api.clone(), selection, start, handle, version: None, failing: false }.run())
+    Task::spawn(Watch { api: api.clone(), selection, start, handle, version: None, failing: false }.run(|_| {}))
+}
+
+/// Why a watch may be missing events. It lasts until the next [`Event::Synced`] or [`Event::Reconnected`].
+pub enum Interruption<'a> {
+    /// The list has failed, or the server has refused the watch.
+    Failed(&'a ApiError),
+    /// The connection was lost, and the watch will go on where it stopped.
+    Disconnected,
+}
+
+/// As [`spawn`] with a list, for a caller that must know when what it has heard may be out of date.
+pub fn spawn_with_interruptions(
+    api: &Api,
+    selection: Selection,
+    handle: impl FnMut(Event) + Send + 'static,
+    interrupted: impl FnMut(Interruption) + Send + 'static,
+) -> Task {
+    let (api, start) = (api.clone(), Start::WithList);
+    Task::spawn(Watch { api, selection, start, handle, version: None, failing: false }.run(interrupted))
 }
 
 struct Watch<H> {
@@ -71,12 +90,19 @@ struct Watch<H> {
 }
 
 impl<H: FnMut(Event)> Watch<H> {
-    async fn run(mut self) {
+    async fn run(mut self, mut interrupted: impl FnMut(Interruption)) {
         let mut gap = FIRST_GAP;
         loop {
             let began = tokio::time::Instant::now();
             let error = self.follow().await.err();
             let code = error.as_ref().and_then(ApiError::code);
+            match &error {
+                Some(error) if self.version.is_none() && code != Some(410) || error.lacks_right() => {
+                    interrupted(Interruption::Failed(error));
+                }
+                Some(_) => interrupted(Interruption::Disconnected),
+                None => {}
+            }
             // The server has forgotten our resource version, or was restored from a backup that is older than it.
             if matches!(code, Some(410 | 504)) {
                 self.version = None;

@@ -23,19 +23,25 @@ pub struct Ceded {
     shared: Vec<Path>,
 }
 
-fn applies(rule: &FieldRule, key: &ObjectKey) -> bool {
-    rule.kind.as_ref().is_none_or(|kind| *kind == key.kind) && rule.name.as_ref().is_none_or(|name| *name == key.name)
+fn applies(rule: &FieldRule, key: &ObjectKey, body: &Value) -> bool {
+    rule.target.as_ref().is_none_or(|target| target.selects(key, body))
+        && rule.kind.as_ref().is_none_or(|kind| *kind == key.kind)
+        && rule.name.as_ref().is_none_or(|name| *name == key.name)
 }
 
 /// Whether the policy leaves the whole object to others once it exists.
-pub fn is_ignored(policy: &DriftPolicy, key: &ObjectKey) -> bool {
+pub fn is_ignored(policy: &DriftPolicy, key: &ObjectKey, body: &Value) -> bool {
     let whole = |rule: &FieldRule| rule.paths.is_empty() || rule.paths.iter().any(String::is_empty);
-    policy.ignore.iter().any(|rule| applies(rule, key) && whole(rule))
+    policy.ignore.iter().any(|rule| applies(rule, key, body) && whole(rule))
 }
 
 /// Whether a person has asked, on the live object itself, that it be left alone.
 pub fn is_exempt(policy: &Policy, live: &Value) -> bool {
-    policy.ignore_annotation.is_some_and(|name| live["metadata"]["annotations"][name] == "true")
+    let has = |(name, value): (&str, &str)| {
+        ["labels", "annotations"].iter().any(|field| live["metadata"][field][name] == value)
+    };
+    policy.conventions.exempt_mark.is_some_and(has)
+        || policy.ignore_annotation.is_some_and(|name| live["metadata"]["annotations"][name] == "true")
 }
 
 pub fn webhook_selectors(key: &ObjectKey, body: &Value) -> Vec<Path> {
@@ -46,7 +52,7 @@ pub fn webhook_selectors(key: &ObjectKey, body: &Value) -> Vec<Path> {
 impl Ceded {
     pub fn of(key: &ObjectKey, body: &Value, policy: &DriftPolicy) -> Self {
         let by_rules = |rules: &[FieldRule]| -> Vec<Path> {
-            let pointers = rules.iter().filter(|rule| applies(rule, key)).flat_map(|rule| &rule.paths);
+            let pointers = rules.iter().filter(|rule| applies(rule, key, body)).flat_map(|rule| &rule.paths);
             pointers.flat_map(|pointer| Path::expand(pointer, body)).collect()
         };
         let (mut left, mut shared) = (by_rules(&policy.ignore), by_rules(&policy.shared));

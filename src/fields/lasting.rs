@@ -33,7 +33,7 @@ impl Lasting {
 
     /// As [`Self::of`], but not of a field that the policy leaves to others.
     pub fn unless_ceded(key: &ObjectKey, body: &Value, live: &Value, policy: &DriftPolicy) -> Option<Self> {
-        let is_ceded = |path: Path| ceded::is_ignored(policy, key) || Ceded::of(key, body, policy).leaves(&path);
+        let is_ceded = |path: Path| ceded::is_ignored(policy, key, body) || Ceded::of(key, body, policy).leaves(&path);
         Self::of(key, body, live).filter(|lasting| !is_ceded(lasting.path()))
     }
 

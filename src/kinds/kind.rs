@@ -1,27 +1,32 @@
 //! What a kind tells the runtime. A kind does no I/O.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use kube::core::{Selector, SelectorExt};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::observations::{self, Needs, Observations, Probe};
 use super::{policy_annotation, schema};
 use crate::api::Owner;
 use crate::api::policy::DeletionPolicy;
 use crate::api::requests::{self, POLICY};
 use crate::api::status::Status;
+use crate::cluster::events::Event;
 use crate::cluster::{Catalog, Kind, Selection, json};
 use crate::failure::{Failure, Reason};
-use crate::manifest::{split_api_version, text};
+use crate::manifest::{ObjectKey, split_api_version, text};
 use crate::plan::status::Report;
 use crate::reconcile::Desired;
 use crate::source::Local;
 use crate::yaml;
 
+/// The finalizer of every kind that doesn't name another.
+pub const FINALIZER: &str = "evenkeel.dev/uninstall";
 /// Helm's limit.
 const LONGEST_RELEASE_NAME: usize = 53;
 
@@ -35,8 +40,8 @@ pub trait ResourceKind: Send + Sync {
     /// An error leaves all of them alone, and also holds up the resource's deletion. So a kind fails here only if it
     /// can't tell which releases are meant, and gives any other fault as that release's [`Desired::spec`].
     ///
-    /// Which releases there are must follow from the resource alone. That is also asked with no watched objects, to learn
-    /// whether another resource may take a release over.
+    /// This is also asked with no watched objects, to learn whether another resource may take a release over. So the
+    /// releases must follow from the resource alone, or the answer must then [say so](DesiredState::is_partial).
     fn desired(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure>;
 
     /// The other objects that [`Self::desired`] depends on. A change to any of them starts a pass. A kind that the
@@ -55,6 +60,32 @@ pub trait ResourceKind: Send + Sync {
     /// failed before it came to them, they are those of the last pass that did.
     fn status(&self, summary: Status, _releases: &[Report], _children: &[Value]) -> Value {
         json!(summary)
+    }
+
+    /// What else [`Self::desired`] depends on. It is found out as the operator, and given as [`Observations`].
+    fn needs(&self, _resource: &Value) -> Option<Needs> {
+        None
+    }
+
+    /// The resource's status, for a kind whose status depends on its surroundings. It takes the place of
+    /// [`Self::status`]. `resource` has the status that is stored now.
+    fn status_in(&self, _resource: &Value, _summary: &Status, _releases: &[Report], _: &Surroundings) -> Option<Value> {
+        None
+    }
+
+    /// The child that has a resource's releases. Commands about a plan or a revision turn to that child.
+    fn delegate(&self, _resource: &Value) -> Option<Owner> {
+        None
+    }
+
+    /// Whether a resource may come to name another release, which then replaces the old one.
+    fn can_move(&self) -> bool {
+        false
+    }
+
+    /// Further sections for `why`, each a title with its lines. `objects` are the watched and the tallied ones.
+    fn explain(&self, _resource: &Value, _objects: &[Value]) -> Vec<(String, Vec<String>)> {
+        Vec::new()
     }
 
     /// The kind's CRD, if the operator ships one. A CRD of someone else's may refuse or prune our status.
@@ -91,20 +122,79 @@ pub trait ResourceKind: Send + Sync {
     fn chart(&self) -> Option<&Arc<Local>> {
         None
     }
+
+    /// The finalizer that holds a deleted resource back until its releases are dealt with.
+    fn finalizer(&self) -> &'static str {
+        FINALIZER
+    }
+
+    /// The Lease of the kind's own controller. The kind is served only while the operator holds it.
+    fn lease(&self) -> Option<ForeignLease> {
+        None
+    }
+
+    /// Whether the webhook judges the kind's resources.
+    fn is_reviewed(&self) -> bool {
+        true
+    }
+
+    /// The status of a kind that shares nothing with ours, in place of [`Self::status`], with the Events that are due if
+    /// it is written. `resource` has the status that is stored now.
+    fn foreign_status(
+        &self,
+        _resource: &Value,
+        _summary: &Report,
+        _releases: &[Report],
+    ) -> Option<(Value, Vec<Event>)> {
+        None
+    }
+
+    /// What a resource's stored status says, in the terms of ChartRelease.
+    fn read_status(&self, resource: &Value) -> Status {
+        Status::deserialize(&resource["status"]).unwrap_or_default()
+    }
+
+    /// Metrics of the kind's own, in Prometheus' text format. [`Self::note_pass`] and [`Self::note_gone`] feed them.
+    fn metrics(&self) -> String {
+        String::new()
+    }
+
+    fn note_pass(&self, _owner: &Owner, _took: Duration, _has_failed: bool) {}
+
+    fn note_gone(&self, _owner: &Owner) {}
+}
+
+pub struct ForeignLease {
+    pub namespace: String,
+    pub name: String,
+    /// What tells this shard of that controller from the others. It is added to the name of the operator's own Lease.
+    pub shard: String,
+}
+
+/// Objects without an owner reference, which are written as the operator before the releases.
+#[derive(Default)]
+pub struct Prerequisites {
+    pub wanted: Vec<Value>,
+    /// For a deleted resource, these are deleted after its releases.
+    pub unwanted: Vec<ObjectKey>,
+    /// An object that has one of these labels with another value is someone else's.
+    pub labels: BTreeMap<String, String>,
 }
 
 /// What a kind may go by, besides the resource.
 pub struct Surroundings<'a> {
     /// The operator's own namespace.
     pub home: &'a str,
-    /// The objects that [`ResourceKind::watches`] selects. `diff` and the webhook give none.
+    /// The objects that [`ResourceKind::watches`] selects. The webhook gives none.
     pub watched: &'a [Value],
+    /// What was found out for [`ResourceKind::needs`].
+    pub observed: &'a Observations,
     pub now: Timestamp,
 }
 
 impl<'a> Surroundings<'a> {
     pub fn new(home: &'a str, watched: &'a [Value]) -> Self {
-        Self { home, watched, now: Timestamp::now() }
+        Self { home, watched, observed: &observations::NONE, now: Timestamp::now() }
     }
 }
 
@@ -114,12 +204,30 @@ pub struct DesiredState {
     /// reverse order, each only once the one after it is gone. Status gives the revisions of the first. A release that
     /// the resource stops naming is left running.
     pub releases: Vec<Desired>,
+    pub prerequisites: Prerequisites,
     /// Whole objects, which are applied after the releases, as the operator, with an owner reference to the resource.
     /// Those of a namespaced resource are in its namespace. A child that the resource stops naming stays until the
     /// resource is deleted.
     pub children: Vec<Value>,
     /// If this is set, the resource is left alone.
     pub other_operator: Option<OtherOperator>,
+    /// What is wrong with the resource apart from its releases. Unlike an error, it stops neither those nor a deletion.
+    pub fault: Option<Failure>,
+    /// Whether the resource may have releases that can't be told without its surroundings.
+    pub is_partial: bool,
+    /// Releases that the resource has moved away from. They are uninstalled once all of `releases` are applied.
+    pub retired: Vec<Desired>,
+    /// Whether each child's whole `spec` is the resource's, so that a field which someone else adds there is removed.
+    pub owns_specs: bool,
+    /// Live children to delete once the others are applied. The tallies are taken afresh first, and only what the kind
+    /// names again is deleted.
+    pub unwanted: Vec<Value>,
+    /// Live objects of others or of the releases, each with annotations that it is to have.
+    pub annotations: Vec<(Value, Value)>,
+    /// A server to ask over and over whether it is ready.
+    pub probe: Option<Probe>,
+    /// When the answer will be another, although nothing else changes.
+    pub changes_at: Option<Timestamp>,
 }
 
 /// An operator that is driving a resource now.
@@ -149,12 +257,14 @@ impl dyn ResourceKind {
         for (index, release) in desired.releases.iter_mut().enumerate() {
             // Status has the revisions of the first release, so a request to go back is about that one.
             release.requests.hold.take_if(|_| index > 0);
-            if requests::is_ejected(resource) {
-                Arc::make_mut(&mut release.policy).deletion = DeletionPolicy::Orphan;
-            }
+        }
+        for release in
+            desired.releases.iter_mut().chain(&mut desired.retired).filter(|_| requests::is_ejected(resource))
+        {
+            Arc::make_mut(&mut release.policy).deletion = DeletionPolicy::Orphan;
         }
         let mut seen = HashSet::new();
-        for id in desired.releases.iter().map(|release| &release.id) {
+        for Desired { id, kube_config, .. } in &desired.releases {
             // Each of the two would take the other's revision for a change, and upgrade it for ever.
             if !seen.insert(id) {
                 return Err(invalid(format!("the release {id} is asked for twice")));
@@ -164,7 +274,7 @@ impl dyn ResourceKind {
                 let limit = format!("Helm allows {LONGEST_RELEASE_NAME} characters");
                 return Err(invalid(format!("{name} is too long for a release's name: {limit}")));
             }
-            if id.cluster.is_some() {
+            if id.cluster.is_some() && kube_config.is_none() {
                 return Err(invalid(format!("the release {id} is outside the operator's own cluster")));
             }
         }
@@ -184,7 +294,8 @@ impl dyn ResourceKind {
         }
         let mut desired = self.desired(&resource, surroundings).map_err(|_| failure.clone())?;
         desired.releases.iter_mut().for_each(|release| release.spec = Err(failure.clone()));
-        Ok(DesiredState { children: Vec::new(), ..desired })
+        let fault = desired.releases.is_empty().then_some(failure);
+        Ok(DesiredState { children: Vec::new(), unwanted: Vec::new(), fault, ..desired })
     }
 
     /// Makes a resource from a file read as it would once the API server has stored it.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{ResourceKind, Surroundings, chart_release, custom, sail};
+use super::{ResourceKind, Surroundings, chart_release, custom, flux, sail};
 use crate::api::Owner;
 use crate::reconcile::Desired;
 use crate::yaml;
@@ -18,11 +18,30 @@ struct BuiltIn {
     kind: Arc<dyn ResourceKind>,
 }
 
-fn built_in() -> Vec<BuiltIn> {
+// The flags of the built-in kinds. A doc comment here would replace the commands' own descriptions.
+#[derive(clap::Args, Clone, Default)]
+pub struct KindFlags {
+    #[command(flatten)]
+    sail: sail::SailFlags,
+    #[command(flatten)]
+    flux: flux::FluxFlags,
+}
+
+fn built_in_with(mesh: &Arc<sail::Settings>, flux: flux::FluxFlags) -> Vec<BuiltIn> {
     vec![
         BuiltIn { flag: "chartrelease", is_default: true, kind: Arc::new(chart_release::ChartReleaseKind) },
-        BuiltIn { flag: "istiocni", is_default: true, kind: Arc::new(sail::IstioCniKind) },
+        BuiltIn { flag: "istiocni", is_default: true, kind: Arc::new(sail::IstioCniKind(mesh.clone())) },
+        BuiltIn { flag: "istio", is_default: false, kind: Arc::new(sail::IstioKind(mesh.clone())) },
+        BuiltIn { flag: "istio", is_default: false, kind: Arc::new(sail::RevisionKind(mesh.clone())) },
+        BuiltIn { flag: "istio", is_default: false, kind: Arc::new(sail::TagKind(mesh.clone())) },
+        BuiltIn { flag: "istio", is_default: false, kind: Arc::new(sail::ZTunnelKind(mesh.clone())) },
+        BuiltIn { flag: "helmrelease", is_default: false, kind: Arc::new(flux::HelmReleaseKind::new(flux)) },
     ]
+}
+
+/// The kinds as they are without any flag.
+fn built_in() -> Vec<BuiltIn> {
+    built_in_with(&Arc::default(), flux::FluxFlags::default())
 }
 
 /// The words that `--kinds` takes.
@@ -66,18 +85,24 @@ impl Kinds {
     }
 
     /// The built-in kinds that `wanted` names, in any case, and those of a watches file.
-    pub fn choose(wanted: &[String], watches_file: Option<&Path>) -> Result<Self, String> {
+    pub fn choose(wanted: &[String], watches_file: Option<&Path>, flags: KindFlags) -> Result<Self, String> {
         let is_named = |name: &String, flag: &str| name.eq_ignore_ascii_case(flag);
         if let Some(unknown) = wanted.iter().find(|name| !names().iter().any(|flag| is_named(name, flag))) {
             return Err(format!("--kinds has {unknown:?}, and takes only {}", names().join(", ")));
         }
-        let chosen = built_in().into_iter().filter(|entry| wanted.iter().any(|name| is_named(name, entry.flag)));
+        let all = built_in_with(&Arc::new(flags.sail.read()?), flags.flux);
+        let chosen = all.into_iter().filter(|entry| wanted.iter().any(|name| is_named(name, entry.flag)));
         let mut kinds: Vec<_> = chosen.map(|entry| entry.kind).collect();
         if let Some(path) = watches_file {
             kinds.extend(custom::read_watches_file(path, &Self::all_built_in().0)?);
         }
         if kinds.is_empty() {
             return Err("there is no kind to serve: name one in --kinds, or give a --watches-file".into());
+        }
+        let is_shard = |kind: &Arc<dyn ResourceKind>| kind.lease().is_some_and(|lease| !lease.shard.is_empty());
+        if kinds.len() > 1 && kinds.iter().any(is_shard) {
+            let why = "each shard would serve the others";
+            return Err(format!("--watch-label-selector needs --kinds helmrelease, because {why}"));
         }
         Ok(Self(kinds))
     }
@@ -94,5 +119,11 @@ impl Kinds {
     /// The releases that a resource asks for. None if its kind isn't served, or can't tell.
     pub fn releases_of(&self, resource: &Value, home: &str) -> Option<Vec<Desired>> {
         Some(self.of(resource)?.checked(resource, &Surroundings::new(home, &[])).ok()?.releases)
+    }
+
+    /// As [`Self::releases_of`], but None also if the resource may have further releases.
+    pub fn all_releases_of(&self, resource: &Value, home: &str) -> Option<Vec<Desired>> {
+        let desired = self.of(resource)?.checked(resource, &Surroundings::new(home, &[])).ok()?;
+        (!desired.is_partial).then_some(desired.releases)
     }
 }

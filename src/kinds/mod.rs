@@ -4,11 +4,16 @@
 
 mod chart_release;
 mod custom;
+mod flux;
 mod kind;
 mod list;
+mod observations;
 mod policy_annotation;
 mod sail;
 mod schema;
 
-pub use kind::{DesiredState, OtherOperator, ResourceKind, Surroundings, suspension_patch};
-pub use list::{Kinds, crds, default_names, names};
+pub use kind::{
+    DesiredState, FINALIZER, ForeignLease, OtherOperator, Prerequisites, ResourceKind, Surroundings, suspension_patch,
+};
+pub use list::{KindFlags, Kinds, crds, default_names, names};
+pub use observations::{Counts, Keys, Needs, Observations, Probe, Tallied, Tally};

@@ -49,6 +49,15 @@ fn parse(resource: &Value) -> Result<Fields, String> {
     Ok(fields)
 }
 
+fn refusal(problem: &str) -> Failure {
+    Failure::new(Reason::InvalidSpec, format!("the annotation {POLICY}: {problem}"))
+}
+
+/// Checks the annotation of a resource that passes it on to a child.
+pub fn check(resource: &Value) -> Result<(), Failure> {
+    parse(resource).map(drop).map_err(|problem| refusal(&problem))
+}
+
 /// A field of `given` that says something, and that didn't survive being parsed.
 fn first_unknown(given: &Value, parsed: &Value) -> Option<String> {
     let in_list = items(given).iter().zip(items(parsed)).find_map(|(given, parsed)| first_unknown(given, parsed));
@@ -73,7 +82,7 @@ pub fn apply(resource: &Value, has_policy: bool, releases: &mut [Desired]) {
         let fields = match &parsed {
             Ok(fields) => fields,
             Err(problem) => {
-                release.spec = Err(Failure::new(Reason::InvalidSpec, format!("the annotation {POLICY}: {problem}")));
+                release.spec = Err(refusal(problem));
                 if policy.drift.mode == DriftMode::Repair {
                     policy.drift.mode = DriftMode::Report;
                 }

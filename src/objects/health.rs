@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::api::health::{HealthChecks, Verdict};
 use crate::manifest::{ObjectKey, items, text};
 
 /// An object's health. The texts hold no counts, so that status isn't rewritten for each Pod.
@@ -33,6 +34,20 @@ impl Health {
     }
 }
 
+/// As [`assess`], unless the release has its own check for the object's kind.
+pub fn assess_with(checks: &HealthChecks, key: &ObjectKey, live: &Value) -> Health {
+    let generations = live["status"]["observedGeneration"].as_i64().zip(live["metadata"]["generation"].as_i64());
+    match checks.verdict(key, live) {
+        None => assess(key, live),
+        Some(_) if generations.is_some_and(|(observed, wanted)| observed != wanted) => Health::Unobserved,
+        Some(Verdict::Current) if key.is_task() => Health::Succeeded,
+        Some(Verdict::Current) => Health::Ready,
+        Some(Verdict::InProgress) => Health::Waiting("has not passed its health check"),
+        Some(Verdict::Failed) => Health::Failed("has failed its health check"),
+        Some(Verdict::Unknown) => Health::Waiting("has a health check that can't be evaluated"),
+    }
+}
+
 pub fn assess(key: &ObjectKey, live: &Value) -> Health {
     let (spec, status) = (&live["spec"], &live["status"]);
     let count = |field: &str| status[field].as_i64().unwrap_or(0);
@@ -54,6 +69,7 @@ pub fn assess(key: &ObjectKey, live: &Value) -> Health {
         ("apps", "Deployment") if condition(live, "Progressing")["reason"] == "ProgressDeadlineExceeded" => {
             Health::Failed("has passed its progress deadline")
         }
+        ("apps", "Deployment") if replicas == 0 && count("replicas") == 0 => Health::Idle,
         ("apps", "Deployment") => {
             let counts = ["updatedReplicas", "availableReplicas", "readyReplicas"];
             rolled_out(counts.iter().all(|field| count(field) >= replicas) && count("replicas") <= replicas)

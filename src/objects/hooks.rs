@@ -232,7 +232,8 @@ fn complaint(object: &Object, health: Health) -> Option<String> {
 fn state(scope: &Scope, object: &Object, live: &Value) -> State {
     let (key, created) = (&object.key, &live["metadata"]["creationTimestamp"]);
     let started = text(created).parse().unwrap_or_else(|_| Timestamp::now());
-    let health = if key.is_task() { health::assess(key, live) } else { Health::Succeeded };
+    let health =
+        if key.is_task() { health::assess_with(&scope.policy.health_checks, key, live) } else { Health::Succeeded };
     match scope.time_left(created) {
         _ if health.has_ended() => State::Ended { started, complaint: complaint(object, health) },
         left if left.is_zero() => State::Ended { started, complaint: complaint(object, Health::Failed("timed out")) },

@@ -33,6 +33,7 @@ pub async fn of(scope: &Scope, live: &Value) -> Result<Belongs, Failure> {
 /// As [`of`], but an object of another release is a conflict. The release is then woken when that may have ended.
 pub async fn unless_anothers(scope: &Scope, kind: &Kind, key: &ObjectKey, live: &Value) -> Result<Belongs, Failure> {
     match of(scope, live).await? {
+        Belongs::To(other) if scope.action().takes_objects && !is_driven(scope, &other).await? => Ok(Belongs::ToNobody),
         Belongs::To(other) => {
             scope.listen(kind, &key.namespace, &key.name);
             if other.name == scope.id.name {
@@ -42,4 +43,15 @@ pub async fn unless_anothers(scope: &Scope, kind: &Kind, key: &ObjectKey, live: 
         }
         belongs => Ok(belongs),
     }
+}
+
+/// Whether the operator drives a release that an object names. The namespace of `other` may be its target namespace.
+async fn is_driven(scope: &Scope, other: &ReleaseId) -> Result<bool, Failure> {
+    for id in scope.pins.namesakes(other).await? {
+        let pin = scope.pins.read(&id).await?.1.filter(|pin| !pin.entries.is_empty());
+        if pin.is_some_and(|pin| id == *other || pin.target_namespace.as_ref() == Some(&other.namespace)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -102,6 +102,7 @@ impl Preflight<'_> {
         if ownership::is_labelled(live, &scope.id)
             || self.inventory.get(key) == Some(&Claim::Held)
             || scope.policy.adoption == AdoptionPolicy::Objects
+            || scope.action().takes_objects
             || scope.policy.create_namespace && *key == Kind::namespace().key("", &scope.target_namespace)
         {
             return Ok(());

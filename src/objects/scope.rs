@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::Object;
 use super::tracker::Tracked;
 use crate::api::ReleaseId;
+use crate::api::actions::{ActionPolicy, CrdPolicy};
 use crate::api::policy::Policy;
 use crate::cluster::subscriptions::Listener;
 use crate::cluster::{Api, Catalog, Discovery, Kind};
@@ -27,6 +29,8 @@ pub struct Scope {
     /// The namespace of the objects that name none.
     pub target_namespace: String,
     pub policy: Arc<Policy>,
+    /// The policy of the action that is under way, or that comes next.
+    pub action: Arc<Mutex<ActionPolicy>>,
     pub discovery: Arc<Discovery>,
     pub pins: Pins,
     /// None for a single look at the release, which needn't hear of what changes afterwards.
@@ -51,6 +55,23 @@ pub enum Completion {
 }
 
 impl Scope {
+    pub fn action(&self) -> ActionPolicy {
+        *self.action.lock()
+    }
+
+    pub fn act_by(&self, policy: ActionPolicy) {
+        *self.action.lock() = policy;
+    }
+
+    pub fn crd_policy(&self) -> CrdPolicy {
+        self.action().crds.unwrap_or(self.policy.crds)
+    }
+
+    /// How long a hook or a wait of the present action may take.
+    pub fn timeout(&self) -> Duration {
+        self.action().timeout.unwrap_or(self.policy.timeout)
+    }
+
     pub fn tracked(&self) -> Option<&Tracked> {
         self.watches.as_ref().map(|watches| &*watches.tracked)
     }
@@ -120,7 +141,7 @@ impl Scope {
     pub fn time_left(&self, since: &Value) -> Duration {
         let since = text(since).parse().unwrap_or_else(|_| Timestamp::now());
         let elapsed = Timestamp::now().duration_since(since).try_into().unwrap_or_default();
-        (self.policy.timeout + Duration::from_secs(1)).saturating_sub(elapsed)
+        (self.timeout() + Duration::from_secs(1)).saturating_sub(elapsed)
     }
 
     /// Waits for an object that is being deleted. It may lack the label that our watches select, so it is polled.

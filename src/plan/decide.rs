@@ -5,13 +5,15 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::upgrades::{hold, windows};
-use super::{Content, Facts, Findings, Need, Pending, State, Step, Upgrade, Wait, retry, rollout};
+use super::{
+    Content, Facts, Findings, Need, Pending, State, Step, Upgrade, Wait, remediation, retry, rollout, testing,
+};
 use crate::api::policy::OnFailure;
 use crate::api::status::Cause;
 use crate::api::upgrades::{Approval, WaitsFor};
 use crate::failure::{Failure, Reason};
 use crate::fields::hash_of;
-use crate::storage::{Action, Entry, Inputs};
+use crate::storage::{Action, Entry, Inputs, Removal};
 
 /// Status says nothing of a source that answers within this time.
 const SOURCE_GRACE: Duration = Duration::from_secs(2);
@@ -135,7 +137,10 @@ fn when_inputs_fail(facts: &Facts, failure: Failure) -> Step {
             Step::Wait(Wait::Briefly(grace - facts.chart_pending_for))
         }
         Reason::ChartPending | Reason::SourceUnavailable if is_applied => Step::Wait(Wait::Source(failure)),
-        Reason::ChartPending => Step::Wait(Wait::Chart(failure)),
+        Reason::SourceNotFound | Reason::SourceNotReady if is_applied => Step::Wait(Wait::Source(failure)),
+        Reason::ChartPending | Reason::DependencyNotReady | Reason::SourceNotFound | Reason::SourceNotReady => {
+            Step::Wait(Wait::Chart(failure))
+        }
         _ => Step::Fail(failure),
     }
 }
@@ -171,22 +176,31 @@ impl Rule<'_> {
             Due::Upgrade(upgrade) => upgrade,
             Due::Other(step) => return Ok(step),
         };
-        let step = match upgrade.content {
-            Some(content) => Step::Revise(upgrade.cause, content),
-            None => stored.last().map_or(Step::Rest, |last| self.when_unchanged(last)),
+        let by_inputs = self.step_by_inputs()?;
+        // Where revisions follow inputs, a change of the output alone is made only if someone approves it.
+        let needs_approval =
+            policy.upgrades.approval == Approval::Manual || by_inputs == Some(Step::Rest) && upgrade.content.is_some();
+        // There the spec's digest leaves out the chart and the values, so only the generation shows that they are new.
+        let may_follow_new_spec = by_inputs.as_ref().is_some_and(|step| *step != Step::Rest)
+            && stored.last().is_some_and(|last| last.generation != self.facts.generation);
+        let step = match (by_inputs, upgrade.content) {
+            (Some(uninstall @ Step::Uninstall(_)), _) => uninstall,
+            (_, Some(content)) => Step::Revise(upgrade.cause, content),
+            (_, None) => stored.last().map_or(Step::Rest, |last| self.when_unchanged(last)),
         };
-        if !policy.upgrades.are_restricted() {
+        if !needs_approval && !policy.upgrades.are_restricted() {
             return Ok(step);
         }
         let id = self.findings.plan_id.as_ref().ok_or(Need::PlanId(upgrade))?;
-        let (waits_for, until) = if policy.upgrades.approval == Approval::Manual && !requests.approved.contains(id) {
+        let (waits_for, until) = if needs_approval && !requests.approved.contains(id) {
             (WaitsFor::Approval, None)
         } else if !windows::is_open(&policy.upgrades.windows, now) {
             (WaitsFor::Window, windows::next_opening(&policy.upgrades.windows, now))
         } else {
             return Ok(step);
         };
-        let wait = Wait::Upgrade { upgrade, waits_for, until, is_applied: is_applied(self.facts) };
+        let is_applied = is_applied(self.facts) && !may_follow_new_spec;
+        let wait = Wait::Upgrade { upgrade, waits_for, until, is_applied };
         Ok(self.meanwhile().unwrap_or(Step::Wait(wait)))
     }
 
@@ -207,12 +221,37 @@ impl Rule<'_> {
         needs_no_chart.then(|| step.without_chart())
     }
 
+    /// The step for a release whose revisions follow its inputs. The end of a hold is the same for every release.
+    fn step_by_inputs(&self) -> Result<Option<Step>, Need> {
+        let rule = self.facts.policy.conventions.input_rule.as_ref().filter(|_| self.facts.stored.pin.hold.is_none());
+        rule.map(|rule| remediation::step(self.facts, self.findings, self.inputs, rule)).transpose()
+    }
+
     fn due(&self) -> Result<Due, Need> {
         let (stored, pin) = (self.facts.stored, &self.facts.stored.pin);
         let revision = |cause, content| match rollout::is_installed(stored) {
             true => Due::Upgrade(Upgrade { cause, content: Some(content) }),
             false => Due::Other(Step::Revise(cause, content)),
         };
+        match self.step_by_inputs()? {
+            Some(Step::Revise(cause, Content::Fresh)) => return Ok(revision(cause, Content::Fresh)),
+            Some(Step::Uninstall(Removal::OtherChart)) if pin.tries.uninstalling.is_none() => {
+                let upgrade = Upgrade { cause: Cause::ChartChanged, content: Some(Content::Fresh) };
+                return Ok(Due::Upgrade(upgrade));
+            }
+            Some(Step::Rest) => {
+                // New content under a chart's old version is no change of these inputs, and can't be told from here.
+                let has_lookups = self.findings.pinned.iter().any(|pinned| !pinned.changed_lookups.is_empty());
+                let cause = self.output_change()?.filter(|cause| *cause != Cause::LookupChanged || has_lookups);
+                return match cause.map(|cause| self.when_changed(cause)).transpose()? {
+                    Some(Step::Revise(cause, content)) => Ok(revision(cause, content)),
+                    Some(accept @ Step::Accept(_)) => Ok(Due::Other(accept)),
+                    _ => self.with_crds(Step::Rest),
+                };
+            }
+            Some(step) => return self.with_crds(step),
+            None => {}
+        }
         let (state, last) = match (stored.state(), stored.last()) {
             (State::Locked, _) => return Ok(Due::Other(self.facts.when_locked())),
             (State::Unpinned, _) if self.resembles()? => return Ok(Due::Other(Step::Accept(Content::Fresh))),
@@ -357,6 +396,7 @@ impl Rule<'_> {
             _ => match progress.probation {
                 Some(_) if facts.is_ready || self.rollback_target(last).is_none() => Step::EndProbation,
                 Some(deadline) if facts.now >= deadline => Step::FailProbation,
+                None if testing::are_due(facts.stored, facts.policy) => Step::Test,
                 None => self.late_probation(last).map_or(Step::Rest, Step::BeginProbation),
                 Some(_) => Step::Rest,
             },

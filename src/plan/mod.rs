@@ -7,6 +7,8 @@
 //! | What does that write, and in which order? | [`writes`], [`rollout`], [`hooks`], [`uninstall`] |
 //! | When is failed work tried again? | [`retry`] |
 //! | What does status say? | [`status`] |
+//! | When do the chart's tests run? | [`testing`] |
+//! | And if revisions follow inputs, and tries are counted? | [`remediation`] |
 //! | Which drift is repaired? | [`repair`], [`fights`] |
 //! | May an existing release be taken over? | [`adoption`] |
 
@@ -17,12 +19,14 @@ pub mod fights;
 mod history;
 pub mod hooks;
 mod outcome;
+pub mod remediation;
 pub mod repair;
 pub mod retry;
 pub mod rollout;
 pub mod status;
 mod step;
 mod stored;
+pub mod testing;
 #[cfg(test)]
 mod tests;
 pub mod uninstall;

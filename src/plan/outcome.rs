@@ -118,6 +118,7 @@ impl Conclusion {
                 ..waiting(Reason::DependencyNotReady, &unready.join(", and "))
             },
             Wait::Chart(failure) => Self::of(Outcome::Waiting(failure)),
+            Wait::NextTry(left, failure) => Self::of(Outcome::Failed(failure)).until(left),
             Wait::Retry => Update::Keep.into(),
             Wait::Churn(end, cause) => Self::of(Outcome::Failed(churn(cause, findings))).until(time_until(end, now)),
             Wait::Source(failure) => Self::of(Outcome::Unconfirmed(failure)),

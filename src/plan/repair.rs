@@ -31,6 +31,11 @@ pub fn awaits_successor(stored: &Stored, key: &ObjectKey) -> bool {
     stored.pin.progress.replacements.get(key) == Some(&Replacement::Begun)
 }
 
+/// Whether the deployed objects are neither read nor watched nor labelled, because nothing depends on their state.
+pub fn are_unwatched(policy: &Policy) -> bool {
+    policy.conventions.input_rule.is_some() && (policy.drift.mode == DriftMode::Disabled || policy.suspend)
+}
+
 /// A suspended release only reports its drift.
 fn mode(policy: &Policy) -> DriftMode {
     if policy.suspend && policy.drift.mode == DriftMode::Repair { DriftMode::Report } else { policy.drift.mode }
@@ -42,7 +47,7 @@ pub fn when_absent(object: &Object, seen: Option<Seen>, policy: &Policy) -> Opti
     let never_restarts = matches!(object.body["spec"]["restartPolicy"].as_str(), Some("Never" | "OnFailure"));
     let can_end = object.key.is_task() && (object.key.kind == "Job" || never_restarts);
     let was_cut_short = seen.is_some_and(|seen| !seen.vanished && !seen.health.has_ended());
-    let may_be_absent = can_end && !was_cut_short || ceded::is_ignored(&policy.drift, &object.key);
+    let may_be_absent = can_end && !was_cut_short || ceded::is_ignored(&policy.drift, &object.key, &object.body);
     (!may_be_absent).then(|| mode(policy))
 }
 
@@ -56,7 +61,8 @@ pub struct WhenPresent {
 
 /// `is_changing` says that an unfinished revision has yet to change the object.
 pub fn when_present(object: &Object, live: &Value, is_changing: bool, id: &ReleaseId, policy: &Policy) -> WhenPresent {
-    let is_left = is_changing || ceded::is_ignored(&policy.drift, &object.key) || ceded::is_exempt(policy, live);
+    let is_left =
+        is_changing || ceded::is_ignored(&policy.drift, &object.key, &object.body) || ceded::is_exempt(policy, live);
     let mode = if is_left { DriftMode::Disabled } else { mode(policy) };
     // A label that someone took off an object of ours is drift like any other, and needs no claim.
     // One that we set for another storage namespace is still our field, so it would never show as drift.

@@ -3,14 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use super::stored::APPLIED;
 use super::writes::Write;
 use super::{State, Stored, history};
+use crate::api::actions::ActionPolicy;
 use crate::api::policy::{OnFailure, Policy};
 use crate::failure::{Failure, Retry};
 use crate::manifest::ObjectKey;
 use crate::objects::roles::EarlierRoles;
 use crate::storage::{Action, Claim, Entry, Pin};
+
+/// This name stands among the finished hook events once the objects have been ready.
+const AWAITED: &str = "wait";
 
 #[derive(Debug, PartialEq)]
 pub enum Phase {
@@ -22,6 +28,8 @@ pub enum Phase {
     Apply,
     /// Delete what earlier revisions had and this one lacks.
     Prune,
+    /// Wait until the objects are ready.
+    Wait,
 }
 
 /// The phases that the newest revision has yet to finish, in order. Each is safe to repeat.
@@ -38,6 +46,54 @@ pub fn phases(pin: &Pin, crds_digest: &str) -> Vec<Phase> {
         Some(Phase::Prune),
     ];
     phases.into_iter().flatten().collect()
+}
+
+/// Adds the wait for readiness to some phases. As in Helm, pruning then comes first, because an old object may hold a
+/// port or a volume that a new one needs.
+pub fn with_wait(mut phases: Vec<Phase>, pin: &Pin, action: ActionPolicy) -> Vec<Phase> {
+    if action.waits && !pin.progress.events.contains(AWAITED) {
+        phases.retain(|phase| *phase != Phase::Prune);
+        let is_post = |phase: &Phase| matches!(phase, Phase::Hooks(event) if event.starts_with("post"));
+        let place = phases.iter().position(is_post).unwrap_or(phases.len());
+        phases.splice(place..place, [Phase::Prune, Phase::Wait]);
+    }
+    phases
+}
+
+pub fn policy_for(action: Action, policy: &Policy) -> ActionPolicy {
+    match action {
+        Action::Install => policy.actions.install,
+        Action::Upgrade => policy.actions.upgrade,
+        Action::Rollback => policy.actions.rollback,
+        Action::Delete => policy.actions.uninstall,
+    }
+}
+
+/// Notes when a wait began, so that a restart doesn't prolong it. None if that is noted already.
+pub fn begin_wait(stored: &Stored, now: Timestamp) -> Option<Write> {
+    stored.pin.progress.waiting_since.is_none().then(|| {
+        let mut pin = stored.pin.clone();
+        pin.progress.waiting_since = Some(now);
+        pin.into()
+    })
+}
+
+pub fn wait_time_left(pin: &Pin, timeout: Duration, now: Timestamp) -> Duration {
+    let waited = pin.progress.waiting_since.and_then(|since| now.duration_since(since).try_into().ok());
+    timeout.saturating_sub(waited.unwrap_or_default())
+}
+
+/// The pin of a revision that is to be applied and awaited again.
+pub fn before_apply(mut pin: Pin) -> Pin {
+    pin.progress.events.retain(|event| event != APPLIED && event != AWAITED);
+    pin.progress.waiting_since = None;
+    pin
+}
+
+pub fn after_wait(mut pin: Pin) -> Pin {
+    pin.progress.events.insert(AWAITED.into());
+    pin.progress.waiting_since = None;
+    pin
 }
 
 /// Whether `crds/` is to be applied. That of a chart which was rolled back is not.

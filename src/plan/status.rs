@@ -1,5 +1,6 @@
 //! The one place that decides what status says. A kind may then put it into its own words.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -10,6 +11,7 @@ use super::stored::ReadRecord;
 use super::upgrades::{hold, words};
 use super::{Outcome, Stored};
 use crate::api::ReleaseId;
+use crate::api::conventions::Requests;
 use crate::api::status::{
     CONTESTED, Cause, Condition, DRIFTED, HELD, HistoryEntry, Plan, READY, RECONCILED, RECONCILING, SHARED, Status,
     Truth, UPGRADE_PENDING,
@@ -143,6 +145,16 @@ pub struct Report {
     pub plan: Option<Option<Plan>>,
     /// Whether a request to reconcile has yet to be met.
     pub is_asking: bool,
+    /// None unless the release's kind has a status of another controller's design.
+    pub details: Option<Arc<Details>>,
+}
+
+#[derive(Clone, Default)]
+pub struct Details {
+    /// What the kind has noted of the release's records.
+    pub described: Value,
+    /// The requests that a pass has dealt with.
+    pub requests: Requests,
 }
 
 impl From<Outcome> for Report {
@@ -154,6 +166,7 @@ impl From<Outcome> for Report {
             objects: ObjectReport::default(),
             plan: Some(None),
             is_asking: false,
+            details: None,
         }
     }
 }
@@ -190,7 +203,7 @@ impl Report {
             Outcome::Waiting(_) => 2,
             Outcome::Failed(_) => 3,
         };
-        let add = |mut all: Self, Self { outcome, objects, deployed, timeout, plan, is_asking }| {
+        let add = |mut all: Self, Self { outcome, objects, deployed, timeout, plan, is_asking, .. }| {
             // Status has room for one plan, and one that needs a person comes first.
             let urgency = |plan: &Option<Option<Plan>>| match plan {
                 Some(None) => 0,

@@ -10,7 +10,7 @@ use crate::api::requests::Requests;
 use crate::api::status::Cause;
 use crate::api::upgrades::WaitsFor;
 use crate::failure::Failure;
-use crate::storage::{Hold, Inputs, Pin};
+use crate::storage::{Hold, Inputs, Pin, Removal};
 
 static NO_REQUESTS: Requests = Requests { approved: Vec::new(), hold: None, reconcile: String::new() };
 
@@ -122,6 +122,8 @@ pub struct Findings {
     pub inputs: Option<Result<Inputs, Failure>>,
     /// The manifest hash of the newest record, if that is deployed and readable. It is found along with `inputs`.
     pub deployed_hash: Option<String>,
+    /// Whether the resource's status vouches for that record. It is found along with `inputs`.
+    pub is_vouched_for: bool,
     /// The digest of the chart's `crds/`. It is found along with `inputs`.
     pub crds_digest: String,
     /// Whether applying `crds/` would change anything in the cluster.
@@ -210,6 +212,12 @@ pub enum Step {
     EndProbation,
     /// The workloads have not rolled out in time, so the revision has failed.
     FailProbation,
+    /// Run the deployed revision's test hooks.
+    Test,
+    /// Open the newest revision, which has failed, for another counted try.
+    Retry,
+    /// Uninstall the release, although its resource stays.
+    Uninstall(Removal),
     /// Someone else's operation never finished, so its record is marked failed.
     BreakLock,
     /// The resource is suspended. A pending record of ours is marked failed, and nothing else is written.
@@ -259,6 +267,8 @@ pub enum Wait {
     Dependencies(Vec<String>),
     /// The same attempt has just failed.
     Retry,
+    /// A counted try has failed, and the next comes after this long.
+    NextTry(Duration, Failure),
     /// There were too many revisions that nobody asked for, so the next waits until this time.
     Churn(Timestamp, Cause),
     /// The spec is applied, but its source can't say whether the chart has changed.

@@ -135,7 +135,8 @@ impl Stored {
 
     /// The revisions whose records the next step may need, besides the newest.
     pub fn relevant_revisions(&self) -> Vec<u32> {
-        if self.state() == State::Deployed && self.pin.progress.probation.is_none() {
+        let may_go_back = self.pin.progress.probation.is_some() || self.last().is_some_and(|last| last.unproven);
+        if self.state() == State::Deployed && !may_go_back {
             return Vec::new();
         }
         let newest_first = || self.pin.entries.iter().rev();
@@ -149,6 +150,21 @@ impl Stored {
             .chain(deployed)
             .chain(self.external().map(|head| head.revision))
             .collect()
+    }
+
+    /// The newest revisions, back to the good one before the newest that has ended, or to the install.
+    pub fn recent_revisions(&self) -> Vec<u32> {
+        let (mut recent, mut ended) = (Vec::new(), 0);
+        for head in self.heads.values().rev().take(ATTEMPTS_READ) {
+            let entry = self.pin.entry(head.revision);
+            let is_good = entry.map_or(head.status == RecordStatus::Superseded, |own| own.succeeded && !own.unproven);
+            recent.push(head.revision);
+            ended += usize::from(!head.status.is_pending());
+            if is_good && ended > 1 || entry.is_some_and(|own| own.action == Action::Install) {
+                break;
+            }
+        }
+        recent
     }
 
     /// The number of the next revision. A revision that never got its record gives up its number.

@@ -15,7 +15,10 @@ use crate::storage::{Claim, Pin, Progress, RecordStatus};
 /// Whether the release is the deleted resource's to remove. `is_inherited` says that the resource has the finalizer of
 /// the kind's earlier operator, and may adopt the release.
 pub fn is_ours(stored: &Stored, is_inherited: bool) -> bool {
-    stored.last().is_some() || stored.is_labelled_ours() || is_inherited
+    stored.last().is_some()
+        || stored.is_labelled_ours()
+        || is_inherited
+        || !stored.pin.tries.is_empty() && stored.state() == State::Absent
 }
 
 /// The policy for a resource that was deleted at one time, and whose CRD may have been deleted at another.
@@ -81,8 +84,22 @@ pub fn begin_hooks(mut pin: Pin, revision: u32) -> Pin {
 }
 
 pub fn mark_uninstalling(stored: &Stored) -> Option<Write> {
-    let newest = stored.newest().filter(|head| head.status != RecordStatus::Uninstalling)?;
+    let newest = stored
+        .newest()
+        .filter(|head| ![RecordStatus::Uninstalling, RecordStatus::Uninstalled].contains(&head.status))?;
     Some(Write::SetStatus(newest.revision, RecordStatus::Uninstalling, Some("Deletion in progress".into())))
+}
+
+/// What becomes of Helm's records once the objects are gone.
+pub fn end_records(stored: &Stored, keeps_history: bool) -> Vec<Write> {
+    let Some(newest) = stored.newest().filter(|_| keeps_history) else {
+        return stored.heads.keys().copied().map(Write::DeleteRecord).collect();
+    };
+    let ended = Write::SetStatus(newest.revision, RecordStatus::Uninstalled, Some("Uninstallation complete".into()));
+    let older = stored.heads.values().filter(|head| head.status == RecordStatus::Deployed && head != &newest);
+    let labelled = stored.heads.values().filter(|head| head.owner.is_some());
+    let superseded = older.map(|head| Write::SetStatus(head.revision, RecordStatus::Superseded, None));
+    superseded.chain([ended]).chain(labelled.map(|head| Write::SetOwned(head.revision, false))).collect()
 }
 
 /// The objects to delete, and those that the chart asks to keep. `newest` are the objects of the newest record.

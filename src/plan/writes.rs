@@ -169,8 +169,10 @@ pub fn fail(stored: &Stored, reason: Reason, message: &str) -> Vec<Write> {
     let mark = mark_failed(last.revision, format!("Failed to {}: {message}", last.action.word()));
     let is_marked = stored.heads.get(&last.revision).is_none_or(|head| head.status == RecordStatus::Failed);
     pin.progress.probation = None;
+    let has_waited = pin.progress.waiting_since.take().is_some();
     let known = pin.progress.failure.replace((reason.name().into(), message.into()));
-    if was_a_success || pin.progress.refusals.is_some() || known.is_none_or(|(_, known)| known != message) {
+    let is_counted = has_waited || pin.progress.refusals.is_some();
+    if was_a_success || is_counted || known.is_none_or(|(_, known)| known != message) {
         return vec![pin.into(), mark];
     }
     Vec::from_iter((!is_marked).then_some(mark))

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::Desired;
+use super::external::RemoteClusters;
 use crate::api::Owner;
 use crate::cluster::{Api, Cluster, Fence};
 use crate::failure::Failure;
@@ -61,6 +62,7 @@ pub struct Context {
     pub local: Arc<Local>,
     pub remote: Remote,
     pub metrics: Metrics,
+    pub(super) remote_clusters: RemoteClusters,
     /// Objects from a command's files. A reference to one of them is read from here, and not from the cluster.
     pub given: Vec<Value>,
     pub(super) releases_of: ReleasesOf,
@@ -77,6 +79,7 @@ impl Context {
             local: Arc::new(local),
             remote,
             metrics,
+            remote_clusters: RemoteClusters::default(),
             given: Vec::new(),
             releases_of,
         }

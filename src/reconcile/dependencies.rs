@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::findings::{Finder, Unready};
 use super::observe::observe;
 use super::{Context, Release};
 use crate::api::Owner;
-use crate::api::status::{READY, Status};
+use crate::api::status::READY;
 use crate::failure::{Failure, Reason};
+use crate::manifest::items;
 use crate::memory::Arena;
 use crate::plan::{Step, Wait};
 
@@ -22,6 +22,19 @@ pub async fn unready(release: &Release<'_>) -> Result<Unready, Failure> {
     let mut unready = Unready::default();
     for dependency in &release.desired.depends_on {
         let resource = release.read_resource(dependency).await?;
+        if let Some((_, expression)) = release.desired.ready_when.iter().find(|(owner, _)| owner == dependency)
+            && let Some(resource) = &resource
+        {
+            let variable =
+                |name: &str| if name == "dep" { Some(resource) } else { release.resource.filter(|_| name == "self") };
+            let is_current = resource["metadata"]["generation"] == resource["status"]["observedGeneration"];
+            match expression.evaluate(variable) {
+                Ok(true) if is_current => {}
+                Ok(_) => unready.each.push(format!("{dependency} to meet its readyExpr")),
+                Err(error) => unready.each.push(format!("{dependency} to meet its readyExpr ({error})")),
+            }
+            continue;
+        }
         let seems_ready =
             resource.as_ref().filter(|resource| is_ready(resource) && *dependency != release.desired.owner);
         match seems_ready {
@@ -46,7 +59,10 @@ pub async fn unready(release: &Release<'_>) -> Result<Unready, Failure> {
 /// its chart leaves no trace on the resource, so this makes the decision that the resource's own pass would make.
 async fn is_changing(context: &Context, resource: &Value) -> Result<bool, Failure> {
     for (index, desired) in (context.releases_of)(resource).unwrap_or_default().iter().enumerate() {
-        let release = Release::new(context, desired);
+        let mut release = Release::new(context, desired);
+        if release.connect().await.is_err() {
+            continue;
+        }
         // Without a pin the release is another operator's, and its status is all that there is to go by.
         let stored = match observe(&release, None).await {
             Ok(observed) if observed.stored.last().is_some() => observed.stored,
@@ -69,10 +85,11 @@ async fn is_changing(context: &Context, resource: &Value) -> Result<bool, Failur
     Ok(false)
 }
 
+/// Only the conditions are read, because the rest of a status differs from kind to kind.
 fn is_ready(resource: &Value) -> bool {
-    let (status, metadata) = (Status::deserialize(&resource["status"]).unwrap_or_default(), &resource["metadata"]);
-    status.is_true(READY)
-        && metadata["generation"] == status.observed_generation
+    let (status, metadata) = (&resource["status"], &resource["metadata"]);
+    items(&status["conditions"]).iter().any(|condition| condition["type"] == READY && condition["status"] == "True")
+        && metadata["generation"] == status["observedGeneration"]
         && metadata["deletionTimestamp"].is_null()
 }
 

@@ -5,14 +5,18 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
+use super::reporting::Reporter;
+use crate::api::expression::Expression;
 use crate::api::policy::Policy;
 use crate::api::requests::Requests;
-use crate::api::values::ValuesRef;
+use crate::api::values::{SecretKeyRef, ValuesRef};
 use crate::api::{Owner, ReleaseId};
+use crate::chart::Chart;
 use crate::failure::Failure;
-use crate::manifest::digest;
 use crate::manifest::post_render::PostRender;
+use crate::manifest::{ObjectKey, digest};
 use crate::source::{Local, Wanted};
+use crate::storage::Record;
 
 pub struct Desired {
     pub owner: Owner,
@@ -22,10 +26,18 @@ pub struct Desired {
     pub target_namespace: String,
     /// The ServiceAccount in the owner's namespace that the release acts as.
     pub account: Option<String>,
+    /// The Secret with the kubeconfig of another cluster. Set it with [`Self::in_cluster`].
+    pub kube_config: Option<SecretKeyRef>,
     pub policy: Arc<Policy>,
     pub requests: Requests,
     /// The resources that must be ready before each install or upgrade.
     pub depends_on: Vec<Owner>,
+    /// For some of those, an expression over `self` and `dep` that says when it is ready.
+    pub ready_when: Vec<(Owner, Expression)>,
+    /// The release that the resource had under another name or namespace. It is uninstalled first, once this one has
+    /// rendered and passed its checks.
+    pub replaces: Option<Box<Desired>>,
+    pub reporter: Option<Arc<dyn Reporter>>,
     /// What to render, or why the resource doesn't say. The release can be repaired and deleted either way.
     pub spec: Result<Spec, Failure>,
 }
@@ -39,15 +51,27 @@ impl Desired {
             id: ReleaseId::local(namespace, name),
             target_namespace: namespace.into(),
             account: None,
+            kube_config: None,
             policy: Arc::default(),
             requests: Requests::of(resource),
             depends_on: Vec::new(),
+            ready_when: Vec::new(),
+            replaces: None,
+            reporter: None,
             spec,
         }
     }
 
+    /// Puts the release into the cluster of a kubeconfig. The cluster is known by the name of that Secret, which
+    /// outlasts a change of address or credentials.
+    pub fn in_cluster(mut self, kube_config: Option<SecretKeyRef>) -> Self {
+        let name = |secret: &SecretKeyRef| digest(&(&self.owner.namespace, &secret.name)).chars().take(16).collect();
+        self.id.cluster = kube_config.as_ref().map(name);
+        Self { kube_config, ..self }
+    }
+
     pub fn is_remote(&self) -> bool {
-        matches!(self.spec, Ok(Spec { chart: ChartSource::Remote { .. }, .. }))
+        matches!(self.spec, Ok(Spec { chart: ChartSource::Remote { .. } | ChartSource::Artifact(_), .. }))
     }
 }
 
@@ -61,8 +85,34 @@ pub struct Spec {
     /// Every change of this text makes a revision.
     pub redeploy: String,
     pub fit_to_cluster: Option<FitToCluster>,
+    pub adapter: Option<Arc<dyn ChartAdapter>>,
+    pub borrowed_crds: Option<BorrowedCrds>,
     /// Set it with [`Self::with_post_render`].
     pub post_render: Arc<PostRender>,
+}
+
+/// Lets a kind change or replace the chart that its source gives, and add the values that follow from that chart.
+pub trait ChartAdapter: Send + Sync {
+    /// Blocks, and does no I/O. The same offer must always give a chart with the same digest.
+    fn adapt(&self, offer: ChartOffer, values: &mut Map<String, Value>) -> Result<Arc<Chart>, Failure>;
+}
+
+pub struct ChartOffer {
+    /// What the source has answered.
+    pub chart: Result<Arc<Chart>, Failure>,
+    /// The release's records that have been read, newest first. Anyone who may write Secrets there can forge them.
+    pub records: Vec<Arc<Record>>,
+    /// The digest of the chart that the pin vouches for. None until the release has been installed or adopted.
+    pub pinned_chart: Option<String>,
+}
+
+/// CRDs from a file of another chart, which are installed as if they were under the release's own `crds/`. There are none
+/// if the source lacks that chart, or the chart that file.
+pub struct BorrowedCrds {
+    pub chart: ChartSource,
+    pub file: &'static str,
+    /// The names of the CRDs to leave out.
+    pub except: Vec<String>,
 }
 
 /// Adds the values that follow from what the cluster serves. It is given the equal of `.Capabilities.APIVersions.Has`.
@@ -77,6 +127,8 @@ impl Spec {
             digest,
             redeploy: String::new(),
             fit_to_cluster: None,
+            adapter: None,
+            borrowed_crds: None,
             post_render: Arc::default(),
         }
     }
@@ -93,6 +145,10 @@ pub enum ChartSource {
     Local(Wanted),
     /// A Helm repository or an OCI registry. `secret` names the Secret with its credentials.
     Remote { wanted: Wanted, url: String, secret: Option<String>, interval: Duration },
+    /// The artifact of one of Flux's sources.
+    Artifact(ObjectKey),
+    /// As `Local`, and then a repository that needs no credentials. A bundled chart gives way to a newer one there.
+    LocalThenRemote { wanted: Wanted, url: String, interval: Duration },
     /// The one chart of a folder or an archive.
     Given(Arc<Local>),
 }

@@ -150,12 +150,13 @@ impl<'a> Finder<'a> {
     ) -> Result<(), Failure> {
         let pinned = &self.stored.pin.render;
         match need {
-            Need::Inputs => match inputs::resolve(self.release).await {
+            Need::Inputs => match inputs::resolve_for(self.release, Some(self.stored)).await {
                 Ok(inputs) => {
                     self.findings.inputs = Some(Ok(inputs.digests.clone()));
                     self.findings.crds_digest = inputs.crds_digest.clone();
                     self.renderer = Some(Renderer::new(self.release, self.stored, inputs).await?);
                     self.findings.deployed_hash = self.deployed_hash().await?;
+                    self.findings.is_vouched_for = self.is_vouched_for().unwrap_or_default();
                 }
                 Err(failure) => self.findings.inputs = Some(Err(failure)),
             },
@@ -190,6 +191,11 @@ impl<'a> Finder<'a> {
         Ok(())
     }
 
+    fn is_vouched_for(&self) -> Option<bool> {
+        let record = self.stored.newest_record().filter(|_| self.unvouched.is_some())?;
+        Some(self.release.desired.reporter.as_ref()?.vouches_for(self.release.resource?, record))
+    }
+
     fn with_kept_values(&self, new: Chance) -> Result<Chance, Failure> {
         Ok(chance::kept(&self.stored.pin, &self.release.desired.policy, &self.inputs()?.digests, new))
     }
@@ -201,7 +207,7 @@ impl<'a> Finder<'a> {
     /// What applying the chart's `crds/` would change.
     pub async fn crd_changes(&self) -> Result<Vec<CrdChange>, Failure> {
         let scope = &self.release.scope;
-        let objects = scope.place(self.inputs()?.crds.clone(), &[]).await?;
+        let objects = scope.place(self.inputs()?.crds_to_install().await?, &[]).await?;
         crds::changes(scope, objects, &rollout::earlier_roles(self.stored, u32::MAX)).await
     }
 

@@ -7,18 +7,22 @@ use base64::prelude::*;
 use serde_json::{Map, Value};
 
 use super::desired::FitToCluster;
-use super::{ChartSource, Release, Spec};
+use super::external::{assignment, declared};
+use super::remote_chart::find_public_chart;
+use super::{ChartOffer, ChartSource, Release, Spec};
+use crate::api::conventions::values_digest;
 use crate::api::policy::CrdPolicy;
-use crate::api::values::{ValuesKind, ValuesRef};
+use crate::api::values::{PathRule, ValuesKind, ValuesRef};
 use crate::blocking::off_thread;
-use crate::chart::{self, Asked, Capabilities, Chart, ErrorKind, values};
+use crate::chart::{self, Asked, Capabilities, Chart, ErrorKind, File, values};
 use crate::cluster::{Catalog, Kind};
 use crate::failure::{Culprit, Failure, Reason};
 use crate::manifest::post_render::PostRender;
-use crate::manifest::{self, digest, text};
+use crate::manifest::{self, ObjectKey, digest, text};
 use crate::memory::{self, Arena};
 use crate::objects::definitions;
-use crate::source::{Credentials, Repository};
+use crate::plan::Stored;
+use crate::source::{Artifact, Credentials, Repository};
 use crate::storage::{Inputs, Secrecy};
 use crate::yaml;
 
@@ -35,9 +39,21 @@ pub struct Resolved {
     pub secrecy: Secrecy,
     pub post_render: Arc<PostRender>,
     fit_to_cluster: Option<FitToCluster>,
+    /// The file of the borrowed CRDs, with the names to leave out. It is large, and is parsed only to be installed.
+    borrowed_crds: Option<(File, Vec<String>)>,
 }
 
 impl Resolved {
+    /// The release's own CRDs, and the borrowed ones.
+    pub async fn crds_to_install(&self) -> Result<Vec<Value>, Failure> {
+        let mut all = self.crds.clone();
+        if let Some((file, except)) = self.borrowed_crds.clone() {
+            let is_wanted = |crd: &Value| !except.iter().any(|name| crd["metadata"]["name"] == **name);
+            all.extend(off_thread(move || read_crds(&file)).await??.into_iter().filter(is_wanted));
+        }
+        Ok(all)
+    }
+
     /// The objects under `crds/`, of which there are none without a chart.
     pub fn crds_of(inputs: Option<&Self>) -> &[Value] {
         inputs.map_or(&[], |inputs| &inputs.crds)
@@ -62,15 +78,24 @@ impl Resolved {
     }
 }
 
+/// The inputs as if the release had no records.
 pub async fn resolve(release: &Release<'_>) -> Result<Resolved, Failure> {
+    resolve_for(release, None).await
+}
+
+pub async fn resolve_for(release: &Release<'_>, stored: Option<&Stored>) -> Result<Resolved, Failure> {
     let spec = release.desired.spec.as_ref().map_err(Failure::clone)?;
     let (values, secrecy) = merged_values(release, spec).await?;
     Arena::current().hold(COPIES_OF_VALUES * memory::weigh_map(&values)).await?;
-    let (chart, policy, fit_to_cluster) =
-        (fetch_chart(release, spec).await?, release.desired.policy.crds, spec.fit_to_cluster);
+    let (policy, fit_to_cluster) = (release.scope.crd_policy(), spec.fit_to_cluster);
+    // Both charts are asked for before either can fail, so that a repository fetches them at the same time.
+    let (chart, borrowed) = (fetch_chart(release, &spec.chart).await, borrowed_crds(release, spec).await);
+    let (chart, values) = adapted(spec, chart, values, stored).await?;
+    let (borrowed_crds, borrowed_digest) = borrowed?.unzip();
     release.scrubber.lock().learn_chart(&chart);
 
-    let post_render = spec.post_render.clone();
+    let (post_render, is_artifact) = (spec.post_render.clone(), matches!(spec.chart, ChartSource::Artifact(_)));
+    let follows_inputs = release.desired.policy.conventions.input_rule.is_some();
     let (spec, redeploy) = (spec.digest.clone(), digest(&spec.redeploy));
     off_thread(move || {
         let as_rendered = values::as_read_from_file(values.clone());
@@ -78,19 +103,58 @@ pub async fn resolve(release: &Release<'_>) -> Result<Resolved, Failure> {
             if policy == CrdPolicy::Skip { Vec::new() } else { chart.crds(&as_rendered).map_err(chart_failure)? };
         let mut crds = Vec::new();
         for file in &files {
-            let documents = yaml::decode(&file.data).and_then(yaml::read_objects);
-            crds.extend(manifest::flatten(
-                documents.map_err(|e| Failure::of_input(e.is_limit(), Reason::ChartInvalid, e).about(&file.name))?,
-            ));
+            crds.extend(read_crds(file)?);
         }
         crds.iter_mut().for_each(|crd| post_render.add_origin_labels(crd));
-        let crds_digest = if crds.is_empty() { String::new() } else { digest(&(&crds, policy)) };
+        let crds_digest = match borrowed_digest {
+            Some(borrowed) => digest(&(&crds, policy, borrowed)),
+            None if crds.is_empty() => String::new(),
+            None => digest(&(&crds, policy)),
+        };
         // Patches count among the values, so that a change of them is never taken for a mere move of the chart.
         let given = post_render.digest().map_or_else(|| digest(&as_rendered), |added| digest(&(&as_rendered, added)));
-        let digests = Inputs { spec, redeploy, values: given, chart: chart.digest().into() };
-        Ok(Resolved { chart, values, crds, crds_digest, digests, secrecy, post_render, fit_to_cluster })
+        // An artifact's chart may have been given a version that its files don't show.
+        let files =
+            if is_artifact { digest(&(chart.digest(), &chart.metadata.version)) } else { chart.digest().into() };
+        let named = || (values_digest(&values), format!("{}@{}", chart.metadata.name, chart.metadata.version));
+        let (given, files) = if follows_inputs { named() } else { (given, files) };
+        let digests = Inputs { spec, redeploy, values: given, chart: files };
+        Ok(Resolved { chart, values, crds, crds_digest, digests, secrecy, post_render, fit_to_cluster, borrowed_crds })
     })
     .await?
+}
+
+fn read_crds(file: &File) -> Result<Vec<Value>, Failure> {
+    let documents = yaml::decode(&file.data).and_then(yaml::read_objects);
+    documents
+        .map(manifest::flatten)
+        .map_err(|e| Failure::of_input(e.is_limit(), Reason::ChartInvalid, e).about(&file.name))
+}
+
+/// The chart and the values as the spec's adapter leaves them.
+async fn adapted(
+    spec: &Spec,
+    chart: Result<Arc<Chart>, Failure>,
+    mut values: Map<String, Value>,
+    stored: Option<&Stored>,
+) -> Result<(Arc<Chart>, Map<String, Value>), Failure> {
+    let Some(adapter) = spec.adapter.clone() else { return Ok((chart?, values)) };
+    let records = stored.iter().flat_map(|stored| stored.records.values().rev()).map(|read| read.record.clone());
+    let pinned_chart = stored.filter(|stored| stored.last().is_some()).map(|stored| stored.pin.inputs.chart.clone());
+    let offer = ChartOffer { chart, records: records.collect(), pinned_chart };
+    off_thread(move || Ok((adapter.adapt(offer, &mut values)?, values))).await?
+}
+
+/// The file of the spec's borrowed CRDs with the names to leave out, and a digest of both.
+async fn borrowed_crds(release: &Release<'_>, spec: &Spec) -> Result<Option<((File, Vec<String>), String)>, Failure> {
+    let is_wanted = release.scope.crd_policy() != CrdPolicy::Skip;
+    let Some(borrowed) = spec.borrowed_crds.as_ref().filter(|_| is_wanted) else { return Ok(None) };
+    let chart = match fetch_chart(release, &borrowed.chart).await {
+        Err(failure) if failure.reason == Reason::ChartNotFound => return Ok(None),
+        other => other?,
+    };
+    let file = chart.all_files().iter().find(|file| file.name == borrowed.file);
+    Ok(file.map(|file| ((file.clone(), borrowed.except.clone()), digest(&(chart.digest(), &borrowed.except)))))
 }
 
 pub fn chart_failure(error: chart::Error) -> Failure {
@@ -110,8 +174,11 @@ pub fn chart_failure(error: chart::Error) -> Failure {
 }
 
 /// Local charts are the administrator's, and stay in memory. They are loaded under a lock, and so outside the budget.
-async fn fetch_chart(release: &Release<'_>, spec: &Spec) -> Result<Arc<Chart>, Failure> {
-    match &spec.chart {
+async fn fetch_chart(release: &Release<'_>, source: &ChartSource) -> Result<Arc<Chart>, Failure> {
+    match source {
+        ChartSource::LocalThenRemote { .. } => {
+            find_public_chart(release.context, release.remote_chart.as_deref(), source).await
+        }
         ChartSource::Given(local) => {
             let local = local.clone();
             Arena::unlimited().run(off_thread(move || local.only())).await?.map_err(Failure::from)
@@ -119,6 +186,21 @@ async fn fetch_chart(release: &Release<'_>, spec: &Spec) -> Result<Arc<Chart>, F
         ChartSource::Local(wanted) => {
             let (local, wanted) = (release.context.local.clone(), wanted.clone());
             Arena::unlimited().run(off_thread(move || local.find(&wanted))).await?.map_err(Failure::from)
+        }
+        ChartSource::Artifact(source) => {
+            if let Some(declared) = declared::chart_of(release, source).await? {
+                return Box::pin(fetch_chart(release, &declared)).await;
+            }
+            let (mut artifact, remote) = (offered_artifact(release, source).await?, &release.context.remote);
+            artifact.skips_schema = release.scope.action().skips_schema;
+            *release.tracked_digest.lock() = artifact.tracked_digest().map(str::to_owned);
+            let chart = match (remote.cached_artifact(&artifact).await, &release.remote_chart) {
+                (Some(cached), _) => cached,
+                (None, Some(followed)) => followed.get_artifact(remote, &artifact)?,
+                (None, None) => remote.fetch_artifact(&artifact).await?,
+            };
+            Arena::current().hold(chart.weight().min(memory::budget().limit() / 4)).await?;
+            Ok(chart)
         }
         ChartSource::Remote { wanted, url, secret, interval } => {
             let credentials = match secret {
@@ -142,10 +224,23 @@ async fn fetch_chart(release: &Release<'_>, spec: &Spec) -> Result<Arc<Chart>, F
     }
 }
 
+async fn offered_artifact(release: &Release<'_>, source: &ObjectKey) -> Result<Artifact, Failure> {
+    let (home, catalog) = (&release.home, release.home.catalog().await?);
+    let name = format!("the {} {}/{}", source.kind, source.namespace, source.name);
+    let Some(kind) = catalog.kind_of(source) else {
+        return Err(Failure::transient(format!("{name} is of a kind that the cluster doesn't serve")));
+    };
+    home.listen(kind, &source.namespace, &source.name);
+    let missing = || Failure::new(Reason::SourceNotFound, format!("{name} doesn't exist"));
+    let object = home.api.get(&kind.path_of(source)).await?.ok_or_else(missing)?;
+    Artifact::of(&object).map_err(|why| Failure::new(Reason::SourceNotReady, format!("{name} is not ready: {why}")))
+}
+
 async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<(Map<String, Value>, Secrecy), Failure> {
     let (mut merged, mut secrecy) = (Map::new(), Secrecy::Nothing);
     // All references share the limits, which many small ones could otherwise get round.
     let (mut reader, mut length) = (yaml::Reader::default(), 0);
+    let mut inline = spec.values.clone();
     for reference in &spec.values_from {
         let ValuesRef { kind, name, key, .. } = reference;
         let content = match referenced(release, *kind, name).await?.map(|mut data| data.remove(key)) {
@@ -179,13 +274,22 @@ async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<(Map<String
         }
         match (value, &reference.target_path) {
             (Value::Object(layer), None) => values::merge(&mut merged, layer),
+            (Value::String(text), Some(path)) if reference.path_rule != PathRule::Plain => {
+                let is_literal = reference.path_rule == PathRule::Literal;
+                assignment::assign(&mut merged, &mut inline, (path, &text), is_literal).map_err(invalid)?;
+                // The parser may have cut the text into pieces, which no longer look like the secret.
+                if *kind == ValuesKind::Secret && !is_literal {
+                    let pieces = text.split([',', '{', '}', '\'', '"']).map(Value::from).collect();
+                    release.scrubber.lock().learn_values(&pieces, &spec.values);
+                }
+            }
             (text, path) => {
                 values::set_path(&mut merged, path.as_deref().unwrap_or_default(), text)
                     .map_err(|e| invalid(e.to_string()))?;
             }
         }
     }
-    values::merge(&mut merged, spec.values.clone());
+    values::merge(&mut merged, inline);
     release.scrubber.lock().learn_credentials(&merged);
     check_storable(&merged, yaml::MAX_DEPTH)?;
     Ok((merged, secrecy))
@@ -226,11 +330,11 @@ async fn referenced(
         ValuesKind::Secret => (Kind::secret(), "stringData", "data"),
     };
     let namespace = &release.desired.owner.namespace;
-    release.scope.listen(&kind, namespace, name);
+    release.home.listen(&kind, namespace, name);
     let object = match release.context.given(&kind.key(namespace, name)) {
         Some(given) => Some(given.clone()),
-        None if release.scope.api.is_offline() => None,
-        None => release.scope.api.get(&kind.path(namespace, name)).await?,
+        None if release.home.api.is_offline() => None,
+        None => release.home.api.get(&kind.path(namespace, name)).await?,
     };
     Ok(object.map(|object| {
         let entries = |field: &str| {

@@ -9,7 +9,7 @@ use crate::cluster::Kind;
 use crate::failure::{Failure, Reason};
 use crate::plan::adoption::{self, Adoption};
 use crate::plan::upgrades::hold;
-use crate::plan::{State, Stored};
+use crate::plan::{State, Stored, rollout};
 use crate::storage::{Head, Pin, PinSecret, Pins, Secrecy};
 
 /// The secrets of this many revisions are kept out of messages.
@@ -28,6 +28,7 @@ pub struct Observed {
 /// `remembered` are the records that the last pass left, if the watch has shown no change to them since. They spare a
 /// list, for which the server goes through every Secret in the namespace.
 pub async fn observe(release: &Release<'_>, remembered: Option<Vec<Head>>) -> Result<Observed, Failure> {
+    release.check_connected()?;
     let records = release.scope.records();
     release.scope.listener().inspect(|listener| listener.listen_for_records(&release.scope.id));
     let pin_only = read_pin(release).await;
@@ -60,6 +61,7 @@ pub async fn observe(release: &Release<'_>, remembered: Option<Vec<Head>>) -> Re
         let (id, newest) = (&release.scope.id, observed.stored.newest());
         newest.inspect(|head| release.scope.listen(&Kind::secret(), &id.namespace, &id.record_name(head.revision)));
     })?;
+    release.scope.act_by(rollout::policy_for(observed.stored.next_action(), &release.scope.policy));
     Ok(observed)
 }
 
@@ -75,7 +77,7 @@ pub(super) async fn observe_without_pin(release: &Release<'_>) -> Result<Observe
 /// Reads the pin alone. Fails with a conflict if another resource drives the release.
 pub(super) async fn read_pin(release: &Release<'_>) -> Result<Observed, Failure> {
     let (pins, desired) = (&release.scope.pins, release.desired);
-    let listen = || release.scope.listen(&Kind::secret(), &pins.namespace, &Pins::name_for(&desired.id));
+    let listen = || release.home.listen(&Kind::secret(), &pins.namespace, &Pins::name_for(&desired.id));
     let (secret, mut pin) = pins.read(&desired.id).await.inspect_err(|failure| {
         if !failure.is_outage() {
             listen()

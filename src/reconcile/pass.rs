@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde_json::Value;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
@@ -13,6 +14,7 @@ use super::findings::Finder;
 use super::inputs::Resolved;
 use super::observe::{self, Observed, observe};
 use super::repair::Monitor;
+use super::reporting::Observation;
 use super::{Release, Resource, dependencies, review};
 use crate::api::requests::REFUSED_EVENT;
 use crate::api::status::Plan;
@@ -21,6 +23,7 @@ use crate::failure::{Failure, Reason};
 use crate::fields::hash_of;
 use crate::memory::Arena;
 use crate::message::some_of;
+use crate::plan::remediation::tries;
 use crate::plan::retry::{self, Retries};
 use crate::plan::status::{self, Deployed};
 use crate::plan::upgrades::hold;
@@ -29,9 +32,9 @@ use crate::plan::{
 };
 use crate::storage::Head;
 
-/// A pass takes no more steps than this. One change needs at most six: end a hold, break a lock, revise, fail, roll back
+/// A pass takes no more steps than this. One change may need to end a hold, break a lock, revise, test, fail, roll back
 /// and verify.
-const MOST_STEPS: usize = 8;
+const MOST_STEPS: usize = 10;
 
 /// A plan that an outage has kept from being made is tried again after this long.
 const PLAN_RETRY: Duration = Duration::from_secs(15);
@@ -47,6 +50,8 @@ pub struct Carryover {
     have_records_changed: Arc<AtomicBool>,
     verified: Option<Verified>,
     deployed: Option<Deployed>,
+    /// What the kind has noted of the release, if it has a reporter.
+    pub described: Value,
     /// The attempt that the present inputs stand for, and since when they have.
     wanted: Option<(u64, Instant)>,
     /// When our pending record is to be marked failed, because its revision can't go on.
@@ -130,7 +135,11 @@ impl Pass<'_> {
     }
 
     async fn observe_and_step(&mut self) -> Result<Flow, Failure> {
-        let observed = self.observe().await?;
+        let observed = self.observe().await.map_err(|failure| match &self.release.desired.spec {
+            // Nobody should have to grant rights only to learn that the spec is refused.
+            Err(fault) if failure.reason == Reason::Forbidden => fault.clone(),
+            _ => failure,
+        })?;
         let mut writer = Writer::new(self.release, &observed);
         let flow = self.step(&observed, &mut writer).await;
         self.carryover.deployed = Some(Deployed::of(writer.stored(), self.release.desired.policy.history_limit));
@@ -154,7 +163,8 @@ impl Pass<'_> {
         if let Some(conclusion) = self.await_handover(writer).await? {
             return Ok(Flow::End(conclusion));
         }
-        if stored.last().is_some() {
+        // The earlier operator's finalizer shows that the newest record may be its own, so it stays until that is dealt with.
+        if stored.last().is_some() && !(stored.state() == State::Foreign && self.resource.has_previous_finalizer()) {
             self.resource.add_finalizer().await?;
         }
         // Repair comes first. It needs no chart, and a fresh render should find the release's objects in place.
@@ -195,6 +205,13 @@ impl Pass<'_> {
             self.carryover.wanted =
                 self.carryover.wanted.filter(|(earlier, _)| *earlier == wanted).or(Some((wanted, Instant::now())));
         }
+        let input_rule = desired.policy.conventions.input_rule.as_ref();
+        if let (Some(rule), Some(Ok(inputs))) = (input_rule, &finder.findings().inputs) {
+            match tries::before_step(&facts, rule, inputs, &step) {
+                (pin, true) => writer.write([pin.into()]).await?,
+                (pin, false) => writer.stage(pin),
+            }
+        }
         // A plan is shown only once the pin can repeat it.
         if let (Ok(Some(Some(_))), Some(planned)) = (&plan, finder.to_keep())
             && !revise::keep_plan(writer, self.resource, planned).await?
@@ -205,10 +222,14 @@ impl Pass<'_> {
             self.carryover.plan = Some((desired.generation, plan.clone()));
         }
         let is_revision = matches!(step.inner(), Step::Revise(..));
-        if is_revision && !facts.is_ready && !status::was_ever_ready(self.resource.object(), stored) {
+        let is_unready = !facts.is_ready && input_rule.is_none();
+        if is_revision && is_unready && !status::was_ever_ready(self.resource.object(), stored) {
             writer.stage(rollout::never_ready(writer.pin()));
         }
         let mut acted = self.act(step, render, &finder, writer).await;
+        if !matches!(acted, Ok(Flow::Again)) {
+            self.describe(writer.stored(), &finder).await?;
+        }
         let newest = |stored: &plan::Stored| stored.last().map(|last| (last.revision, last.at));
         let has_begun = newest(writer.stored()) != newest(stored);
         match (&mut acted, attempt) {
@@ -251,6 +272,9 @@ impl Pass<'_> {
     }
 
     async fn repair(&mut self, stored: &plan::Stored) -> Result<(), Failure> {
+        if stored.pin.tries.uninstalling.is_some() {
+            return Ok(());
+        }
         if stored.test_time_left(self.release.desired.policy.timeout, Timestamp::now()).is_some() {
             return Ok(());
         }
@@ -359,6 +383,15 @@ impl Pass<'_> {
                 let unready = some_of(self.monitor.unready(&self.release.desired.policy), "; ");
                 return act::fail(writer, Failure::new(Reason::Timeout, format!("not ready in time: {unready}"))).await;
             }
+            Step::Retry => {
+                self.monitor.forget_applied();
+                return writer.write(tries::retry(writer.stored())).await.map(|()| Flow::Again);
+            }
+            Step::Uninstall(why) => {
+                self.monitor.stop();
+                return act::remedy::uninstall(writer, self.resource, why).await;
+            }
+            Step::Test => return act::testing::run(writer).await,
             Step::BreakLock => {
                 if let Some((write, description)) = writes::break_lock(writer.stored()) {
                     writer.write([write]).await?;
@@ -381,6 +414,36 @@ impl Pass<'_> {
             Flow::End(_) if inputs.is_none() && writer.stored().state() == State::Deployed => Ok(Flow::Again),
             flow => Ok(flow),
         }
+    }
+
+    /// Shows the release to its kind's reporter, if there is one.
+    async fn describe(&mut self, stored: &plan::Stored, finder: &Finder<'_>) -> Result<(), Failure> {
+        let (release, desired) = (self.release, self.release.desired);
+        let Some(reporter) = &desired.reporter else { return Ok(()) };
+        let (mut stored, inputs, mut objects) = (stored.clone(), finder.inputs().ok(), None);
+        for revision in stored.recent_revisions() {
+            if stored.record(revision).is_none() {
+                observe::read_record(release, &mut stored, revision).await?;
+            }
+        }
+        if let Some((inputs, record)) = inputs.as_ref().zip(stored.newest_record())
+            && stored.state() == State::Deployed
+        {
+            let crds = release.scope.place(inputs.crds.clone(), &[]).await?;
+            objects = Some([release.objects_of(record, &inputs.crds).await?, crds].concat());
+        }
+        let tracked_digest = release.tracked_digest.lock().clone();
+        self.carryover.described = reporter.describe(&Observation {
+            resource: self.resource.object(),
+            name: &format!("{}/{}", desired.target_namespace, desired.id.name),
+            storage_namespace: &desired.id.namespace,
+            policy: &desired.policy,
+            stored: &stored,
+            inputs: inputs.as_ref().map(|inputs| &inputs.digests),
+            tracked_digest: tracked_digest.as_deref(),
+            objects: objects.as_deref(),
+        });
+        Ok(())
     }
 
     fn after_attempt(&mut self, attempt: u64, acted: Result<Flow, Failure>) -> Result<Flow, Failure> {

@@ -2,26 +2,34 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::act::{remedy, uninstall};
 use super::capabilities::UsedCapabilities;
+use super::external::RemoteCluster;
+use super::observe::observe;
 use super::pass::{Carryover, Pass};
 use super::remote_chart::RemoteChart;
 use super::repair::{Causes, Monitor};
 use super::source_request::SourceRequest;
 use super::{Context, Desired, Release, Resource};
 use crate::api::ReleaseId;
+use crate::api::conventions::Requests;
 use crate::api::policy::Policy;
 use crate::cluster::subscriptions::{Notice, RECORD_KIND, Subscriptions};
-use crate::cluster::{Api, Catalog};
-use crate::failure::Failure;
+use crate::cluster::{Api, Catalog, Kind};
+use crate::failure::{Failure, Reason};
 use crate::objects::Watches;
 use crate::objects::causes::CauseWatches;
 use crate::objects::tracker::Tracker;
 use crate::plan::retry::Retries;
-use crate::plan::status::{ObjectReport, Report};
+use crate::plan::status::{Details, ObjectReport, Report};
 use crate::plan::{Conclusion, LastOutcome, Outcome, Update};
+
+/// How often the uninstall of a replaced release is looked at. The watches follow only its successor.
+const REPLACED_POLL: Duration = Duration::from_secs(1);
 
 /// The watches that all releases in one cluster share.
 pub struct ClusterWatches {
@@ -72,6 +80,8 @@ pub struct Reconciler {
     /// What a report needs of the policy of the last pass.
     policy: Policy,
     watches: Watches,
+    /// The other cluster that the release is in, with its watches there.
+    remote: Option<(Arc<RemoteCluster>, Watches)>,
     remote_chart: Arc<RemoteChart>,
     used_capabilities: UsedCapabilities,
     wake: Wake,
@@ -84,23 +94,15 @@ pub struct Reconciler {
     /// When the last pass asked for the next.
     requeue: Option<Instant>,
     awaits_objects: bool,
+    /// The requests that the last pass has dealt with. None for a release without a reporter.
+    answered: Option<Requests>,
 }
 
 impl Reconciler {
     pub fn new(desired: &Desired, shared: &ClusterWatches, wake: Wake) -> Self {
         let carryover = Carryover::default();
-        let (for_objects, for_inputs, records_flag) = (wake.clone(), wake.clone(), carryover.records_flag());
+        let watches = watch(&desired.id, &shared.tracker, &shared.subscriptions, &wake, &carryover);
         let (for_chart, for_causes) = (wake.clone(), wake.clone());
-        let tracked = shared.tracker.track(
-            desired.id.label(),
-            Box::new(move |key| for_objects(Trigger::ObjectChanged, &format!("{key} changed"))),
-        );
-        let listener = shared.subscriptions.listener(Arc::new(move |notice| {
-            let (Notice::Changed { kind, .. } | Notice::WatchBegan { kind }) = notice;
-            records_flag.fetch_or(*kind == RECORD_KIND, Ordering::Relaxed);
-            let (trigger, cause) = Trigger::of(notice);
-            for_inputs(trigger, &cause);
-        }));
         Self {
             id: desired.id.clone(),
             policy: Policy::default(),
@@ -108,19 +110,21 @@ impl Reconciler {
                 for_chart(Trigger::ChartChanged, "the source has a new answer")
             }))),
             used_capabilities: UsedCapabilities::default(),
-            monitor: Monitor::new(tracked.clone()),
+            monitor: Monitor::new(watches.tracked.clone()),
+            watches,
+            remote: None,
             causes: Causes::new(
                 shared.causes.clone(),
                 Arc::new(move |key| for_causes(Trigger::ObjectChanged, &format!("the Pods of {key} changed"))),
             ),
             source_request: SourceRequest::default(),
-            watches: Watches { tracked, listener: Arc::new(listener) },
             wake,
             retries: Retries::default(),
             carryover,
             last: LastOutcome::default(),
             requeue: None,
             awaits_objects: false,
+            answered: None,
         }
     }
 
@@ -129,15 +133,64 @@ impl Reconciler {
         let wake = self.wake.clone();
         let answered = move || wake(Trigger::ChartChanged, "the source has been asked");
         self.source_request.renew(context, desired, &self.remote_chart, answered);
-        let release = self.release(context, desired, resource);
-        let ended = self.pass(&release, resource).reconcile().await;
+        let mut release = self.release(context, desired, resource);
+        if self.answered.as_ref().is_some_and(|answered| *answered != desired.policy.conventions.requests) {
+            self.retries.unblock();
+        }
+        let ended = async {
+            self.connect(&mut release).await?;
+            match Box::pin(self.remove_replaced(&release, resource)).await? {
+                Some(unfinished) => Ok(unfinished),
+                None => self.pass(&release, resource).reconcile().await,
+            }
+        };
+        let ended = ended.await;
         self.conclude(&release, resource, ended);
+    }
+
+    /// Uninstalls the release that this one replaces. Returns None once there is none.
+    async fn remove_replaced(
+        &mut self,
+        new: &Release<'_>,
+        resource: &dyn Resource,
+    ) -> Result<Option<Conclusion>, Failure> {
+        let Some(old) = &new.desired.replaces else { return Ok(None) };
+        self.carryover.described = Default::default();
+        if new.desired.policy.upgrades.are_restricted() {
+            let why = "which no plan can show; remove `upgrades` from the policy to allow that";
+            return Err(Failure::new(
+                Reason::InvalidSpec,
+                format!("the release {} would be uninstalled, {why}", old.id),
+            ));
+        }
+        if old.id != new.desired.id {
+            observe(new, None).await?;
+        }
+        match remedy::check_install(new).await {
+            Err(pending) if pending.reason == Reason::ChartPending => {
+                return Ok(Some(Conclusion::of(Outcome::Waiting(pending))));
+            }
+            checked => checked?,
+        }
+        let mut old = self.release(new.context, old, resource);
+        self.connect(&mut old).await?;
+        let unfinished = self.pass(&old, resource).finalize().await?;
+        Ok(unfinished.map(|unfinished| Conclusion {
+            requeue_after: unfinished.requeue_after.map(|span| span.min(REPLACED_POLL)),
+            ..unfinished
+        }))
     }
 
     /// Runs a pass for a deleted resource. Returns whether the release no longer holds the resource back.
     pub async fn finalize(&mut self, context: &Context, desired: &Desired, resource: &dyn Resource) -> bool {
-        let release = self.release(context, desired, resource);
-        let ended = self.pass(&release, resource).finalize().await.transpose();
+        let mut release = self.release(context, desired, resource);
+        let ended = match self.connect(&mut release).await {
+            Ok(()) => self.pass(&release, resource).finalize().await.transpose(),
+            Err(gone) if gone.reason == Reason::KubeConfigNotFound => {
+                uninstall::abandon(&release, &gone).await.err().map(Err)
+            }
+            Err(failure) => Some(Err(failure)),
+        };
         let is_done = ended.is_none();
         self.conclude(&release, resource, ended.unwrap_or_else(|| Ok(Update::Withdraw.into())));
         is_done
@@ -148,7 +201,7 @@ impl Reconciler {
         let is_concerned = |catalog: Arc<Catalog>| self.used_capabilities.have_changed(&catalog);
         if self.last.of(desired.generation).is_none()
             || self.awaits_objects
-            || context.cluster.catalog().await.is_ok_and(is_concerned)
+            || self.remote.is_none() && context.cluster.catalog().await.is_ok_and(is_concerned)
         {
             return false;
         }
@@ -156,7 +209,10 @@ impl Reconciler {
         if !self.monitor.any_has_changed() && !has_new_cause {
             return true;
         }
-        let release = self.release(context, desired, resource);
+        let mut release = self.release(context, desired, resource);
+        if self.connect(&mut release).await.is_err() {
+            return false;
+        }
         match self.pass(&release, resource).repair_only().await {
             Err(failure) if failure.is_outage() => {
                 let conclusion = self.retries.after_pass(Err(failure), true, Instant::now());
@@ -171,9 +227,10 @@ impl Reconciler {
         }
     }
 
-    /// Returns whether there is a new cause to show. A failure says its own cause.
+    /// Returns whether there is a new cause to show. A failure says its own cause. Pods are watched only in the operator's
+    /// own cluster.
     fn follow_causes(&mut self, api: impl Fn() -> Api, generation: i64) -> bool {
-        let awaited = match self.last.of(generation) {
+        let awaited = match self.last.of(generation).filter(|_| self.id.cluster.is_none()) {
             Some(Outcome::Applied | Outcome::Unconfirmed(_)) => self.monitor.awaited(false),
             Some(Outcome::Waiting(_)) if self.awaits_objects => self.monitor.awaited(true),
             _ => Vec::new(),
@@ -198,6 +255,10 @@ impl Reconciler {
             outcome: self.last.of(generation).filter(|_| is_sure)?.clone(),
             deployed: self.carryover.deployed().cloned(),
             timeout: self.policy.timeout,
+            details: self
+                .answered
+                .clone()
+                .map(|requests| Arc::new(Details { described: self.carryover.described.clone(), requests })),
             objects: ObjectReport {
                 causes: self.causes.shown(),
                 are_causes_unknown: self.causes.are_unknown(),
@@ -212,6 +273,25 @@ impl Reconciler {
         Release::new(context, desired).watched(self.watches.clone(), self.remote_chart.clone(), resource.object())
     }
 
+    /// Gives the release the watches of the cluster that it is in.
+    async fn connect(&mut self, release: &mut Release<'_>) -> Result<(), Failure> {
+        let connected = release.connect().await;
+        if let Some(cluster) = &release.remote_cluster {
+            self.remote.take_if(|(known, _)| !Arc::ptr_eq(known, cluster));
+            let (_, watches) = self.remote.get_or_insert_with(|| {
+                self.carryover = Carryover::default();
+                let watches = watch(&self.id, &cluster.tracker, &cluster.subscriptions, &self.wake, &self.carryover);
+                self.monitor = Monitor::new(watches.tracked.clone());
+                (cluster.clone(), watches)
+            });
+            // Nothing else would tell the release that the capabilities of that cluster have changed.
+            watches.listener.listen(&Kind::crd(), "", "");
+            release.scope.watches = Some(watches.clone());
+        }
+        release.scope.tracked().inspect(|tracked| tracked.judge_by(&release.desired.policy.health_checks));
+        connected
+    }
+
     fn pass<'a>(&'a mut self, release: &'a Release<'a>, resource: &'a dyn Resource) -> Pass<'a> {
         let Self { last, monitor, retries, carryover, .. } = self;
         Pass { release, resource, last, monitor, retries, carryover }
@@ -219,8 +299,20 @@ impl Reconciler {
 
     fn conclude(&mut self, release: &Release<'_>, resource: &dyn Resource, ended: Result<Conclusion, Failure>) {
         let is_described = resource.object()["status"]["observedGeneration"] == release.desired.generation;
+        if let Some((cluster, watches)) = &self.remote {
+            match ended.as_ref().is_err_and(Failure::is_outage) {
+                true => cluster.doubt(),
+                false => drop(watches.listener.drop_unrenewed()),
+            }
+        }
         let Conclusion { update, requeue_after, awaits_objects } =
             self.retries.after_pass(ended, is_described, Instant::now());
+        if release.desired.reporter.is_some() {
+            let answered = self.answered.get_or_insert_default();
+            if matches!(update, Update::Set(_)) && self.remote_chart.pending_for().is_zero() {
+                answered.clone_from(&release.desired.policy.conventions.requests);
+            }
+        }
         (self.requeue, self.awaits_objects) = (requeue_after.map(|span| Instant::now() + span), awaits_objects);
         let Policy { timeout, requires_pods, suspend, .. } = *release.desired.policy;
         self.policy = Policy { timeout, requires_pods, suspend, ..Policy::default() };
@@ -253,4 +345,23 @@ impl Reconciler {
             tracing::warn!("{}", release.scrub(&failure.message));
         }
     }
+}
+
+fn watch(
+    id: &ReleaseId,
+    tracker: &Arc<Tracker>,
+    subscriptions: &Arc<Subscriptions>,
+    wake: &Wake,
+    carryover: &Carryover,
+) -> Watches {
+    let (for_objects, for_inputs, records_flag) = (wake.clone(), wake.clone(), carryover.records_flag());
+    let tracked =
+        tracker.track(id.label(), Box::new(move |key| for_objects(Trigger::ObjectChanged, &format!("{key} changed"))));
+    let listener = subscriptions.listener(Arc::new(move |notice| {
+        let (Notice::Changed { kind, .. } | Notice::WatchBegan { kind }) = notice;
+        records_flag.fetch_or(*kind == RECORD_KIND, Ordering::Relaxed);
+        let (trigger, cause) = Trigger::of(notice);
+        for_inputs(trigger, &cause);
+    }));
+    Watches { tracked, listener: Arc::new(listener) }
 }

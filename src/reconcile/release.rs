@@ -4,18 +4,20 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use base64::prelude::*;
 use futures::future::BoxFuture;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
 use super::capabilities::UsedCapabilities;
+use super::external::RemoteCluster;
 use super::remote_chart::RemoteChart;
 use super::{Context, Desired};
 use crate::api::Owner;
 use crate::blocking::off_thread;
-use crate::cluster::Catalog;
-use crate::cluster::events::{self, Severity};
+use crate::cluster::events::{self, Event, Severity};
+use crate::cluster::{Catalog, Cluster, Kind};
 use crate::failure::{Failure, Reason};
 use crate::manifest::{digest, text};
 use crate::memory::Arena;
@@ -52,18 +54,24 @@ pub struct Release<'a> {
     pub context: &'a Context,
     pub desired: &'a Desired,
     pub scope: Scope,
+    /// The way to the objects that the resource refers to. They are in the operator's cluster.
+    pub(super) home: Scope,
+    /// That other cluster, once the release is [connected](Self::connect).
+    pub(super) remote_cluster: Option<Arc<RemoteCluster>>,
     /// Learns every secret that the pass comes across.
     pub scrubber: Mutex<Scrubber>,
     /// Learns what the pass depends on of the cluster's capabilities.
     pub(super) used_capabilities: Mutex<UsedCapabilities>,
     /// Earlier revisions that had values from a Secret, and whose records the scrubber has not been shown.
     pub(super) unread_secrets: Mutex<BTreeSet<u32>>,
+    /// Learns the digest that has entered the version of the release's chart, if one has.
+    pub(super) tracked_digest: Mutex<Option<String>>,
     /// None for a single look, which fetches its chart and waits for it.
     pub(super) remote_chart: Option<Arc<RemoteChart>>,
     /// The digest of the spec's `redeploy`.
     redeploy: String,
     /// The resource that Events are about. A single look records none.
-    resource: Option<&'a Value>,
+    pub(super) resource: Option<&'a Value>,
 }
 
 impl<'a> Release<'a> {
@@ -78,6 +86,7 @@ impl<'a> Release<'a> {
             id: desired.id.clone(),
             target_namespace: desired.target_namespace.clone(),
             policy: desired.policy.clone(),
+            action: Arc::default(),
             discovery: cluster.discovery.clone(),
             pins: context.pins(),
             watches: None,
@@ -90,14 +99,26 @@ impl<'a> Release<'a> {
         Self {
             context,
             desired,
+            home: match desired.policy.conventions.reads_as_operator {
+                true => Scope { api: cluster.api.clone(), ..scope.clone() },
+                false => scope.clone(),
+            },
+            remote_cluster: None,
             scope,
             scrubber: Mutex::new(scrubber),
             used_capabilities: Mutex::default(),
             unread_secrets: Mutex::default(),
+            tracked_digest: Mutex::default(),
             remote_chart: None,
             redeploy: desired.spec.as_ref().map(|spec| digest(&spec.redeploy)).unwrap_or_default(),
             resource: None,
         }
+    }
+
+    /// The release for a single look at its own cluster, which may be another than the operator's.
+    pub async fn connected(context: &'a Context, desired: &'a Desired) -> Result<Self, Failure> {
+        let mut release = Self::new(context, desired);
+        release.connect().await.map(|()| release)
     }
 
     /// The facts for a decision, apart from what is remembered of earlier passes.
@@ -114,8 +135,42 @@ impl<'a> Release<'a> {
 
     /// The release for a pass, which is woken when anything that it reads changes.
     pub(super) fn watched(mut self, watches: Watches, remote_chart: Arc<RemoteChart>, resource: &'a Value) -> Self {
+        self.home.watches = Some(watches.clone());
         (self.scope.watches, self.remote_chart, self.resource) = (Some(watches), Some(remote_chart), Some(resource));
         self
+    }
+
+    /// Turns `scope` to the cluster of the release's kubeconfig, if it has one. That scope has no watches yet.
+    pub(super) async fn connect(&mut self) -> Result<(), Failure> {
+        let (context, namespace) = (self.context, &self.desired.owner.namespace);
+        let Some(reference) = &self.desired.kube_config else { return Ok(()) };
+        let (name, kind) = (&reference.name, Kind::secret());
+        self.home.listen(&kind, namespace, name);
+        let missing = || Failure::new(Reason::KubeConfigNotFound, format!("the Secret {name} doesn't exist"));
+        let secret = self.home.api.get(&kind.path(namespace, name)).await?.ok_or_else(missing)?;
+        let keys = reference.key.as_deref().map_or(vec!["value", "value.yaml"], |key| vec![key]);
+        let no_key = || Failure::new(Reason::KubeConfigInvalid, format!("the Secret {name} has no key {}", keys[0]));
+        let encoded = keys.iter().find_map(|key| secret["data"][key].as_str()).ok_or_else(no_key)?;
+        let kubeconfig = BASE64_STANDARD.decode(encoded).unwrap_or_default();
+        let about = |failure: Failure| failure.about(format_args!("the kubeconfig in the Secret {name}"));
+        let opened = context.remote_clusters.open(&kubeconfig, &context.fence, &context.metrics.api_writes).await;
+        let remote = self.remote_cluster.insert(opened.map_err(about)?);
+        let Cluster { api, discovery } = remote.cluster.clone();
+        let account = self.desired.account.as_ref().filter(|_| self.desired.policy.conventions.reads_as_operator);
+        let api = account.map_or(api.clone(), |account| api.as_account(namespace, account));
+        (self.scope.api, self.scope.discovery, self.scope.watches) = (api, discovery, None);
+        remote.check().await.map_err(about)
+    }
+
+    /// Keeps a release that belongs in another cluster from being looked for in this one.
+    pub(super) fn check_connected(&self) -> Result<(), Failure> {
+        let is_connected = self.desired.kube_config.is_none() || self.remote_cluster.is_some();
+        if is_connected { Ok(()) } else { Err(Failure::internal("the release is in another cluster")) }
+    }
+
+    /// The release's cluster, under the identity of the operator or of the kubeconfig.
+    pub(super) fn cluster(&self) -> &Cluster {
+        self.remote_cluster.as_ref().map_or(&self.context.cluster, |remote| &remote.cluster)
     }
 
     /// Text as it may leave the process. Messages stay as they are until then.
@@ -156,15 +211,20 @@ impl<'a> Release<'a> {
     pub(super) async fn emit(&self, severity: Severity, reason: &str, message: &str) {
         let message = self.scrub(message);
         tracing::info!(reason, "{message}");
-        if let Some(resource) = self.resource {
-            events::emit(&self.context.cluster.api, resource, severity, reason, &message).await;
+        let Some(resource) = self.resource else { return };
+        let event = match (Event::new(severity, reason, &message), &self.desired.reporter) {
+            (event, Some(reporter)) => reporter.event(resource, event),
+            (event, None) => Some(event),
+        };
+        if let Some(event) = event {
+            events::record(&self.context.cluster.api, resource, event).await;
         }
     }
 
     /// Reads another resource as the operator, and listens for its changes.
     pub(super) async fn read_resource(&self, owner: &Owner) -> Result<Option<Value>, Failure> {
         if let Some(kind) = self.context.cluster.catalog().await?.preferred(&owner.group, &owner.kind) {
-            self.scope.listen(kind, &owner.namespace, &owner.name);
+            self.home.listen(kind, &owner.namespace, &owner.name);
         }
         self.context.read_resource(owner).await
     }

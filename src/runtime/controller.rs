@@ -8,6 +8,7 @@ use serde_json::Value;
 use tokio::sync::Notify;
 
 use super::Operator;
+use super::foreign::HeldLeases;
 use super::queue::{Priority, Queue, Work};
 use super::worker::{Shared, Worker};
 use crate::api::Owner;
@@ -25,22 +26,27 @@ struct RunningWorker {
 /// Dropping it ends every worker.
 struct Controller {
     shared: Arc<Shared>,
+    leases: Arc<HeldLeases>,
     workers: Mutex<HashMap<Owner, RunningWorker>>,
 }
 
 /// Runs until dropped. `charts_changed` is notified when a chart on disk changes.
 pub async fn lead(
     operator: Arc<Operator>,
+    leases: Arc<HeldLeases>,
     charts_changed: &Notify,
     catalogs: &mut tokio::sync::watch::Receiver<Arc<Catalog>>,
 ) {
-    let controller =
-        Arc::new(Controller { shared: Arc::new(Shared::new(operator.clone())), workers: Mutex::default() });
+    let controller = Arc::new(Controller {
+        shared: Arc::new(Shared::new(operator.clone())),
+        leases: leases.clone(),
+        workers: Mutex::default(),
+    });
     let mut watches: HashMap<Selection, Task> = HashMap::new();
     loop {
         let catalog = catalogs.borrow_and_update().clone();
         let mut running = std::mem::take(&mut watches);
-        for kind in operator.kinds.iter() {
+        for kind in operator.kinds.iter().filter(|kind| leases.may_serve(kind)) {
             for selection in selections(&operator.context.settings, &**kind, &catalog) {
                 let watch =
                     running.remove(&selection).unwrap_or_else(|| controller.watch(kind.clone(), selection.clone()));
@@ -51,6 +57,7 @@ pub async fn lead(
         // A repair finds out without a request whether the change of capabilities concerns its release.
         let (work, cause) = tokio::select! {
             _ = catalogs.changed() => (Work::Repair, "the cluster's capabilities changed"),
+            () = leases.changed.notified() => continue,
             () = charts_changed.notified() => (Work::Pass, "the charts folder changed"),
         };
         controller.workers.lock().values().for_each(|worker| worker.queue.add(work, Priority::Background, cause));
@@ -85,7 +92,10 @@ impl Controller {
                 }
                 Event::Synced => controller.stop_workers(&selected, &std::mem::take(&mut listed)),
                 Event::Changed(resource) => controller.deliver(&kind, resource, false),
-                Event::Deleted(resource) => drop(controller.workers.lock().remove(&Owner::of(&resource))),
+                Event::Deleted(resource) => {
+                    controller.workers.lock().remove(&Owner::of(&resource));
+                    kind.note_gone(&Owner::of(&resource));
+                }
                 Event::Reconnected => {}
             }
         })
@@ -100,8 +110,11 @@ impl Controller {
         workers.remove(&owner);
         let queue = Arc::new(Queue::default());
         queue.offer(resource, from_list);
-        let task =
-            Task::spawn(Worker::new(self.shared.clone(), kind.clone(), uid.clone(), queue.clone()).run(owner.clone()));
+        let working = Worker::new(self.shared.clone(), kind.clone(), uid.clone(), queue.clone()).run(owner.clone());
+        let task = match self.leases.fence(kind) {
+            Some(fence) => Task::spawn(async move { fence.pause_while_closed(Box::pin(working)).await }),
+            None => Task::spawn(working),
+        };
         workers.insert(owner, RunningWorker { uid, queue, _task: task });
     }
 

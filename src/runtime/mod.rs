@@ -5,6 +5,8 @@ mod controller;
 mod discovery;
 mod election;
 mod fair;
+mod foreign;
+mod observer;
 mod operator;
 mod queue;
 mod replica;
@@ -20,6 +22,6 @@ mod watched;
 mod worker;
 
 pub use fair::FairSemaphore;
+pub use observer::once::{Planned, desired_now, explain, if_applied};
 pub use operator::Operator;
 pub use replica::run;
-pub use resource::FINALIZER;

@@ -17,7 +17,7 @@ pub struct Operator {
 impl Operator {
     pub fn new(settings: Settings, kinds: Kinds, api: Api, local: Local, remote: Remote) -> Self {
         let (served, home) = (kinds.clone(), settings.namespace.clone());
-        let releases_of = Box::new(move |resource: &_| served.releases_of(resource, &home));
+        let releases_of = Box::new(move |resource: &_| served.all_releases_of(resource, &home));
         Self {
             context: Context::new(settings, api, local, remote, releases_of),
             kinds,

@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::sync::{Notify, watch};
 
 use super::election::Election;
+use super::foreign::KindLeases;
 use super::{Operator, controller, discovery};
 use crate::blocking::off_thread;
 use crate::template::Chance;
@@ -17,11 +18,15 @@ const RESCAN_GAP: Duration = Duration::from_secs(2);
 pub async fn run(operator: Arc<Operator>, stop: impl Future<Output = ()>) {
     let (context, settings) = (&operator.context, &operator.context.settings);
     let lease = if settings.shard.is_empty() { "evenkeel".into() } else { format!("evenkeel-{}", settings.shard) };
+    let lease =
+        operator.kinds.iter().filter_map(|kind| kind.lease()).fold(lease, |name: String, other| name + &other.shard);
     let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "evenkeel".into());
     let identity = format!("{host}_{}", hex::encode(&Chance::fresh().seed[..6]));
     let (api, fence) = (context.unfenced.clone(), context.fence.clone());
     let mut election =
         Election::new(api, &settings.namespace, &lease, identity.clone(), settings.lease_duration, fence);
+    let mut kind_leases = KindLeases::new(&operator, &identity);
+    let held = kind_leases.held.clone();
     let charts_changed = Notify::new();
     let (catalog_sender, mut catalogs) = watch::channel(Arc::default());
     let terms = async {
@@ -31,8 +36,10 @@ pub async fn run(operator: Arc<Operator>, stop: impl Future<Output = ()>) {
             tracing::info!(lease, identity, "leading");
             tokio::select! {
                 () = election.hold() => tracing::warn!(lease, "another replica took the Lease"),
-                () = controller::lead(operator.clone(), &charts_changed, &mut catalogs) => {}
+                () = controller::lead(operator.clone(), held.clone(), &charts_changed, &mut catalogs) => {}
+                () = kind_leases.contend() => {}
             }
+            kind_leases.resign().await;
         }
     };
     tokio::select! {
@@ -42,6 +49,8 @@ pub async fn run(operator: Arc<Operator>, stop: impl Future<Output = ()>) {
         () = follow_charts(&operator, &charts_changed) => {}
     }
     tracing::info!("stopping");
+    context.fence.close();
+    kind_leases.resign().await;
     election.resign().await;
 }
 

@@ -12,9 +12,6 @@ use crate::kinds::ResourceKind;
 use crate::manifest::{items, text};
 use crate::reconcile::{Context, Resource, SHARD_LABEL};
 
-/// This finalizer holds a deleted resource back until its releases are dealt with.
-pub const FINALIZER: &str = "evenkeel.dev/uninstall";
-
 pub struct ServedResource<'a> {
     pub context: &'a Context,
     pub kind: &'a (dyn ResourceKind + 'static),
@@ -37,7 +34,7 @@ impl ServedResource<'_> {
     }
 
     pub fn has_finalizer(&self) -> bool {
-        has_finalizer(&self.object, FINALIZER)
+        has_finalizer(&self.object, self.kind.finalizer())
     }
 
     /// The resource's path in the API. None if the cluster no longer serves its kind.
@@ -54,9 +51,11 @@ impl ServedResource<'_> {
     /// very version that `state` has. Returns whether there was a write.
     async fn set_finalizer(&self, state: &Value, is_wanted: bool) -> Result<bool, Failure> {
         let present = items(&state["metadata"]["finalizers"]);
-        let stays = |name: &&str| !self.kind.previous_finalizers().contains(name) && (is_wanted || *name != FINALIZER);
+        let stays = |name: &&str| {
+            !self.kind.previous_finalizers().contains(name) && (is_wanted || *name != self.kind.finalizer())
+        };
         let mut finalizers: Vec<&str> = present.iter().map(text).filter(stays).collect();
-        finalizers.extend((is_wanted && !has_finalizer(state, FINALIZER)).then_some(FINALIZER));
+        finalizers.extend((is_wanted && !has_finalizer(state, self.kind.finalizer())).then_some(self.kind.finalizer()));
         let Some(path) = self.path().await?.filter(|_| finalizers != present) else { return Ok(false) };
         let patch =
             json!({"metadata": {"resourceVersion": state["metadata"]["resourceVersion"], "finalizers": finalizers}});

@@ -69,6 +69,20 @@ impl Pace {
         later.filter(|time| *time > now).map_or(Timing::Now, Timing::At)
     }
 
+    /// As [`Self::timing`], for a status of which nothing is known but whether it has changed.
+    pub fn plain_timing(&self, stored: &Value, wanted: &Value) -> Timing {
+        let hash = hash_without_times(wanted);
+        if wanted == stored || self.echo == Some((hash, hash_of(stored))) {
+            return Timing::Never;
+        }
+        let retry = self.failed.filter(|(failed, backoff)| *failed == hash && backoff.due > Instant::now());
+        retry.map_or(Timing::Now, |(_, backoff)| Timing::At(backoff.due))
+    }
+
+    pub fn has_written(&self) -> bool {
+        self.echo.is_some()
+    }
+
     /// Notes that `sent` was written, and that the resource now has `stored`.
     pub fn note_written(&mut self, sent: &Value, stored: &Value) {
         self.echo = Some((hash_without_times(sent), hash_of(stored)));

@@ -11,8 +11,9 @@ use crate::api::Owner;
 use crate::api::requests::HANDLED_EVENT;
 use crate::api::status::{CONTESTED, DRIFTED, HELD, READY, RECONCILED, STALLED, Status, UPGRADE_PENDING};
 use crate::cluster::Api;
-use crate::cluster::events::{self, Severity};
+use crate::cluster::events::{self, Event, Severity};
 use crate::failure::{Failure, Reason};
+use crate::kinds::Surroundings;
 use crate::message::printable;
 use crate::metrics::{Sample, Share};
 use crate::plan::Outcome;
@@ -38,34 +39,43 @@ impl StatusWriter {
         summary: &Report,
         releases: &[Report],
         children: &[Value],
+        surroundings: &Surroundings<'_>,
         request: Option<&str>,
     ) -> Option<Instant> {
         // The pass may have taken a while, so the status is compared with the resource's latest.
-        let stored = resource.queue.resource().get_mut("status").map(Value::take).unwrap_or_default();
+        let mut latest = resource.queue.resource();
+        if latest["metadata"]["generation"] == resource.generation()
+            && let Some((wanted, events)) = resource.kind.foreign_status(&latest, summary, releases)
+        {
+            let stored = std::mem::replace(&mut latest["status"], wanted);
+            let again = self.publish_foreign(resource, &stored, &latest, events).await;
+            if let Some(token) = request.filter(|_| !summary.is_asking && again.is_none()) {
+                self.acknowledge(resource, token.into()).await;
+            }
+            return again;
+        } else if resource.kind.foreign_status(&resource.object, summary, releases).is_some() {
+            return None;
+        }
+        let stored = latest.get_mut("status").map(Value::take).unwrap_or_default();
         let (old, now) = (Status::deserialize(&stored).unwrap_or_default(), Timestamp::now());
         let mut new = summary.status(resource.generation(), &old, now);
         let request = request.filter(|_| !summary.is_asking).map(str::to_owned);
         if let Some(token) = &request {
             new.last_handled_reconcile_at = Some(token.clone()).filter(|token| !token.is_empty());
         }
-        let (objects, metrics) = (&summary.objects, &resource.context.metrics);
-        self.gauges = vec![
-            Share::new(&metrics.contested_fields, objects.contested.len() as i64),
-            Share::new(&metrics.stalled_releases, new.is_true(STALLED).into()),
-            Share::new(&metrics.unready_releases, (!new.is_true(READY)).into()),
-            Share::new(&metrics.waiting_releases, new.awaits_permission().into()),
-            Share::new(&metrics.pending_upgrades, new.is_true(UPGRADE_PENDING).into()),
-            Share::new(&metrics.held_releases, new.is_true(HELD).into()),
-        ];
-        metrics.releases.set(&mut self.sample, &Owner::of(&resource.object), &new);
+        let objects = &summary.objects;
+        self.measure(resource, &new, objects.contested.len());
         let is_rolling_out = new.is_true(RECONCILED) && !new.is_true(READY);
         let timeout = summary.time_left(now).filter(|left| is_rolling_out && !left.is_zero());
         let timeout = timeout.map(|left| Instant::now() + left);
 
-        let wanted = resource.kind.status(new.clone(), releases, children);
+        let own = own_status(resource, &stored, &new, releases, surroundings);
+        // Such a status has conditions of its own, whose presence the pace must not take for news.
+        let paced = own.as_ref().and_then(|own| Status::deserialize(own).ok());
+        let wanted = own.unwrap_or_else(|| resource.kind.status(new.clone(), releases, children));
         let is_only_unobserved = !objects.unready.is_empty() && objects.unready.len() == objects.unobserved;
         let change = Change { old: &old, new: &new, stored: &stored, wanted: &wanted, is_only_unobserved };
-        let again = match self.pace.timing(&change) {
+        let again = match self.pace.timing(&Change { new: paced.as_ref().unwrap_or(&new), ..change }) {
             Timing::Never => None,
             Timing::At(time) => Some(time),
             Timing::Now => match self.write(resource, &change).await {
@@ -87,6 +97,51 @@ impl StatusWriter {
         again.into_iter().chain(timeout).min()
     }
 
+    fn measure(&mut self, resource: &ServedResource<'_>, new: &Status, contested: usize) {
+        let metrics = &resource.context.metrics;
+        self.gauges = vec![
+            Share::new(&metrics.contested_fields, contested as i64),
+            Share::new(&metrics.stalled_releases, new.is_true(STALLED).into()),
+            Share::new(&metrics.unready_releases, (!new.is_true(READY)).into()),
+            Share::new(&metrics.waiting_releases, new.awaits_permission().into()),
+            Share::new(&metrics.pending_upgrades, new.is_true(UPGRADE_PENDING).into()),
+            Share::new(&metrics.held_releases, new.is_true(HELD).into()),
+        ];
+        metrics.releases.set(&mut self.sample, &Owner::of(&resource.object), new);
+    }
+
+    /// Writes a status of another controller's design if it is new, and then records its Events. `updated` is the
+    /// resource with that status.
+    async fn publish_foreign(
+        &mut self,
+        resource: &ServedResource<'_>,
+        stored: &Value,
+        updated: &Value,
+        news: Vec<Event>,
+    ) -> Option<Instant> {
+        let (wanted, none) = (&updated["status"], Status::default());
+        self.measure(resource, &resource.kind.read_status(updated), 0);
+        match self.pace.plain_timing(stored, wanted) {
+            Timing::Never => return None,
+            Timing::At(time) => return Some(time),
+            Timing::Now => {}
+        }
+        match self.write(resource, &Change { old: &none, new: &none, stored, wanted, is_only_unobserved: false }).await
+        {
+            Ok(is_written) => {
+                for event in news.into_iter().filter(|_| is_written) {
+                    tracing::info!(reason = event.reason, "{}", event.message);
+                    events::record(&resource.context.cluster.api, &resource.object, event).await;
+                }
+                None
+            }
+            Err(failure) => {
+                tracing::warn!("{}", failure.message);
+                self.pace.note_failed(wanted, &failure)
+            }
+        }
+    }
+
     /// Says in an Event that a request has been met, if the kind's CRD has dropped that from status.
     async fn acknowledge(&mut self, resource: &ServedResource<'_>, token: String) {
         let is_new = self.acknowledged.replace(token.clone()).is_some_and(|earlier| earlier != token);
@@ -102,7 +157,11 @@ impl StatusWriter {
 
     /// Returns false if the resource is gone.
     async fn write(&mut self, resource: &ServedResource<'_>, change: &Change<'_>) -> Result<bool, Failure> {
-        if resource.kind.crd().is_none() && !self.would_show(resource, change).await? {
+        // An earlier operator's CRD may still be in place. After a start, nothing tells what that has pruned.
+        let may_be_pruned = !resource.kind.previous_finalizers().is_empty()
+            && !self.pace.has_written()
+            && change.old.observed_generation == change.new.observed_generation;
+        if (resource.kind.crd().is_none() || may_be_pruned) && !self.would_show(resource, change).await? {
             self.pace.note_written(change.wanted, change.stored);
             return Ok(true);
         }
@@ -128,6 +187,22 @@ impl StatusWriter {
         }
         Ok(false)
     }
+}
+
+fn own_status(
+    resource: &ServedResource<'_>,
+    stored: &Value,
+    summary: &Status,
+    releases: &[Report],
+    surroundings: &Surroundings<'_>,
+) -> Option<Value> {
+    let object = &resource.object;
+    if object["status"] == *stored {
+        return resource.kind.status_in(object, summary, releases, surroundings);
+    }
+    let mut latest = object.clone();
+    latest["status"] = stored.clone();
+    resource.kind.status_in(&latest, summary, releases, surroundings)
 }
 
 /// Returns the resource as written. None if it is gone, or has no status subresource.

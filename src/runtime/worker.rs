@@ -2,12 +2,15 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use futures::FutureExt;
 use serde_json::Value;
 use tokio::time::Instant;
 use tracing::Instrument;
 
+use super::foreign::prerequisites;
+use super::observer::{Census, Observer};
 use super::queue::{Queue, Work};
 use super::resource::ServedResource;
 use super::status_writer::StatusWriter;
@@ -18,8 +21,8 @@ use crate::api::{Owner, requests};
 use crate::cluster::Catalog;
 use crate::cluster::events::{self, Severity};
 use crate::cluster::subscriptions::Listener;
-use crate::failure::Failure;
-use crate::kinds::{DesiredState, OtherOperator, ResourceKind, Surroundings};
+use crate::failure::{Failure, Reason};
+use crate::kinds::{DesiredState, OtherOperator, Prerequisites, ResourceKind, Surroundings};
 use crate::memory::Arena;
 use crate::metrics::Share;
 use crate::plan::retry::Retries;
@@ -29,12 +32,15 @@ use crate::reconcile::{ClusterWatches, Desired, Reconciler, Resource, Trigger};
 
 /// A pass holds the resource, its typed spec, and the answer to a write of it.
 const COPIES_OF_RESOURCE: usize = 3;
+/// How soon a pass looks again at an uninstall of a retired release, or at a child whose deletion was put off.
+const RECHECK: Duration = Duration::from_secs(5);
 
 /// What the workers of one term of leadership share.
 pub struct Shared {
     pub operator: Arc<Operator>,
     watches: ClusterWatches,
     turns: Turns,
+    census: Census,
 }
 
 impl Shared {
@@ -43,6 +49,7 @@ impl Shared {
         Self {
             watches: ClusterWatches::new(&context.cluster.api, !settings.watch_namespaces.is_empty()),
             turns: Turns::new(settings.concurrency),
+            census: Census::new(context.cluster.api.clone()),
             operator,
         }
     }
@@ -58,6 +65,8 @@ pub struct Worker {
     /// Listens for the watched objects and the children.
     listener: Listener,
     watched: Watched,
+    /// None for a kind that needs nothing but its watched objects.
+    observer: Option<Box<Observer>>,
     children: Vec<Value>,
     is_left_to_another: bool,
     /// The outcome and the retries of the work on the resource itself, apart from its releases.
@@ -89,6 +98,7 @@ impl Worker {
             releases: Vec::new(),
             listener,
             watched: Watched::default(),
+            observer: None,
             children: Vec::new(),
             is_left_to_another: false,
             last: LastOutcome::default(),
@@ -149,8 +159,13 @@ impl Worker {
             }
         };
         let resource = ServedResource { context, kind: &*kind, queue: &queue, object };
+        self.observer.iter_mut().for_each(|observer| observer.refresh());
         if work == Work::Pass {
             let ended = self.pass(&resource).await;
+            let is_failing = |report: Report| matches!(report.outcome, Outcome::Failed(_));
+            let has_failed = ended.is_err()
+                || self.releases.iter().filter_map(|one| one.report(resource.generation())).any(is_failing);
+            kind.note_pass(owner, self.began.elapsed(), has_failed);
             // A pass is cut short when the spec changes, and has then met no request.
             self.request = (!resource.has_changed()).then(|| requests::Requests::of(&resource.object).reconcile);
             self.conclude(&resource, ended);
@@ -178,15 +193,26 @@ impl Worker {
     }
 
     fn desired(&self, resource: &ServedResource<'_>) -> Result<DesiredState, Failure> {
-        let surroundings = Surroundings::new(&resource.context.settings.namespace, &self.watched.objects);
-        self.kind.checked(&resource.object, &surroundings)
+        self.kind.checked(&resource.object, &surroundings(resource, &self.watched, self.observer.as_deref()))
+    }
+
+    /// Reads what the kind goes by. Until all of it is read, the kind is told that its surroundings are incomplete.
+    async fn read_surroundings(&mut self, resource: &ServedResource<'_>) -> Result<(), Failure> {
+        let (context, needs) = (resource.context, self.kind.needs(&resource.object));
+        self.observer.iter_mut().for_each(|observer| observer.found.catalog = None);
+        self.watched = Watched::read(context, &self.listener, &*self.kind, &resource.object).await?;
+        let Some(needs) = needs else { return Ok(()) };
+        let observer = self.observer.get_or_insert_with(|| Box::new(Observer::new(self.queue.clone())));
+        observer.read(context, &self.shared.census, needs).await
     }
 
     async fn pass(&mut self, resource: &ServedResource<'_>) -> Result<Conclusion, Failure> {
         let context = resource.context;
         self.catalog = Arc::downgrade(&context.cluster.catalog().await?);
-        self.watched = Watched::read(context, &self.listener, &*self.kind, &resource.object).await?;
-        let DesiredState { releases, children, other_operator } = self.desired(resource)?;
+        self.read_surroundings(resource).await?;
+        let mut desired = self.desired(resource)?;
+        self.observer.iter_mut().for_each(|observer| observer.follow(&desired));
+        let (releases, other_operator) = (std::mem::take(&mut desired.releases), desired.other_operator.take());
         if !releases.iter().all(|release| context.settings.serves(release)) {
             return Ok(Update::Withdraw.into());
         }
@@ -196,24 +222,86 @@ impl Worker {
         }
         self.keep_reconcilers(&releases);
         if resource.is_deleted() || requests::is_ejected(&resource.object) {
-            return self.finalize(resource, &releases).await;
+            if let Some(unfinished) = self.retire(resource, &desired.retired).await {
+                return Ok(unfinished);
+            }
+            return self.finalize(resource, &releases, &desired.prerequisites).await;
         }
+        prerequisites::apply(resource, &self.listener, &desired.prerequisites).await?;
         for (reconciler, desired) in self.releases.iter_mut().zip(&releases) {
             reconciler.reconcile(context, desired, resource).await;
         }
-        let (live, failure) = children::apply_all(context, &self.listener, &resource.object, children).await;
+        self.after_releases(resource, desired).await
+    }
+
+    /// Sees to all that the resource asks for besides its releases.
+    async fn after_releases(
+        &mut self,
+        resource: &ServedResource<'_>,
+        desired: DesiredState,
+    ) -> Result<Conclusion, Failure> {
+        let (live, failure) = children::apply_all(resource, &self.listener, desired.children, desired.owns_specs).await;
+        self.observer.iter_mut().for_each(|observer| observer.note_children(&live));
         self.children = live;
-        failure.map_or(Ok(Conclusion::of(Outcome::Applied)), Err)
+        match desired.fault.or(failure) {
+            Some(wait) if matches!(wait.reason, Reason::ChartPending | Reason::DependencyNotReady) => {
+                return Ok(Conclusion::of(Outcome::Waiting(wait)));
+            }
+            Some(failure) => return Err(failure),
+            None => {}
+        }
+        children::annotate(resource.context, &desired.annotations).await?;
+        let is_applied = |release: &Reconciler| {
+            release.report(resource.generation()).is_some_and(|report| report.outcome == Outcome::Applied)
+        };
+        if !desired.retired.is_empty()
+            && self.releases.iter().all(is_applied)
+            && let Some(unfinished) = self.retire(resource, &desired.retired).await
+        {
+            return Ok(unfinished);
+        }
+        let until = |time: jiff::Timestamp| time.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default();
+        let is_put_off = !desired.unwanted.is_empty() && !self.delete_unwanted(resource, &desired.unwanted).await?;
+        let requeue_after = desired.changes_at.map(until).into_iter().chain(is_put_off.then_some(RECHECK)).min();
+        Ok(Conclusion { requeue_after, ..Conclusion::of(Outcome::Applied) })
+    }
+
+    /// Deletes the children that are still unwanted by fresh tallies, because a watch may lag. Returns whether all were.
+    async fn delete_unwanted(&mut self, resource: &ServedResource<'_>, unwanted: &[Value]) -> Result<bool, Failure> {
+        if let Some(observer) = &mut self.observer {
+            observer.recount(resource.context).await?;
+        }
+        let mut confirmed = self.desired(resource)?.unwanted;
+        confirmed.retain(|child| unwanted.contains(child));
+        Ok(children::delete_all(resource, &confirmed).await? && confirmed.len() == unwanted.len())
+    }
+
+    /// Uninstalls releases that the resource has moved away from. Returns None once they are gone.
+    async fn retire(&self, resource: &ServedResource<'_>, retired: &[Desired]) -> Option<Conclusion> {
+        for desired in retired {
+            let mut reconciler = Reconciler::new(desired, &self.shared.watches, Arc::new(|_, _| {}));
+            if !reconciler.finalize(resource.context, desired, resource).await {
+                let outcome = reconciler.report(resource.generation()).map(|report| Update::Set(report.outcome));
+                return Some(Conclusion::from(outcome.unwrap_or(Update::Keep)).until(RECHECK));
+            }
+        }
+        None
     }
 
     /// Deals with the releases of a deleted or ejected resource, the last one first, and then lets the resource go.
-    async fn finalize(&mut self, resource: &ServedResource<'_>, releases: &[Desired]) -> Result<Conclusion, Failure> {
+    async fn finalize(
+        &mut self,
+        resource: &ServedResource<'_>,
+        releases: &[Desired],
+        prerequisites: &Prerequisites,
+    ) -> Result<Conclusion, Failure> {
         if resource.has_finalizer() || resource.has_previous_finalizer() {
             for (reconciler, desired) in self.releases.iter_mut().zip(releases).rev() {
                 if !reconciler.finalize(resource.context, desired, resource).await {
                     return Ok(Conclusion::of(Outcome::Applied));
                 }
             }
+            prerequisites::delete(resource, prerequisites).await?;
             resource.remove_finalizer().await?;
         }
         self.releases.clear();
@@ -247,7 +335,8 @@ impl Worker {
             return false;
         }
         let Ok(desired) = self.desired(resource) else { return true };
-        if desired.other_operator.is_some() {
+        if desired.other_operator.is_some() || self.observer.as_ref().is_some_and(|observer| observer.is_news(&desired))
+        {
             return false;
         }
         for (reconciler, desired) in self.releases.iter_mut().zip(&desired.releases) {
@@ -264,7 +353,9 @@ impl Worker {
         own.objects.unready.extend(self.children.iter().filter_map(children::complaint));
         let releases = self.releases.iter().map(|release| (&release.id, release.report(generation))).collect();
         let (summary, releases) = Report::of_resource(own, releases)?;
-        self.status.publish(resource, &summary, &releases, &self.children, self.request.as_deref()).await
+        self.observer.iter_mut().for_each(|observer| observer.refresh());
+        let surroundings = surroundings(resource, &self.watched, self.observer.as_deref());
+        self.status.publish(resource, &summary, &releases, &self.children, &surroundings, self.request.as_deref()).await
     }
 
     /// Keeps what is remembered of the releases that are still asked for, and starts afresh for the others.
@@ -291,4 +382,13 @@ impl Worker {
             _ => {}
         }
     }
+}
+
+fn surroundings<'a>(
+    resource: &ServedResource<'a>,
+    watched: &'a Watched,
+    observer: Option<&'a Observer>,
+) -> Surroundings<'a> {
+    let plain = Surroundings::new(&resource.context.settings.namespace, &watched.objects);
+    Surroundings { observed: observer.map_or(plain.observed, |observer| &observer.found), ..plain }
 }

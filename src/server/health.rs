@@ -40,7 +40,8 @@ fn answer(path: &str, operator: &Operator, awaits_certificate: bool) -> Response
         "/healthz" | "/readyz" => (StatusCode::OK, "text/plain", "ok\n".into()),
         "/metrics" => {
             context.metrics.leader.set(context.fence.is_open().into());
-            (StatusCode::OK, prometheus_text::CONTENT_TYPE, context.metrics.text())
+            let all = operator.kinds.iter().fold(context.metrics.text(), |text, kind| text + &kind.metrics());
+            (StatusCode::OK, prometheus_text::CONTENT_TYPE, all)
         }
         _ => (StatusCode::NOT_FOUND, "text/plain", "not found\n".into()),
     };

@@ -12,6 +12,8 @@ pub enum Error {
     InvalidChart(String),
     #[error("{0}")]
     DigestMismatch(String),
+    #[error("{0}")]
+    VersionMismatch(String),
     /// The repository's address, its Secret or an address that it gives cannot be used.
     #[error("{0}")]
     InvalidSource(String),
@@ -32,6 +34,7 @@ impl Error {
             Self::NotFound(_) => Reason::ChartNotFound,
             Self::InvalidChart(_) => Reason::ChartInvalid,
             Self::DigestMismatch(_) => Reason::DigestMismatch,
+            Self::VersionMismatch(_) => Reason::VersionMismatch,
             Self::InvalidSource(_) => Reason::SourceInvalid,
             Self::NotAllowed(_) => Reason::RepositoryNotAllowed,
             Self::Unauthorized(_) => Reason::SourceUnauthorized,

@@ -12,6 +12,6 @@ mod samples;
 mod wanted;
 
 pub use error::Error;
-pub use local::{Local, bundled};
-pub use remote::{Credentials, Remote, Repository, Subscription, install_tls_provider};
+pub use local::{Local, bundled, is_bundled};
+pub use remote::{Artifact, Credentials, Remote, Repository, Subscription, install_tls_provider};
 pub use wanted::Wanted;

@@ -38,6 +38,11 @@ pub(super) struct Rank {
 }
 
 impl Wanted {
+    /// Whether only one version can answer it.
+    pub fn is_exact(&self) -> bool {
+        self.query().is_ok_and(|query| query.exact().is_some())
+    }
+
     pub(super) fn query(&self) -> Result<Query<'_>, Error> {
         let written = self.version.as_deref().map(str::trim).filter(|version| !version.is_empty());
         let range = written.map(|text| {

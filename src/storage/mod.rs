@@ -7,7 +7,8 @@ mod record;
 mod records;
 
 pub use pin::{
-    Action, Claim, Entry, Hold, HookRun, Inputs, Pin, Planned, Progress, Refusals, RenderSnapshot, Replacement, Secrecy,
+    Action, Claim, Entry, FailedTry, Hold, HookRun, Inputs, Pin, Planned, Progress, Refusals, Removal, RenderSnapshot,
+    Replacement, Secrecy, TestResult, Tries,
 };
 pub use pin_secret::{PIN_TYPE, PinSecret, Pins};
 pub use record::{Record, RecordHook, RecordStatus};

@@ -45,6 +45,8 @@ pub struct Pin {
     pub crds: String,
     /// When the latest revisions were made that no change of spec, chart or values caused.
     pub churn: Vec<Timestamp>,
+    #[serde(default, skip_serializing_if = "Tries::is_empty")]
+    pub tries: Tries,
     /// A digest of the `crds/` that the newest revision was begun with. They need no approval of their own.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub admitted_crds: String,
@@ -84,6 +86,50 @@ pub struct Hold {
     pub undone: Cause,
     /// Whether the hold has ended, and its manifest has yet to be replaced.
     pub has_ended: bool,
+}
+
+/// The failed tries of a release whose tries are counted.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Tries {
+    /// A digest of the generation and the inputs that the counters are for.
+    pub of: String,
+    pub installs: u32,
+    pub upgrades: u32,
+    /// This also counts failed rollbacks, and failed tests that are ignored.
+    pub all: u32,
+    pub last: Option<FailedTry>,
+    /// The requests that were last carried out.
+    pub reset: String,
+    pub forced: String,
+    /// Why the release is being uninstalled, although its resource stays.
+    pub uninstalling: Option<Removal>,
+}
+
+impl Tries {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FailedTry {
+    pub action: Action,
+    pub revision: u32,
+    /// [`Inputs::chart`] of that try.
+    pub chart: String,
+    pub message: String,
+    pub is_test: bool,
+    pub at: Timestamp,
+    /// Whether the release has been uninstalled for it.
+    pub is_uninstalled: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+pub enum Removal {
+    Remedy,
+    OtherChart,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -148,7 +194,7 @@ pub struct Inputs {
     pub redeploy: String,
     /// The values, with references resolved.
     pub values: String,
-    /// The chart's files.
+    /// The chart's files. Under an input rule this is no digest, but `NAME@VERSION`.
     pub chart: String,
 }
 
@@ -202,6 +248,11 @@ pub struct Progress {
     /// The objects that this revision has set out to replace, because an immutable field changes.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub replacements: BTreeMap<ObjectKey, Replacement>,
+    /// Since when this try of the revision has been waiting for its objects to be ready.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiting_since: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests: Option<TestResult>,
     /// It is kept only while the policy limits the retries.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub refusals: Option<Refusals>,
@@ -213,6 +264,12 @@ pub struct Refusals {
     /// Stands for the resource's generation and its request to reconcile. With another, the count starts again.
     pub round: String,
     pub count: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub enum TestResult {
+    Passed,
+    Failed(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
@@ -259,6 +316,7 @@ impl Pin {
             inventory: BTreeMap::new(),
             crds: String::new(),
             churn: Vec::new(),
+            tries: Tries::default(),
             admitted_crds: String::new(),
             planned: None,
             hold: None,

@@ -190,14 +190,34 @@ impl Record {
         }
     }
 
+    /// The chart as Helm stores it. Null if it can't be read.
+    pub fn chart(&self) -> Value {
+        serde_json::from_str(self.chart.get()).unwrap_or_default()
+    }
+
+    /// Whether the chart's Chart.yaml has this annotation.
+    pub fn chart_has_annotation(&self, name: &str) -> bool {
+        #[derive(Deserialize)]
+        struct Chart {
+            metadata: Value,
+        }
+        serde_json::from_str::<Chart>(self.chart.get())
+            .is_ok_and(|chart| chart.metadata["annotations"][name].is_string())
+    }
+
     /// A text field of the chart's Chart.yaml.
     pub fn chart_field(&self, field: &str) -> String {
+        manifest::text(&self.chart_metadata()[field]).to_owned()
+    }
+
+    /// The chart's Chart.yaml. Null if the record has none.
+    pub fn chart_metadata(&self) -> Value {
         #[derive(Deserialize)]
         struct Chart {
             metadata: Value,
         }
         let chart = serde_json::from_str::<Chart>(self.chart.get());
-        chart.map(|chart| manifest::text(&chart.metadata[field]).to_owned()).unwrap_or_default()
+        chart.map(|chart| chart.metadata).unwrap_or_default()
     }
 
     /// The contents of the files under the chart's `crds/`.

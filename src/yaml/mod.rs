@@ -29,4 +29,4 @@ pub use read::{Reader, decode, read, read_objects, read_objects_with_text_words,
 pub use scalar::scalar_text;
 pub use scan::{Segment, scan};
 pub use value::{Map, field, merge, type_name};
-pub use write::{write, write_pretty};
+pub use write::{write, write_in_byte_order, write_pretty};

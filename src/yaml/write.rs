@@ -28,7 +28,17 @@ pub fn write_pretty(value: &Value) -> Result<String, Error> {
     Writer::document(value, Style::Pretty)
 }
 
+/// As [`write`] for a mapping that isn't empty, but with keys in byte order and with a final line end.
+pub fn write_in_byte_order(entries: &Map) -> Result<String, Error> {
+    let (out, charge) = Default::default();
+    let mut writer = Writer { out, style: Style::Compact, depth: 0, charge, is_in_byte_order: true };
+    writer.mapping(entries, 0)?;
+    writer.new_line(0);
+    Ok(writer.out)
+}
+
 struct Writer {
+    is_in_byte_order: bool,
     out: String,
     style: Style,
     depth: usize,
@@ -38,7 +48,8 @@ struct Writer {
 
 impl Writer {
     fn document(value: &Value, style: Style) -> Result<String, Error> {
-        let mut writer = Writer { out: String::new(), style, depth: 0, charge: Charge::default() };
+        let mut writer =
+            Writer { out: String::new(), style, depth: 0, charge: Charge::default(), is_in_byte_order: false };
         match value {
             Value::String(text) => writer.text(text, Place::Value { indent: 2 })?,
             other => writer.node(other, 0)?,
@@ -85,7 +96,9 @@ impl Writer {
     }
 
     fn mapping(&mut self, entries: &Map, indent: usize) -> Result<(), Problem> {
-        for (position, (key, value)) in key_order::sorted(entries, self.style).into_iter().enumerate() {
+        let ordered =
+            if self.is_in_byte_order { entries.iter().collect() } else { key_order::sorted(entries, self.style) };
+        for (position, (key, value)) in ordered.into_iter().enumerate() {
             if position > 0 {
                 self.new_line(indent);
             }

@@ -7,6 +7,10 @@ fn the_files_under_crds_are_current() {
     let files = [
         include_str!("../../crds/chartreleases.evenkeel.dev.yaml"),
         include_str!("../../crds/istiocnis.sailoperator.io.yaml"),
+        include_str!("../../crds/istio/istios.sailoperator.io.yaml"),
+        include_str!("../../crds/istio/istiorevisions.sailoperator.io.yaml"),
+        include_str!("../../crds/istio/istiorevisiontags.sailoperator.io.yaml"),
+        include_str!("../../crds/istio/ztunnels.sailoperator.io.yaml"),
     ];
     assert!(
         evenkeel(["crds"]).success() == files.concat(),

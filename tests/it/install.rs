@@ -18,13 +18,23 @@ fn objects(program: Program, arguments: &str) -> BTreeMap<String, Value> {
 
 #[test]
 fn the_chart_and_the_kustomizations_give_the_same_objects_for_this_version() {
-    for (folder, values) in
-        [("", "rights=AnyChart"), ("istio-cni", "rights=IstioCNI"), ("namespaces", "watchNamespaces={apps}")]
-    {
+    for (folder, values) in [
+        ("", "rights=AnyChart"),
+        ("istio", "rights=Istio"),
+        ("istio-cni", "rights=IstioCNI"),
+        ("namespaces", "watchNamespaces={apps}"),
+    ] {
         let mut kustomized = objects(Program::Kubectl, &format!("kustomize deploy/{folder}"));
         kustomized.retain(|_, object| object["kind"] != "Namespace");
         let chart = format!("template evenkeel deploy/chart --namespace evenkeel --include-crds --set {values}");
-        let rendered = objects(Program::Helm4, &chart);
+        let mut rendered = objects(Program::Helm4, &chart);
+        // Helm creates only the CRDs that are missing, so the chart can have them all. kubectl would replace them.
+        let is_of_mesh = |object: &Value| {
+            ["Istio", "IstioRevision", "IstioRevisionTag", "ZTunnel"]
+                .iter()
+                .any(|kind| object["spec"]["names"]["kind"] == *kind)
+        };
+        rendered.retain(|_, object| folder == "istio" || !is_of_mesh(object));
         assert_eq!(Vec::from_iter(rendered.keys()), Vec::from_iter(kustomized.keys()), "{values}");
         for (name, object) in &rendered {
             assert_eq!(*object, kustomized[name], "{name} with {values}");

@@ -9,14 +9,14 @@ const GUARD: &str = r#"{{ if .Values.explode }}{{ fail "it exploded" }}{{ end }}
 {{ if .Values.wait }}{{ $_ := required "no token yet" (lookup "v1" "Secret" .Release.Namespace "token").data }}{{ end }}"#;
 
 /// A port that only a server which asks for it by number can get. A socket that never listens holds it until the tests end.
-fn reserve_port() -> u16 {
+pub fn reserve_port() -> u16 {
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.set_reuseaddr(true).unwrap();
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     Box::leak(Box::new(socket)).local_addr().unwrap().port()
 }
 
-fn replica(t: &Scenario, port: u16) -> Launch {
+pub fn replica(t: &Scenario, port: u16) -> Launch {
     let address = format!("127.0.0.1:{port}");
     t.operator().flag("--webhook-addr", &address).flag("--webhook-url", &format!("https://{address}/validate"))
 }

@@ -54,7 +54,7 @@ spec:
         - --webhook-addr=:9443
         {{- end }}
         - --log-format={{ .Values.logFormat }}
-        {{- if or .Values.trustedNamespaces (eq .Values.rights "IstioCNI") }}
+        {{- if or .Values.trustedNamespaces (ne .Values.rights "AnyChart") }}
         - {{ print "--trusted-namespaces=" (join "," .Values.trustedNamespaces) | quote }}
         {{- end }}
         {{- with .Values.watchNamespaces }}
@@ -62,6 +62,10 @@ spec:
         {{- end }}
         {{- with .Values.allowedRepositories }}
         - {{ print "--allowed-repositories=" (join "," .) | quote }}
+        {{- end }}
+        {{- if eq .Values.rights "Istio" }}
+        - --kinds=chartrelease,istiocni,istio
+        - {{ print "--istio-repository=" .Values.istioRepository | quote }}
         {{- end }}
         {{- range .Values.extraArgs }}
         - {{ quote . }}

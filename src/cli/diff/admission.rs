@@ -9,14 +9,17 @@ use crate::message::Scrubber;
 use crate::reconcile::Desired;
 use crate::runtime::Operator;
 
-/// The resource's releases as the server would store it, and a warning if the server couldn't be asked.
-pub async fn admit(operator: &Operator, resource: &Value) -> Result<(Vec<Desired>, Option<String>), String> {
+/// The resource as the server would store it, and a warning if the server couldn't be asked.
+pub async fn admit(operator: &Operator, resource: &Value) -> Result<(Value, Option<String>), String> {
     let (cluster, owner) = (&operator.context.cluster, Owner::of(resource));
     // The kind's own words for a fault come first, and this check needs no right.
     let releases = files::checked_and_desired(operator, resource)?.releases;
     let catalog = cluster.catalog().await.map_err(|failure| failure.message)?;
     let Some(kind) = catalog.kind(text(&resource["apiVersion"]), &owner.kind) else {
-        return Ok((releases, Some("the cluster doesn't serve this kind yet, so the resource had no dry run".into())));
+        return Ok((
+            resource.clone(),
+            Some("the cluster doesn't serve this kind yet, so the resource had no dry run".into()),
+        ));
     };
     let path = kind.path(&owner.namespace, &owner.name);
     let (api, mut sent) = (cluster.api.dry_run().strictly(), resource.clone());
@@ -36,7 +39,7 @@ pub async fn admit(operator: &Operator, resource: &Value) -> Result<(Vec<Desired
         };
         let namespace = crate::cluster::Kind::namespace().key("", &owner.namespace);
         let warning = match answer {
-            Ok(stored) => return Ok((files::desired(operator, &stored)?.releases, None)),
+            Ok(stored) => return Ok((stored, None)),
             Err(error) if error.is_conflict() => continue,
             Err(error) if error.is_missing_namespace() && operator.context.given(&namespace).is_some() => None,
             Err(error) if error.lacks_right() => {
@@ -49,15 +52,17 @@ pub async fn admit(operator: &Operator, resource: &Value) -> Result<(Vec<Desired
             }
         };
         let old = live.and_then(|live| files::desired(operator, &live).ok()).map(|desired| desired.releases);
-        return check_identity(&old.unwrap_or_default(), &releases).map(|()| (releases, warning));
+        return check_identity(operator, resource, &old.unwrap_or_default(), &releases)
+            .map(|()| (resource.clone(), warning));
     }
     Err("the resource keeps changing".into())
 }
 
-/// Fails if a resource would come to name another release, or another target namespace. The fields that say which are
-/// immutable.
-pub fn check_identity(old: &[Desired], new: &[Desired]) -> Result<(), String> {
-    match old.first().zip(new.first()) {
+/// Fails if a resource would come to name another release, or another target namespace. In most kinds the fields that say
+/// which are immutable.
+pub fn check_identity(operator: &Operator, resource: &Value, old: &[Desired], new: &[Desired]) -> Result<(), String> {
+    let can_move = operator.kinds.of(resource).is_some_and(|kind| kind.can_move());
+    match old.first().zip(new.first()).filter(|_| !can_move) {
         Some((old, new)) if old.id != new.id || old.target_namespace != new.target_namespace => Err(format!(
             "a release's name and namespaces are immutable, and {} in {} would become {} in {}",
             old.id, old.target_namespace, new.id, new.target_namespace

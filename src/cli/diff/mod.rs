@@ -3,6 +3,7 @@
 mod admission;
 mod report;
 
+use std::collections::HashMap;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -17,9 +18,8 @@ use super::output::{Failure, block_on, print, print_json};
 use crate::api::Owner;
 use crate::cluster::Api;
 use crate::message::printable;
-use crate::reconcile::Desired;
 use crate::reconcile::review::{Preview, compare_renderings, preview};
-use crate::runtime::Operator;
+use crate::runtime::{Planned, if_applied};
 
 const REFUSED: u8 = 2;
 
@@ -95,16 +95,23 @@ async fn with_cluster(args: &Args, objects: Vec<(PathBuf, Value)>) -> Result<Vec
     if resources.is_empty() {
         return Err(files::none_found(&operator));
     }
+    let (mut admitted, mut warnings) = (Vec::new(), HashMap::new());
     for resource in &resources {
         match admission::admit(&operator, resource).await {
-            Ok((releases, warning)) => {
-                for desired in releases {
-                    let mut preview = preview(&mut operator.context, desired).await;
-                    preview.warnings.extend(warning.clone());
-                    previews.push(preview);
-                }
+            Ok((stored, warning)) => {
+                warnings.extend(warning.map(|warning| (Owner::of(&stored), warning)));
+                admitted.push(stored);
             }
             Err(error) => previews.push(refused(resource, error)),
+        }
+    }
+    for Planned { resource, releases } in if_applied(&operator, admitted).await? {
+        for desired in
+            releases.map_err(|failure| previews.push(refused(&resource, failure.message))).unwrap_or_default()
+        {
+            let mut preview = preview(&mut operator.context, desired).await;
+            preview.warnings.extend(warnings.get(&Owner::of(&resource)).cloned());
+            previews.push(preview);
         }
     }
     Ok(previews)
@@ -127,29 +134,29 @@ async fn with_checkout(args: &Args, objects: Vec<(PathBuf, Value)>, other: &Path
     let (mut ours, mut theirs) =
         (args.operator.open(Api::offline()?, |_| {})?, other_args.open(Api::offline()?, |_| {})?);
     let resources = files::sort_out(&mut ours, objects, namespace).await?;
-    let mut earlier = files::sort_out(&mut theirs, files::read(&[other.into()])?, namespace).await?;
+    let earlier = files::sort_out(&mut theirs, files::read(&[other.into()])?, namespace).await?;
     if resources.is_empty() && earlier.is_empty() {
         return Err(files::none_found(&ours));
     }
-    let releases = |operator: &Operator, resource: &Value| -> Vec<Desired> {
-        files::desired(operator, resource).map(|desired| desired.releases).unwrap_or_default()
-    };
-    let mut previews = Vec::new();
-    for resource in &resources {
-        let old = earlier.extract_if(.., |old| Owner::of(old) == Owner::of(resource)).next();
-        let old = old.map(|old| releases(&theirs, &old)).unwrap_or_default();
-        let new = files::checked_and_desired(&ours, resource).map(|desired| desired.releases);
-        match new.and_then(|new| admission::check_identity(&old, &new).map(|()| new)) {
+    let (mut earlier, mut previews) = (if_applied(&theirs, earlier).await?, Vec::new());
+    for Planned { resource, releases } in files::plan_offline(&ours, resources).await? {
+        let old = earlier.extract_if(.., |old| Owner::of(&old.resource) == Owner::of(&resource)).next();
+        let old = old.and_then(|old| old.releases.ok()).unwrap_or_default();
+        let new = releases.map_err(|failure| failure.message);
+        match new.and_then(|new| admission::check_identity(&ours, &resource, &old, &new).map(|()| new)) {
             Ok(new) => {
                 for desired in &new {
                     let before = old.iter().find(|old| old.id == desired.id).map(|old| (&theirs.context, old));
                     previews.extend(compare_renderings(before, Some((&ours.context, desired)), &capabilities).await);
                 }
+                for gone in old.iter().filter(|old| new.iter().all(|new| new.id != old.id)) {
+                    previews.extend(compare_renderings(Some((&theirs.context, gone)), None, &capabilities).await);
+                }
             }
-            Err(error) => previews.push(refused(resource, error)),
+            Err(error) => previews.push(refused(&resource, error)),
         }
     }
-    for gone in earlier.iter().flat_map(|resource| releases(&theirs, resource)) {
+    for gone in earlier.into_iter().flat_map(|planned| planned.releases.unwrap_or_default()) {
         previews.extend(compare_renderings(Some((&theirs.context, &gone)), None, &capabilities).await);
     }
     Ok(previews)

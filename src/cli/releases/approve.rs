@@ -8,7 +8,7 @@ use super::find::NameArgs;
 use super::summary::Summary;
 use super::wait::{self, Progress, WaitArgs};
 use crate::api::requests::{APPROVE, Requests};
-use crate::api::status::UPGRADE_PENDING;
+use crate::api::status::{Status, UPGRADE_PENDING};
 use crate::cli::output::{Failure, block_on};
 use crate::message::printable;
 
@@ -25,7 +25,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     block_on(async {
-        let (session, mut found) = args.name.find().await?;
+        let (session, mut found) = args.name.find_driver().await?;
         let summary = Summary::of(&session, &found.resource);
         let pending = summary.plan_id.clone().ok_or_else(|| format!("{} has no pending plan", summary.title()))?;
         let id = args.plan.map_or_else(|| ask(&summary, &pending), Ok)?;
@@ -38,7 +38,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
             .into());
         }
         // A resource with several releases shows their plans one after another, and an approved one may still be waiting.
-        let others = session.releases_of(&found.resource).len().saturating_sub(1);
+        let others = session.releases_of(&found.resource).await.len().saturating_sub(1);
         wait::change(&session, &mut found, |resource| {
             let earlier = Requests::of(resource).approved.into_iter().filter(|earlier| *earlier != id).take(others);
             let ids = Vec::from_iter([id.clone()].into_iter().chain(earlier)).join(",");
@@ -48,8 +48,8 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         let before = summary.status;
         let progress = async |_: &_, now: &Summary| {
             let waits_for_approval = now.status.condition(UPGRADE_PENDING).is_some_and(|it| it.reason == "Approval");
-            let has_made_revision =
-                now.status.history.first().map(|it| it.revision) != before.history.first().map(|it| it.revision);
+            let newest = |status: &Status| status.history.first().map(|it| it.revision).or(status.revision);
+            let has_made_revision = newest(&now.status) != newest(&before);
             match now.plan_id.as_deref() {
                 _ if !now.is_current => Progress::NotYet,
                 Some(same) if same == id && waits_for_approval => Progress::NotYet,

@@ -14,9 +14,9 @@ use crate::api::Owner;
 use crate::api::requests::EJECTED;
 use crate::cli::output::{Failure, Format, block_on, print_json, print_text};
 use crate::cluster::{Cluster, Kind, Selection};
+use crate::kinds::FINALIZER;
 use crate::manifest::{ObjectKey, items, text};
 use crate::reconcile::{self, Desired, Release};
-use crate::runtime::FINALIZER;
 use crate::server::{WEBHOOK_NAME, webhook_configurations};
 use crate::storage::{PIN_TYPE, Pins};
 
@@ -46,8 +46,9 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         let (mut session, deadline) = (args.place.open().await?, Instant::now() + args.wait.timeout);
         let ejected = match &args.name {
             Some(name) => {
-                through_operator(&session, vec![session.find(name, args.place.namespace.is_none()).await?], deadline)
-                    .await?
+                let found = session.find(name, args.place.namespace.is_none()).await?;
+                let children = session.children_of(&found.resource).await?;
+                through_operator(&session, [found].into_iter().chain(children).collect(), deadline).await?
             }
             None if args.place.namespace.is_some() && !args.place.all_namespaces => {
                 let mut all = session.all().await?;
@@ -78,8 +79,8 @@ async fn through_operator(session: &Session, all: Vec<Found>, deadline: Instant)
         session.api.merge(&found.path(), &json!({"metadata": {"annotations": {EJECTED: "true"}}})).await?;
     }
     for found in &all {
-        let owner = Owner::of(&found.resource);
-        while session.api.get(&found.path()).await?.is_some_and(|resource| has_finalizer(&resource)) {
+        let (owner, finalizer) = (Owner::of(&found.resource), session.finalizer_for(&found.resource));
+        while session.api.get(&found.path()).await?.is_some_and(|resource| has_finalizer(&resource, finalizer)) {
             if Instant::now() >= deadline {
                 return Err(format!("the operator has not ejected {owner} in time, and the request stands").into());
             }
@@ -107,6 +108,7 @@ async fn whole_cluster(session: &mut Session, deadline: Instant) -> Result<Eject
     }
     let context = &mut session.operator.context;
     (context.cluster, context.settings.trusted_namespaces) = (Cluster::new(api.clone()), vec!["*".into()]);
+    let mut owners = Vec::new();
     for key in &pins {
         let Some(id) = Pins::release_of(&key.name) else { continue };
         context.settings.namespace.clone_from(&key.namespace);
@@ -114,14 +116,26 @@ async fn whole_cluster(session: &mut Session, deadline: Instant) -> Result<Eject
         let resource = context.read_resource(&pin.owner).await?.unwrap_or_default();
         let target = pin.target_namespace.as_ref().unwrap_or(&id.namespace);
         let unknown = Err(crate::failure::Failure::internal("the spec isn't needed"));
-        let desired =
-            Desired { owner: pin.owner.clone(), id: id.clone(), ..Desired::new(&resource, target, &id.name, unknown) };
-        reconcile::eject(&Release::new(context, &desired), &resource).await.map_err(|failure| failure.about(&id))?;
+        let named = session.operator.kinds.releases_of(&resource, "").into_iter().flatten().find(|one| one.id == id);
+        let kube_config = named.and_then(|release| release.kube_config);
+        if id.cluster.is_some() && kube_config.is_none() {
+            return Err(format!("{id} is in another cluster, whose kubeconfig {} no longer names", pin.owner).into());
+        }
+        let plain = Desired::new(&resource, target, &id.name, unknown);
+        let desired = Desired { owner: pin.owner.clone(), id: id.clone(), kube_config, ..plain };
+        let ejection = async { reconcile::eject(&Release::connected(context, &desired).await?, &resource).await };
+        ejection.await.map_err(|failure| failure.about(&id))?;
         ejected.releases.push(id.to_string());
+        owners.push(pin.owner);
     }
-    for found in session.all().await?.iter().filter(|found| has_finalizer(&found.resource)) {
-        let metadata = &found.resource["metadata"];
-        let others: Vec<&Value> = items(&metadata["finalizers"]).iter().filter(|name| *name != FINALIZER).collect();
+    for found in &session.all().await? {
+        let (metadata, finalizer) = (&found.resource["metadata"], session.finalizer_for(&found.resource));
+        // A finalizer that we share with another controller is ours only on a resource that we have driven.
+        let is_ours = finalizer == FINALIZER || owners.contains(&Owner::of(&found.resource));
+        if !is_ours || !has_finalizer(&found.resource, finalizer) {
+            continue;
+        }
+        let others: Vec<&Value> = items(&metadata["finalizers"]).iter().filter(|name| *name != finalizer).collect();
         let patch = json!({"metadata": {"resourceVersion": metadata["resourceVersion"], "finalizers": others}});
         api.merge(&found.path(), &patch).await?;
         ejected.resources.push(Owner::of(&found.resource).to_string());

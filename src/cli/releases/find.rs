@@ -9,10 +9,11 @@ use crate::cli::operator_args::OperatorArgs;
 use crate::cli::output::Failure;
 use crate::cluster::{Api, Catalog, Kind, Selection};
 use crate::fields::{self, MANAGER};
+use crate::kinds::FINALIZER;
 use crate::manifest::{items, text};
 use crate::objects::IN_FLIGHT;
 use crate::reconcile::Desired;
-use crate::runtime::{FINALIZER, Operator};
+use crate::runtime::{self, Operator};
 use crate::storage::OWNER_LABEL;
 
 #[derive(clap::Args)]
@@ -79,16 +80,23 @@ impl NameArgs {
         let found = session.find(&self.name, self.place.namespace.is_none()).await?;
         Ok((session, found))
     }
+
+    /// As [`Self::find`], but a resource that leaves its releases to a child gives way to that child.
+    pub async fn find_driver(&self) -> Result<(Session, Found), Failure> {
+        let (session, found) = self.find().await?;
+        let driver = session.delegate_of(&found.resource).await?.unwrap_or(found);
+        Ok((session, driver))
+    }
 }
 
-pub fn has_finalizer(resource: &Value) -> bool {
-    items(&resource["metadata"]["finalizers"]).iter().any(|name| name == FINALIZER)
+pub fn has_finalizer(resource: &Value, finalizer: &str) -> bool {
+    items(&resource["metadata"]["finalizers"]).iter().any(|name| name == finalizer)
 }
 
 /// Whether the operator has left its marks on a resource, of which the metadata is enough.
 fn is_served(resource: &Value) -> bool {
     let is_our_status = |entry: &Value| entry["manager"] == MANAGER && entry["subresource"] == "status";
-    has_finalizer(resource) || fields::entries(resource).iter().any(is_our_status)
+    has_finalizer(resource, FINALIZER) || fields::entries(resource).iter().any(is_our_status)
 }
 
 impl Session {
@@ -108,6 +116,8 @@ impl Session {
         if found.is_empty() && may_be_elsewhere {
             found = self.read_each(&kinds, "", name).await.unwrap_or_default();
         }
+        let delegates = Vec::from_iter(found.iter().filter_map(|one| self.delegate(&one.resource)));
+        found.retain(|one| !delegates.contains(&Owner::of(&one.resource)));
         if found.len() > 1 {
             let all = Vec::from_iter(found.iter().map(|one| Owner::of(&one.resource).to_string())).join(", ");
             return Err(format!("several resources are called {name} ({all}): choose one with KIND/NAME or -n").into());
@@ -118,6 +128,33 @@ impl Session {
             format!("the namespace {}", self.namespace)
         };
         found.pop().ok_or_else(|| format!("found no {given} in {place}").into())
+    }
+
+    /// The finalizer that the operator gives a resource.
+    pub fn finalizer_for(&self, resource: &Value) -> &'static str {
+        self.operator.kinds.of(resource).map_or(FINALIZER, |kind| kind.finalizer())
+    }
+
+    fn delegate(&self, resource: &Value) -> Option<Owner> {
+        self.operator.kinds.of(resource)?.delegate(resource)
+    }
+
+    /// The child that has a resource's releases, if there is one.
+    pub async fn delegate_of(&self, resource: &Value) -> Result<Option<Found>, Failure> {
+        let (Some(child), catalog) = (self.delegate(resource), self.operator.context.cluster.catalog().await?) else {
+            return Ok(None);
+        };
+        let kinds = Vec::from_iter(catalog.preferred(&child.group, &child.kind));
+        Ok(self.read_each(&kinds, &child.namespace, &child.name).await?.pop())
+    }
+
+    /// That child, and the others of its kind that the resource owns.
+    pub async fn children_of(&self, resource: &Value) -> Result<Vec<Found>, Failure> {
+        let Some(Found { kind, resource: child }) = self.delegate_of(resource).await? else { return Ok(Vec::new()) };
+        let mut all = self.read_each(&[&kind], text(&child["metadata"]["namespace"]), "").await?;
+        let is_parent = |reference: &Value| reference["uid"] == resource["metadata"]["uid"];
+        all.retain(|found| items(&found.resource["metadata"]["ownerReferences"]).iter().any(is_parent));
+        Ok(all)
     }
 
     /// The resources in the session's namespace, and those that have none.
@@ -193,13 +230,17 @@ impl Session {
     }
 
     /// The releases that a resource of a built-in kind asks for.
-    pub fn releases_of(&self, resource: &Value) -> Vec<Desired> {
-        self.operator.kinds.releases_of(resource, "").unwrap_or_default()
+    pub async fn releases_of(&self, resource: &Value) -> Vec<Desired> {
+        match runtime::desired_now(&self.operator, resource).await {
+            Ok(desired) => desired.releases,
+            // The caller may lack the right to read the resource's surroundings.
+            Err(_) => self.operator.kinds.releases_of(resource, "").unwrap_or_default(),
+        }
     }
 
     /// The release whose revisions the resource's status shows. For a kind from a watches file, its records tell.
     pub async fn first_release(&self, resource: &Value) -> Result<Desired, Failure> {
-        if let Some(first) = self.releases_of(resource).into_iter().next() {
+        if let Some(first) = self.releases_of(resource).await.into_iter().next() {
             return Ok(first);
         }
         let owner = Owner::of(resource);

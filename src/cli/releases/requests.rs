@@ -53,9 +53,9 @@ async fn is_handled(session: &Session, found: &Found, summary: &Summary, token: 
 
 pub fn rollback(RollbackArgs { args, to, reason }: RollbackArgs) -> Result<ExitCode, Failure> {
     block_on(async {
-        let (session, mut found) = args.name.find().await?;
+        let (session, mut found) = args.name.find_driver().await?;
         let before = Summary::of(&session, &found.resource);
-        if !super::find::has_finalizer(&found.resource) {
+        if !super::find::has_finalizer(&found.resource, session.finalizer_for(&found.resource)) {
             return Err(format!("{} has no revision to go back to", before.title()).into());
         }
         let request = HoldRequest { id: token(), to, reason, ..HoldRequest::default() };
@@ -88,6 +88,14 @@ pub fn reconcile(args: Args) -> Result<ExitCode, Failure> {
 fn request(args: Args, suspend: Option<bool>) -> Result<ExitCode, Failure> {
     block_on(async {
         let ((session, mut found), token) = (args.name.find().await?, token());
+        // A parent passes its policy on to its child, which has the hold and makes the pass.
+        if let Some(child) = session.delegate_of(&found.resource).await? {
+            if let Some(suspend) = suspend {
+                let kind = session.operator.kinds.of(&found.resource).map(|kind| &**kind);
+                wait::change(&session, &mut found, |parent| suspension_patch(kind, parent, suspend)).await?;
+            }
+            found = child;
+        }
         let summary = Summary::of(&session, &found.resource);
         if suspend.is_none() && summary.suspended {
             return Err(format!("{} is suspended; `evenkeel resume` ends that", summary.title()).into());

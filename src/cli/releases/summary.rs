@@ -9,7 +9,7 @@ use crate::api::upgrades::Effects;
 use crate::api::{Owner, requests};
 use crate::kinds::suspension_patch;
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
     pub kind: String,
@@ -35,8 +35,11 @@ pub struct Summary {
 
 impl Summary {
     pub fn of(session: &Session, resource: &Value) -> Self {
-        let (status, Owner { kind, namespace, name, .. }) =
-            (Status::deserialize(&resource["status"]).unwrap_or_default(), Owner::of(resource));
+        let Owner { kind, namespace, name, .. } = Owner::of(resource);
+        let status = match session.operator.kinds.of(resource) {
+            Some(kind) => kind.read_status(resource),
+            None => Status::deserialize(&resource["status"]).unwrap_or_default(),
+        };
         let is_current = resource["metadata"]["generation"] == status.observed_generation;
         let ready = is_current && status.is_true(READY);
         // A resource is suspended if resuming it would change it.
@@ -80,6 +83,18 @@ impl Summary {
             plan: status.plan.clone(),
             is_current,
             status,
+        }
+    }
+
+    /// Adds the revisions and the plan of the child that has this resource's releases.
+    pub fn with_releases_of(&self, child: &Self) -> Self {
+        let Status { revision, history, .. } = child.status.clone();
+        Self {
+            revision,
+            chart_version: child.chart_version.clone(),
+            plan: child.plan.clone(),
+            status: Status { revision, history, ..self.status.clone() },
+            ..self.clone()
         }
     }
 

@@ -13,6 +13,7 @@ use crate::failure::Reason;
 use crate::manifest::text;
 use crate::message::printable;
 use crate::reconcile::review::past_revision;
+use crate::runtime;
 
 const MOST_REPAIRS: usize = 10;
 
@@ -30,7 +31,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     block_on(async {
-        let (mut session, found) = args.name.find().await?;
+        let (mut session, found) = match args.revision {
+            Some(_) => args.name.find_driver().await?,
+            None => args.name.find().await?,
+        };
         let summary = Summary::of(&session, &found.resource);
         match args.revision {
             Some(revision) => show_revision(&mut session, &found, &summary, revision, args.output).await?,
@@ -66,6 +70,14 @@ async fn show_revision(
 }
 
 async fn show_story(session: &mut Session, found: &Found, summary: &Summary, output: Format) -> Result<(), Failure> {
+    let sections = runtime::explain(&session.operator, &found.resource).await;
+    let sections =
+        sections.unwrap_or_else(|failure| vec![("Related objects".into(), vec![format!("unknown: {failure}")])]);
+    let child = session.delegate_of(&found.resource).await?;
+    let summary = &child
+        .as_ref()
+        .map_or_else(|| summary.clone(), |child| summary.with_releases_of(&Summary::of(session, &child.resource)));
+    let found = child.as_ref().unwrap_or(found);
     let events = session.api.list(&found.events("DriftRepaired")).await;
     let repairs = events.map_or_else(|error| vec![format!("unknown: {error}")], repair_lines);
     let may_be_a_hook = [Reason::HookFailed, Reason::RetriesExceeded, Reason::RolledBack, Reason::Progressing]
@@ -81,12 +93,13 @@ async fn show_story(session: &mut Session, found: &Found, summary: &Summary, out
         let (mut report, status) = (json!(summary), &summary.status);
         (report["history"], report["conditions"]) = (json!(status.history), json!(status.conditions));
         (report["repairs"], report["hookLog"]) = (json!(repairs), json!(log));
+        report["related"] = sections.into_iter().map(|(title, lines)| (title, json!(lines))).collect();
         return Ok(print_json(&report)?);
     }
-    Ok(print_text(&tell(summary, repairs, log))?)
+    Ok(print_text(&tell(summary, repairs, log, sections))?)
 }
 
-fn tell(summary: &Summary, repairs: Vec<String>, log: Option<HookLog>) -> String {
+fn tell(summary: &Summary, repairs: Vec<String>, log: Option<HookLog>, of_kind: Vec<(String, Vec<String>)>) -> String {
     let status = &summary.status;
     // Some CRDs drop the revision from status.
     let revision = match status.revision {
@@ -129,6 +142,7 @@ fn tell(summary: &Summary, repairs: Vec<String>, log: Option<HookLog>) -> String
     if let Some(HookLog { hook, lines, problem }) = log {
         section(&format!("Log of {hook}"), problem.map_or(lines, |problem| vec![format!("unknown: {problem}")]));
     }
+    of_kind.into_iter().for_each(|(title, lines)| section(&printable(&title), lines));
     story
 }
 

@@ -7,12 +7,14 @@ use std::sync::Arc;
 use kube::CustomResourceExt;
 use serde_json::Value;
 
-use self::spec::{ChartRelease, ChartReleaseSpec};
+use self::spec::{ChartRef, ChartRelease, ChartReleaseSpec};
 use super::kind::{invalid, spec_of};
 use super::{DesiredState, ResourceKind, Surroundings};
+use crate::api::actions::Actions;
+use crate::api::health::HealthChecks;
 use crate::api::policy::{Policy, parse_duration};
 use crate::api::{Owner, ReleaseId};
-use crate::failure::Failure;
+use crate::failure::{Failure, Reason};
 use crate::manifest::digest;
 use crate::manifest::post_render::PostRender;
 use crate::reconcile::{ChartSource, Desired, Spec};
@@ -41,7 +43,14 @@ impl ResourceKind for ChartReleaseKind {
         let (mut spec, owner) = (spec_of::<ChartReleaseSpec>(resource)?, Owner::of(resource));
         let upgrades = spec.upgrades.take().unwrap_or_default();
         let timeout = parse_duration(&spec.timeout).map_err(invalid);
-        let to_render = timeout.clone().and(upgrades.check().map_err(invalid)).and_then(|()| to_render(&mut spec));
+        let (tests, checks) = (spec.test.take().unwrap_or_default(), HealthChecks::new(&spec.health_check_exprs));
+        let checks = checks.map(Arc::new).map_err(|problem| Failure::new(Reason::InvalidExpression, problem));
+        let test_timeout = tests.timeout.as_deref().map(parse_duration).transpose().map_err(invalid);
+        let is_valid =
+            timeout.clone().and(checks.clone()).and(test_timeout.clone()).and(upgrades.check().map_err(invalid));
+        let to_render = is_valid.and_then(|_| to_render(&mut spec, &owner.namespace));
+        let mut actions = if spec.wait || tests.enable { Actions::waiting() } else { Actions::default() };
+        actions.test.timeout = test_timeout.unwrap_or_default();
         let target = spec.target_namespace.as_ref().unwrap_or(&owner.namespace);
         let name = spec.release_name.as_ref().unwrap_or(&owner.name);
         let depends_on = spec.depends_on.into_iter().map(|dependency| Owner {
@@ -61,40 +70,43 @@ impl ResourceKind for ChartReleaseKind {
             crds: spec.crds,
             deletion: spec.deletion_policy,
             drift: spec.drift,
+            actions,
+            tests,
+            health_checks: checks.unwrap_or_default(),
             upgrades,
             generated_values: spec.generated_values.unwrap_or_default(),
             retries: spec.retries,
             ..default
         };
-        Ok(DesiredState::from(Desired {
-            id: ReleaseId::local(spec.storage_namespace.as_ref().unwrap_or(target), name),
-            account: spec.service_account_name,
-            policy: Arc::new(policy),
-            depends_on: depends_on.collect(),
-            ..Desired::new(resource, target, name, to_render)
-        }))
+        Ok(DesiredState::from(
+            Desired {
+                id: ReleaseId::local(spec.storage_namespace.as_ref().unwrap_or(target), name),
+                account: spec.service_account_name,
+                policy: Arc::new(policy),
+                depends_on: depends_on.collect(),
+                ..Desired::new(resource, target, name, to_render)
+            }
+            .in_cluster(spec.kube_config.map(|config| config.secret_ref)),
+        ))
     }
 }
 
 /// Takes the chart and the values out of `spec`.
-fn to_render(spec: &mut ChartReleaseSpec) -> Result<Spec, Failure> {
-    let chart = &spec.chart;
+fn to_render(spec: &mut ChartReleaseSpec, namespace: &str) -> Result<Spec, Failure> {
     // The digest is stored, so it is taken from plain data that no later field can alter. A repository's credentials
     // and interval are left out, as they only say how the operator behaves.
-    let url = chart.repository.as_ref().map(|repository| &repository.url);
     let references: Vec<_> =
         spec.values_from.iter().map(|r| (r.kind, &r.name, &r.key, &r.target_path, r.optional)).collect();
-    let digest = digest(&(&chart.name, &chart.version, &chart.digest, url, &spec.values, references));
-    let version = chart.version.clone().filter(|version| !version.is_empty());
-    let wanted = Wanted { name: chart.name.clone(), version, digest: chart.digest.clone() };
-    let source = match &chart.repository {
-        None => ChartSource::Local(wanted),
-        Some(repository) => ChartSource::Remote {
-            wanted,
-            interval: parse_duration(&repository.interval).map_err(invalid)?,
-            url: repository.url.clone(),
-            secret: repository.secret_ref.as_ref().map(|secret| secret.name.clone()),
-        },
+    let (source, digest) = match (&spec.chart, &spec.chart_ref) {
+        (Some(chart), None) => {
+            let url = chart.repository.as_ref().map(|repository| &repository.url);
+            (source_of(chart)?, digest(&(&chart.name, &chart.version, &chart.digest, url, &spec.values, references)))
+        }
+        (None, Some(source)) => {
+            let key = source.key(namespace);
+            (ChartSource::Artifact(key.clone()), digest(&(key, &spec.values, references)))
+        }
+        _ => return Err(invalid("give either chart or chartRef")),
     };
     Ok(Spec {
         values_from: std::mem::take(&mut spec.values_from),
@@ -102,4 +114,18 @@ fn to_render(spec: &mut ChartReleaseSpec) -> Result<Spec, Failure> {
         ..Spec::new(source, std::mem::take(&mut spec.values), digest)
     }
     .with_post_render(PostRender::new(std::mem::take(&mut spec.post_renderers), spec.common_metadata.take())))
+}
+
+fn source_of(chart: &ChartRef) -> Result<ChartSource, Failure> {
+    let version = chart.version.clone().filter(|version| !version.is_empty());
+    let wanted = Wanted { name: chart.name.clone(), version, digest: chart.digest.clone() };
+    Ok(match &chart.repository {
+        None => ChartSource::Local(wanted),
+        Some(repository) => ChartSource::Remote {
+            wanted,
+            interval: parse_duration(&repository.interval).map_err(invalid)?,
+            url: repository.url.clone(),
+            secret: repository.secret_ref.as_ref().map(|secret| secret.name.clone()),
+        },
+    })
 }

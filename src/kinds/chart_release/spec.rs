@@ -5,6 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::api::actions::TestPolicy;
+use crate::api::health::HealthCheck;
 use crate::api::policy::{
     AdoptionPolicy, CrdPolicy, DEFAULT_HISTORY_LIMIT, DEFAULT_TIMEOUT_MINUTES, DeletionPolicy, DriftPolicy, OnFailure,
     OnImmutable,
@@ -12,7 +14,7 @@ use crate::api::policy::{
 use crate::api::schema::{DURATION_PATTERN, NAME_PATTERN, NAMESPACE_PATTERN, free_form};
 use crate::api::status::Status;
 use crate::api::upgrades::{GeneratedValues, Upgrades};
-use crate::api::values::ValuesRef;
+use crate::api::values::{SecretKeyRef, SourceRef, ValuesRef};
 use crate::manifest::post_render::{CommonMetadata, PostRenderer};
 
 /// The release that is wanted.
@@ -44,11 +46,20 @@ use crate::manifest::post_render::{CommonMetadata, PostRenderer};
     {
         "rule": "has(self.storageNamespace) ? has(oldSelf.storageNamespace) && self.storageNamespace == oldSelf.storageNamespace : !has(oldSelf.storageNamespace)",
         "message": "storageNamespace is immutable"
-    }
+    },
+    {
+        "rule": "has(self.kubeConfig) ? has(oldSelf.kubeConfig) && self.kubeConfig.secretRef.name == oldSelf.kubeConfig.secretRef.name : !has(oldSelf.kubeConfig)",
+        "message": "kubeConfig.secretRef.name is immutable"
+    },
+    {"rule": "has(self.chart) != has(self.chartRef)", "message": "give either chart or chartRef"}
 ]))]
 pub struct ChartReleaseSpec {
     /// The chart to render.
-    pub chart: ChartRef,
+    pub chart: Option<ChartRef>,
+    /// One of Flux's sources, whose artifact is the chart. It takes the place of `chart`.
+    pub chart_ref: Option<SourceRef>,
+    /// The cluster that holds the release's objects and records. Default: this one.
+    pub kube_config: Option<KubeConfig>,
     /// The Helm release's name. Default: metadata.name. Immutable.
     #[schemars(length(min = 1, max = 53), pattern(NAME_PATTERN))]
     pub release_name: Option<String>,
@@ -98,6 +109,15 @@ pub struct ChartReleaseSpec {
     #[serde(default = "default_timeout")]
     #[schemars(length(min = 2), pattern(DURATION_PATTERN))]
     pub timeout: String,
+    /// Make readiness a part of each revision: the post-install and post-upgrade hooks wait for it, and without it the
+    /// revision fails.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub wait: bool,
+    /// Rules in CEL that say when the objects of a kind are ready.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub health_check_exprs: Vec<HealthCheck>,
+    /// The chart's test hooks. Enabling them implies `wait`.
+    pub test: Option<TestPolicy>,
     /// After a failed upgrade: try it again with growing gaps (Retry), or go back and wait for a change (Rollback).
     #[serde(default)]
     pub on_failure: OnFailure,
@@ -179,4 +199,11 @@ pub struct Dependency {
     /// Its namespace. Default: this resource's.
     #[schemars(length(min = 1, max = 63), pattern(NAMESPACE_PATTERN))]
     pub namespace: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct KubeConfig {
+    /// A Secret in this resource's namespace, with a kubeconfig whose credentials are inline. Its name is immutable.
+    pub secret_ref: SecretKeyRef,
 }

@@ -22,20 +22,31 @@ const LONGEST_LEASE: SignedDuration = SignedDuration::from_mins(10);
 /// A renewal that lies further in the future than this is no renewal.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(1);
 
-fn has_sails_finalizer(resource: &Value) -> bool {
+pub fn has_sails_finalizer(resource: &Value) -> bool {
     items(&resource["metadata"]["finalizers"]).iter().any(|name| name == FINALIZER)
+}
+
+/// Every Lease that has the name of Sail's.
+pub fn all() -> Selection {
+    Selection::new(Kind::lease(), "").named(LEASE)
 }
 
 /// The Leases that may be Sail's. None are watched for a resource that has other finalizers and not Sail's.
 pub fn watches(resource: &Value) -> Vec<Selection> {
     let may_be_sails = has_sails_finalizer(resource) || items(&resource["metadata"]["finalizers"]).is_empty();
-    Vec::from_iter(may_be_sails.then(|| Selection::new(Kind::lease(), "").named(LEASE)))
+    Vec::from_iter(may_be_sails.then(all))
 }
 
-pub fn running_sail(resource: &Value, Surroundings { watched, now, .. }: &Surroundings) -> Option<OtherOperator> {
+pub fn running_sail(resource: &Value, surroundings: &Surroundings) -> Option<OtherOperator> {
+    running_sail_if(has_sails_finalizer(resource), resource, surroundings)
+}
+
+/// As [`running_sail`], for a kind that Sail gives no finalizer. `is_claimed` says that Sail has left another sign.
+pub fn running_sail_if(is_claimed: bool, resource: &Value, surroundings: &Surroundings) -> Option<OtherOperator> {
+    let Surroundings { watched, now, .. } = surroundings;
     let live = watched.iter().filter_map(|lease| Some((time_left(&lease["spec"], *now)?, lease)));
     let (mut time_left, lease) = live.max_by_key(|(left, _)| *left)?;
-    if !has_sails_finalizer(resource) {
+    if !is_claimed {
         let age = now.duration_since(text(&resource["metadata"]["creationTimestamp"]).parse().ok()?);
         time_left = time_left.min(TIME_TO_CLAIM.checked_sub(age)?.try_into().ok()?);
     }
@@ -71,7 +82,8 @@ mod tests {
             let resource = json!({"metadata": {"finalizers": finalizers, "creationTimestamp": ago(resource_age)}});
             let spec =
                 json!({"holderIdentity": "sail", "renewTime": ago(renewed_ago), "leaseDurationSeconds": duration});
-            let sail = running_sail(&resource, &Surroundings { home: "", watched: &[json!({"spec": spec})], now });
+            let sail =
+                running_sail(&resource, &Surroundings { now, ..Surroundings::new("", &[json!({"spec": spec})]) });
             assert_eq!(sail.map(|sail| sail.time_left.as_secs()), expected, "{resource} {spec}");
         }
     }

@@ -1,7 +1,24 @@
-//! The Sail operator's kinds, from its users' manifests unchanged.
+//! The Sail operator's kinds, from its users' manifests unchanged. `docs/istio.md` describes them.
 
+mod conditions;
+mod istio;
 mod istio_cni;
 mod lease;
+mod mesh;
+mod release;
+mod revision;
+mod settings;
 mod spec;
+mod tag;
+mod types;
+mod usage;
+mod values;
+mod version;
+mod ztunnel;
 
+pub use istio::IstioKind;
 pub use istio_cni::IstioCniKind;
+pub use revision::RevisionKind;
+pub use settings::{SailFlags, Settings};
+pub use tag::TagKind;
+pub use ztunnel::ZTunnelKind;

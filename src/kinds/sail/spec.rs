@@ -47,7 +47,7 @@ pub struct IstioCniSpec {
     pub values: Map<String, Value>,
 }
 
-fn default_version() -> String {
+pub fn default_version() -> String {
     "latest".into()
 }
 

@@ -24,7 +24,9 @@ use serde_json::{Map, Value};
 use self::allowance::Allowance;
 pub use self::error::Error;
 use self::kustomize::{Item, Step};
-pub use self::spec::{CommonMetadata, PostRenderer};
+pub use self::selector::parse_selector;
+pub use self::spec::{CommonMetadata, PostRenderer, Target};
+pub use self::target::Matcher;
 use super::documents::{Document, Manifest};
 use super::{digest, flatten};
 use crate::yaml;
@@ -42,7 +44,6 @@ pub struct PostRender {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[cfg_attr(not(test), expect(dead_code, reason = "no kind asks for another treatment yet"))]
 pub enum HookTreatment {
     /// Hooks and objects are patched as one set.
     #[default]

@@ -89,10 +89,17 @@ pub fn identity(object: &Value) -> ObjectKey {
 /// A [`Target`] that is ready for use.
 #[derive(Clone, Debug)]
 pub struct Matcher {
+    pub target: Target,
     /// For the group, the version, the kind, the namespace and the name.
     patterns: [Pattern; 5],
     labels: Selector,
     annotations: Selector,
+}
+
+impl PartialEq for Matcher {
+    fn eq(&self, other: &Self) -> bool {
+        self.target == other.target
+    }
 }
 
 impl Matcher {
@@ -100,6 +107,7 @@ impl Matcher {
         let Target { group, version, kind, namespace, name, annotation_selector, label_selector } = target;
         let [group, version, kind, namespace, name] = [group, version, kind, namespace, name].map(|p| Pattern::new(p));
         Ok(Self {
+            target: target.clone(),
             patterns: [group?, version?, kind?, namespace?, name?],
             labels: parse_selector(label_selector)?,
             annotations: parse_selector(annotation_selector)?,

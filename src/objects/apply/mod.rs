@@ -111,7 +111,7 @@ impl Attempt<'_> {
         let Some(mut live) = live else { return Ok(self.send(&request.wanted(scope, None).await?.body, None).await?) };
         let is_ours = owner::unless_anothers(scope, kind, key, &live).await? == Belongs::ToUs;
         let is_left = is_ours
-            && (ceded::is_ignored(&scope.policy.drift, key)
+            && (ceded::is_ignored(request.drift(scope), key, &request.object.body)
                 || request.unchanged && ceded::is_exempt(&scope.policy, &live));
         if ownership::has_helm_fields(&live) || is_left && ownership::needs_claim(&live, &scope.id) {
             live = claim(scope, kind, key, &live).await?;

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::api::policy::{DriftMode, DriftPolicy};
 use crate::failure::Failure;
 use crate::fields::ceded::{self, Ceded};
 use crate::fields::drift::covers;
@@ -40,6 +41,12 @@ impl<'a> ApplyRequest<'a> {
         Self { object, siblings, earlier: Vec::new(), unchanged: false, is_repair: false, contested: Vec::new() }
     }
 
+    /// The rules for what this write leaves to others.
+    pub fn drift<'s>(&self, scope: &'s Scope) -> &'s DriftPolicy {
+        static NONE: DriftPolicy = DriftPolicy { mode: DriftMode::Disabled, ignore: Vec::new(), shared: Vec::new() };
+        if scope.policy.conventions.ignores_only_in_repairs && !self.is_repair { &NONE } else { &scope.policy.drift }
+    }
+
     /// A body for the dry run of an apply, which checks the rights and the schema.
     pub async fn body(&self, scope: &Scope, live: Option<&Value>) -> Result<Value, Failure> {
         Ok(repeats::collapsed(&self.wanted(scope, live).await?.body).into_owned())
@@ -51,7 +58,7 @@ impl<'a> ApplyRequest<'a> {
         let is_fixed = key.is_task() && self.earlier.first().is_some_and(|old| old["spec"] == self.object.body["spec"]);
         let mut body =
             repeats::needed(&nulls::accepted_body(scope, self.object).await?, live, !self.is_repair && !is_fixed);
-        let mut ceded = Ceded::of(key, &body, &scope.policy.drift);
+        let mut ceded = Ceded::of(key, &body, self.drift(scope));
         ownership::mark(&mut body, &scope.id, &scope.target_namespace);
         let Some(live) = live else { return Ok(Wanted { body, leftovers: Vec::new() }) };
         ceded.left.extend(self.left_as_found(live));
@@ -95,7 +102,7 @@ impl<'a> ApplyRequest<'a> {
             let filled = ceded::blanks(key, earlier, live, &[]).into_iter();
             let filled = filled.filter(|path| path.get(live).is_some_and(|value| value != ""));
             let once_ceded: Vec<_> =
-                Ceded::of(key, earlier, &scope.policy.drift).paths().cloned().chain(filled).collect();
+                Ceded::of(key, earlier, self.drift(scope)).paths().cloned().chain(filled).collect();
             Change { earlier, wanted, was_applied: index == 0, ceded: &ceded, once_ceded: &once_ceded }.leftovers(live)
         };
         self.earlier.iter().enumerate().flat_map(of_one).collect()

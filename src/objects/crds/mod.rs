@@ -77,7 +77,7 @@ async fn install_one(scope: &Scope, object: &Object, earlier: &EarlierRoles) -> 
 
 /// Whether the release installed this existing object. None if the release leaves it as it is.
 async fn is_own(scope: &Scope, object: &Object, live: &Value, earlier: &EarlierRoles) -> Result<Option<bool>, Failure> {
-    if scope.policy.crds == CrdPolicy::Create {
+    if scope.crd_policy() == CrdPolicy::Create {
         return Ok(None);
     }
     Ok(match owner::of(scope, live).await? {
@@ -112,7 +112,7 @@ pub async fn changes(scope: &Scope, objects: Vec<Object>, earlier: &EarlierRoles
             continue;
         };
         let Some(is_own) = is_own(scope, &object, &live, earlier).await? else { continue };
-        let (warning, Object { key, body: mut new }) = (narrowing(&object, &live, is_own), object);
+        let (warning, Object { key, body: mut new }) = (narrowing(scope, &object, &live, is_own), object);
         Ceded::of(&key, &new, &scope.policy.drift).respect(&mut new, &live, &[]);
         let (old, mut new) = schema::comparable(&live, &new);
         if warning.is_some() {
@@ -128,8 +128,9 @@ pub async fn changes(scope: &Scope, objects: Vec<Object>, earlier: &EarlierRoles
 }
 
 /// The warning for a copy that would take something out of a CRD that isn't this release's alone.
-fn narrowing(Object { key, body }: &Object, live: &Value, is_own: bool) -> Option<String> {
-    let is_ours_alone = is_own && !is_shared(live) && !roles::has_other_author(live);
+fn narrowing(scope: &Scope, Object { key, body }: &Object, live: &Value, is_own: bool) -> Option<String> {
+    let is_ours_alone =
+        is_own && !scope.policy.never_narrows_crds && !is_shared(live) && !roles::has_other_author(live);
     let lost = some_of(if key.is_crd() && !is_ours_alone { losses(live, body) } else { Vec::new() }, ", ");
     (!lost.is_empty())
         .then(|| format!("{key} isn't this release's alone, so it keeps what the chart's copy lacks: {lost}"))
@@ -149,7 +150,9 @@ pub(super) async fn widen_if_others(
     live: &Value,
     is_own: bool,
 ) -> Result<Option<String>, Failure> {
-    let (Object { key, body }, Some(warning)) = (object, narrowing(object, live, is_own)) else { return Ok(None) };
+    let (Object { key, body }, Some(warning)) = (object, narrowing(scope, object, live, is_own)) else {
+        return Ok(None);
+    };
     if let Some(versions) = schema::widened_versions(live, body) {
         let metadata =
             json!({"resourceVersion": live["metadata"]["resourceVersion"], "annotations": {SHARED_ANNOTATION: "true"}});

@@ -79,7 +79,7 @@ pub async fn remove(
             if let Some(reason) = reason_to_stay(scope, (key, live), wanted, &going).await? {
                 return Ok(Removal::Left(reason));
             }
-            scope.api.delete(&kind.path_of(key), live).await?;
+            scope.api.delete_with(&kind.path_of(key), live, scope.action().propagation.unwrap_or("Background")).await?;
             Ok::<_, Failure>(Removal::Gone)
         };
         let requests: Vec<_> = of_one_kind.iter().map(remove).collect();
@@ -180,7 +180,11 @@ async fn finalize_first(
     }
     let delete = async |Unwanted { key, kind, live }: &Unwanted<'_>| {
         if !is_being_deleted(live) {
-            match scope.api.delete(&kind.path_of(key), live).await {
+            match scope
+                .api
+                .delete_with(&kind.path_of(key), live, scope.action().propagation.unwrap_or("Background"))
+                .await
+            {
                 Err(error) if may_pass(&error, &key.group, catalog) => return Err(Failure::from(error).about(key)),
                 Err(_) => return Ok(None),
                 Ok(()) => {}

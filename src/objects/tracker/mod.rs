@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use self::claims::StorageClasses;
 use super::health::{self, Health};
+use crate::api::health::HealthChecks;
 use crate::cluster::watch::{self, Event, Start, Task};
 use crate::cluster::{Api, ApiError, Kind, Selection};
 use crate::fields::ownership::{RELEASE_LABEL, RUN_ANNOTATION};
@@ -32,10 +33,10 @@ pub struct Seen {
 }
 
 impl Seen {
-    fn of(key: &ObjectKey, live: &Value) -> Self {
+    fn of(key: &ObjectKey, live: &Value, checks: &HealthChecks) -> Self {
         Self {
             fingerprint: Some(fingerprint(live)),
-            health: health::assess(key, live),
+            health: health::assess_with(checks, key, live),
             run: hash_of(text(&live["metadata"]["annotations"][RUN_ANNOTATION])),
             vanished: false,
             version: watch::version_of(live),
@@ -55,6 +56,7 @@ pub struct Tracked {
     /// The claims that each workload's Pods need. A workload that needs none has no entry.
     mounts: Mutex<HashMap<ObjectKey, Vec<String>>>,
     classes: OnceLock<Arc<StorageClasses>>,
+    checks: Mutex<Arc<HealthChecks>>,
     wake: Wake,
 }
 
@@ -82,9 +84,17 @@ impl Tracker {
 
     /// `wake` is called when an object's fingerprint or health changes.
     pub fn track(self: &Arc<Self>, label: String, wake: Wake) -> Arc<Tracked> {
-        let (objects, watches, mounts, classes) = Default::default();
-        let tracked =
-            Arc::new(Tracked { tracker: self.clone(), label: label.clone(), objects, watches, mounts, classes, wake });
+        let (objects, watches, mounts, classes, checks) = Default::default();
+        let tracked = Arc::new(Tracked {
+            tracker: self.clone(),
+            label: label.clone(),
+            objects,
+            watches,
+            mounts,
+            classes,
+            checks,
+            wake,
+        });
         self.releases.lock().entry(label).or_default().push(Arc::downgrade(&tracked));
         tracked
     }
@@ -166,6 +176,13 @@ impl Tracker {
 }
 
 impl Tracked {
+    /// Judges health by these checks from now on. What other checks have found is forgotten.
+    pub fn judge_by(&self, checks: &Arc<HealthChecks>) {
+        if std::mem::replace(&mut *self.checks.lock(), checks.clone()) != *checks {
+            self.objects.lock().clear();
+        }
+    }
+
     /// Makes sure that changes to this object are heard of. Call it before reading the object.
     pub fn follow(&self, kind: &Kind, key: &ObjectKey) {
         let selection = self.selection(kind, key);
@@ -247,7 +264,8 @@ impl Tracked {
     /// Returns whether the fingerprint or the health has changed. An older state is believed only from a list, because
     /// the server may have been restored from a backup.
     fn update(&self, key: &ObjectKey, live: &Value, exists: bool, from_list: bool) -> bool {
-        let seen = Seen::of(key, live);
+        let checks = self.checks.lock().clone();
+        let seen = Seen::of(key, live, &checks);
         let new = Seen { fingerprint: seen.fingerprint.filter(|_| exists), ..seen };
         let mut objects = self.objects.lock();
         if !from_list && objects.get(key).is_some_and(|old| new.version < old.version) {

@@ -299,6 +299,7 @@ impl World {
                 let render = self.render_for(content);
                 self.write(writes::accept(&self.stored, render, adopted, self.now))
             }
+            Step::Test | Step::Retry | Step::Uninstall(_) => unreachable!("the model has no tests and counts no tries"),
             Step::BreakLock => self.write(writes::break_lock(&self.stored).map(|(write, _)| write)),
             Step::EndProbation => self.write([writes::end_probation(&self.stored, true)]),
             Step::BeginProbation(deadline) => self.write([writes::begin_probation(&self.stored, deadline)]),

@@ -7,12 +7,16 @@ use crate::failure::{Failure, Reason};
 use crate::objects::Completion;
 use crate::objects::hooks::{Hook, State};
 use crate::plan::hooks::{self, HookState};
+use crate::plan::testing;
 use crate::storage::HookRun;
 
 pub async fn run(writer: &mut Writer<'_>, revision: u32, event: &str) -> Result<Completion, Failure> {
     let scope = &writer.release.scope;
     let Some(record) = writer.stored().intact(revision).cloned() else { return Ok(Completion::Done) };
-    let due = hooks::due(&writer.stored().pin, &record, event);
+    let mut due = hooks::due(&writer.stored().pin, &record, event);
+    due.retain(|(_, hook)| {
+        !scope.action().skips_hooks && (event != testing::EVENT || scope.policy.tests.runs(&hook.name))
+    });
     if due.is_empty() {
         return Ok(Completion::Done);
     }

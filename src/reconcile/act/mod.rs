@@ -3,9 +3,12 @@
 mod apply;
 mod hooks;
 mod previous;
+pub mod remedy;
 pub mod revise;
 mod rollout;
+pub mod testing;
 pub mod uninstall;
+mod wait;
 mod writer;
 
 pub use previous::Previous;

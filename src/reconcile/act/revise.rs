@@ -160,7 +160,7 @@ fn hooks_summary(stored: &Stored, record: &Record) -> &'static str {
 
 /// Checks that the identity may write records, before the release gets a pin. Returns whether the records' namespace
 /// is to be created, which it is only if it is the target namespace too.
-async fn check_records(scope: &Scope, stored: &Stored, revision: u32) -> Result<bool, Failure> {
+pub(super) async fn check_records(scope: &Scope, stored: &Stored, revision: u32) -> Result<bool, Failure> {
     if stored.last().is_some() && !stored.heads.is_empty() {
         return Ok(false);
     }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::apply::apply_all;
 use super::previous::Previous;
-use super::{Writer, hooks};
+use super::{Writer, hooks, wait};
 use crate::api::status::Cause;
 use crate::cluster::events::Severity;
 use crate::failure::Failure;
@@ -17,12 +17,14 @@ use crate::objects::hooks::make_way;
 use crate::objects::prune::{self, Pruned, Removal, StillWanted};
 use crate::objects::roles::{self, EarlierRoles};
 use crate::objects::{Completion, Object, Scope, crds, preflight};
+use crate::plan::remediation::tries;
 use crate::plan::rollout::{self, Phase};
-use crate::plan::{Conclusion, Flow, Stored, retry, writes};
+use crate::plan::upgrades::hold;
+use crate::plan::{Conclusion, Flow, Outcome, Stored, retry, testing, writes};
 use crate::reconcile::inputs::Resolved;
 use crate::reconcile::repair::Monitor;
 use crate::reconcile::{Release, Resource, explain};
-use crate::storage::{Action, Entry, Secrecy};
+use crate::storage::{Action, Claim, Entry, Secrecy};
 
 /// The objects of the newest revision, and those that it replaces.
 pub struct Rollout {
@@ -55,6 +57,7 @@ impl Rollout {
             Ok(Completion::Done) => {}
             Ok(Completion::Waiting { what, at_most }) => return Ok(Flow::End(Conclusion::in_progress(&what, at_most))),
             Err(failure) if rollout::fails_revision(&failure, transient_for, policy) => {
+                self.clean_up(writer).await?;
                 return fail(writer, failure).await;
             }
             Err(failure) => return Err(failure),
@@ -62,10 +65,12 @@ impl Rollout {
         writer.write(writes::succeed(writer.stored(), policy, Timestamp::now())).await?;
         self.announce(release, resource, writer.stored(), &entry).await;
         monitor.follow_applied(release, &entry, &self.objects).await?;
-        if writer.stored().pin.progress.probation.is_some() || monitor.any_has_changed() {
+        // Under counted tries, only the plan knows what follows a rollback.
+        let is_remedy = policy.conventions.input_rule.is_some() && entry.action == Action::Rollback;
+        if is_remedy || writer.stored().pin.progress.probation.is_some() || monitor.any_has_changed() {
             return Ok(Flow::Again);
         }
-        Ok(Flow::End(Conclusion::at_rest(writer.stored(), Timestamp::now())))
+        Ok(at_rest(writer))
     }
 
     async fn advance(
@@ -76,6 +81,7 @@ impl Rollout {
         entry: &Entry,
     ) -> Result<Completion, Failure> {
         let scope = &writer.release.scope;
+        scope.act_by(rollout::policy_for(entry.action, &scope.policy));
         writer.write(rollout::trim_history(writer.stored(), &scope.policy)).await?;
         if entry.action == Action::Install {
             create_separate_target(scope).await?;
@@ -83,10 +89,11 @@ impl Rollout {
         self.give_up_moved(writer, inputs, entry).await?;
         let earlier = rollout::earlier_roles(writer.stored(), entry.revision);
         let crds_digest = inputs.map_or(&writer.stored().pin.crds, |inputs| &inputs.crds_digest).clone();
-        for phase in rollout::phases(&writer.stored().pin, &crds_digest) {
+        let phases = rollout::phases(&writer.stored().pin, &crds_digest);
+        for phase in rollout::with_wait(phases, &writer.stored().pin, scope.action()) {
             let completion = match phase {
                 Phase::InstallCrds => {
-                    install_crds(writer.release, Resolved::crds_of(inputs), &earlier).await?;
+                    install_crds(writer.release, inputs, &earlier).await?;
                     writer.stage(rollout::after_crds(writer.pin(), &crds_digest));
                     Completion::Done
                 }
@@ -103,6 +110,7 @@ impl Rollout {
                     }
                     completion
                 }
+                Phase::Wait => wait::until_ready(writer, &self.objects).await?,
                 Phase::Prune => self.prune(writer, entry).await?,
             };
             if completion != Completion::Done {
@@ -110,6 +118,17 @@ impl Rollout {
             }
         }
         Ok(Completion::Done)
+    }
+
+    /// Deletes the objects that a failed revision has added, if its action asks for that.
+    async fn clean_up(&self, writer: &Writer<'_>) -> Result<(), Failure> {
+        let scope = &writer.release.scope;
+        if scope.action().cleans_up {
+            let kept = BTreeSet::from_iter(self.previous.deployed.iter().map(|object| object.key.clone()));
+            let added = self.keys().difference(&kept).map(|key| (key.clone(), Claim::Held)).collect();
+            prune::remove(scope, added, &StillWanted::by_release(scope, kept)).await?;
+        }
+        Ok(())
     }
 
     fn keys(&self) -> BTreeSet<ObjectKey> {
@@ -200,9 +219,13 @@ async fn create_separate_target(scope: &Scope) -> Result<(), Failure> {
         .or_else(|error| if error.lacks_right() { Ok(()) } else { Err(error.into()) })
 }
 
-async fn install_crds(release: &Release<'_>, documents: &[Value], earlier: &EarlierRoles) -> Result<(), Failure> {
+async fn install_crds(release: &Release<'_>, inputs: Option<&Resolved>, earlier: &EarlierRoles) -> Result<(), Failure> {
     let scope = &release.scope;
-    for warning in crds::install(scope, &scope.place(documents.to_vec(), &[]).await?, earlier).await? {
+    let documents = match inputs {
+        Some(inputs) => inputs.crds_to_install().await?,
+        None => Vec::new(),
+    };
+    for warning in crds::install(scope, &scope.place(documents, &[]).await?, earlier).await? {
         release.emit(Severity::Warning, "CRDNotReplaced", &warning).await;
     }
     Ok(())
@@ -211,6 +234,13 @@ async fn install_crds(release: &Release<'_>, documents: &[Value], earlier: &Earl
 /// Marks the newest revision failed. Gives the failure back, unless what follows is not a retry.
 pub async fn fail(writer: &mut Writer<'_>, failure: Failure) -> Result<Flow, Failure> {
     let (release, message) = (writer.release, writer.release.scrub(&failure.message));
+    // A hold's revision has no remedy, and is tried again like any other refused one.
+    let is_held = hold::active(&writer.stored().pin).is_some();
+    if let Some(rule) = release.scope.policy.conventions.input_rule.as_ref().filter(|_| !is_held) {
+        writer.stage(tries::count(writer.pin(), rule, &message, false, Timestamp::now()));
+        writer.write(writes::fail(writer.stored(), failure.reason, &message)).await?;
+        return Ok(Flow::Again);
+    }
     writer.stage(retry::count(writer.pin(), &release.facts(writer.stored()), &failure));
     let is_last_try = rollout::ends_retries(writer.stored(), &release.scope.policy);
     writer.write(writes::fail(writer.stored(), failure.reason, &message)).await?;
@@ -222,10 +252,22 @@ pub async fn fail(writer: &mut Writer<'_>, failure: Failure) -> Result<Flow, Fai
 
 /// Ends a pass over a release that needs no revision. A change under `crds/` is applied without one.
 pub async fn rest(writer: &mut Writer<'_>, inputs: &Resolved) -> Result<Flow, Failure> {
-    let crds = Some(&*inputs.crds_digest).filter(|digest| rollout::are_crds_due(&writer.stored().pin, digest));
+    let follows_output = writer.release.scope.policy.conventions.input_rule.is_none();
+    let crds = Some(&*inputs.crds_digest)
+        .filter(|digest| follows_output && rollout::are_crds_due(&writer.stored().pin, digest));
     if crds.is_some() {
-        install_crds(writer.release, &inputs.crds, &rollout::earlier_roles(writer.stored(), u32::MAX)).await?;
+        install_crds(writer.release, Some(inputs), &rollout::earlier_roles(writer.stored(), u32::MAX)).await?;
     }
     writer.write(writes::rest(writer.stored(), &inputs.digests, crds)).await?;
-    Ok(Flow::End(Conclusion::at_rest(writer.stored(), Timestamp::now())))
+    Ok(at_rest(writer))
+}
+
+/// What follows once the newest revision is deployed, and nothing else is to be written.
+fn at_rest(writer: &Writer<'_>) -> Flow {
+    let (stored, policy) = (writer.stored(), &writer.release.scope.policy);
+    match testing::failure(&stored.pin, policy) {
+        Some(failure) => Flow::End(Conclusion::of(Outcome::Failed(failure))),
+        None if testing::are_due(stored, policy) => Flow::Again,
+        None => Flow::End(Conclusion::at_rest(stored, Timestamp::now())),
+    }
 }

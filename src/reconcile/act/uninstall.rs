@@ -15,17 +15,20 @@ use crate::message::some_of;
 use crate::objects::Completion;
 use crate::objects::prune::{self, KEPT, Pruned, Removal, StillWanted};
 use crate::plan::uninstall::{self, Surroundings};
-use crate::plan::writes::Write;
 use crate::plan::{self, Conclusion, Flow, Stored};
 use crate::reconcile::observe::{self, Observed};
 use crate::reconcile::{Release, Resource};
 
 /// Gives [`Flow::Again`] once the resource may go.
 pub async fn remove(release: &Release<'_>, resource: &dyn Resource, pin_only: Observed) -> Result<Flow, Failure> {
+    release.check_connected()?;
+    release.scope.act_by(release.scope.policy.actions.uninstall);
     let mut uninstall = Uninstall { resource, surroundings: surroundings(release, resource).await?, left: Vec::new() };
     let with_records = pin_only.with_records(release).await;
     let observed = uninstall.tolerate(with_records)?.unwrap_or(pin_only);
-    let is_inherited = resource.has_previous_finalizer() && observed.check_adoption(release).is_ok();
+    let is_named =
+        release.desired.policy.conventions.input_rule.as_ref().is_some_and(|rule| rule.inherited.has_release);
+    let is_inherited = (resource.has_previous_finalizer() || is_named) && observed.check_adoption(release).is_ok();
     let mut writer = Writer::new(release, &observed);
     if !uninstall::is_ours(&observed.stored, is_inherited) {
         if observed.stored.pin.planned.is_some() {
@@ -59,6 +62,23 @@ pub async fn remove(release: &Release<'_>, resource: &dyn Resource, pin_only: Ob
     };
     release.emit(severity, reason, &format!("the release {} is {done}{left}", release.desired.id)).await;
     Ok(Flow::Again)
+}
+
+/// Uninstalls a release and keeps its pin, because its resource stays.
+pub(super) async fn run_alone(writer: &mut Writer<'_>, resource: &dyn Resource) -> Result<Completion, Failure> {
+    let release = writer.release;
+    release.scope.act_by(release.scope.policy.actions.uninstall);
+    Uninstall { resource, surroundings: surroundings(release, resource).await?, left: Vec::new() }.run(writer).await
+}
+
+/// Forgets a release in another cluster whose kubeconfig is gone, since nothing can be done about it any more.
+pub async fn abandon(release: &Release<'_>, why: &Failure) -> Result<(), Failure> {
+    let (mut secret, pin) = release.scope.pins.read(&release.desired.id).await?;
+    if pin.is_some_and(|pin| pin.owner == release.desired.owner) {
+        secret.delete().await?;
+        release.emit(Severity::Warning, "Orphaned", &format!("the release is left running, as {why}")).await;
+    }
+    Ok(())
 }
 
 /// Leaves a plain Helm release while no operator runs. `resource` is null if it is gone.
@@ -98,7 +118,7 @@ async fn disown(release: &Release<'_>, resource: &Value, stored: &Stored) -> Res
 
 async fn surroundings(release: &Release<'_>, resource: &dyn Resource) -> Result<Surroundings, Failure> {
     let (context, desired) = (release.context, release.desired);
-    let is_going = async |path: String| match context.cluster.api.get(&path).await {
+    let is_going = async |path: String| match release.cluster().api.get(&path).await {
         Ok(object) => Ok(object.is_none_or(|object| !object["metadata"]["deletionTimestamp"].is_null())),
         Err(error) if error.lacks_right() => Ok(false),
         Err(error) => Err(error),
@@ -107,7 +127,7 @@ async fn surroundings(release: &Release<'_>, resource: &dyn Resource) -> Result<
     let is_storage_going = desired.id.namespace != desired.target_namespace
         && is_going(Kind::namespace().path("", &desired.id.namespace)).await?;
     let accounts = Kind::new("v1", "ServiceAccount", "serviceaccounts", true);
-    let is_account_gone = match context.settings.account(desired) {
+    let is_account_gone = match context.settings.account(desired).filter(|_| desired.kube_config.is_none()) {
         Some(account) => is_going(accounts.path(&desired.owner.namespace, account)).await?,
         None => false,
     };
@@ -164,8 +184,8 @@ impl Uninstall<'_> {
         {
             return Ok(waiting);
         }
-        for revision in Vec::from_iter(writer.stored().heads.keys().copied()) {
-            self.tolerate(writer.write([Write::DeleteRecord(revision)]).await)?;
+        for write in uninstall::end_records(writer.stored(), writer.release.scope.action().keeps_history) {
+            self.tolerate(writer.write([write]).await)?;
         }
         Ok(Completion::Done)
     }
@@ -194,14 +214,24 @@ impl Uninstall<'_> {
             Pruned::Waiting(waiting) => return Ok(waiting),
         };
         self.left.extend(kept.iter().map(|key| format!("{key} ({KEPT})")));
-        let mut result = Ok(None);
+        let (mut result, mut gone) = (Ok(None), Vec::new());
         for (key, removal) in removals {
             match removal {
-                Removal::Gone => {}
+                Removal::Gone => gone.push(key),
                 Removal::Left(why) => self.left.push(format!("{key} ({why})")),
                 Removal::Failed(failure) => result = result.and(self.tolerate::<()>(Err(failure))),
             }
         }
-        result.map(|_| Completion::Done)
+        result?;
+        let (scope, catalog) = (&release.scope, release.scope.catalog().await?);
+        for (key, kind) in
+            gone.iter().filter(|_| scope.action().waits).filter_map(|key| Some((key, catalog.kind_of(key)?)))
+        {
+            let live = self.tolerate(scope.api.get(&kind.path_of(key)).await.map_err(Failure::from))?.flatten();
+            if let Some(lingering) = live.filter(|live| deletion_time(live).is_some()) {
+                return scope.await_deletion(key, &lingering);
+            }
+        }
+        Ok(Completion::Done)
     }
 }

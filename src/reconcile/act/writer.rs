@@ -110,11 +110,15 @@ impl<'a> Writer<'a> {
         let record = stored.record(revision).map(|record| {
             let mut record = Record::clone(record);
             record.info.description = description.unwrap_or(record.info.description);
+            record.info.status = status;
             record.note_runs(runs.map_or(&[], Vec::as_slice));
             record
         });
-        let head = self.release.scope.records().set_status(head, record, status).await?;
+        let head = self.release.scope.records().set_status(head, record.clone(), status).await?;
         stored.heads.insert(revision, head);
+        if let Some((read, record)) = stored.records.get_mut(&revision).zip(record) {
+            read.record = Arc::new(record);
+        }
         Ok(())
     }
 

@@ -114,6 +114,11 @@ impl Monitor {
             .is_some_and(|(of, applied)| *of == (entry.revision, entry.at) && applied.contains_key(key))
     }
 
+    /// Has the next try of a revision apply every object again.
+    pub fn forget_applied(&mut self) {
+        self.applying = None;
+    }
+
     pub fn note_applied(&mut self, entry: &Entry, key: &ObjectKey, checked: Checked) {
         let revision = (entry.revision, entry.at);
         self.applying.take_if(|(of, _)| *of != revision);
@@ -150,6 +155,13 @@ impl Monitor {
         skipped: Option<&ObjectKey>,
     ) -> Result<(), Failure> {
         self.fights.expire(Instant::now());
+        if plan::repair::are_unwatched(&release.desired.policy) {
+            self.checked.clear();
+            if stored.state() == State::Deployed && !plan::testing::are_due(stored, &release.desired.policy) {
+                self.tracked.keep_only(std::iter::empty());
+            }
+            return Ok(());
+        }
         let (kept, attempt) = plan::repair::revisions(stored).unzip();
         let Some(kept) = manifest(release, stored, kept).await? else {
             self.checked.clear();
@@ -267,6 +279,7 @@ async fn manifest<'a>(
 
 fn basis(release: &Release<'_>, entry: &Entry, is_partly_applied: bool) -> u64 {
     let (desired, policy) = (release.desired, &release.desired.policy);
-    let drift = serde_json::json!(policy.drift);
+    let targets = Vec::from_iter(policy.drift.ignore.iter().map(|rule| rule.target.as_ref().map(|own| &own.target)));
+    let drift = serde_json::json!([policy.drift, targets, policy.health_checks.digest]);
     hash_of((entry.revision, &entry.record_digest, is_partly_applied, drift, policy.suspend, &desired.account))
 }

@@ -56,7 +56,7 @@ async fn read(release: &Release<'_>, stored: &mut Stored, revision: u32) -> Resu
 /// Compares a revision with the last one before it that was deployed.
 pub async fn past_revision(context: &mut Context, mut desired: Desired, revision: u32) -> Result<PastRevision, String> {
     as_caller(context, &mut desired).await;
-    let release = Release::new(context, &desired);
+    let release = Release::connected(context, &desired).await.map_err(|failure| failure.message)?;
     compare(&release, revision).await.map_err(|failure| release.scrub(&failure.message))
 }
 
@@ -93,7 +93,7 @@ async fn compare(release: &Release<'_>, revision: u32) -> Result<PastRevision, F
 /// Hides the secrets of a release's newest record in some lines. Fails if the caller may not read that record.
 pub async fn scrub_as_release(context: &mut Context, mut desired: Desired, lines: &str) -> Result<Vec<String>, String> {
     as_caller(context, &mut desired).await;
-    let release = Release::new(context, &desired);
+    let release = Release::connected(context, &desired).await.map_err(|failure| failure.message)?;
     let learn = async {
         let mut stored = read_heads(&release).await?;
         for revision in Vec::from_iter(stored.heads.keys().rev().take(2).copied()) {

@@ -32,7 +32,10 @@ pub async fn preview(context: &mut Context, mut desired: Desired) -> Preview {
     let policy = desired.policy.clone();
     desired.policy = Arc::new(Policy { upgrades: Default::default(), retries: None, ..Policy::clone(&policy) });
     desired.requests = Default::default();
-    let release = Release::new(context, &desired);
+    let release = match Release::connected(context, &desired).await {
+        Ok(release) => release,
+        Err(failure) => return Preview { errors: vec![failure.message], ..preview },
+    };
     match look(&release, account.as_deref(), &mut preview).await {
         Ok(is_upgrade) if is_upgrade && policy.upgrades.approval == Approval::Manual => {
             preview.waits_for = Some(WaitsFor::Approval);
@@ -84,7 +87,15 @@ async fn look(release: &Release<'_>, account: Option<&str>, preview: &mut Previe
         (Step::Revise(Cause::Adopted, content), _) if is_unpinned_own => Some((Cause::SpecChanged, content)),
         (Step::Revise(cause, content), _) => Some((cause, content)),
         (Step::Wait(Wait::Churn(_, cause)), _) => Some((cause, Content::Fresh)),
-        (Step::Resume, Some(last)) => Some((last.cause, Content::CopyOf(last.revision))),
+        (Step::Wait(Wait::Upgrade { upgrade, waits_for, .. }), _) => {
+            preview.waits_for = Some(waits_for);
+            upgrade.content.map(|content| (upgrade.cause, content))
+        }
+        (Step::Uninstall(_), _) => {
+            preview.warnings.push("the release is uninstalled, and then installed again".into());
+            Some((Cause::Installed, Content::Fresh))
+        }
+        (Step::Resume | Step::Retry, Some(last)) => Some((last.cause, Content::CopyOf(last.revision))),
         (Step::Wait(Wait::Hold) | Step::WithoutChart(_), _) => {
             preview.waits_for = Some(WaitsFor::Hold);
             return Ok(false);
@@ -150,7 +161,7 @@ fn publishable(release: &Release<'_>, finder: &Finder<'_>, effects: Effects) -> 
 
 /// The release as its account, if the caller may act as that.
 async fn act_as<'a>(release: &Release<'a>, account: &str) -> Option<Release<'a>> {
-    let mut other = Release::new(release.context, release.desired);
+    let mut other = Release::connected(release.context, release.desired).await.ok()?;
     other.scope.api = release.scope.api.as_account(&release.desired.owner.namespace, account);
     other.scope.api.probe("/version").await.ok().map(|()| other)
 }

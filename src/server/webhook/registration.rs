@@ -163,7 +163,13 @@ async fn authorities(operator: &Operator, now: Timestamp) -> Result<Authorities,
 /// The requests that the webhook is asked about. Neither deletions nor writes of status are among them.
 fn rules(operator: &Operator, catalog: &Catalog) -> Vec<Value> {
     let rule = |kind: &Kind| json!({"apiGroups": [kind.group], "apiVersions": [kind.version], "resources": [kind.plural], "operations": ["CREATE", "UPDATE"]});
-    operator.kinds.iter().filter_map(|kind| kind.served_as(catalog)).map(rule).collect()
+    operator
+        .kinds
+        .iter()
+        .filter(|kind| kind.is_reviewed())
+        .filter_map(|kind| kind.served_as(catalog))
+        .map(rule)
+        .collect()
 }
 
 fn configuration(operator: &Operator, name: &str, url: Option<&Url>, bundle: &str, rules: Vec<Value>) -> Value {

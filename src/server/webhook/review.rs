@@ -16,7 +16,7 @@ use crate::chart::{self, Asked, Request, values};
 use crate::cluster::{Kind, Selection};
 use crate::failure::{Culprit, Failure, Reason};
 use crate::fields::Path;
-use crate::kinds::Surroundings;
+use crate::kinds::{DesiredState, Surroundings};
 use crate::manifest;
 use crate::objects::Object;
 use crate::reconcile::inputs::{self, Resolved};
@@ -52,8 +52,8 @@ pub async fn review(operator: &Operator, resource: &Value, old: &Value, caller: 
             false => Ruling::Allow(Vec::new()),
         };
     let releases = match kind.checked(resource, &surroundings) {
-        Ok(desired) => desired.releases,
-        Err(failure) => return refuse(&failure),
+        Ok(DesiredState { fault: None, releases, .. }) => releases,
+        Ok(DesiredState { fault: Some(failure), .. }) | Err(failure) => return refuse(&failure),
     };
     let before =
         Some(old).filter(|old| !old.is_null()).and_then(|old| operator.kinds.releases_of(old, surroundings.home));
@@ -88,6 +88,10 @@ struct Review<'a> {
 impl Review<'_> {
     async fn judge(&mut self) -> Result<(), String> {
         let Desired { id, target_namespace, spec, depends_on, .. } = self.release.desired;
+        if id.cluster.is_some() {
+            self.warnings.push("the release is in another cluster, so it is checked when it is applied".into());
+            return Ok(());
+        }
         let (name, namespace) = (id.name.clone(), target_namespace.clone());
         let mut release = chart::Release { name, namespace, revision: 1, is_upgrade: false };
         match observe(self.release, None).await {
@@ -104,7 +108,8 @@ impl Review<'_> {
             Ok(ChartSource::Remote { secret: Some(_), .. }) => {
                 Err("the chart needs credentials, so it is checked when it is fetched".into())
             }
-            Ok(ChartSource::Remote { .. }) => {
+            Ok(ChartSource::Artifact(_)) => Err("the chart is an artifact, so it is checked when it is fetched".into()),
+            Ok(ChartSource::Remote { .. } | ChartSource::LocalThenRemote { .. }) => {
                 match tokio::time::timeout(FETCH_LIMIT, inputs::resolve(self.release)).await {
                     Ok(fetched) => {
                         fetched.map_err(|failure| format!("the chart couldn't be fetched ({})", failure.reason.name()))

@@ -24,6 +24,12 @@ pub fn bundled(name: &str, version: Option<&str>) -> Result<Arc<Chart>, Error> {
     Local::open(None)?.find(&Wanted { name: name.into(), version: version.map(String::from), digest: None })
 }
 
+/// Whether the binary carries this very chart.
+pub fn is_bundled(chart: &Arc<Chart>) -> bool {
+    let mut alike = embedded::CHARTS.iter().filter(|offer| offer.version == chart.metadata.version);
+    alike.any(|offer| offer.chart().is_ok_and(|own| Arc::ptr_eq(&own, chart)))
+}
+
 pub struct Local {
     root: Option<PathBuf>,
     entries: Mutex<BTreeMap<PathBuf, Arc<Entry>>>,

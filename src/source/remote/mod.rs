@@ -4,6 +4,7 @@
 
 mod address;
 mod archive;
+mod artifact;
 mod blocking;
 mod cache;
 mod client;
@@ -26,6 +27,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use self::address::Allowed;
+pub use self::artifact::Artifact;
 use self::cache::{Cache, Freshness, Otherwise};
 use self::client::Client;
 pub use self::credentials::Credentials;
@@ -41,7 +43,8 @@ use crate::memory;
 const CACHE_BYTES: usize = 256 << 20;
 const TRANSFER_TIME: Duration = Duration::from_secs(120);
 
-/// One serves all releases.
+/// One serves all releases. Clones share everything.
+#[derive(Clone)]
 pub struct Remote {
     network: Arc<Network>,
     cache: Arc<Cache>,
@@ -95,6 +98,15 @@ impl Remote {
         wake: Arc<dyn Fn() + Send + Sync>,
     ) -> Result<Subscription, Error> {
         Ok(self.subscriptions.add(self.client(repository, wanted)?, repository.interval, wanted, wake))
+    }
+
+    pub async fn fetch_artifact(&self, artifact: &Artifact) -> Result<Arc<Chart>, Error> {
+        artifact.load(&self.network, &self.cache, Otherwise::Ask).await
+    }
+
+    /// An artifact's chart, if that takes no request.
+    pub async fn cached_artifact(&self, artifact: &Artifact) -> Option<Arc<Chart>> {
+        artifact.load(&self.network, &self.cache, Otherwise::Fail).await.ok()
     }
 
     fn client(&self, repository: &Repository, wanted: &Wanted) -> Result<Client, Error> {

@@ -54,6 +54,12 @@ impl Object {
         self.cluster.request("POST", &path, JSON, Some(object))
     }
 
+    /// Creates `object` as it is, where an apply would refuse its managed fields.
+    #[track_caller]
+    pub fn create(&self, object: &Value) {
+        self.cluster.request("POST", &self.kind.collection_path(&self.namespace), JSON, Some(object)).unwrap();
+    }
+
     /// `None` only if the API server says that it doesn't exist.
     #[track_caller]
     pub fn find(&self) -> Option<Value> {

@@ -1,0 +1,349 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: istiorevisions.sailoperator.io
+spec:
+  group: sailoperator.io
+  names:
+    categories:
+    - istio-io
+    kind: IstioRevision
+    plural: istiorevisions
+    shortNames:
+    - istiorev
+    singular: istiorevision
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.namespace
+      name: Namespace
+      type: string
+    - jsonPath: .spec.values.profile
+      name: Profile
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.state
+      name: Status
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="InUse")].status
+      name: In use
+      type: string
+    - jsonPath: .spec.version
+      name: Version
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: One istiod, as the Helm release NAME-istiod. An Istio makes these.
+        properties:
+          spec:
+            description: The revision that is wanted.
+            properties:
+              namespace:
+                description: The namespace to install into. It is never created. Immutable.
+                maxLength: 63
+                minLength: 1
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
+                x-kubernetes-validations:
+                - message: namespace is immutable
+                  rule: self == oldSelf
+              values:
+                description: The values that Istio's charts are given.
+                properties:
+                  base:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  compatibilityVersion:
+                    type: string
+                  defaultRevision:
+                    type: string
+                  experimental:
+                    x-kubernetes-preserve-unknown-fields: true
+                  gatewayClasses:
+                    x-kubernetes-preserve-unknown-fields: true
+                  global:
+                    properties:
+                      istioNamespace:
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  istiodRemote:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  meshConfig:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  pilot:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  profile:
+                    type: string
+                  revision:
+                    type: string
+                  sidecarInjectorWebhook:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  telemetry:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+              version:
+                description: An exact Istio version, such as v1.30.3.
+                pattern: ^v?[0-9]+\.[0-9]+\.[0-9]+([-+].+)?$
+                type: string
+            required:
+            - namespace
+            - version
+            type: object
+            x-kubernetes-validations:
+            - message: spec.values.global.istioNamespace must match spec.namespace
+              rule: has(self.values) && has(self.values.global) && has(self.values.global.istioNamespace) && self.values.global.istioNamespace == self.__namespace__
+          status:
+            default:
+              observedGeneration: -1
+            description: What was deployed, and how it is doing. The conditions include DependenciesHealthy and InUse.
+            nullable: true
+            properties:
+              chartVersion:
+                description: The deployed chart's version.
+                nullable: true
+                type: string
+              conditions:
+                description: |-
+                  Reconciled and Ready; and, only while true, Reconciling, Stalled, Drifted, Contested, Shared, UpgradePending and
+                  Held.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When its status last changed.
+                      format: date-time
+                      nullable: true
+                      type: string
+                    message:
+                      default: ''
+                      description: The cause, for people.
+                      type: string
+                    observedGeneration:
+                      description: The generation that it describes.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      default: ''
+                      description: The cause, as one word.
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              history:
+                description: Revisions and their causes, newest first.
+                items:
+                  properties:
+                    chartVersion:
+                      description: Its chart's version.
+                      type: string
+                    deployedAt:
+                      description: When it was made.
+                      format: date-time
+                      type: string
+                    generation:
+                      description: The resource's generation at the time.
+                      format: int64
+                      type: integer
+                    manifestHash:
+                      description: The canonical hash of its manifest.
+                      type: string
+                    reason:
+                      description: Why it was made.
+                      enum:
+                      - Installed
+                      - Adopted
+                      - SpecChanged
+                      - ValuesChanged
+                      - ChartChanged
+                      - CapabilitiesChanged
+                      - LookupChanged
+                      - Redeployed
+                      - RolledBack
+                      - Reverted
+                      - External
+                      type: string
+                    revision:
+                      description: The Helm revision.
+                      format: uint32
+                      minimum: 0.0
+                      type: integer
+                    status:
+                      description: Its status, in Helm's words.
+                      type: string
+                    summary:
+                      description: The objects that it added, changed and removed.
+                      type: string
+                  required:
+                  - chartVersion
+                  - deployedAt
+                  - generation
+                  - manifestHash
+                  - reason
+                  - revision
+                  - status
+                  - summary
+                  type: object
+                type: array
+              lastHandledReconcileAt:
+                description: The text of the annotation evenkeel.dev/reconcile that was last acted on.
+                nullable: true
+                type: string
+              manifestHash:
+                description: The canonical hash of the deployed manifest.
+                nullable: true
+                type: string
+              observedGeneration:
+                default: -1
+                description: The generation that this status describes; -1 until the operator has seen the resource.
+                format: int64
+                type: integer
+              plan:
+                description: The upgrade that is due and held back.
+                nullable: true
+                properties:
+                  changes:
+                    description: The objects that change. What changes only because it is generated again is left out.
+                    items:
+                      properties:
+                        change:
+                          description: Added, Changed or Removed.
+                          enum:
+                          - Added
+                          - Changed
+                          - Removed
+                          type: string
+                        kind:
+                          description: The object's kind.
+                          type: string
+                        name:
+                          description: Its name.
+                          type: string
+                        namespace:
+                          description: Its namespace, unless that is the release's target namespace.
+                          type: string
+                        paths:
+                          description: The fields that change, as JSON pointers.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - change
+                      - kind
+                      - name
+                      type: object
+                    type: array
+                  chartVersion:
+                    description: The version of the chart that would be deployed.
+                    type: string
+                  hooks:
+                    description: The hooks that run, in order.
+                    items:
+                      type: string
+                    type: array
+                  id:
+                    description: It changes exactly when what would be applied changes. The annotation evenkeel.dev/approve takes it.
+                    type: string
+                  notBefore:
+                    description: When the next window opens, if the upgrade waits for one.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  reason:
+                    description: Why the upgrade is due.
+                    enum:
+                    - Installed
+                    - Adopted
+                    - SpecChanged
+                    - ValuesChanged
+                    - ChartChanged
+                    - CapabilitiesChanged
+                    - LookupChanged
+                    - Redeployed
+                    - RolledBack
+                    - Reverted
+                    - External
+                    type: string
+                  regenerates:
+                    description: The objects whose random values, certificates or times are generated again.
+                    items:
+                      type: string
+                    type: array
+                  release:
+                    description: The release, if the resource has several.
+                    nullable: true
+                    type: string
+                  restarts:
+                    description: The workloads whose Pods are replaced.
+                    items:
+                      type: string
+                    type: array
+                  waitsFor:
+                    description: What holds the upgrade back.
+                    enum:
+                    - Approval
+                    - Window
+                    - Hold
+                    - Suspension
+                    - Dependency
+                    type: string
+                  warnings:
+                    description: What is dangerous.
+                    items:
+                      type: string
+                    type: array
+                required:
+                - chartVersion
+                - id
+                - reason
+                - waitsFor
+                type: object
+              revision:
+                description: The deployed Helm revision.
+                format: uint32
+                minimum: 0.0
+                nullable: true
+                type: integer
+              state:
+                description: The reason of the first of Reconciled, Ready and DependenciesHealthy that isn't True, else Healthy.
+                nullable: true
+                type: string
+            type: object
+        required:
+        - spec
+        title: IstioRevision
+        type: object
+        x-kubernetes-validations:
+        - message: spec.values.revision must match metadata.name or be empty when the name is 'default'
+          rule: '(has(self.spec.values) && has(self.spec.values.revision) ? self.spec.values.revision : '''') == (self.metadata.name == ''default'' ? '''' : self.metadata.name)'
+    served: true
+    storage: true
+    subresources:
+      status: {}

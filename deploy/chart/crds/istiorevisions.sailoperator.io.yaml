@@ -1,0 +1,1 @@
+../../../crds/istio/istiorevisions.sailoperator.io.yaml

@@ -1,0 +1,1 @@
+../../../crds/istio/istiorevisiontags.sailoperator.io.yaml

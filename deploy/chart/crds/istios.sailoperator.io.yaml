@@ -1,0 +1,1 @@
+../../../crds/istio/istios.sailoperator.io.yaml

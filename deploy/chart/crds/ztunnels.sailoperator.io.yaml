@@ -1,0 +1,1 @@
+../../../crds/istio/ztunnels.sailoperator.io.yaml

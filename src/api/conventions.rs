@@ -1,0 +1,83 @@
+//! How a release behaves whose resource was designed for another controller. The default is Evenkeel's own behaviour.
+
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+use sha2::{Digest, Sha256};
+
+use crate::yaml;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Conventions {
+    /// Whether references are read as the operator. The account then acts in the release's cluster, whichever that is.
+    pub reads_as_operator: bool,
+    /// Whether `drift.ignore` holds for repairs alone, so that an upgrade writes those fields.
+    pub ignores_only_in_repairs: bool,
+    /// An object with this label or annotation, as a name and a value, isn't repaired.
+    pub exempt_mark: Option<(&'static str, &'static str)>,
+    /// If this is set, it takes the place of the rule that compares renders.
+    pub input_rule: Option<InputRule>,
+    pub requests: Requests,
+}
+
+/// The rule that a revision is made when the chart's name or version, the values or the spec's digest changes. Failed
+/// tries are counted and remedied, and health counts only while a revision waits for it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct InputRule {
+    pub install: Remediation,
+    pub upgrade: Remediation,
+    /// Whether a chart of another name is installed anew, and is no upgrade.
+    pub reinstalls_other_chart: bool,
+    /// A request for one revision, which is carried out once for each text.
+    pub force: Option<String>,
+    /// A request to clear the counters, likewise.
+    pub reset: Option<String>,
+    pub inherited: Inherited,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Remediation {
+    /// How many tries may follow the first. None is no limit.
+    pub retries: Option<u32>,
+    /// What is done before another try. Without a remedy, the try reuses the failed revision.
+    pub between_tries: Option<Remedy>,
+    pub after_last_try: Option<Remedy>,
+    /// A fixed gap between tries, in place of a growing one.
+    pub interval: Option<Duration>,
+    pub ignores_tests: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Remedy {
+    Rollback,
+    Uninstall,
+}
+
+/// What the resource's status says of its release, which the earlier controller may have written.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Inherited {
+    /// Whether status names the release at all.
+    pub has_release: bool,
+    /// The revision whose tests have run.
+    pub tested: Option<u32>,
+    /// The chart's version and the [`values_digest`] for which no tries are left, and that in words.
+    pub exhausted: Option<(String, String, String)>,
+}
+
+/// The texts by which people ask for something. Status echoes them once a pass has dealt with them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Requests {
+    pub pass: Option<String>,
+    pub force: Option<String>,
+    pub reset: Option<String>,
+}
+
+/// The digest of values under an [`InputRule`]: that of their YAML with keys in byte order, or of nothing if there are none.
+pub fn values_digest(values: &Map<String, Value>) -> String {
+    let text = match values.is_empty() {
+        true => String::new(),
+        // Values that YAML can't hold still need a digest that follows their changes.
+        false => yaml::write_in_byte_order(values).unwrap_or_else(|_| Value::from(values.clone()).to_string()),
+    };
+    format!("sha256:{}", hex::encode(Sha256::digest(text)))
+}

@@ -1,0 +1,96 @@
+//! `healthCheckExprs`: the user's own rules for when an object of some kind is ready.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::expression::Expression;
+use crate::manifest::{ObjectKey, digest, split_api_version};
+
+const MOST_CHECKS: usize = 32;
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct HealthCheck {
+    /// The objects' API version. Only its group counts.
+    pub api_version: String,
+    /// The objects' kind. Default: every kind of the group that has no entry of its own.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub kind: String,
+    /// A CEL expression over the object's top-level fields that is true once it is ready.
+    pub current: String,
+    /// An expression that is true while it is not ready yet. It is asked first.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub in_progress: String,
+    /// An expression that is true once it has failed. It is asked second.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub failed: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    InProgress,
+    Failed,
+    Current,
+    /// An expression could not be evaluated, as when it reads a status that isn't there yet.
+    Unknown,
+}
+
+/// The checks of one release, ready for use.
+#[derive(Debug, Default)]
+pub struct HealthChecks {
+    /// The expressions in the order in which they are asked, by group and kind.
+    by_kind: BTreeMap<(String, String), Vec<(Expression, Verdict)>>,
+    /// It is empty if there are no checks.
+    pub digest: String,
+}
+
+impl PartialEq for HealthChecks {
+    fn eq(&self, other: &Self) -> bool {
+        self.digest == other.digest
+    }
+}
+
+impl HealthChecks {
+    pub fn new(checks: &[HealthCheck]) -> Result<Self, String> {
+        if checks.len() > MOST_CHECKS {
+            return Err(format!("healthCheckExprs has more than the limit of {MOST_CHECKS} entries"));
+        }
+        let mut by_kind = BTreeMap::new();
+        for (index, HealthCheck { api_version, kind, current, in_progress, failed }) in checks.iter().enumerate() {
+            let all = [
+                ("inProgress", in_progress, Verdict::InProgress),
+                ("failed", failed, Verdict::Failed),
+                ("current", current, Verdict::Current),
+            ];
+            let given = all.into_iter().filter(|(_, text, verdict)| !text.is_empty() || *verdict == Verdict::Current);
+            let parsed = given.map(|(field, text, verdict)| match Expression::parse(text) {
+                Ok(expression) => Ok((expression, verdict)),
+                Err(error) => Err(format!("healthCheckExprs[{index}].{field}: {error}")),
+            });
+            let key = (split_api_version(api_version).0.to_owned(), kind.clone());
+            if by_kind.insert(key, parsed.collect::<Result<_, _>>()?).is_some() {
+                return Err(format!("healthCheckExprs[{index}] is for the same kind as an earlier entry"));
+            }
+        }
+        Ok(Self { by_kind, digest: if checks.is_empty() { String::new() } else { digest(&checks) } })
+    }
+
+    /// None for an object of a kind that has no check.
+    pub fn verdict(&self, key: &ObjectKey, live: &Value) -> Option<Verdict> {
+        if self.by_kind.is_empty() {
+            return None;
+        }
+        let of_kind = |kind: &str| self.by_kind.get(&(key.group.clone(), kind.to_owned()));
+        for (expression, verdict) in of_kind(&key.kind).or_else(|| of_kind(""))? {
+            match expression.evaluate(|name| live.get(name)) {
+                Ok(true) => return Some(*verdict),
+                Ok(false) => {}
+                Err(_) => return Some(Verdict::Unknown),
+            }
+        }
+        Some(Verdict::InProgress)
+    }
+}

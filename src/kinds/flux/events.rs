@@ -1,0 +1,101 @@
+//! A HelmRelease's Events, as helm-controller records them and posts them to notification-controller.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use url::Url;
+
+use super::conditions::{RELEASED, REMEDIATED, TEST_SUCCESS};
+use super::spec::HelmReleaseSpec;
+use super::status::conditions_of;
+use crate::api::status::{Condition, DRIFTED, READY, Truth};
+use crate::cluster::events::{Event, Severity};
+use crate::kinds::kind::spec_of;
+use crate::manifest::text;
+
+const NOT_HONOURED: &str = "FieldNotHonoured";
+
+/// The Events that tell what is new in `status`, compared with the status of `resource`.
+pub fn of_change(resource: &Value, status: &Value, receiver: Option<&Url>) -> Vec<Event> {
+    let (old, new) = (conditions_of(&resource["status"]), conditions_of(status));
+    let is_same = |a: &Condition, b: &Condition| a.reason == b.reason && a.message == b.message;
+    let is_told = |condition: &&Condition| match condition.kind.as_str() {
+        RELEASED | TEST_SUCCESS | REMEDIATED => condition.status != Truth::Unknown,
+        DRIFTED => condition.status == Truth::True,
+        READY => {
+            condition.status == Truth::False
+                && new.iter().all(|other| {
+                    other.kind == READY
+                        || !is_same(condition, other)
+                        || other.status == Truth::True && other.kind != REMEDIATED
+                })
+        }
+        _ => false,
+    };
+    let is_new = |condition: &&Condition| !old.iter().any(|old| old.kind == condition.kind && is_same(old, condition));
+    let told = new.iter().filter(is_told).filter(is_new).map(|condition| {
+        let is_good = condition.status == Truth::True && condition.kind != DRIFTED
+            || ["DependencyNotReady", "SourceNotReady"].contains(&condition.reason.as_str());
+        Event::new(if is_good { Severity::Normal } else { Severity::Warning }, &condition.reason, &condition.message)
+    });
+    let generation =
+        |all: &[Condition]| all.iter().find(|one| one.kind == READY).and_then(|ready| ready.observed_generation);
+    let warning = passed_over(resource).filter(|_| generation(&old) != generation(&new));
+    told.chain(warning).map(|event| addressed(resource, status, event, receiver)).collect()
+}
+
+fn passed_over(resource: &Value) -> Option<Event> {
+    let fields = spec_of::<HelmReleaseSpec>(resource).ok()?.passed_over();
+    let message = format!("these fields have no effect in Evenkeel: {}", fields.join(", "));
+    (!fields.is_empty()).then(|| Event::new(Severity::Warning, NOT_HONOURED, &message))
+}
+
+/// An Event of a pass in Flux's words. None for an outcome that a condition tells of.
+pub fn of_pass(resource: &Value, mut event: Event, receiver: Option<&Url>) -> Option<Event> {
+    let reason = match event.reason.as_str() {
+        "Installed" | "Upgraded" | "RolledBack" | "Tested" | "TestFailureIgnored" => return None,
+        // Taking a release over changes no status and alerts nobody, but it is when the spec is first seen.
+        "Adopted" => return Some(passed_over(resource).unwrap_or(event)),
+        "Uninstalled" => "UninstallSucceeded",
+        "DriftRepaired" => "DriftCorrected",
+        "LockBroken" => "PendingRelease",
+        other => other,
+    };
+    event.reason = reason.to_owned();
+    Some(addressed(resource, &resource["status"], event, receiver))
+}
+
+fn addressed(resource: &Value, status: &Value, event: Event, receiver: Option<&Url>) -> Event {
+    let (metadata, newest) = (&resource["metadata"], &status["history"][0]);
+    let is_of_history = event.severity == Severity::Normal && newest.is_object();
+    let of_release = match is_of_history {
+        true => vec![
+            ("revision", &newest["chartVersion"]),
+            ("token", &newest["configDigest"]),
+            ("app-version", &newest["appVersion"]),
+            ("oci-digest", &newest["ociDigest"]),
+        ],
+        false => vec![("revision", &status["lastAttemptedRevision"]), ("token", &status["lastAttemptedConfigDigest"])],
+    };
+    let of_release = of_release.into_iter().map(|(name, value)| (format!("helm.toolkit.fluxcd.io/{name}"), value));
+    let given = metadata["annotations"].as_object().into_iter().flatten();
+    let given = given
+        .filter(|(name, _)| name.starts_with("event.toolkit.fluxcd.io/"))
+        .map(|(name, value)| (name.clone(), value));
+    let annotations: BTreeMap<String, String> =
+        of_release.chain(given).filter_map(|(name, value)| Some((name, value.as_str()?.to_owned()))).collect();
+    let body = json!({
+        "involvedObject": {
+            "apiVersion": resource["apiVersion"], "kind": resource["kind"], "namespace": metadata["namespace"],
+            "name": metadata["name"], "uid": metadata["uid"], "resourceVersion": text(&metadata["resourceVersion"]),
+        },
+        "severity": if event.severity == Severity::Warning { "error" } else { "info" },
+        "timestamp": format!("{:.0}", Timestamp::now()),
+        "reason": event.reason, "message": event.message, "metadata": annotations,
+        "reportingController": "helm-controller", "reportingInstance": std::env::var("HOSTNAME").unwrap_or_default(),
+    });
+    // A field without effect is no failure, and a source that is still being fetched is no news.
+    let is_posted = ![NOT_HONOURED, "SourceNotReady"].contains(&event.reason.as_str());
+    Event { annotations, post: receiver.filter(|_| is_posted).map(|address| (address.clone(), body)), ..event }
+}

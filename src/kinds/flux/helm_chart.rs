@@ -1,0 +1,69 @@
+//! The HelmChart that stands for `spec.chart`, from which source-controller makes the artifact.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::spec::{ChartTemplate, HelmReleaseSpec};
+use crate::api::Owner;
+use crate::kinds::Prerequisites;
+use crate::manifest::{ObjectKey, text};
+
+const GROUP: &str = "source.toolkit.fluxcd.io";
+const COPIED: [&str; 6] =
+    ["chart", "version", "reconcileStrategy", "valuesFiles", "ignoreMissingValuesFiles", "verify"];
+
+pub fn origin_labels(owner: &Owner) -> BTreeMap<String, String> {
+    let label = |name: &str, value: &String| (format!("{}/{name}", owner.group), value.clone());
+    BTreeMap::from([label("name", &owner.name), label("namespace", &owner.namespace)])
+}
+
+/// The HelmChart of `spec.chart`, if the spec has that. It is in the namespace of its source.
+pub fn key(resource: &Value) -> Option<ObjectKey> {
+    let (source, owner) = (&resource["spec"].get("chart")?["spec"]["sourceRef"], Owner::of(resource));
+    let namespace = source["namespace"].as_str().filter(|own| !own.is_empty()).unwrap_or(&owner.namespace);
+    Some(ObjectKey::new(GROUP, "HelmChart", namespace, &format!("{}-{}", owner.namespace, owner.name)))
+}
+
+/// `is_allowed` is false if the source is in a namespace that the resource may not refer to.
+pub fn prerequisites(resource: &Value, spec: &HelmReleaseSpec, is_allowed: bool) -> Prerequisites {
+    let (owner, is_deleted) = (Owner::of(resource), !resource["metadata"]["deletionTimestamp"].is_null());
+    let mut all = Prerequisites { labels: origin_labels(&owner), ..Prerequisites::default() };
+    if spec.suspend || !is_allowed && !is_deleted {
+        return all;
+    }
+    let (wanted, name) = (key(resource).filter(|_| is_allowed), format!("{}-{}", owner.namespace, owner.name));
+    let recorded = text(&resource["status"]["helmChart"]).split_once('/').filter(|(_, recorded)| *recorded == name);
+    let recorded = recorded.map(|(namespace, name)| ObjectKey::new(GROUP, "HelmChart", namespace, name));
+    all.unwanted.extend(recorded.filter(|recorded| Some(recorded) != wanted.as_ref()));
+    match wanted.zip(spec.chart.as_ref()) {
+        Some((key, _)) if is_deleted => all.unwanted.push(key),
+        Some((key, template)) => all.wanted.push(object(&key, template, &spec.interval, &all.labels)),
+        None => {}
+    }
+    all
+}
+
+fn object(key: &ObjectKey, template: &ChartTemplate, interval: &str, origin: &BTreeMap<String, String>) -> Value {
+    let copied = template.spec.iter().filter(|(field, _)| COPIED.contains(&field.as_str()));
+    let mut spec: Value = copied.map(|(field, value)| (field.clone(), value.clone())).collect();
+    let source = template.spec.get("sourceRef").unwrap_or(&Value::Null);
+    spec["sourceRef"] = json!({"kind": source["kind"], "name": source["name"]});
+    spec["interval"] = in_gos_spelling(template.spec.get("interval").map_or(interval, text)).into();
+    // helm-controller leaves empty fields out, and spelling one would give its HelmChart a new generation.
+    spec.as_object_mut().into_iter().for_each(|spec| spec.retain(|_, value| *value != false && *value != json!([])));
+    let mut labels = template.metadata.labels.clone();
+    labels.extend(origin.clone());
+    let mut metadata = json!({"name": key.name, "namespace": key.namespace, "labels": labels});
+    if !template.metadata.annotations.is_empty() {
+        metadata["annotations"] = json!(template.metadata.annotations);
+    }
+    json!({"apiVersion": format!("{GROUP}/v1"), "kind": key.kind, "metadata": metadata, "spec": spec})
+}
+
+/// Go writes `10m` as `10m0s`.
+fn in_gos_spelling(text: &str) -> String {
+    let duration = crate::api::policy::parse_duration(text).ok();
+    let whole = duration.filter(|duration| duration.subsec_nanos() == 0);
+    whole.map_or(text.into(), |duration| super::digests::go_duration_text(duration.as_secs()))
+}

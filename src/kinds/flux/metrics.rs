@@ -1,0 +1,59 @@
+//! The metrics of helm-controller that Flux's dashboards draw. Unlike the operator's own, one has resources' names.
+
+use std::time::Duration;
+
+use prometheus_client::encoding::prometheus_text;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets_range};
+use prometheus_client::registry::Registry;
+
+use crate::api::Owner;
+
+type Labels = Vec<(&'static str, String)>;
+type Histograms = Family<Labels, Histogram, fn() -> Histogram>;
+
+pub struct Metrics {
+    registry: Registry,
+    by_resource: Histograms,
+    all: Histograms,
+    passes: Family<Labels, Counter>,
+}
+
+fn controller() -> (&'static str, String) {
+    ("controller", "helmrelease".into())
+}
+
+fn of_resource(owner: &Owner) -> Labels {
+    vec![("kind", owner.kind.clone()), ("name", owner.name.clone()), ("namespace", owner.namespace.clone())]
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        let seconds =
+            || Histograms::new_with_constructor(|| Histogram::new(exponential_buckets_range(0.01, 1800.0, 10)));
+        let (mut registry, by_resource, all, passes) = (Registry::default(), seconds(), seconds(), Family::default());
+        registry.register("gotk_reconcile_duration_seconds", "Time that a pass took, by resource", by_resource.clone());
+        registry.register("controller_runtime_reconcile_time_seconds", "Time that a pass took", all.clone());
+        registry.register("controller_runtime_reconcile", "Finished passes", passes.clone());
+        Self { registry, by_resource, all, passes }
+    }
+
+    pub fn note_pass(&self, owner: &Owner, took: Duration, has_failed: bool) {
+        self.by_resource.get_or_create(&of_resource(owner)).observe(took.as_secs_f64());
+        self.all.get_or_create(&vec![controller()]).observe(took.as_secs_f64());
+        let result = ("result", if has_failed { "error" } else { "success" }.into());
+        self.passes.get_or_create(&vec![controller(), result]).inc();
+    }
+
+    pub fn forget(&self, owner: &Owner) {
+        self.by_resource.remove(&of_resource(owner));
+    }
+
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        // Writing to a String can't fail.
+        let _ = prometheus_text::encode(&mut text, &self.registry);
+        text
+    }
+}

@@ -1,0 +1,17 @@
+//! Flux's `HelmRelease`, in place of helm-controller and under Flux's own CRD.
+
+mod conditions;
+mod describe;
+mod digests;
+mod events;
+mod flags;
+mod helm_chart;
+mod kind;
+mod metrics;
+mod policy;
+mod release;
+mod spec;
+mod status;
+
+pub use flags::FluxFlags;
+pub use kind::HelmReleaseKind;

@@ -1,0 +1,206 @@
+//! A HelmRelease's options, requests and status as a [`Policy`].
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::spec::{Action, DriftDetection, HelmReleaseSpec};
+use crate::api::actions::{ActionPolicy, Actions};
+use crate::api::conventions::{Conventions, Inherited, InputRule, Remediation, Remedy, Requests};
+use crate::api::health::HealthChecks;
+use crate::api::policy::{
+    AdoptionPolicy, CrdPolicy, DeletionPolicy, DriftMode, DriftPolicy, FieldRule, Policy, parse_duration,
+};
+use crate::failure::{Failure, Reason};
+use crate::kinds::kind::invalid;
+use crate::manifest::post_render::{Matcher, Target};
+use crate::manifest::{items, text};
+
+const DEFAULT_HISTORY: i64 = 5;
+const DEFAULT_RETRY_INTERVAL: Duration = Duration::from_mins(5);
+const DRIFT_MARK: (&str, &str) = ("helm.toolkit.fluxcd.io/driftDetection", "disabled");
+const MOST_IGNORE_RULES: usize = 100;
+
+/// The policy, and what is wrong with the spec if anything is. A faulty option has its default, so that the release can
+/// still be uninstalled.
+pub fn of(resource: &Value, spec: &HelmReleaseSpec) -> (Policy, Option<Failure>) {
+    let mut reader = Reader { fault: None };
+    let is_legacy = spec.wait_strategy.name == "legacy";
+    let checks = HealthChecks::new(if is_legacy { &[] } else { &spec.health_check_exprs });
+    let requests = requests(resource);
+    let rule = InputRule {
+        install: reader.remediation(spec, &spec.install, true),
+        upgrade: reader.remediation(spec, &spec.upgrade, false),
+        reinstalls_other_chart: spec.upgrade.chart_name_change_strategy != "InPlaceUpdate",
+        force: pending(resource, &requests, &requests.force, "lastHandledForceAt"),
+        reset: pending(resource, &requests, &requests.reset, "lastHandledResetAt"),
+        inherited: inherited(resource, &requests),
+    };
+    let policy = Policy {
+        create_namespace: spec.install.create_namespace && !spec.target_namespace.is_empty(),
+        suspend: spec.suspend,
+        adoption: AdoptionPolicy::Release,
+        history_limit: spec.max_history.unwrap_or(DEFAULT_HISTORY).clamp(0, 100_000) as u32,
+        timeout: reader.duration(&spec.timeout).unwrap_or(Policy::default().timeout),
+        deletion: if spec.suspend { DeletionPolicy::Orphan } else { DeletionPolicy::Uninstall },
+        drift: reader.take(drift(&spec.drift_detection).map_err(invalid)).unwrap_or(no_drift()),
+        actions: Actions {
+            install: reader.action(&spec.install),
+            upgrade: reader.action(&spec.upgrade),
+            rollback: reader.action(&spec.rollback),
+            uninstall: reader.action(&spec.uninstall),
+            test: ActionPolicy { timeout: reader.duration(&spec.test.timeout), ..ActionPolicy::default() },
+        },
+        tests: spec.test.clone(),
+        health_checks: Arc::new(reader.take(checks.map_err(invalid_expression)).unwrap_or_default()),
+        conventions: Conventions {
+            reads_as_operator: true,
+            ignores_only_in_repairs: true,
+            exempt_mark: Some(DRIFT_MARK),
+            input_rule: Some(rule),
+            requests,
+        },
+        ..Policy::default()
+    };
+    (policy, reader.fault)
+}
+
+pub fn invalid_expression(problem: String) -> Failure {
+    Failure::new(Reason::InvalidExpression, problem)
+}
+
+struct Reader {
+    fault: Option<Failure>,
+}
+
+impl Reader {
+    fn take<T>(&mut self, read: Result<T, Failure>) -> Option<T> {
+        read.map_err(|fault| _ = self.fault.get_or_insert(fault)).ok()
+    }
+
+    fn duration(&mut self, text: &Option<String>) -> Option<Duration> {
+        self.take(go_duration(text.as_ref()?).map_err(invalid))
+    }
+
+    fn action(&mut self, action: &Action) -> ActionPolicy {
+        ActionPolicy {
+            waits: !action.disable_wait,
+            skips_jobs: action.disable_wait_for_jobs,
+            skips_hooks: action.disable_hooks,
+            timeout: self.duration(&action.timeout),
+            crds: Some(match action.crds.as_str() {
+                "Skip" => CrdPolicy::Skip,
+                "CreateReplace" => CrdPolicy::Update,
+                _ => CrdPolicy::Create,
+            }),
+            takes_objects: !action.disable_take_ownership,
+            skips_schema: action.disable_schema_validation,
+            cleans_up: action.cleanup_on_fail,
+            keeps_history: action.keep_history,
+            propagation: match action.deletion_propagation.as_str() {
+                "foreground" => Some("Foreground"),
+                "orphan" => Some("Orphan"),
+                _ => None,
+            },
+        }
+    }
+
+    fn remediation(&mut self, spec: &HelmReleaseSpec, action: &Action, is_install: bool) -> Remediation {
+        let asked = &action.remediation;
+        let ignores_tests = asked.ignore_test_failures.unwrap_or(spec.test.ignore_failures);
+        if action.strategy.name == "RetryOnFailure" {
+            let interval = self.duration(&action.strategy.retry_interval).unwrap_or(DEFAULT_RETRY_INTERVAL);
+            return Remediation {
+                interval: Some(interval.max(Duration::from_secs(1))),
+                ignores_tests,
+                ..Remediation::default()
+            };
+        }
+        let remedy = if is_install || asked.strategy == "uninstall" { Remedy::Uninstall } else { Remedy::Rollback };
+        let remedies_last = asked.remediate_last_failure.unwrap_or(!is_install && asked.retries > 0);
+        Remediation {
+            retries: (asked.retries >= 0).then(|| asked.retries.try_into().unwrap_or(u32::MAX)),
+            between_tries: (!is_install).then_some(remedy),
+            after_last_try: remedies_last.then_some(remedy),
+            interval: None,
+            ignores_tests,
+        }
+    }
+}
+
+/// Go takes the parts of a duration in any order, each with a fraction.
+fn go_duration(text: &str) -> Result<Duration, String> {
+    let starts = text.char_indices().filter(|(at, c)| c.is_ascii_digit() && text[..*at].ends_with(['h', 'm', 's']));
+    let cuts: Vec<usize> = [0].into_iter().chain(starts.map(|(at, _)| at)).chain([text.len()]).collect();
+    let parts = cuts.windows(2).take(8).map(|cut| parse_duration(&text[cut[0]..cut[1]]));
+    parts.sum()
+}
+
+fn no_drift() -> DriftPolicy {
+    DriftPolicy { mode: DriftMode::Disabled, ..DriftPolicy::default() }
+}
+
+fn drift(asked: &DriftDetection) -> Result<DriftPolicy, String> {
+    let mode = match asked.mode.as_str() {
+        "enabled" => DriftMode::Repair,
+        "warn" => DriftMode::Report,
+        _ => return Ok(no_drift()),
+    };
+    if asked.ignore.len() > MOST_IGNORE_RULES {
+        return Err(format!("driftDetection.ignore has more than the limit of {MOST_IGNORE_RULES} entries"));
+    }
+    let mark = format!("{}={}", DRIFT_MARK.0, DRIFT_MARK.1);
+    let marked = [
+        Target { label_selector: mark.clone(), ..Target::default() },
+        Target { annotation_selector: mark, ..Target::default() },
+    ];
+    let given =
+        asked.ignore.iter().filter(|rule| !rule.paths.is_empty()).map(|rule| (&rule.target, rule.paths.clone()));
+    let rules = given.chain(marked.iter().map(|target| (target, Vec::new()))).map(|(target, paths)| {
+        let matcher = Matcher::new(target).map_err(|error| format!("driftDetection.ignore: {error}"))?;
+        Ok(FieldRule { kind: None, name: None, paths, target: Some(Arc::new(matcher)) })
+    });
+    Ok(DriftPolicy { mode, ignore: rules.collect::<Result<_, String>>()?, shared: Vec::new() })
+}
+
+fn requests(resource: &Value) -> Requests {
+    let annotation = |name: &str| resource["metadata"]["annotations"][format!("reconcile.fluxcd.io/{name}")].as_str();
+    let [pass, force, reset] = ["requestedAt", "forceAt", "resetAt"].map(|name| annotation(name).map(str::to_owned));
+    Requests { pass, force, reset }
+}
+
+/// A request counts only along with one for a pass, and only until either has been echoed.
+fn pending(resource: &Value, all: &Requests, request: &Option<String>, echo: &str) -> Option<String> {
+    let is_new =
+        |request: &String| ["lastHandledReconcileAt", echo].iter().all(|field| resource["status"][field] != **request);
+    request.clone().filter(|_| *request == all.pass).filter(is_new)
+}
+
+fn inherited(resource: &Value, requests: &Requests) -> Inherited {
+    let (status, newest) = (&resource["status"], &resource["status"]["history"][0]);
+    let is_exhausted = |condition: &&Value| {
+        condition["type"] == "Stalled" && condition["status"] == "True" && condition["reason"] == "RetriesExceeded"
+    };
+    let is_current = status["observedGeneration"] == resource["metadata"]["generation"]
+        && pending(resource, requests, &requests.reset, "lastHandledResetAt").is_none();
+    let exhausted = items(&status["conditions"]).iter().find(is_exhausted).filter(|_| is_current).map(|stalled| {
+        let [version, values] =
+            ["lastAttemptedRevision", "lastAttemptedConfigDigest"].map(|field| text(&status[field]));
+        (version.into(), values.into(), text(&stalled["message"]).into())
+    });
+    let tested = newest["version"].as_u64().filter(|_| newest["testHooks"].is_object());
+    Inherited { has_release: newest.is_object(), tested: tested.and_then(|version| version.try_into().ok()), exhausted }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_are_read_as_go_reads_them() {
+        for (text, millis) in [("1m30s", 90_000), ("1.5h", 5_400_000), ("30s1m", 90_000), ("0.5m250ms", 30_250)] {
+            assert_eq!(go_duration(text), Ok(Duration::from_millis(millis)));
+        }
+    }
+}

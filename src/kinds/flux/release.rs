@@ -1,0 +1,156 @@
+//! The release that a HelmRelease asks for, and the one that it has left behind by changing its name.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use super::flags::FluxFlags;
+use super::spec::{HelmReleaseSpec, ValuesFrom};
+use super::{helm_chart, policy};
+use crate::api::expression::Expression;
+use crate::api::values::{PathRule, ValuesRef};
+use crate::api::{Owner, ReleaseId};
+use crate::failure::{Failure, Reason};
+use crate::kinds::DesiredState;
+use crate::kinds::kind::{invalid, spec_of};
+use crate::manifest::post_render::{HookTreatment, PostRender};
+use crate::manifest::{ObjectKey, text};
+use crate::reconcile::{ChartSource, Desired, Reporter, Spec};
+
+const LONGEST_NAME: usize = 53;
+const MOST_READY_EXPRESSIONS: usize = 32;
+
+/// A release's storage namespace, target namespace and name.
+type Place = [String; 3];
+
+pub fn desired(resource: &Value, flags: &FluxFlags, reporter: &Arc<dyn Reporter>) -> Result<DesiredState, Failure> {
+    let (mut spec, owner) = (spec_of::<HelmReleaseSpec>(resource)?, Owner::of(resource));
+    let is_deleted = !resource["metadata"]["deletionTimestamp"].is_null();
+    // Such a release is in a cluster that can't be reached, so it must not be looked for in this one.
+    if spec.kube_config.config_map_ref.is_some() {
+        return if spec.suspend { Ok(DesiredState::default()) } else { Err(unsupported("kubeConfig.configMapRef")) };
+    }
+    let source = helm_chart::key(resource).or_else(|| Some(spec.chart_ref.as_ref()?.key(&owner.namespace)));
+    let is_allowed = flags.no_cross_namespace_refs != Some(true)
+        || source.as_ref().is_none_or(|source| source.namespace == owner.namespace);
+    let prerequisites = helm_chart::prerequisites(resource, &spec, is_allowed);
+    let (policy, fault) = policy::of(resource, &spec);
+    let (policy, ready_when) = (Arc::new(policy), ready_expressions(&spec, &owner));
+    let fault = spec.unsupported().map(|field| unsupported(&field)).or(fault).or(ready_when.clone().err());
+    let to_render = match (source, fault) {
+        (_, Some(fault)) => Err(fault),
+        (None, _) => Err(invalid("give either chart or chartRef")),
+        (Some(source), _) if is_allowed => Ok(to_render(&mut spec, source, &owner)),
+        (Some(ObjectKey { kind, namespace, name, .. }), _) => {
+            let message =
+                format!("can't access '{kind}/{namespace}/{name}', cross-namespace references have been blocked");
+            Err(Failure::new(Reason::AccessDenied, message))
+        }
+    };
+    let account = Some(&spec.service_account_name).into_iter().chain(&flags.default_service_account);
+    let account = account.into_iter().find(|name| !name.is_empty());
+    let release = |[storage, target, name]: &Place, to_render| {
+        let release = Desired {
+            id: ReleaseId::local(storage, name),
+            account: account.cloned(),
+            policy: policy.clone(),
+            reporter: Some(reporter.clone()),
+            ..Desired::new(resource, target, name, to_render)
+        };
+        release.in_cluster(spec.kube_config.secret_ref.clone())
+    };
+    let place = place(&spec, &owner);
+    let old = recorded_place(resource).filter(|old| *old != place);
+    let release = match old.map(|old| release(&old, Err(invalid("the release has been replaced")))) {
+        Some(old) if is_deleted || spec.suspend => old,
+        old => Desired {
+            replaces: old.map(Box::new),
+            depends_on: spec.depends_on.iter().map(|on| dependency(&on.namespace, &on.name, &owner)).collect(),
+            ready_when: ready_when.unwrap_or_default(),
+            ..release(&place, to_render)
+        },
+    };
+    Ok(DesiredState { prerequisites, ..release.into() })
+}
+
+fn unsupported(field: &str) -> Failure {
+    Failure::new(Reason::UnsupportedField, format!("spec.{field} is not supported by Evenkeel"))
+}
+
+fn place(spec: &HelmReleaseSpec, owner: &Owner) -> Place {
+    let or_own = |namespace: &String| if namespace.is_empty() { &owner.namespace } else { namespace }.clone();
+    let name = match (spec.release_name.as_str(), spec.target_namespace.as_str()) {
+        ("", "") => owner.name.clone(),
+        ("", target) => format!("{target}-{}", owner.name),
+        (name, _) => name.into(),
+    };
+    [or_own(&spec.storage_namespace), or_own(&spec.target_namespace), shortened(name)]
+}
+
+fn shortened(name: String) -> String {
+    match name.get(..40).filter(|_| name.len() > LONGEST_NAME) {
+        Some(start) => format!("{start}-{}", hex::encode(&Sha256::digest(&name)[..6])),
+        None => name,
+    }
+}
+
+fn recorded_place(resource: &Value) -> Option<Place> {
+    let (status, newest) = (&resource["status"], &resource["status"]["history"][0]);
+    let place = [&status["storageNamespace"], &newest["namespace"], &newest["name"]].map(|part| text(part).to_owned());
+    place.iter().all(|part| !part.is_empty()).then_some(place)
+}
+
+fn dependency(namespace: &str, name: &str, owner: &Owner) -> Owner {
+    let namespace = if namespace.is_empty() { &owner.namespace } else { namespace };
+    Owner { namespace: namespace.into(), name: name.into(), ..owner.clone() }
+}
+
+fn ready_expressions(spec: &HelmReleaseSpec, owner: &Owner) -> Result<Vec<(Owner, Expression)>, Failure> {
+    let given = spec.depends_on.iter().filter(|on| !on.ready_expr.is_empty());
+    if given.clone().count() > MOST_READY_EXPRESSIONS {
+        return Err(invalid(format!("dependsOn has more than the limit of {MOST_READY_EXPRESSIONS} expressions")));
+    }
+    given
+        .map(|on| match Expression::parse(&on.ready_expr) {
+            Ok(expression) => Ok((dependency(&on.namespace, &on.name, owner), expression)),
+            Err(error) => Err(policy::invalid_expression(format!("the readyExpr for {}: {error}", on.name))),
+        })
+        .collect()
+}
+
+/// Takes the values and the patches out of `spec`. Of the spec itself, only the patches make a revision by changing.
+fn to_render(spec: &mut HelmReleaseSpec, source: ObjectKey, owner: &Owner) -> Spec {
+    let reference = |from: ValuesFrom| ValuesRef {
+        kind: from.kind,
+        name: from.name,
+        key: from.values_key.filter(|key| !key.is_empty()).unwrap_or_else(|| "values.yaml".into()),
+        target_path: from.target_path.filter(|path| !path.is_empty()),
+        optional: from.optional,
+        path_rule: if from.literal { PathRule::Literal } else { PathRule::Parsed },
+    };
+    let post_render = PostRender {
+        origin_labels: helm_chart::origin_labels(owner),
+        hooks: match spec.post_render_strategy.as_str() {
+            "separate" => HookTreatment::Separate,
+            "nohooks" => HookTreatment::Untouched,
+            _ => HookTreatment::Combined,
+        },
+        words_are_text: true,
+        ..PostRender::new(std::mem::take(&mut spec.post_renderers), spec.common_metadata.take())
+    };
+    let plain = Spec::new(ChartSource::Artifact(source), spec.values.take().unwrap_or_default(), String::new());
+    Spec { values_from: spec.values_from.drain(..).map(reference).collect(), ..plain }.with_post_render(post_render)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_name_is_shortened_as_helm_controller_shortens_it() {
+        assert_eq!(shortened("a".repeat(53)), "a".repeat(53));
+        let name = "release-name-with-very-long-name-which-is-longer-than-53-characters";
+        assert_eq!(shortened(name.into()), "release-name-with-very-long-name-which-i-788ca0d0d7b0");
+    }
+}

@@ -1,0 +1,62 @@
+//! Status in the words that Sail's users know.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::api::status::{Condition, READY, RECONCILED, RECONCILING, Status, Truth};
+use crate::failure::Reason;
+
+pub const IN_USE: &str = "InUse";
+pub const DEPENDENCIES_HEALTHY: &str = "DependenciesHealthy";
+pub const RECONCILE_ERROR: &str = "ReconcileError";
+pub const NAME_ALREADY_EXISTS: &str = "NameAlreadyExists";
+
+/// Gives `Reconciled` and `Ready` Sail's reasons. The precise one stays in `Stalled` or `Reconciling`.
+pub fn reword(status: &mut Status, when_unreconciled: &str, when_unready: &str) {
+    for condition in status.conditions.iter_mut().filter(|condition| condition.status != Truth::True) {
+        match (condition.kind.as_str(), condition.status) {
+            (RECONCILED, _) => condition.reason = when_unreconciled.into(),
+            (READY, Truth::Unknown) => condition.reason = "ReadinessCheckFailed".into(),
+            (READY, _) => condition.reason = when_unready.into(),
+            _ => {}
+        }
+    }
+}
+
+/// The reason of a `Reconciled` that is false. Sail has no word for a wait, in which nothing has gone wrong.
+pub fn error_or_wait(summary: &Status) -> &'static str {
+    let waits = [Reason::Progressing, Reason::DependencyNotReady].map(Reason::name);
+    match summary.condition(RECONCILING) {
+        Some(condition) if waits.contains(&condition.reason.as_str()) => Reason::Progressing.name(),
+        _ => RECONCILE_ERROR,
+    }
+}
+
+pub fn stored(resource: &Value) -> Status {
+    Status::deserialize(&resource["status"]).unwrap_or_default()
+}
+
+/// Adds a condition, or replaces the one of its type.
+pub fn set(status: &mut Status, condition: Condition) {
+    match status.conditions.iter_mut().find(|old| old.kind == condition.kind) {
+        Some(old) => *old = condition,
+        None => status.conditions.push(condition),
+    }
+}
+
+/// Gives each condition its generation, and a new time if its status differs from the stored one.
+pub fn stamp(status: &mut Status, stored: &Status, now: Timestamp) {
+    for condition in &mut status.conditions {
+        let unchanged = stored.condition(&condition.kind).filter(|old| old.status == condition.status);
+        let since = unchanged.and_then(|old| old.last_transition_time.clone());
+        condition.last_transition_time = since.or_else(|| Some(format!("{now:.0}")));
+        condition.observed_generation = Some(status.observed_generation);
+    }
+}
+
+/// The reason of the first of these conditions that isn't true, else `Healthy`.
+pub fn state(status: &Status, kinds: &[&str]) -> Option<String> {
+    let mut summed_up = kinds.iter().filter_map(|kind| status.condition(kind));
+    Some(summed_up.find(|condition| condition.status != Truth::True).map_or("Healthy", |found| &found.reason).into())
+}

@@ -1,0 +1,195 @@
+//! `Istio`: keeps one IstioRevision as its spec asks, and deletes the older ones once nothing uses them.
+
+mod active;
+
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+
+use super::conditions::{self, DEPENDENCIES_HEALTHY, IN_USE};
+use super::mesh::{self, REVISION, TAG};
+use super::settings::Settings;
+use super::types::{self, IstioSpec, IstioStatus, RevisionCounts};
+use super::values::{self, openshift};
+use super::{lease, usage, version};
+use crate::api::Owner;
+use crate::api::status::{Condition, READY, RECONCILED, RECONCILING, Status, Truth};
+use crate::cluster::Selection;
+use crate::failure::{Failure, Reason};
+use crate::kinds::kind::{invalid, spec_of};
+use crate::kinds::{DesiredState, Needs, ResourceKind, Surroundings, Tallied, policy_annotation};
+use crate::manifest::text;
+use crate::plan::status::Report;
+
+const GRACE_SECONDS: i64 = 30;
+
+pub struct IstioKind(pub Arc<Settings>);
+
+impl ResourceKind for IstioKind {
+    fn api_version(&self) -> &str {
+        mesh::API_VERSION
+    }
+
+    fn name(&self) -> &str {
+        mesh::ISTIO
+    }
+
+    fn crd(&self) -> Option<fn() -> serde_json::Result<Value>> {
+        Some(types::istio_crd)
+    }
+
+    fn is_namespaced(&self) -> bool {
+        false
+    }
+
+    fn previous_finalizers(&self) -> &'static [&'static str] {
+        &[lease::FINALIZER]
+    }
+
+    fn watches(&self, _: &Value) -> Vec<Selection> {
+        vec![lease::all(), mesh::all(REVISION), mesh::all(TAG), openshift::api_server()]
+    }
+
+    fn needs(&self, resource: &Value) -> Option<Needs> {
+        let chart = checked_spec(resource).ok().map(|spec| self.0.source("istiod", &spec.version));
+        Some(Needs { tallies: usage::tallies(), chart, pins: Vec::new() })
+    }
+
+    fn desired(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure> {
+        let is_claimed = mesh::of_kind(surroundings.watched, REVISION).any(lease::has_sails_finalizer);
+        let other_operator = lease::running_sail_if(is_claimed, resource, surroundings);
+        let mut desired = DesiredState { other_operator, owns_specs: true, ..DesiredState::default() };
+        let planned = checked_spec(resource).and_then(|spec| {
+            policy_annotation::check(resource)?;
+            if surroundings.observed.is_complete() {
+                desired.children.push(active::revision(resource, &spec, &self.0, surroundings)?);
+                (desired.unwanted, desired.changes_at) = prune(resource, &spec, surroundings);
+            }
+            Ok(())
+        });
+        Ok(DesiredState { fault: planned.err(), ..desired })
+    }
+
+    fn status_in(&self, resource: &Value, summary: &Status, _: &[Report], around: &Surroundings) -> Option<Value> {
+        let (stored, name) = (conditions::stored(resource), mesh::active_name(resource));
+        let active = mesh::find(&around.observed.children, REVISION, &name).filter(|_| summary.is_true(RECONCILED));
+        let mut status = summary.clone();
+        status.conditions = active.map_or_else(|| own_conditions(summary), conditions_of);
+        if status.condition(DEPENDENCIES_HEALTHY).is_none() {
+            status.conditions.extend(stored.condition(DEPENDENCIES_HEALTHY).cloned());
+        }
+        conditions::stamp(&mut status, &stored, around.now);
+
+        let others = owned(resource, around.watched).filter(|other| active.is_none() || mesh::name(other) != name);
+        let revisions: Vec<_> = others.chain(active).collect();
+        let count = |holds: &dyn Fn(&Value) -> bool| match around.observed.is_complete() {
+            true => revisions.iter().filter(|revision| holds(revision)).count() as i64,
+            false => -1,
+        };
+        let with = |kind| count(&|revision| mesh::has_condition(revision, kind, Truth::True));
+        Some(json!(IstioStatus {
+            observed_generation: status.observed_generation,
+            state: conditions::state(&status, &[RECONCILED, READY, DEPENDENCIES_HEALTHY]),
+            conditions: status.conditions,
+            active_revision_name: active
+                .map(mesh::name)
+                .or(resource["status"]["activeRevisionName"].as_str())
+                .map(String::from),
+            revisions: Some(RevisionCounts { total: count(&|_| true), ready: with(READY), in_use: with(IN_USE) }),
+        }))
+    }
+
+    fn delegate(&self, resource: &Value) -> Option<Owner> {
+        Some(Owner { kind: REVISION.into(), name: mesh::active_name(resource), ..Owner::of(resource) })
+    }
+
+    fn explain(&self, resource: &Value, objects: &[Value]) -> Vec<(String, Vec<String>)> {
+        let active = text(&resource["status"]["activeRevisionName"]);
+        let describe = |revision: &Value| {
+            let (name, state) = (mesh::name(revision), text(&revision["status"]["state"]));
+            let role = if name == active { "active" } else { "inactive" };
+            format!("{name}  {}  {role}  {state}", text(&revision["spec"]["version"]))
+        };
+        let inactive = owned(resource, objects).filter(|revision| mesh::name(revision) != active);
+        let kept = inactive.map(|old| (format!("What keeps {} alive", mesh::name(old)), usage::users(old, objects)));
+        [("IstioRevisions".into(), owned(resource, objects).map(describe).collect())].into_iter().chain(kept).collect()
+    }
+}
+
+fn checked_spec(resource: &Value) -> Result<IstioSpec, Failure> {
+    if resource["spec"]["profile"] == "external" {
+        return Err(invalid(
+            "Istio has no profile \"external\"; for a cluster whose istiod runs elsewhere, use remote",
+        ));
+    }
+    let mut spec: IstioSpec = spec_of(resource)?;
+    version::check(&spec.version)?;
+    values::check_keys(&spec.values, &values::MESH_KEYS)?;
+    values::drop_unset(&mut spec.values);
+    Ok(spec)
+}
+
+fn owned<'a>(istio: &'a Value, objects: &'a [Value]) -> impl Iterator<Item = &'a Value> {
+    mesh::of_kind(objects, REVISION).filter(move |revision| mesh::is_owned_by(revision, istio))
+}
+
+/// The revisions to delete now, and when the next one is due.
+///
+/// A revision's `InUse` says since when it has been unused, but may be out of date, so the tallies must agree. Nothing
+/// goes before the active revision is installed. An external istiod serves other clusters, whose Pods can't be seen.
+fn prune(istio: &Value, spec: &IstioSpec, surroundings: &Surroundings) -> (Vec<Value>, Option<Timestamp>) {
+    let (objects, active) = (surroundings.watched, mesh::active_name(istio));
+    let is_external =
+        values::get(&spec.values, "pilot.env.EXTERNAL_ISTIOD").is_some_and(|it| it == "true" || it == true);
+    let is_installed = |revision: &Value| {
+        mesh::has_condition(revision, RECONCILED, Truth::True)
+            && mesh::is_observed(revision)
+            && !mesh::is_deleted(revision)
+    };
+    let may_prune = !is_external && mesh::find(objects, REVISION, &active).is_some_and(is_installed);
+    let (Tallied::Known(keys), true) = (&surroundings.observed.tallied, may_prune) else { return (Vec::new(), None) };
+    let grace = spec.update_strategy.inactive_revision_deletion_grace_period_seconds.unwrap_or(GRACE_SECONDS);
+    let due = |revision: &Value| {
+        let is_unused =
+            mesh::has_condition(revision, IN_USE, Truth::False) && !usage::is_revision_used(revision, objects, keys);
+        let since: Timestamp = text(&mesh::condition(revision, IN_USE)["lastTransitionTime"]).parse().ok()?;
+        since.checked_add(SignedDuration::from_secs(grace)).ok().filter(|_| is_unused)
+    };
+    let inactive =
+        owned(istio, objects).filter(|revision| mesh::name(revision) != active && !mesh::is_deleted(revision));
+    let (overdue, later): (Vec<_>, Vec<_>) =
+        inactive.filter_map(|revision| Some((due(revision)?, revision))).partition(|(due, _)| *due <= surroundings.now);
+    (overdue.into_iter().map(|(_, revision)| revision.clone()).collect(), later.into_iter().map(|(due, _)| due).min())
+}
+
+/// The conditions of an Istio whose own pass has failed, or waits for a chart.
+fn own_conditions(summary: &Status) -> Vec<Condition> {
+    let (reason, mut conditions) = (conditions::error_or_wait(summary), summary.conditions.clone());
+    for condition in &mut conditions {
+        match condition.kind.as_str() {
+            RECONCILED => condition.reason = reason.into(),
+            READY => (condition.status, condition.reason) = (Truth::Unknown, reason.into()),
+            _ => {}
+        }
+    }
+    conditions
+}
+
+/// The conditions that an Istio takes from its active revision. Those about an earlier spec of it don't count.
+fn conditions_of(revision: &Value) -> Vec<Condition> {
+    let name = mesh::name(revision);
+    let (truth, reason, message) = if mesh::is_deleted(revision) {
+        (Truth::False, "ActiveRevisionNotFound", format!("the {REVISION} {name} was deleted, and will be made again"))
+    } else if mesh::is_observed(revision) {
+        let mut conditions = conditions::stored(revision).conditions;
+        conditions.retain(|condition| condition.kind != IN_USE);
+        // Sail leaves the reason out of a condition that is true.
+        conditions.iter_mut().filter(|it| it.reason.is_empty()).for_each(|it| it.reason = it.kind.clone());
+        return conditions;
+    } else {
+        (Truth::Unknown, Reason::Progressing.name(), format!("waiting for the {REVISION} {name} to be applied"))
+    };
+    let all = [(RECONCILED, truth), (READY, truth), (RECONCILING, Truth::True)];
+    all.map(|(kind, truth)| Condition::new(kind, truth, reason, &message)).into()
+}

@@ -1,0 +1,142 @@
+//! How the resources of a mesh find each other among the watched objects.
+
+use serde_json::Value;
+
+use crate::api::status::{RECONCILED, Truth};
+use crate::cluster::{Kind, Selection};
+use crate::failure::{Failure, Reason};
+use crate::manifest::{items, text};
+
+pub const GROUP: &str = "sailoperator.io";
+pub const API_VERSION: &str = "sailoperator.io/v1";
+pub const ISTIO: &str = "Istio";
+pub const REVISION: &str = "IstioRevision";
+pub const TAG: &str = "IstioRevisionTag";
+pub const CNI: &str = "IstioCNI";
+pub const ZTUNNEL: &str = "ZTunnel";
+/// The revision or tag of this name serves the label `istio-injection`, and has the release `default-base`.
+pub const DEFAULT: &str = "default";
+
+/// All resources of one of Sail's kinds.
+pub fn all(kind: &str) -> Selection {
+    Selection::new(Kind::new(API_VERSION, kind, &format!("{}s", kind.to_lowercase()), false), "")
+}
+
+pub fn name(object: &Value) -> &str {
+    text(&object["metadata"]["name"])
+}
+
+pub fn namespace(resource: &Value) -> &str {
+    text(&resource["spec"]["namespace"])
+}
+
+pub fn is_deleted(object: &Value) -> bool {
+    !object["metadata"]["deletionTimestamp"].is_null()
+}
+
+pub fn of_kind<'a>(objects: &'a [Value], kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    objects.iter().filter(move |object| object["kind"] == kind)
+}
+
+pub fn find<'a>(objects: &'a [Value], kind: &str, wanted: &str) -> Option<&'a Value> {
+    objects.iter().find(|object| object["kind"] == kind && name(object) == wanted)
+}
+
+pub fn condition<'a>(resource: &'a Value, kind: &str) -> &'a Value {
+    items(&resource["status"]["conditions"]).iter().find(|condition| condition["type"] == kind).unwrap_or(&Value::Null)
+}
+
+/// Whether status describes the resource's present spec.
+pub fn is_observed(resource: &Value) -> bool {
+    resource["status"]["observedGeneration"] == resource["metadata"]["generation"]
+}
+
+pub fn has_condition(resource: &Value, kind: &str, truth: Truth) -> bool {
+    condition(resource, kind)["status"] == format!("{truth:?}")
+}
+
+/// A revision's owner reference to its Istio.
+pub fn owner(revision: &Value) -> Option<&Value> {
+    let is_istio = |owner: &&Value| owner["kind"] == ISTIO && text(&owner["apiVersion"]).starts_with(GROUP);
+    items(&revision["metadata"]["ownerReferences"]).iter().find(is_istio)
+}
+
+pub fn is_owned_by(revision: &Value, istio: &Value) -> bool {
+    owner(revision).is_some_and(|owner| owner["name"] == name(istio) && owner["uid"] == istio["metadata"]["uid"])
+}
+
+/// The name of the revision that an Istio's spec asks for.
+pub fn active_name(istio: &Value) -> String {
+    match text(&istio["spec"]["updateStrategy"]["type"]) {
+        "RevisionBased" => {
+            format!("{}-{}", name(istio), istio["spec"]["version"].as_str().unwrap_or("latest").replace('.', "-"))
+        }
+        _ => name(istio).into(),
+    }
+}
+
+/// The objects that [`target`] needs.
+pub fn watches_for_target(resource: &Value) -> Vec<Selection> {
+    let reference = &resource["spec"]["targetRef"];
+    let wanted = text(&reference["name"]);
+    // Any other text would change the meaning of the selector, and can't be a resource's name.
+    let is_name =
+        !wanted.is_empty() && wanted.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte));
+    match text(&reference["kind"]) {
+        ISTIO if is_name => vec![all(ISTIO).named(wanted), all(REVISION)],
+        REVISION if is_name => vec![all(REVISION).named(wanted)],
+        _ => Vec::new(),
+    }
+}
+
+/// The revision that a `targetRef` stands for. An Istio stands for the revision that its spec asks for, or while that
+/// doesn't exist, for the one that was active before.
+pub fn target<'a>(resource: &Value, objects: &'a [Value]) -> Result<&'a Value, Failure> {
+    let reference = &resource["spec"]["targetRef"];
+    let (kind, wanted) = (text(&reference["kind"]), text(&reference["name"]));
+    if ![ISTIO, REVISION].contains(&kind) {
+        return Err(Failure::new(
+            Reason::InvalidSpec,
+            format!("targetRef.kind is {kind:?}, not {ISTIO} or {REVISION}"),
+        ));
+    }
+    let missing = |what: &str| Failure::new(Reason::ReferenceNotFound, format!("the {kind} {wanted} {what}"));
+    let found = find(objects, kind, wanted).ok_or_else(|| missing("doesn't exist"))?;
+    if kind == REVISION {
+        return Ok(found);
+    }
+    let owned = |name: &str| find(objects, REVISION, name).filter(|revision| is_owned_by(revision, found));
+    let active = owned(&active_name(found)).or_else(|| owned(text(&found["status"]["activeRevisionName"])));
+    active.ok_or_else(|| missing("has no active revision"))
+}
+
+/// As [`target`], for a resource that is to follow it. The resource moves to a revision that isn't ready, but not to one
+/// that isn't installed, and may never be: a tag would then refuse every new Pod, and ztunnel would lose its istiod.
+pub fn installed_target<'a>(resource: &Value, objects: &'a [Value]) -> Result<&'a Value, Failure> {
+    let target = target(resource, objects)?;
+    // Only a preview has a revision that isn't stored, and it shows what will follow once that is installed.
+    let is_installed = has_condition(target, RECONCILED, Truth::True) || target["metadata"]["uid"].is_null();
+    if is_installed || resource["status"]["istioRevision"] == name(target) {
+        return Ok(target);
+    }
+    let message = format!("waiting for the {REVISION} {} to be installed", name(target));
+    Err(Failure::new(Reason::DependencyNotReady, message))
+}
+
+/// Fails if a revision and a tag share a name, and the name is the other's. It goes to the older one. Ages are in
+/// whole seconds, so of two equally old ones it stays with the one that has installed something.
+pub fn check_name(resource: &Value, objects: &[Value]) -> Result<(), Failure> {
+    let other_kind = if resource["kind"] == TAG { REVISION } else { TAG };
+    let rank = |object: &Value| {
+        let metadata = &object["metadata"];
+        let has_installed = items(&metadata["finalizers"]).iter().any(|name| text(name).starts_with("evenkeel.dev/"));
+        let created = text(&metadata["creationTimestamp"]).to_owned();
+        (created.is_empty(), created, !has_installed, text(&metadata["uid"]).to_owned())
+    };
+    match find(objects, other_kind, name(resource)) {
+        Some(other) if rank(other) < rank(resource) => {
+            Err(Failure::new(Reason::Conflict, format!("an {other_kind} with the name {} exists already", name(other))))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,185 @@
+//! `IstioRevision`: one istiod.
+
+mod remote;
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::conditions::{self, DEPENDENCIES_HEALTHY, NAME_ALREADY_EXISTS};
+use super::mesh::{self, CNI, DEFAULT, ISTIO, REVISION, TAG, ZTUNNEL};
+use super::release::{self, Component, IstioChart, base};
+use super::settings::Settings;
+use super::types::{self, IstioRevisionSpec, IstioRevisionStatus};
+use super::values::{self, openshift};
+use super::{lease, usage, version};
+use crate::api::policy::{CrdPolicy, DeletionPolicy, Policy};
+use crate::api::status::{Condition, READY, RECONCILED, Status, Truth};
+use crate::cluster::{Kind, Selection};
+use crate::failure::Failure;
+use crate::kinds::kind::{invalid, spec_of};
+use crate::kinds::{DesiredState, Needs, ResourceKind, Surroundings};
+use crate::manifest::{digest, text};
+use crate::plan::status::Report;
+use crate::reconcile::{Desired, Spec};
+
+pub struct RevisionKind(pub Arc<Settings>);
+
+impl ResourceKind for RevisionKind {
+    fn api_version(&self) -> &str {
+        mesh::API_VERSION
+    }
+
+    fn name(&self) -> &str {
+        REVISION
+    }
+
+    fn crd(&self) -> Option<fn() -> serde_json::Result<Value>> {
+        Some(types::revision_crd)
+    }
+
+    fn is_namespaced(&self) -> bool {
+        false
+    }
+
+    fn previous_finalizers(&self) -> &'static [&'static str] {
+        &[lease::FINALIZER]
+    }
+
+    fn watches(&self, resource: &Value) -> Vec<Selection> {
+        let mut all = lease::watches(resource);
+        all.extend([
+            mesh::all(REVISION),
+            mesh::all(TAG),
+            mesh::all(CNI).named(DEFAULT),
+            mesh::all(ZTUNNEL).named(DEFAULT),
+        ]);
+        all.extend(base::watches().into_iter().filter(|_| mesh::name(resource) == DEFAULT));
+        all.extend(remote::watches(resource));
+        if let Some(owner) = mesh::owner(resource).filter(|_| mesh::is_deleted(resource)) {
+            let istios = mesh::all(ISTIO).named(text(&owner["name"]));
+            all.extend([Selection::new(Kind::crd(), "").named(&istios.kind.crd_name()).metadata(), istios]);
+        }
+        all
+    }
+
+    fn needs(&self, resource: &Value) -> Option<Needs> {
+        let pins = Vec::from_iter((mesh::name(resource) == DEFAULT).then(|| base::NAME.into()));
+        Some(Needs { tallies: usage::tallies(), pins, chart: None })
+    }
+
+    fn desired(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure> {
+        let (name, namespace, watched) = (mesh::name(resource), mesh::namespace(resource), surroundings.watched);
+        let own_name = mesh::check_name(resource, watched);
+        let policy = Arc::new(Policy {
+            crds: if is_newest(resource, watched) { CrdPolicy::Update } else { CrdPolicy::Create },
+            deletion: if outlives_deletion(resource, watched) {
+                DeletionPolicy::Orphan
+            } else {
+                DeletionPolicy::Uninstall
+            },
+            ..release::policy()
+        });
+        let release = |component, namespace, name: &str| {
+            let spec = own_name.clone().and_then(|()| self.to_render(resource, component));
+            Desired { policy: policy.clone(), ..Desired::new(resource, namespace, name, spec) }
+        };
+        let mut releases = vec![release(Component::Istiod, namespace, &format!("{name}-istiod"))];
+        let has_base = own_name.is_ok() || release::pinned(resource, base::NAME, surroundings).next().is_some();
+        let is_complete = surroundings.observed.is_complete();
+        if name == DEFAULT && has_base && is_complete {
+            releases.push(release(Component::Base, base::namespace(namespace, surroundings), base::NAME));
+        }
+        Ok(DesiredState {
+            releases,
+            is_partial: name == DEFAULT && !is_complete,
+            other_operator: lease::running_sail(resource, surroundings),
+            probe: remote::probe(resource, watched).and_then(Result::ok),
+            annotations: Vec::from_iter(remote::annotations(resource, surroundings)),
+            ..DesiredState::default()
+        })
+    }
+
+    fn status_in(&self, resource: &Value, summary: &Status, _: &[Report], around: &Surroundings) -> Option<Value> {
+        let (mut release, stored) = (summary.clone(), conditions::stored(resource));
+        let has_name = mesh::check_name(resource, around.watched).is_ok();
+        let unreconciled = if has_name { conditions::error_or_wait(summary) } else { NAME_ALREADY_EXISTS };
+        let is_remote = remote::is_remote(resource);
+        conditions::reword(&mut release, unreconciled, if is_remote { remote::NOT_READY } else { "IstiodNotReady" });
+        if is_remote && summary.is_true(READY) {
+            conditions::set(&mut release, remote::readiness(resource, &stored, around));
+        }
+        conditions::set(&mut release, dependencies(resource, around));
+        let is_used = |keys: &_| Some(usage::is_revision_used(resource, around.watched, keys));
+        conditions::set(&mut release, usage::condition(&stored, around, is_used));
+        conditions::stamp(&mut release, &stored, around.now);
+        let state = conditions::state(&release, &[RECONCILED, READY, DEPENDENCIES_HEALTHY]);
+        Some(json!(IstioRevisionStatus { release, state }))
+    }
+
+    fn explain(&self, resource: &Value, objects: &[Value]) -> Vec<(String, Vec<String>)> {
+        vec![("In use by".into(), usage::users(resource, objects))]
+    }
+}
+
+impl RevisionKind {
+    fn to_render(&self, resource: &Value, component: Component) -> Result<Spec, Failure> {
+        let IstioRevisionSpec { version, namespace, values: mut given } = spec_of(resource)?;
+        if !version::is_exact(&version) {
+            return Err(invalid(format!("the version {version:?} is not an exact one such as v1.30.3")));
+        }
+        values::check_keys(&given, &values::MESH_KEYS)?;
+        values::drop_unset(&mut given);
+        let name = Some(mesh::name(resource)).filter(|name| *name != DEFAULT).unwrap_or_default();
+        for (path, expected) in [("global.istioNamespace", namespace.as_str()), ("revision", name)] {
+            if values::get(&given, path).map_or("", text) != expected {
+                return Err(invalid(format!("spec.values.{path} must be {expected:?}")));
+            }
+        }
+        let digest = digest(&(&version, &given));
+        Ok(IstioChart::new(component, &self.0, resource, &version).into_spec(given, digest))
+    }
+}
+
+/// Whether no other revision has a later version. Only such a revision updates Istio's CRDs.
+fn is_newest(revision: &Value, objects: &[Value]) -> bool {
+    let version = |revision: &Value| version::parse(text(&revision["spec"]["version"]));
+    let is_in_use = |other: &&Value| mesh::name(other) != mesh::name(revision) && !mesh::is_deleted(other);
+    mesh::of_kind(objects, REVISION).filter(is_in_use).all(|other| version(other) <= version(revision))
+}
+
+/// Whether a deleted revision's releases stay. They do if its Istio is about to make it again. They also do if that
+/// Istio went with its CRD, by which nobody means to uninstall the mesh.
+fn outlives_deletion(revision: &Value, objects: &[Value]) -> bool {
+    let Some(owner) = mesh::owner(revision).filter(|_| mesh::is_deleted(revision)) else { return false };
+    let is_made_again = |istio: &Value| !mesh::is_deleted(istio) && mesh::active_name(istio) == mesh::name(revision);
+    let is_same_place = |istio: &Value| mesh::namespace(istio) == mesh::namespace(revision);
+    mesh::find(objects, ISTIO, text(&owner["name"])).is_some_and(|istio| is_made_again(istio) && is_same_place(istio))
+        || mesh::of_kind(objects, "CustomResourceDefinition").all(mesh::is_deleted)
+}
+
+/// Whether the node agents that the revision's values call for are healthy. That never holds an install back.
+fn dependencies(revision: &Value, surroundings: &Surroundings) -> Condition {
+    let Some(catalog) = &surroundings.observed.catalog else {
+        let message = "the mesh's other resources can't be read";
+        return Condition::new(DEPENDENCIES_HEALTHY, Truth::Unknown, "DependencyCheckFailed", message);
+    };
+    let values = &revision["spec"]["values"];
+    let is_openshift = match text(&values["global"]["platform"]) {
+        "" => catalog.has(openshift::MARK),
+        platform => platform == "openshift",
+    };
+    let needs_cni = values["pilot"]["cni"]["enabled"].as_bool().unwrap_or(is_openshift);
+    let ambient = &values["pilot"]["env"]["PILOT_ENABLE_AMBIENT"];
+    let needs_ztunnel = values["profile"] == "ambient" || ambient == "true" || ambient == true;
+    for (kind, _) in [(CNI, needs_cni), (ZTUNNEL, needs_ztunnel)].into_iter().filter(|(_, is_needed)| *is_needed) {
+        let (reason, problem) = match mesh::find(surroundings.watched, kind, DEFAULT) {
+            None => ("NotFound", "doesn't exist"),
+            Some(found) if found["status"]["state"] != "Healthy" => ("NotHealthy", "isn't healthy"),
+            Some(_) => continue,
+        };
+        let message = format!("the {kind} {DEFAULT} {problem}");
+        return Condition::new(DEPENDENCIES_HEALTHY, Truth::False, &format!("{kind}{reason}"), message);
+    }
+    Condition::new(DEPENDENCIES_HEALTHY, Truth::True, DEPENDENCIES_HEALTHY, "all that it needs is healthy")
+}

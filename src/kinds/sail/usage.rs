@@ -1,0 +1,206 @@
+//! Whether anything uses a revision or a tag.
+//!
+//! | Key of a tally | Counts |
+//! |---|---|
+//! | `namespace/NAME/NAMESPACE` | The namespace, whose labels name a revision or tag |
+//! | `labelled/NAMESPACE` | The same, whichever it names |
+//! | `pod/NAME/NAMESPACE` | The Pods there whose labels name it |
+//! | `injected/REVISION` | The Pods whose sidecar came from the revision |
+//! | `webhook/TAG/REVISION` | The tag's webhook, which sends Pods to the revision |
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::conditions::IN_USE;
+use super::mesh::{self, DEFAULT, REVISION, TAG};
+use crate::api::status::{Condition, Status, Truth};
+use crate::cluster::{Kind, Selection};
+use crate::kinds::{Keys, Surroundings, Tallied, Tally};
+use crate::manifest::{items, text};
+
+const REVISION_KEY: &str = "istio.io/rev";
+const TAG_LABEL: &str = "istio.io/tag";
+const INJECT_LABEL: &str = "sidecar.istio.io/inject";
+/// No longer text can be the name of a revision that has a release.
+const LONGEST_NAME: usize = 63;
+
+pub fn mutating_webhooks() -> Selection {
+    let kind = "MutatingWebhookConfiguration";
+    Selection::new(Kind::new("admissionregistration.k8s.io/v1", kind, "mutatingwebhookconfigurations", false), "")
+}
+
+pub fn tallies() -> Vec<Tally> {
+    let pods = Selection::new(Kind::new("v1", "Pod", "pods", true), "").metadata();
+    vec![
+        Tally { selection: Selection::new(Kind::namespace(), "").metadata(), keys: keys_of_namespace },
+        Tally { selection: Selection { fields: "status.phase!=Succeeded".into(), ..pods }, keys: keys_of_pod },
+        Tally { selection: mutating_webhooks().labelled(TAG_LABEL).metadata(), keys: keys_of_webhook },
+    ]
+}
+
+fn as_name(value: &Value) -> Option<&str> {
+    value.as_str().filter(|name| (1..=LONGEST_NAME).contains(&name.len()) && !name.contains('/'))
+}
+
+fn named_by_namespace(namespace: &Value) -> Option<&str> {
+    let labels = &namespace["metadata"]["labels"];
+    if labels["istio-injection"] == "enabled" { Some(DEFAULT) } else { as_name(&labels[REVISION_KEY]) }
+}
+
+fn named_by_pod(pod: &Value) -> Option<&str> {
+    let labels = &pod["metadata"]["labels"];
+    match text(&labels[INJECT_LABEL]) {
+        "false" => None,
+        inject => as_name(&labels[REVISION_KEY]).or((inject == "true").then_some(DEFAULT)),
+    }
+}
+
+fn injected_by(pod: &Value) -> Option<&str> {
+    as_name(&pod["metadata"]["annotations"][REVISION_KEY])
+}
+
+fn keys_of_namespace(namespace: &Value) -> Vec<String> {
+    let own = mesh::name(namespace);
+    named_by_namespace(namespace)
+        .map_or_else(Vec::new, |name| vec![format!("namespace/{name}/{own}"), format!("labelled/{own}")])
+}
+
+fn keys_of_pod(pod: &Value) -> Vec<String> {
+    let named = named_by_pod(pod).map(|name| format!("pod/{name}/{}", text(&pod["metadata"]["namespace"])));
+    named.into_iter().chain(injected_by(pod).map(|revision| format!("injected/{revision}"))).collect()
+}
+
+fn keys_of_webhook(webhook: &Value) -> Vec<String> {
+    let labels = &webhook["metadata"]["labels"];
+    let names = as_name(&labels[TAG_LABEL]).zip(as_name(&labels[REVISION_KEY]));
+    Vec::from_iter(names.map(|(tag, revision)| format!("webhook/{tag}/{revision}")))
+}
+
+/// Whether a new Pod would be sent to the revision or tag `name`, whose revision is `revision`.
+pub fn is_named(name: &str, revision: &Value, keys: &Keys) -> bool {
+    let injects_everywhere = revision["spec"]["values"]["sidecarInjectorWebhook"]["enableNamespacesByDefault"] == true;
+    name == DEFAULT && injects_everywhere
+        || keys.after(&format!("namespace/{name}/")).next().is_some()
+        || keys.after(&format!("pod/{name}/")).any(|namespace| !keys.has(&format!("labelled/{namespace}")))
+}
+
+/// Whether the tag has webhooks, and none of them leads to this revision.
+pub fn leads_elsewhere(tag: &str, revision: &str, keys: &Keys) -> bool {
+    keys.after(&format!("webhook/{tag}/")).next().is_some() && !keys.has(&format!("webhook/{tag}/{revision}"))
+}
+
+/// Whether a tag points at the revision, or is about to.
+fn points_at(tag: &Value, revision: &str) -> bool {
+    let reference = &tag["spec"]["targetRef"];
+    tag["status"]["istioRevision"] == revision || reference["kind"] == REVISION && reference["name"] == revision
+}
+
+/// `objects` must have all tags.
+pub fn is_revision_used(revision: &Value, objects: &[Value], keys: &Keys) -> bool {
+    let name = mesh::name(revision);
+    mesh::of_kind(objects, TAG).any(|tag| points_at(tag, name))
+        || keys.after("webhook/").any(|rest| rest.split_once('/').is_some_and(|(_, target)| target == name))
+        || keys.has(&format!("injected/{name}"))
+        || is_named(name, revision, keys)
+}
+
+/// The condition `InUse`. `is_used` gives None if it can't tell. The messages name no Pod, so that status rests.
+pub fn condition(stored: &Status, surroundings: &Surroundings, is_used: impl Fn(&Keys) -> Option<bool>) -> Condition {
+    let unknown = |message: &str| Condition::new(IN_USE, Truth::Unknown, "UsageCheckFailed", message);
+    match &surroundings.observed.tallied {
+        Tallied::Failed(message) => unknown(message),
+        _ if !surroundings.observed.is_complete() => unknown("the mesh's other resources can't be read"),
+        Tallied::Pending => stored.condition(IN_USE).cloned().unwrap_or_else(|| {
+            Condition::new(IN_USE, Truth::Unknown, "Progressing", "the Pods and namespaces are being listed")
+        }),
+        Tallied::Known(keys) => match is_used(keys) {
+            Some(true) => {
+                Condition::new(IN_USE, Truth::True, "ReferencedByWorkloads", "a namespace, a Pod or a tag refers to it")
+            }
+            Some(false) => Condition::new(IN_USE, Truth::False, "NotReferencedByAnything", "nothing refers to it"),
+            None => unknown("its target is missing"),
+        },
+    }
+}
+
+/// What keeps a revision or a tag in use, one line for each tag, namespace and workload.
+pub fn users(resource: &Value, objects: &[Value]) -> Vec<String> {
+    let (name, is_revision) = (mesh::name(resource), resource["kind"] == REVISION);
+    let mut lines = BTreeSet::new();
+    if is_revision {
+        let pointing = mesh::of_kind(objects, TAG).filter(|tag| points_at(tag, name)).map(mesh::name);
+        let webhooks = mesh::of_kind(objects, "MutatingWebhookConfiguration").map(|found| &found["metadata"]["labels"]);
+        let leading =
+            webhooks.filter(|labels| labels[REVISION_KEY] == name).filter_map(|labels| labels[TAG_LABEL].as_str());
+        lines.extend(pointing.chain(leading).map(|tag| format!("tag {tag}")));
+        if is_named(name, resource, &Keys::default()) {
+            lines.insert("every namespace, by sidecarInjectorWebhook.enableNamespacesByDefault".into());
+        }
+    }
+    let labelled: BTreeMap<_, _> = mesh::of_kind(objects, "Namespace")
+        .filter_map(|one| Some((mesh::name(one), named_by_namespace(one)?)))
+        .collect();
+    lines.extend(
+        labelled.iter().filter(|(_, named)| **named == name).map(|(namespace, _)| format!("namespace {namespace}")),
+    );
+    let mut workloads = BTreeMap::<String, usize>::new();
+    for pod in mesh::of_kind(objects, "Pod") {
+        let asks = named_by_pod(pod) == Some(name) && !labelled.contains_key(text(&pod["metadata"]["namespace"]));
+        if asks || is_revision && injected_by(pod) == Some(name) {
+            *workloads.entry(workload(pod)).or_default() += 1;
+        }
+    }
+    let counted = |(workload, count)| format!("{workload}: {count} {}", if count == 1 { "Pod" } else { "Pods" });
+    lines.into_iter().chain(workloads.into_iter().map(counted)).collect()
+}
+
+/// The Pod's controller, or the Pod itself. A Deployment's name is that of its ReplicaSet less the template's hash.
+fn workload(pod: &Value) -> String {
+    let metadata = &pod["metadata"];
+    let controller = items(&metadata["ownerReferences"]).iter().find(|owner| owner["controller"] == true);
+    let (kind, name) =
+        controller.map_or(("Pod", mesh::name(pod)), |owner| (text(&owner["kind"]), text(&owner["name"])));
+    let hash = metadata["labels"]["pod-template-hash"].as_str().filter(|_| kind == "ReplicaSet");
+    let deployment = hash.and_then(|hash| name.strip_suffix(hash)?.strip_suffix('-'));
+    let (kind, name) = deployment.map_or((kind, name), |name| ("Deployment", name));
+    format!("{kind} {}/{name}", text(&metadata["namespace"]))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_condition_and_the_list_of_users_follow_the_same_rules() {
+        let (none, blue, on) = (json!({}), json!({REVISION_KEY: "blue"}), json!({"istio-injection": "enabled"}));
+        for (namespace, labels, annotations, used) in [
+            (&none, &none, &none, ""),
+            (&blue, &none, &none, "blue"),
+            (&json!({"istio-injection": "enabled", REVISION_KEY: "blue"}), &none, &none, "default"),
+            (&none, &blue, &none, "blue"),
+            (&on, &blue, &none, "default"),
+            (&on, &none, &blue, "blue default"),
+            (&none, &json!({INJECT_LABEL: "true"}), &none, "default"),
+            (&none, &json!({INJECT_LABEL: "true", REVISION_KEY: "blue"}), &none, "blue"),
+            (&none, &json!({INJECT_LABEL: "false", REVISION_KEY: "blue"}), &none, ""),
+            (&json!({REVISION_KEY: "blue-2"}), &none, &json!({REVISION_KEY: "blue/x"}), ""),
+        ] {
+            let objects = [
+                json!({"kind": "Namespace", "metadata": {"name": "shop", "labels": namespace}}),
+                json!({"kind": "Pod", "metadata": {"namespace": "shop", "labels": labels, "annotations": annotations}}),
+            ];
+            let keys = keys_of_namespace(&objects[0]).into_iter().chain(keys_of_pod(&objects[1]));
+            let keys = Keys(vec![Arc::new(keys.map(|key| (key.into(), 1)).collect())]);
+            for name in ["blue", "default"] {
+                let revision = json!({"kind": REVISION, "metadata": {"name": name}});
+                let found = (is_revision_used(&revision, &[], &keys), !users(&revision, &objects).is_empty());
+                assert_eq!(found, (used.contains(name), used.contains(name)), "{name} with {objects:?}");
+            }
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! `ZTunnel`: the node proxy of ambient mode.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::release::{self, Component, IstioChart};
+use super::settings::Settings;
+use super::spec::Profile;
+use super::types::{self, ZTUNNEL_NAMESPACE, ZTunnelSpec, ZTunnelStatus};
+use super::values::{self, Values, openshift};
+use super::{conditions, lease, mesh, version};
+use crate::api::status::{READY, RECONCILED, Status};
+use crate::chart::values::merge;
+use crate::cluster::Selection;
+use crate::failure::Failure;
+use crate::kinds::kind::spec_of;
+use crate::kinds::{DesiredState, Needs, ResourceKind, Surroundings};
+use crate::manifest::digest;
+use crate::plan::status::Report;
+use crate::reconcile::Spec;
+
+const RELEASE: &str = "ztunnel";
+
+pub struct ZTunnelKind(pub Arc<Settings>);
+
+impl ResourceKind for ZTunnelKind {
+    fn api_version(&self) -> &str {
+        mesh::API_VERSION
+    }
+
+    fn name(&self) -> &str {
+        mesh::ZTUNNEL
+    }
+
+    fn crd(&self) -> Option<fn() -> serde_json::Result<Value>> {
+        Some(types::ztunnel_crd)
+    }
+
+    fn is_namespaced(&self) -> bool {
+        false
+    }
+
+    fn previous_finalizers(&self) -> &'static [&'static str] {
+        &[lease::FINALIZER]
+    }
+
+    fn watches(&self, resource: &Value) -> Vec<Selection> {
+        [lease::watches(resource), mesh::watches_for_target(resource)].concat()
+    }
+
+    fn needs(&self, _: &Value) -> Option<Needs> {
+        Some(Needs { pins: vec![RELEASE.into()], ..Needs::default() })
+    }
+
+    fn desired(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure> {
+        let namespace = resource["spec"]["namespace"].as_str().unwrap_or(ZTUNNEL_NAMESPACE);
+        let release = release::desired(resource, namespace, RELEASE, self.to_render(resource, surroundings));
+        Ok(DesiredState {
+            retired: release::left_behind(resource, &release.id, surroundings),
+            other_operator: lease::running_sail(resource, surroundings),
+            ..release.into()
+        })
+    }
+
+    fn status_in(&self, resource: &Value, summary: &Status, _: &[Report], around: &Surroundings) -> Option<Value> {
+        let mut release = summary.clone();
+        conditions::reword(&mut release, conditions::error_or_wait(summary), "DaemonSetNotReady");
+        let revision = match summary.is_true(RECONCILED) {
+            true => mesh::target(resource, around.watched).ok().map(mesh::name),
+            false => resource["status"]["istioRevision"].as_str().filter(|_| !resource["spec"]["targetRef"].is_null()),
+        };
+        let state = conditions::state(&release, &[RECONCILED, READY]);
+        Some(json!(ZTunnelStatus { release, state, istio_revision: revision.map(String::from) }))
+    }
+}
+
+impl ZTunnelKind {
+    fn to_render(&self, resource: &Value, surroundings: &Surroundings) -> Result<Spec, Failure> {
+        let mut spec: ZTunnelSpec = spec_of(resource)?;
+        version::check(&spec.version)?;
+        values::check_keys(&spec.values, &values::ZTUNNEL_KEYS)?;
+        values::drop_unset(&mut spec.values);
+        let mut users = Values::new();
+        // The webhook has no watched objects, and judges the resource's own values.
+        if spec.target_ref.is_some() && surroundings.observed.is_complete() {
+            let of_target = &mesh::installed_target(resource, surroundings.watched)?["spec"]["values"];
+            users.extend(["global", "meshConfig", "revision"].map(|key| (key.into(), of_target[key].clone())));
+            values::drop_unset(&mut users);
+        }
+        merge(&mut users, spec.values.clone());
+        let mut merged = values::of_profile(Some(Profile::Ambient));
+        merge(&mut merged, users.clone());
+        let digest = digest(&(&spec.version, &spec.target_ref, &spec.values));
+        let chart =
+            IstioChart::new(Component::ZTunnel, &self.0, resource, &spec.version).with_images(&spec.values, users);
+        Ok(Spec { fit_to_cluster: Some(openshift::detect_platform), ..chart.into_spec(merged, digest) })
+    }
+}

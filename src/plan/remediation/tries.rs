@@ -1,0 +1,105 @@
+//! The counters of failed tries, and what a retry or a remedy does to the pin.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::api::conventions::{InputRule, Remediation};
+use crate::manifest::digest;
+use crate::plan::history::run_id;
+use crate::plan::writes::Write;
+use crate::plan::{Facts, Step, Stored, rollout, testing};
+use crate::storage::{Action, FailedTry, Inputs, Pin, Progress, RecordStatus, Removal, Tries};
+
+const FIRST_GAP: Duration = Duration::from_millis(750);
+const LONGEST_GAP: Duration = Duration::from_mins(15);
+
+pub fn remediation_for(action: Action, rule: &InputRule) -> Remediation {
+    if action == Action::Install { rule.install } else { rule.upgrade }
+}
+
+/// The pin's counters, or cleared ones if they are of another generation, chart or values, or a reset is asked for.
+pub fn current(pin: &Pin, rule: &InputRule, generation: i64, inputs: &Inputs) -> Tries {
+    let (of, reset) = (digest(&(generation, &inputs.chart, &inputs.values)), rule.reset.as_ref());
+    if pin.tries.of == of && reset.is_none_or(|reset| *reset == pin.tries.reset) {
+        return pin.tries.clone();
+    }
+    let reset = reset.unwrap_or(&pin.tries.reset).clone();
+    Tries { of, reset, installs: 0, upgrades: 0, all: 0, ..pin.tries.clone() }
+}
+
+/// The pin that `step` starts from. It has to be written at once only if it clears counters, because a request for that
+/// is not repeated.
+pub fn before_step(facts: &Facts, rule: &InputRule, inputs: &Inputs, step: &Step) -> (Pin, bool) {
+    let pin = &facts.stored.pin;
+    let mut tries = current(pin, rule, facts.generation, inputs);
+    if let (Step::Revise(..), Some(force)) = (step, &rule.force) {
+        tries.forced.clone_from(force);
+    }
+    let (is_cleared, mut pin) = (tries.all < pin.tries.all, pin.clone());
+    pin.tries = tries;
+    (pin, is_cleared)
+}
+
+pub fn failures_of(action: Action, tries: &Tries) -> u32 {
+    if action == Action::Install { tries.installs } else { tries.upgrades }
+}
+
+/// Counts a failure of the newest revision, or of its tests. That of a rollback uses no try.
+pub fn count(mut pin: Pin, rule: &InputRule, message: &str, is_test: bool, now: Timestamp) -> Pin {
+    let Some(entry) = pin.entries.last_mut() else { return pin };
+    let (tries, action) = (&mut pin.tries, entry.action);
+    tries.all += 1;
+    if is_test {
+        entry.unproven = !remediation_for(action, rule).ignores_tests;
+    }
+    if action != Action::Rollback && (!is_test || entry.unproven) {
+        *(if action == Action::Install { &mut tries.installs } else { &mut tries.upgrades }) += 1;
+        let (revision, chart, message) = (entry.revision, pin.inputs.chart.clone(), message.into());
+        tries.last = Some(FailedTry { action, revision, chart, message, is_test, at: now, is_uninstalled: false });
+    }
+    pin
+}
+
+/// How long the next try has to wait.
+pub fn time_left(tries: &Tries, failed: &FailedTry, remediation: Remediation, now: Timestamp) -> Duration {
+    let Some(earlier) = failures_of(failed.action, tries).checked_sub(1) else { return Duration::ZERO };
+    let gap = remediation.interval.unwrap_or((FIRST_GAP * (1 << earlier.min(16))).min(LONGEST_GAP));
+    gap.saturating_sub(now.duration_since(failed.at).try_into().unwrap_or_default())
+}
+
+/// Opens the newest revision for another try: of its tests if it is deployed, else of all but its finished hooks.
+pub fn retry(stored: &Stored) -> Vec<Write> {
+    let mut pin = stored.pin.clone();
+    let Some(last) = pin.entries.last_mut() else { return Vec::new() };
+    let (progress, status) = (&mut pin.progress, RecordStatus::during(last.action));
+    let reopened = (!last.succeeded).then(|| Write::SetStatus(last.revision, status, Some("Trying again".into())));
+    last.unproven = false;
+    progress.hooks.retain(|run| run.succeeded && run.event != testing::EVENT);
+    (progress.failure, progress.tests) = (None, None);
+    if last.succeeded {
+        progress.run = run_id(&progress.run);
+    } else {
+        pin = rollout::before_apply(pin);
+    }
+    reopened.into_iter().chain([pin.into()]).collect()
+}
+
+/// Notes an uninstall before it begins, so that one which is cut short goes on.
+pub fn begin_uninstall(stored: &Stored, why: Removal) -> Option<Write> {
+    stored.pin.tries.uninstalling.is_none().then(|| {
+        let mut pin = stored.pin.clone();
+        pin.tries.uninstalling = Some(why);
+        pin.into()
+    })
+}
+
+/// The pin of a release that is gone. It keeps the counters.
+pub fn after_uninstall(mut pin: Pin) -> Pin {
+    let is_remedy = pin.tries.uninstalling.take() == Some(Removal::Remedy);
+    pin.tries.last = pin.tries.last.filter(|_| is_remedy).map(|last| FailedTry { is_uninstalled: true, ..last });
+    pin.entries.clear();
+    pin.inventory.clear();
+    pin.progress = Progress::default();
+    pin
+}

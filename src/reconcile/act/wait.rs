@@ -1,0 +1,58 @@
+//! Waiting for a revision's objects to be ready, as a part of the revision.
+
+use std::time::Duration;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use jiff::Timestamp;
+
+use super::Writer;
+use crate::failure::{Failure, Reason};
+use crate::message::some_of;
+use crate::objects::health::{self, Health};
+use crate::objects::{Completion, IN_FLIGHT, Object, Scope};
+use crate::plan::rollout;
+
+/// A watch tells when an object becomes ready. They are all read this often all the same, in case the watch is refused.
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+
+/// Fails as soon as one object has failed, or once the time is up.
+pub async fn until_ready(writer: &mut Writer<'_>, objects: &[Object]) -> Result<Completion, Failure> {
+    let (scope, now) = (&writer.release.scope, Timestamp::now());
+    let reads: Vec<_> = objects.iter().map(|object| health_of(scope, object)).collect();
+    let all: Vec<Health> = stream::iter(reads).buffered(IN_FLIGHT).try_collect().await?;
+    let complaints = |is_meant: fn(&Health) -> bool| {
+        let meant = objects.iter().zip(&all).filter(|(_, health)| is_meant(health));
+        some_of(meant.filter_map(|(object, health)| Some(format!("{} {}", object.key, health.complaint()?))), "; ")
+    };
+    let (failed, unready) = (complaints(|health| matches!(health, Health::Failed(_))), complaints(|_| true));
+    if !failed.is_empty() {
+        return Err(Failure::new(Reason::Unhealthy, failed));
+    }
+    if unready.is_empty() {
+        writer.stage(rollout::after_wait(writer.pin()));
+        return Ok(Completion::Done);
+    }
+    writer.write(rollout::begin_wait(writer.stored(), now)).await?;
+    match rollout::wait_time_left(&writer.stored().pin, scope.timeout(), now) {
+        Duration::ZERO => Err(Failure::new(Reason::Timeout, format!("not ready in time: {unready}"))),
+        left => Ok(Completion::Waiting { what: format!("readiness: {unready}"), at_most: left.min(LONGEST_WAIT) }),
+    }
+}
+
+async fn health_of(scope: &Scope, object: &Object) -> Result<Health, Failure> {
+    let key = &object.key;
+    let seen = || scope.tracked().and_then(|tracked| tracked.seen(key));
+    let is_fine = |health: Health| health.complaint().is_none();
+    if let Some(seen) = seen().filter(|seen| seen.fingerprint.is_some() && is_fine(seen.health)) {
+        return Ok(seen.health);
+    }
+    let health = match (scope.read(&scope.kind_for(object).await?, key).await?, seen()) {
+        (Some(_), Some(seen)) => seen.health,
+        (Some(live), None) => health::assess(key, &live),
+        (None, Some(seen)) if key.is_task() && seen.health.has_ended() => seen.health,
+        (None, _) if !object.body["spec"]["ttlSecondsAfterFinished"].is_null() => Health::Succeeded,
+        (None, _) => Health::Waiting("is missing"),
+    };
+    let is_skipped = scope.action().skips_jobs && key.is("batch", "Job") && !health.has_ended();
+    Ok(if is_skipped { Health::Ready } else { health })
+}

@@ -1,0 +1,29 @@
+//! The observations that are read afresh for each pass.
+
+use crate::api::ReleaseId;
+use crate::failure::Failure;
+use crate::kinds::{Needs, Observations};
+use crate::reconcile::{Context, RemoteChart, find_public_chart};
+
+/// Reads all but the tallies. Without `subscribed`, it waits for a repository's answer.
+pub(super) async fn read_into(
+    found: &mut Observations,
+    context: &Context,
+    subscribed: Option<&RemoteChart>,
+    needs: &Needs,
+) -> Result<(), Failure> {
+    found.chart_version = match &needs.chart {
+        Some(source) => Some(find_public_chart(context, subscribed, source).await.map(|c| c.metadata.version.clone())),
+        None => None,
+    };
+    found.pins.clear();
+    let pins = context.pins();
+    for name in &needs.pins {
+        for id in pins.namesakes(&ReleaseId::local("", name)).await? {
+            let (_, pin) = pins.read(&id).await?;
+            found.pins.extend(pin.map(|pin| (id, pin.owner)));
+        }
+    }
+    found.catalog = Some(context.cluster.catalog().await?);
+    Ok(())
+}

@@ -1,0 +1,188 @@
+//! Taking releases over from helm-controller, and never writing beside it.
+
+use std::io::Read;
+use std::path::Path;
+
+use super::helm_release::*;
+use super::*;
+
+const LEASE: &str = "helm-controller-leader-election";
+
+fn hold_lease(t: &Scenario, name: &str) -> Object {
+    let spec = json!({"holderIdentity": "helm-controller", "leaseDurationSeconds": 3600});
+    t.apply(
+        &json!({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": name}, "spec": spec})
+            .to_string(),
+    )
+}
+
+#[test]
+fn helm_releases_are_served_only_under_helm_controllers_lease() {
+    let t = scenario();
+    let lease = hold_lease(&t, LEASE);
+    t.chart("app", "1.0.0", &APP[..1]);
+    let flux = Flux::on(t.clone(), |launch| launch.flag("--kinds", "chartrelease,helmrelease"));
+    let web = flux.release("web", json!({}));
+    t.release("ours", json!({"chart": {"name": "app"}})).wait_revision(1);
+    flux.operator.assert_still(|| web.poke());
+    assert!(t.revisions("web").is_empty());
+
+    lease.patch(json!({"spec": {"holderIdentity": ""}}));
+    wait_released(&web, 1);
+    assert!(flux.operator.terminate().success());
+    assert_eq!(lease.field("/spec/holderIdentity"), "");
+}
+
+#[test]
+fn a_shard_has_its_own_lease_and_stops_when_that_is_taken() {
+    let selector = "sharding.fluxcd.io/key=one";
+    let flux =
+        Flux::on(scenario(), |launch| launch.flag("--watch-label-selector", selector).flag("--lease-duration", "8s"));
+    let (inside, outside) = (flux.release("inside", json!({})), flux.release("outside", json!({})));
+    inside.patch(json!({"metadata": {"labels": {"sharding.fluxcd.io/key": "one"}}}));
+    wait_released(&inside, 1);
+    assert_eq!(outside.field("/status/observedGeneration"), -1);
+
+    let name = format!("{LEASE}-{}", &hex::encode(Sha256::digest(selector))[..8]);
+    assert!(flux.t.object("Lease", &name).exists());
+    hold_lease(&flux.t, &name);
+    eventually("the Lease to be lost", || flux.operator.log().matches("waiting for the Lease").count() >= 2);
+    flux.operator.assert_still(|| inside.patch(json!({"spec": {"values": {"colour": "red"}}})));
+}
+
+#[test]
+fn a_record_that_status_does_not_vouch_for_is_replaced_and_a_pending_one_is_failed_at_once() {
+    let mut flux = Flux::start();
+    let (t, web) = (flux.t.clone(), flux.release("web", json!({})));
+    wait_released(&web, 1);
+    t.helm4(&format!("upgrade web {} --set colour=red", t.chart("app", "1.0.0", &APP))).success();
+    web.wait_until("an upgrade", |resource| resource["status"]["history"][0]["version"] == 3);
+    wait_released(&web, 3);
+    assert_eq!(t.object("ConfigMap", "web").field("/data/colour"), "blue");
+
+    // Without its pin, the operator knows no more than helm-controller would on getting the release back.
+    flux.operator.kill();
+    t.kubectl("delete secrets --field-selector type=evenkeel.dev/pin").success();
+    let status = web.field("/status");
+    flux.operator.restart();
+    eventually("an adoption", || event_reasons(&web).contains(&"Adopted".into()));
+    flux.operator.settle();
+    assert_eq!((t.revisions("web").len(), web.field("/status")), (3, status));
+}
+
+/// Creates what the real helm-controller left behind, with its managed fields and its status.
+fn plant(t: &Scenario, objects: &[Value]) {
+    for object in objects {
+        let (mut object, file) = (object.clone(), t.scratch().join("object.json"));
+        let metadata = object["metadata"].as_object_mut().unwrap();
+        metadata.retain(|field, _| !["uid", "resourceVersion", "creationTimestamp"].contains(&field.as_str()));
+        if object["kind"] == "Service" {
+            object["spec"].as_object_mut().unwrap().retain(|field, _| !field.starts_with("clusterIP"));
+        }
+        std::fs::write(&file, object.to_string()).unwrap();
+        let [kind, name] = [&object["kind"], &object["metadata"]["name"]].map(|text| text.as_str().unwrap());
+        let there = t.in_namespace(object["metadata"]["namespace"].as_str().unwrap_or("default"));
+        there.kubectl(&format!("create -f {}", file.display())).success();
+        let created = there.object(kind, name);
+        if kind == "HelmRelease" {
+            // A generation can't be set, so the spec is changed until it is reached.
+            for _ in 1..object["metadata"]["generation"].as_u64().unwrap() {
+                created.patch(json!({"spec": {"interval": "11m"}}));
+            }
+        }
+        if object["apiVersion"].as_str().unwrap().contains("fluxcd") {
+            created.patch_subresource("status", json!({"status": object["status"]}));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus of public charts in EVENKEEL_CORPUS, and what helm-controller left behind beside it"]
+fn what_helm_controller_left_of_the_corpus_is_taken_over_untouched_then_upgraded_and_then_rests() {
+    let corpus = std::env::var_os("EVENKEEL_CORPUS").expect("EVENKEEL_CORPUS names the folder of public charts");
+    let read = |path: &str| std::fs::read(Path::new(&corpus).join(path)).unwrap();
+    let mut text = String::new();
+    flate2::read::GzDecoder::new(&read("../flux/left-behind.json.gz")[..]).read_to_string(&mut text).unwrap();
+    let left: Value = serde_json::from_str(&text).unwrap();
+    let objects = left.get("items").unwrap_or(&left).as_array().unwrap();
+
+    let (t, sources) = (Scenario::private(), Sources::start());
+    let mut crds = tar::Archive::new(flate2::read::GzDecoder::new(std::io::Cursor::new(read("../flux/flux-crds.tgz"))));
+    for file in crds.entries().unwrap().map(Result::unwrap).filter(|file| file.size() > 0) {
+        t.apply(&std::io::read_to_string(file).unwrap()).wait_condition("Established", "True");
+    }
+    plant(&t, objects);
+    let charts = [("/podinfo.tgz", "podinfo/chart.tgz"), ("/vault-1.0.0.tgz", "../flux/vault-1.0.0.tgz")];
+    sources.files.lock().extend(charts.map(|(name, path)| (name.to_owned(), read(path))));
+    let launch = launch(&t).flag("--trusted-namespaces", "*");
+    let operator = launch.env("SOURCE_CONTROLLER_LOCALHOST", sources.server.url.trim_start_matches("http://")).start();
+
+    let originals = Vec::from_iter(objects.iter().filter(|object| object["kind"] == "HelmRelease"));
+    let live = |original: &Value| {
+        let [namespace, name] = ["namespace", "name"].map(|field| original["metadata"][field].as_str().unwrap());
+        t.in_namespace(namespace).object("HelmRelease", name)
+    };
+    for original in &originals {
+        eventually("an adoption", || event_reasons(&live(original)).contains(&"Adopted".into()));
+    }
+    operator.settle();
+    // Every digest in status has been worked out anew, so an unchanged status shows that ours are helm-controller's.
+    originals.iter().for_each(|original| assert_eq!(live(original).field("/status"), original["status"]));
+    let writes = operator.writes_since(Mark::default());
+    let is_ours = |name: &str| name.starts_with("evenkeel.pin.") || name.starts_with("sh.helm.release.");
+    assert!(writes.iter().all(|write| write.resource == "events" || is_ours(&write.name)), "{writes:#?}");
+    assert_eq!(t.in_namespace("shop").revisions("plain"), ["1 superseded", "2 deployed"]);
+
+    for original in &originals {
+        live(original).patch(json!({"spec": {"values": {"logLevel": "warn"}}}));
+        wait_released(&live(original), original["status"]["history"][0]["version"].as_u64().unwrap() + 1);
+    }
+    let patched =
+        t.in_namespace("shop").object("Deployment", "patched-podinfo").field("/spec/template/spec/containers/0");
+    assert_eq!([&patched["image"], &patched["env"][0]["name"]], ["registry.example.com/podinfo:6.0.0", "EXTRA"]);
+    assert_contains(&patched["command"].to_string(), "--level=warn");
+    operator.assert_still(|| originals.iter().for_each(|original| live(original).poke()));
+}
+
+#[test]
+fn the_component_puts_the_operator_into_helm_controllers_deployment_and_keeps_a_lockdown() {
+    let t = Scenario::without_crds();
+    let folder = t.scratch().join("flux-system");
+    std::fs::create_dir_all(folder.join("evenkeel")).unwrap();
+    std::fs::copy("deploy/flux/kustomization.yaml", folder.join("evenkeel/kustomization.yaml")).unwrap();
+    let components = run(Command::new(Program::Flux.path().unwrap()).args(["install", "--export"])).success();
+    std::fs::write(folder.join("gotk-components.yaml"), components).unwrap();
+    let append = |flag: &str| json!({"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": flag});
+    let lockdown = json!(["--no-cross-namespace-refs=true", "--concurrent=4"].map(append)).to_string();
+    let patch = json!({"patch": lockdown, "target": {"kind": "Deployment", "name": "helm-controller"}});
+    let top = json!({"resources": ["gotk-components.yaml"], "components": ["evenkeel"], "patches": [patch]});
+    std::fs::write(folder.join("kustomization.yaml"), top.to_string()).unwrap();
+    t.kubectl(&format!("--namespace flux-system apply --server-side -k {}", folder.display())).success();
+    t.kubectl("wait --for=condition=Established crds --all --timeout=90s").success();
+
+    let home = t.in_namespace("flux-system");
+    let pod = home.object("Deployment", "helm-controller").field("/spec/template");
+    let container = &pod["spec"]["containers"][0];
+    assert_eq!(container["image"], format!("registry.example.com/evenkeel:{}", env!("CARGO_PKG_VERSION")));
+    assert_eq!(pod["metadata"]["labels"]["app.kubernetes.io/part-of"], "flux");
+    assert_eq!(container["ports"], json!([{"containerPort": 8080, "name": "http-prom", "protocol": "TCP"}]));
+    assert!(["livenessProbe", "readinessProbe"].iter().all(|probe| container[probe]["httpGet"]["port"] == "http-prom"));
+
+    // The operator gets the Deployment's flags, apart from the two that are addresses in a cluster.
+    let mut launch = t.operator();
+    for argument in container["args"].as_array().unwrap().iter().skip(1) {
+        let argument = argument.as_str().unwrap().replace("$(RUNTIME_NAMESPACE)", "flux-system");
+        let (flag, value) = argument.split_once('=').unwrap();
+        if !flag.ends_with("-addr") {
+            launch = launch.flag(flag, value);
+        }
+    }
+    let (sources, _operator) = (Sources::start(), launch.start());
+    publish(&t, &sources, "app", "1.0.0", &APP);
+    wait_released(&helm_release(&t, "web", json!({})), 1);
+    let across =
+        helm_release(&home, "web", json!({"chartRef": {"kind": "HelmChart", "name": "app", "namespace": t.namespace}}));
+    wait_for(&across, "Stalled", "AccessDenied");
+    assert!(home.object("Lease", "helm-controller-leader-election").field("/spec/holderIdentity").is_string());
+    assert_eq!(home.list("Secret", "").iter().filter(|secret| secret["type"] == "evenkeel.dev/pin").count(), 1);
+}

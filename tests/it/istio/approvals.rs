@@ -1,0 +1,48 @@
+//! Plans and holds, on a kind that leaves its releases to a child, and on a tag.
+
+use super::*;
+
+fn make_manual(resource: &Object) {
+    resource.patch(json!({"metadata": {"annotations": {"evenkeel.dev/policy": "upgrades: {approval: Manual}"}}}));
+}
+
+fn plan_id(t: &Scenario, name: &str) -> String {
+    let id = || command(t, &format!("why {name} -o json")).json()["planId"].as_str().map(String::from);
+    retry("a plan", || id().ok_or_else(String::new))
+}
+
+#[test]
+fn a_moved_alias_and_a_tags_move_wait_for_approval_and_an_istio_can_be_held() {
+    let (t, system) = cluster(&["1.1.0"]);
+    let mut operator = launch(&t).start();
+    let istio = apply(&t, "Istio", "mesh", json!({"version": "v1.1-latest"}));
+    wait_state(&istio, "Healthy");
+    make_manual(&istio);
+    operator.settle();
+    let istiod = system.object("Deployment", "istiod-mesh");
+    let image = istiod.field(IMAGE);
+
+    publish(&t, "1.1.1");
+    let id = plan_id(&t, "istio/mesh");
+    assert_rests_through_a_restart(&mut operator);
+    assert_eq!((istiod.field(IMAGE), plan_id(&t, "istio/mesh")), (image.clone(), id.clone()));
+    command(&t, &format!("approve istio/mesh --plan {id}")).success();
+    assert_contains(istiod.field(IMAGE).as_str().unwrap(), "1.1.1");
+
+    assert_contains(&command(&t, "rollback istio/mesh --reason slow").success(), "Held");
+    assert_rests_through_a_restart(&mut operator);
+    assert_eq!((istiod.field(IMAGE), system.revisions("mesh-istiod").len()), (image, 3));
+    assert_contains(&command(&t, "get").success(), "slow");
+
+    let tag = apply(&t, "IstioRevisionTag", "stable", target("Istio", "mesh"));
+    tag.wait_revision(1);
+    make_manual(&tag);
+    revision_by_hand(&t, "next", "istio-system", "v1.1.1").wait_revision(1);
+    tag.patch(json!({"spec": target("IstioRevision", "next")}));
+    let id = plan_id(&t, "istiorevisiontag/stable");
+    let webhook = t.object("MutatingWebhookConfiguration", "istio-revision-tag-stable");
+    assert_eq!([webhook.field("/metadata/labels/istio.io~1rev"), tag.field("/status/istioRevision")], ["mesh"; 2]);
+    command(&t, &format!("approve istiorevisiontag/stable --plan {id}")).success();
+    assert_eq!(webhook.field("/metadata/labels/istio.io~1rev"), "next");
+    tag.wait_field("/status/istioRevision", "next");
+}
