@@ -150,7 +150,7 @@ mod tests {
         apps/v1 Deployment | status: {observedGeneration: 1, $ALL} | Unobserved
         apps/v1 Deployment | spec: {replicas: 2}, status: {observedGeneration: 2, $ALL} | Waiting
         apps/v1 Deployment | spec: {replicas: 0}, status: {observedGeneration: 2, $ALL} | Waiting
-        apps/v1 Deployment | spec: {replicas: 0}, status: {observedGeneration: 2} | Ready
+        apps/v1 Deployment | spec: {replicas: 0}, status: {observedGeneration: 2} | Idle
         apps/v1 Deployment | status: {observedGeneration: 2, conditions: [$OVERDUE]} | Failed
         apps/v1 Deployment | status: {observedGeneration: 1, conditions: [$OVERDUE]} | Unobserved
         apps/v1 Deployment | spec: {paused: true}, status: {observedGeneration: 2, conditions: [$OVERDUE]} | Ready
