@@ -8,14 +8,25 @@ use std::time::{Duration, Instant};
 use futures::{StreamExt, TryStreamExt, stream};
 use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams, WatchEvent, WatchParams};
 
+use crate::source_controller;
 use crate::support::server::Server;
 use crate::support::*;
 
 /// The operator's default concurrency.
 pub const AT_ONCE: usize = 8;
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    ChartRelease,
+    HelmRelease,
+}
+
 pub struct Fleet {
     pub t: Scenario,
+    /// The namespaces of the releases.
+    homes: Vec<Scenario>,
+    /// What each resource is, apart from its name.
+    resource: Value,
     pub size: usize,
     /// The operator that is measured.
     pub program: PathBuf,
@@ -36,24 +47,34 @@ fn kind_of(object: &Value) -> ApiResource {
     ApiResource::from_gvk(&GroupVersionKind::try_from(types).unwrap())
 }
 
-fn release(index: usize, spec: &Value) -> Value {
-    json!({"apiVersion": "evenkeel.dev/v1alpha1", "kind": "ChartRelease", "metadata": {"name": format!("r{index}")}, "spec": spec})
+fn chart_release(chart: Value, settings: usize) -> Value {
+    let spec = json!({"chart": chart, "values": {"replicaCount": 0, "settings": settings}});
+    json!({"apiVersion": "evenkeel.dev/v1alpha1", "kind": "ChartRelease", "spec": spec})
+}
+
+fn helm_release(name: &Value, range: &str, interval: &str) -> Value {
+    let chart = json!({"chart": name, "version": range, "sourceRef": {"kind": "HelmRepository", "name": "charts"}});
+    let (values, drift) = (json!({"replicaCount": 0}), json!({"mode": "enabled"}));
+    let spec = json!({"interval": interval, "chart": {"spec": chart}, "values": values, "driftDetection": drift});
+    json!({"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "spec": spec})
+}
+
+fn name_of(t: &Scenario, chart: &Path) -> Value {
+    read_documents(&t.helm4(&format!("show chart {}", chart.display())).success())[0]["name"].clone()
 }
 
 impl Fleet {
-    /// Stores the resources. No operator runs yet.
+    /// Stores ChartReleases that are in the operator's namespace, and act as the operator. No operator runs yet.
     pub fn new(chart: &Path, size: usize, settings: usize) -> Self {
-        Self::of_tenants(chart, size, settings, 0)
+        let t = Scenario::private();
+        run(Command::new("cp").arg("-r").arg(chart).arg(t.charts_dir())).success();
+        let resource = chart_release(json!({"name": name_of(&t, chart)}), settings);
+        Self::store(t.clone(), vec![t], resource, size)
     }
 
-    /// Spreads the releases over namespaces in which they act as a ServiceAccount. With no tenants they are in the
-    /// operator's namespace, and act as the operator.
-    pub fn of_tenants(chart: &Path, size: usize, settings: usize, tenants: usize) -> Self {
-        Self::with_repository(Scenario::private(), chart, size, settings, tenants, Value::Null)
-    }
-
-    /// As [`Self::of_tenants`], with the chart in a Helm repository that is polled at this interval.
-    pub fn of_repository(chart: &Path, size: usize, tenants: usize, interval: &str) -> (Self, Server) {
+    /// Spreads the releases over namespaces in which they act as a ServiceAccount. They ask for a range of versions from a
+    /// Helm repository, which is polled at this interval.
+    pub fn of_repository(chart: &Path, size: usize, tenants: usize, interval: &str, kind: Kind) -> (Self, Server) {
         let t = Scenario::private();
         let folder = t.scratch().join("repository");
         std::fs::create_dir(&folder).unwrap();
@@ -61,52 +82,83 @@ impl Fleet {
             true => t.helm4(&format!("package {} --destination {}", chart.display(), folder.display())).success(),
             false => run(Command::new("cp").arg(chart).arg(&folder)).success(),
         };
+        let archive = std::fs::read_dir(&folder).unwrap().next().unwrap().unwrap();
         t.helm4(&format!("repo index {}", folder.display())).success();
         let server = Server::start(None, move |request| server::file(&folder, request));
-        (Self::with_repository(t, chart, size, 0, tenants, json!({"url": server.url, "interval": interval})), server)
-    }
 
-    fn with_repository(
-        t: Scenario,
-        chart: &Path,
-        size: usize,
-        settings: usize,
-        tenants: usize,
-        repository: Value,
-    ) -> Self {
-        run(Command::new("cp").arg("-r").arg(chart).arg(t.charts_dir())).success();
-        let name = &read_documents(&t.helm4(&format!("show chart {}", chart.display())).success())[0]["name"];
-        let mut spec = json!({"chart": {"name": name}, "values": {"replicaCount": 0, "settings": settings}});
-        if !repository.is_null() {
-            spec["chart"]["repository"] = repository;
-        }
-
+        let (name, range) = (name_of(&t, chart), ">=0.0.1");
+        let mut resource = match kind {
+            Kind::ChartRelease => {
+                let repository = json!({"url": server.url, "interval": interval});
+                chart_release(json!({"name": name, "version": range, "repository": repository}), 0)
+            }
+            Kind::HelmRelease => {
+                let url = format!("{}/{}", server.url, archive.file_name().display());
+                source_controller::start(&t, &url, &std::fs::read(archive.path()).unwrap(), size);
+                helm_release(&name, range, interval)
+            }
+        };
+        resource["spec"]["serviceAccountName"] = "deployer".into();
         let homes = Vec::from_iter((0..tenants).map(|index| t.another_namespace(&index.to_string())));
         for home in &homes {
             home.apply(&include_str!("../../examples/tenant.yaml").replace("shop", "$NS"));
-            spec["serviceAccountName"] = "deployer".into();
         }
-        block_on(stream::iter(0..size).for_each_concurrent(AT_ONCE, |index| {
-            let (home, release) = (homes.get(index % tenants.max(1)).unwrap_or(&t), release(index, &spec));
-            async move { drop(apply(home, &release).await) }
-        }));
-        Self { t, size, program: env!("CARGO_BIN_EXE_evenkeel").into() }
+        (Self::store(t, homes, resource, size), server)
+    }
+
+    fn store(t: Scenario, homes: Vec<Scenario>, resource: Value, size: usize) -> Self {
+        let fleet = Self { t, homes, resource, size, program: env!("CARGO_BIN_EXE_evenkeel").into() };
+        block_on(fleet.apply_all(&fleet.resource));
+        fleet
+    }
+
+    async fn apply_all(&self, resource: &Value) {
+        let apply_one = async |index: usize| {
+            let mut resource = resource.clone();
+            resource["metadata"]["name"] = format!("r{index}").into();
+            apply(&self.homes[index % self.homes.len()], &resource).await;
+        };
+        stream::iter(0..self.size).for_each_concurrent(AT_ONCE, apply_one).await;
     }
 
     /// The time from the operator's start until every resource has a deployed revision.
     pub fn install(&self) -> (Operator, Duration) {
-        let api = Api::<DynamicObject>::all_with(self.t.control_plane().client(), &kind_of(&release(0, &Value::Null)));
+        let mut launch = self.t.operator().program(&self.program).flag("--lease-duration", "15s");
+        if self.resource["kind"] == "HelmRelease" {
+            launch = launch.flag("--kinds", "helmrelease").flag("--flux-namespace", &self.t.namespace);
+        }
+        self.time_until(1, || launch.spawn())
+    }
+
+    /// The time from the first change of a resource's values until every resource has deployed its change.
+    pub fn upgrade(&self) -> Duration {
+        let mut changed = self.resource.clone();
+        changed["spec"]["values"]["podAnnotations"] = json!({"example.com/round": "2"});
+        self.time_until(2, || block_on(self.apply_all(&changed))).1
+    }
+
+    fn time_until<T>(&self, revision: u32, begin: impl FnOnce() -> T) -> (T, Duration) {
+        let api = Api::<DynamicObject>::all_with(self.t.control_plane().client(), &kind_of(&self.resource));
         let config = kube::runtime::watcher::Config::default();
         let mut changes = kube::runtime::WatchStreamExt::applied_objects(kube::runtime::watcher(api, config)).boxed();
         block_on(changes.by_ref().take(self.size).count());
-        let (start, mut deployed) = (Instant::now(), HashSet::new());
-        let operator = self.t.operator().program(&self.program).flag("--lease-duration", "15s").spawn();
-        while deployed.len() < self.size {
-            let next = block_on(async { tokio::time::timeout(DEADLINE, changes.next()).await }).unwrap().unwrap();
-            deployed
-                .extend(next.ok().filter(|one| one.data["status"]["revision"] == 1).and_then(|one| one.metadata.name));
-        }
-        (operator, start.elapsed())
+        let has_deployed = |one: &DynamicObject| {
+            let (status, newest) = (&one.data["status"], &one.data["status"]["history"][0]);
+            status["revision"] == revision || newest["version"] == revision && newest["status"] == "deployed"
+        };
+        let start = Instant::now();
+        std::thread::scope(|threads| {
+            // The watch is read meanwhile, because the server ends one that falls behind.
+            let watching = threads.spawn(|| {
+                let mut deployed = HashSet::new();
+                while deployed.len() < self.size {
+                    let next = block_on(async { tokio::time::timeout(DEADLINE, changes.next()).await });
+                    deployed.extend(next.unwrap().unwrap().ok().filter(has_deployed).and_then(|one| one.metadata.name));
+                }
+                start.elapsed()
+            });
+            (begin(), watching.join().unwrap())
+        })
     }
 
     pub fn wait_ready(&self, operator: &Operator) {
@@ -127,9 +179,16 @@ impl Fleet {
 
     /// Sorted times from sending an edit of a Service until a watch shows it undone.
     pub fn repairs(&self, count: usize) -> Vec<Duration> {
-        let api = api_for(&self.t, &json!({"apiVersion": "v1", "kind": "Service"}));
+        let each = count.div_ceil(self.homes.len());
+        let mut times = Vec::from_iter(self.homes.iter().flat_map(|home| Self::repairs_in(home, each)));
+        times.sort();
+        times
+    }
+
+    fn repairs_in(home: &Scenario, count: usize) -> Vec<Duration> {
+        let api = api_for(home, &json!({"apiVersion": "v1", "kind": "Service"}));
         let edit = Patch::Merge(json!({"spec": {"selector": {"tampered": "yes"}}}));
-        let mut times = block_on(async {
+        block_on(async {
             let services = api.list(&kube::api::ListParams::default().limit(count as u32)).await.unwrap();
             let version = services.metadata.resource_version.clone().unwrap();
             let mut changes = api.watch(&WatchParams::default(), &version).await.unwrap().boxed();
@@ -142,9 +201,7 @@ impl Fleet {
                 times.push(start.elapsed());
             }
             times
-        });
-        times.sort();
-        times
+        })
     }
 
     /// The time from a new process's start until it has verified every release, and its writes.

@@ -6,15 +6,17 @@ mod abuse;
 mod fleet;
 mod mesh;
 mod rivals;
+mod source_controller;
 #[path = "../../tests/it/support/mod.rs"]
 pub mod support;
 mod template;
+mod tenants;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Parser, ValueEnum};
-use fleet::Fleet;
+use fleet::{Fleet, Kind};
 use rivals::Rivals;
 use support::Operator;
 
@@ -31,9 +33,9 @@ struct Args {
     #[arg(long, default_value_t = 1000)]
     releases: usize,
     /// For the parts `tenants` and `remote-rest`: the number of namespaces, in each of which the releases act as a ServiceAccount
-    #[arg(long, default_value_t = 10)]
+    #[arg(long, default_value_t = 50)]
     tenants: usize,
-    /// For the part `tenants`: another build of the operator to measure [default: this one]
+    /// For the part `tenants`: another build of the operator to measure first, with ChartReleases
     #[arg(long)]
     operator: Option<PathBuf>,
     /// How long the fleet is watched at rest
@@ -78,8 +80,10 @@ fn main() {
         whole_fleet(&chart, args.releases, Duration::from_secs(args.rest_seconds));
     }
     if wanted(Part::Tenants) {
-        let fleet = Fleet::of_tenants(&chart, args.releases, 0, args.tenants);
-        install_for_tenants(&Fleet { program: args.operator.clone().unwrap_or(fleet.program), ..fleet }, args.tenants);
+        let measure = |kind, program| tenants::measure(&chart, args.releases, args.tenants, kind, program);
+        args.operator.iter().for_each(|other| measure(Kind::ChartRelease, Some(other.as_path())));
+        measure(Kind::ChartRelease, None);
+        measure(Kind::HelmRelease, None);
     }
     if wanted(Part::Abuse) {
         println!("beside abusive tenants:\n{}", abuse::run(1, Duration::from_secs(60)));
@@ -118,16 +122,8 @@ fn install_beside(rivals: &Rivals, fleet: &Fleet) -> (Operator, Duration) {
     (operator, time)
 }
 
-fn install_for_tenants(fleet: &Fleet, tenants: usize) {
-    let (operator, time) = fleet.install();
-    operator.settle();
-    let seconds = operator.processor_ticks() as f64 / 100.0;
-    println!("install for {tenants} tenants: {} releases in {time:.1?}", fleet.size);
-    println!("the operator's processor time: {seconds:.2} s, {:.1} ms a release", 1000.0 * seconds / fleet.size as f64);
-}
-
 fn rest_with_repository(chart: &Path, args: &Args) {
-    let (fleet, server) = Fleet::of_repository(chart, args.releases, args.tenants, "10s");
+    let (fleet, server) = Fleet::of_repository(chart, args.releases, args.tenants, "10s", Kind::ChartRelease);
     let (operator, _) = fleet.install();
     fleet.wait_ready(&operator);
     server.answered();
@@ -152,10 +148,6 @@ fn whole_fleet(chart: &Path, releases: usize, rest: Duration) {
         "at rest for {rest:?}: {requests} requests besides watches and the Lease, {:.2}% of a core",
         share * 100.0
     );
-
-    let repairs = fleet.repairs(200);
-    let percentile = |share: f64| repairs[((repairs.len() - 1) as f64 * share).ceil() as usize];
-    println!("edit to repair, {} edits: p50 {:.1?}, p99 {:.1?}", repairs.len(), percentile(0.5), percentile(0.99));
 
     let (time, writes) = fleet.restart(&mut operator);
     let alone = operator.peak_mebibytes();
