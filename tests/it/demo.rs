@@ -70,6 +70,28 @@ impl Demo {
     }
 }
 
+/// Runs each `sh` block of the tutorial in a shell with the demo's variables. The lines of the `text` block after it must
+/// appear in its output, in that order. There, `...` stands for any text.
+fn follow_tutorial(demo: &Demo, demos_output: &str) {
+    let exports = demos_output.lines().filter(|line| line.trim_start().starts_with("export "));
+    let (exports, mut output, mut checked) = (Vec::from_iter(exports).join("\n"), String::new(), 0);
+    let blocks = include_str!("../../docs/tutorial.md").split("```").skip(1).step_by(2);
+    for (language, block) in blocks.filter_map(|block| block.split_once('\n')) {
+        if language == "sh" && !block.contains("cargo run") {
+            let mut shell = Command::new("bash");
+            shell.args(["-e", "-c", &format!("{exports}\n{block}")]).current_dir(demo.folder.path());
+            output = run(shell.env_clear().env("PATH", "/usr/bin:/bin").env("HOME", demo.folder.path())).success();
+        } else if language == "text" {
+            let mut rest = &*output;
+            for part in block.lines().flat_map(|line| line.split("...")).map(str::trim) {
+                rest = rest.split_once(part).unwrap_or_else(|| panic!("no {part:?} in its place in:\n{output}")).1;
+            }
+            checked += 1;
+        }
+    }
+    assert!(checked > 5);
+}
+
 #[test]
 fn the_demo_measures_what_it_promises_and_keeps_a_usable_cluster_until_it_is_stopped() {
     let mut demo = Demo::start(&["--keep"]);
@@ -107,6 +129,8 @@ fn the_demo_measures_what_it_promises_and_keeps_a_usable_cluster_until_it_is_sto
         .env_clear()
         .env("KUBECONFIG", rest.lines().next().unwrap());
     assert_eq!(run(helm.env("HOME", demo.folder.path())).json()[0]["revision"], "4");
+
+    follow_tutorial(&demo, &output);
 
     let children = demo.children_with("--http-addr");
     assert_eq!(demo.stop(Signal::INT), Some(0));

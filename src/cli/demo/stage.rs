@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::fs;
 use std::io::Write;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -20,6 +21,8 @@ const DEADLINE: Duration = Duration::from_secs(120);
 const QUIET: Duration = Duration::from_secs(2);
 
 const OPERATOR_LOG: &str = "operator.log";
+/// The operator's charts folder, which is empty until someone follows the tutorial.
+const CHARTS: &str = "charts";
 
 pub(super) fn say(line: impl Display) -> Result<(), Failure> {
     Ok(writeln!(std::io::stdout(), "{line}")?)
@@ -69,7 +72,8 @@ impl Stage {
 
         say("\n   $ evenkeel run &")?;
         let mut command = self.operator_user.command(evenkeel);
-        command.args(["run", "--http-addr", "127.0.0.1:0"]);
+        fs::create_dir(self.path(CHARTS))?;
+        command.args(["run", "--http-addr", "127.0.0.1:0", "--charts-dir"]).arg(self.path(CHARTS));
         *self.operator.lock() = Some(Process::spawn(&mut command, &self.path(OPERATOR_LOG))?);
         Ok(())
     }
@@ -77,13 +81,15 @@ impl Stage {
     pub(super) fn explain_access(&self) -> Result<(), Failure> {
         say("\nEverything keeps running until Ctrl-C. In another shell:\n")?;
         say(format!("   export KUBECONFIG={}", quoted(&self.plane.admin().kubeconfig().to_string_lossy())))?;
+        let bin = self.path("bin");
+        fs::create_dir(&bin)?;
         for program in [Program::Kubectl, Program::Helm4] {
-            say(format!(
-                "   alias {}={}",
-                program.file_name(),
-                quoted(&self.programs.get(program)?.to_string_lossy())
-            ))?;
+            symlink(std::path::absolute(self.programs.get(program)?)?, bin.join(program.file_name()))?;
         }
+        symlink(std::env::current_exe()?, bin.join("evenkeel"))?;
+        say(format!("   export EVENKEEL_CHARTS_DIR={}", quoted(&self.path(CHARTS).to_string_lossy())))?;
+        say(format!("   export PATH={}:\"$PATH\"", quoted(&bin.to_string_lossy())))?;
+        say("\nThe tutorial, docs/tutorial.md, goes on from there. To follow the operator's log:\n")?;
         say(format!("   tail -f {}", quoted(&self.path(OPERATOR_LOG).to_string_lossy())))
     }
 
