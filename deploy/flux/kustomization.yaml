@@ -28,6 +28,8 @@ patches:
             # As under helm-controller, a HelmRelease without an account has the controller's own rights.
             - --trusted-namespaces=*
             - --events-addr=http://notification-controller.$(RUNTIME_NAMESPACE).svc.cluster.local./
+            # If Flux was bootstrapped with --watch-all-namespaces=false:
+            # - --watch-namespaces=$(RUNTIME_NAMESPACE)
             - --http-addr=:8080
             - --log-format=json
             env:

@@ -56,8 +56,8 @@ pub enum Remedy {
 /// What the resource's status says of its release, which the earlier controller may have written.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Inherited {
-    /// Whether status names the release at all.
-    pub has_release: bool,
+    /// The name of the release's chart. None if status names no release.
+    pub chart: Option<String>,
     /// The revision whose tests have run.
     pub tested: Option<u32>,
     /// The chart's version and the [`values_digest`] for which no tries are left, and that in words.

@@ -21,6 +21,7 @@ use crate::cluster::{Catalog, Kind, Selection, json};
 use crate::failure::{Failure, Reason};
 use crate::manifest::{ObjectKey, split_api_version, text};
 use crate::plan::status::Report;
+use crate::plan::upgrades::check_move;
 use crate::reconcile::Desired;
 use crate::source::Local;
 use crate::yaml;
@@ -262,6 +263,9 @@ impl dyn ResourceKind {
             desired.releases.iter_mut().chain(&mut desired.retired).filter(|_| requests::is_ejected(resource))
         {
             Arc::make_mut(&mut release.policy).deletion = DeletionPolicy::Orphan;
+        }
+        for (old, release) in desired.retired.first().into_iter().cycle().zip(&mut desired.releases) {
+            check_move(&old.id, &release.policy).unwrap_or_else(|refusal| release.spec = Err(refusal));
         }
         let mut seen = HashSet::new();
         for Desired { id, kube_config, .. } in &desired.releases {

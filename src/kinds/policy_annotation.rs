@@ -79,7 +79,14 @@ pub fn apply(resource: &Value, has_policy: bool, releases: &mut [Desired]) {
     let parsed = if has_policy { Err("this kind takes those fields in its spec".into()) } else { parse(resource) };
     for release in releases {
         let policy = Arc::make_mut(&mut release.policy);
-        let fields = match &parsed {
+        let has_own_remedies = policy.conventions.input_rule.is_some();
+        let usable = match &parsed {
+            Ok(fields) if has_own_remedies && (fields.on_failure.is_some() || fields.retries.is_some()) => {
+                Err("this kind has `remediation` in its spec, in place of onFailure and retries")
+            }
+            other => other.as_ref().map_err(String::as_str),
+        };
+        let fields = match usable {
             Ok(fields) => fields,
             Err(problem) => {
                 release.spec = Err(refusal(problem));

@@ -42,7 +42,9 @@ pub fn decide(facts: &Facts, findings: &Findings) -> Result<Step, Need> {
             return Ok(Step::Wait(Wait::Retry));
         }
     }
-    if let Step::Revise(_, Content::Fresh) | Step::Revise(Cause::SpecChanged, _) = step {
+    let begins_reinstall =
+        step == Step::Uninstall(Removal::OtherChart) && facts.stored.pin.tries.uninstalling.is_none();
+    if begins_reinstall || matches!(step, Step::Revise(_, Content::Fresh) | Step::Revise(Cause::SpecChanged, _)) {
         if let Some((wanted, age)) = facts.last_wanted {
             let age = if Some(wanted) == attempt(facts, findings, &step) { age } else { Duration::ZERO };
             if age < DEPENDENCY_GRACE {
@@ -261,8 +263,12 @@ impl Rule<'_> {
         };
         // The pin's render is of what the hold has undone, so only the held manifest can be compared with.
         if let Some(hold) = &pin.hold {
-            let is_same =
-                state == State::Deployed && pin.inputs.redeploy == self.inputs.redeploy && self.resembles()?;
+            // Where revisions follow inputs, the record must name the chart's present version.
+            let may_repeat = self.facts.policy.conventions.input_rule.is_none();
+            let is_same = may_repeat
+                && state == State::Deployed
+                && pin.inputs.redeploy == self.inputs.redeploy
+                && self.resembles()?;
             let content = if is_same { Content::Revalued(last.revision) } else { Content::Fresh };
             return Ok(revision(self.spec_change().unwrap_or(hold.undone), content));
         }

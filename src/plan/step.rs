@@ -24,6 +24,8 @@ pub struct Facts<'a> {
     pub generation: i64,
     /// The digests of the spec and of `redeploy`, as [`Inputs`] has them. None if the spec is invalid.
     pub spec: Option<(&'a str, &'a str)>,
+    /// The digest whose change ends a hold, for a kind where that is not the spec's.
+    pub written: Option<&'a str>,
     /// Whether the deployed workloads have rolled out.
     pub is_ready: bool,
     /// Why this pass could not read or repair the deployed objects, if it could not.
@@ -53,6 +55,7 @@ impl<'a> Facts<'a> {
             requests: &NO_REQUESTS,
             generation: 0,
             spec: None,
+            written: None,
             is_ready: true,
             repair_failure: None,
             verified: None,
@@ -63,6 +66,11 @@ impl<'a> Facts<'a> {
             was_never_ready: false,
             last_wanted: None,
         }
+    }
+
+    /// The digest whose change ends a hold. None if the spec is invalid.
+    pub(super) fn held_spec(&self) -> Option<&str> {
+        self.spec.map(|(spec, _)| self.written.unwrap_or(spec))
     }
 
     /// The step while someone else is in the middle of a Helm operation.

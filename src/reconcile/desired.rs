@@ -82,6 +82,9 @@ pub struct Spec {
     /// A digest of the fields whose every change makes a revision, apart from `redeploy`. It is stored in the pin, so a
     /// kind must never change how it works this out.
     pub digest: String,
+    /// A digest of what people have written about the chart and the values, where `digest` is not that. A hold ends when it
+    /// changes.
+    pub written: Option<String>,
     /// Every change of this text makes a revision.
     pub redeploy: String,
     pub fit_to_cluster: Option<FitToCluster>,
@@ -125,6 +128,7 @@ impl Spec {
             values_from: Vec::new(),
             values,
             digest,
+            written: None,
             redeploy: String::new(),
             fit_to_cluster: None,
             adapter: None,

@@ -8,6 +8,7 @@ use tokio::time::Instant;
 
 use super::act::{remedy, uninstall};
 use super::capabilities::UsedCapabilities;
+use super::dependencies;
 use super::external::RemoteCluster;
 use super::observe::observe;
 use super::pass::{Carryover, Pass};
@@ -26,6 +27,7 @@ use crate::objects::causes::CauseWatches;
 use crate::objects::tracker::Tracker;
 use crate::plan::retry::Retries;
 use crate::plan::status::{Details, ObjectReport, Report};
+use crate::plan::upgrades::{check_move, hold};
 use crate::plan::{Conclusion, LastOutcome, Outcome, Update};
 
 /// How often the uninstall of a replaced release is looked at. The watches follow only its successor.
@@ -156,17 +158,25 @@ impl Reconciler {
     ) -> Result<Option<Conclusion>, Failure> {
         let Some(old) = &new.desired.replaces else { return Ok(None) };
         self.carryover.described = Default::default();
-        if new.desired.policy.upgrades.are_restricted() {
-            let why = "which no plan can show; remove `upgrades` from the policy to allow that";
-            return Err(Failure::new(
-                Reason::InvalidSpec,
-                format!("the release {} would be uninstalled, {why}", old.id),
-            ));
+        if new.desired.policy.suspend {
+            return Ok(Some(Conclusion::suspended(false)));
+        }
+        let old_pin = new.scope.pins.read(&old.id).await?.1;
+        check_move(&old.id, &new.desired.policy)?;
+        if old_pin.as_ref().and_then(hold::active).is_some() {
+            let message = format!("the release {} is held; give it its old name and namespaces, and resume it", old.id);
+            return Err(Failure::new(Reason::InvalidSpec, message));
+        }
+        let unready = dependencies::unready(new).await?;
+        if !unready.each.is_empty() {
+            let wait = Failure::new(Reason::DependencyNotReady, format!("waiting for {}", unready.each.join(", and ")));
+            let requeue_after = unready.is_any_changing.then_some(REPLACED_POLL);
+            return Ok(Some(Conclusion { requeue_after, ..Conclusion::of(Outcome::Waiting(wait)) }));
         }
         if old.id != new.desired.id {
             observe(new, None).await?;
         }
-        match remedy::check_install(new).await {
+        match remedy::check_install(new, old_pin.as_ref()).await {
             Err(pending) if pending.reason == Reason::ChartPending => {
                 return Ok(Some(Conclusion::of(Outcome::Waiting(pending))));
             }
@@ -186,10 +196,7 @@ impl Reconciler {
         let mut release = self.release(context, desired, resource);
         let ended = match self.connect(&mut release).await {
             Ok(()) => self.pass(&release, resource).finalize().await.transpose(),
-            Err(gone) if gone.reason == Reason::KubeConfigNotFound => {
-                uninstall::abandon(&release, &gone).await.err().map(Err)
-            }
-            Err(failure) => Some(Err(failure)),
+            Err(unreachable) => uninstall::abandon(&release, unreachable).await.err().map(Err),
         };
         let is_done = ended.is_none();
         self.conclude(&release, resource, ended.unwrap_or_else(|| Ok(Update::Withdraw.into())));

@@ -128,6 +128,7 @@ impl<'a> Release<'a> {
             requests: &desired.requests,
             generation: desired.generation,
             spec: desired.spec.as_ref().ok().map(|spec| (&*spec.digest, &*self.redeploy)),
+            written: desired.spec.as_ref().ok().and_then(|spec| spec.written.as_deref()),
             is_remote: desired.is_remote(),
             ..Facts::new(Timestamp::now(), stored, &desired.policy)
         }

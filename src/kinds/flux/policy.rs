@@ -190,7 +190,11 @@ fn inherited(resource: &Value, requests: &Requests) -> Inherited {
         (version.into(), values.into(), text(&stalled["message"]).into())
     });
     let tested = newest["version"].as_u64().filter(|_| newest["testHooks"].is_object());
-    Inherited { has_release: newest.is_object(), tested: tested.and_then(|version| version.try_into().ok()), exhausted }
+    Inherited {
+        chart: newest["chartName"].as_str().map(String::from),
+        tested: tested.and_then(|version| version.try_into().ok()),
+        exhausted,
+    }
 }
 
 #[cfg(test)]

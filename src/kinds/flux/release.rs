@@ -15,10 +15,12 @@ use crate::failure::{Failure, Reason};
 use crate::kinds::DesiredState;
 use crate::kinds::kind::{invalid, spec_of};
 use crate::manifest::post_render::{HookTreatment, PostRender};
-use crate::manifest::{ObjectKey, text};
+use crate::manifest::{ObjectKey, digest, text};
 use crate::reconcile::{ChartSource, Desired, Reporter, Spec};
 
 const LONGEST_NAME: usize = 53;
+/// A change of one of these fields ends a hold.
+const WRITTEN: [&str; 6] = ["chart", "chartRef", "values", "valuesFrom", "postRenderers", "commonMetadata"];
 const MOST_READY_EXPRESSIONS: usize = 32;
 
 /// A release's storage namespace, target namespace and name.
@@ -41,7 +43,10 @@ pub fn desired(resource: &Value, flags: &FluxFlags, reporter: &Arc<dyn Reporter>
     let to_render = match (source, fault) {
         (_, Some(fault)) => Err(fault),
         (None, _) => Err(invalid("give either chart or chartRef")),
-        (Some(source), _) if is_allowed => Ok(to_render(&mut spec, source, &owner)),
+        (Some(source), _) if is_allowed => {
+            let written = digest(&WRITTEN.map(|field| &resource["spec"][field]));
+            Ok(Spec { written: Some(written), ..to_render(&mut spec, source, &owner) })
+        }
         (Some(ObjectKey { kind, namespace, name, .. }), _) => {
             let message =
                 format!("can't access '{kind}/{namespace}/{name}', cross-namespace references have been blocked");

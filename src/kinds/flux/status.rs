@@ -69,6 +69,10 @@ pub fn status(resource: &Value, summary: &Report, details: Option<&Details>, now
     if is_settled {
         status["observedGeneration"] = generation.clone();
     }
+    if let Some(stall) = lasting_stall(&old, generation, &summary.outcome) {
+        all.retain(|condition| condition.kind != RECONCILING);
+        all.push(stall.clone());
+    }
     all.extend(drift(resource, summary).filter(|_| status["history"].is_array()));
     all.sort_by_key(|condition| ORDER.iter().position(|kind| *kind == condition.kind).unwrap_or(ORDER.len()));
     for condition in &mut all {
@@ -82,6 +86,24 @@ pub fn status(resource: &Value, summary: &Report, details: Option<&Details>, now
     status["conditions"] = json!(all);
     let fields = status.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
     fields.map(|(field, value)| (field.clone(), value.clone())).collect::<Map<_, _>>().into()
+}
+
+/// The stall that outlasts a source's or the cluster's silence. Only status remembers one that helm-controller has declared,
+/// and without it the failed upgrade would be made again.
+fn lasting_stall<'a>(old: &'a [Condition], generation: &Value, outcome: &Outcome) -> Option<&'a Condition> {
+    let (Outcome::Unconfirmed(failure) | Outcome::Waiting(failure) | Outcome::Failed(failure)) = outcome else {
+        return None;
+    };
+    let is_silence = matches!(
+        failure.reason,
+        Reason::ChartPending
+            | Reason::SourceNotReady
+            | Reason::SourceNotFound
+            | Reason::SourceUnavailable
+            | Reason::ApiUnavailable
+    );
+    let stall = old.iter().find(|old| old.kind == STALLED && old.reason == Reason::RetriesExceeded.name())?;
+    (is_silence && stall.observed_generation == generation.as_i64()).then_some(stall)
 }
 
 fn drift(resource: &Value, summary: &Report) -> Option<Condition> {

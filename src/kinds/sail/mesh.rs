@@ -15,6 +15,8 @@ pub const TAG: &str = "IstioRevisionTag";
 pub const CNI: &str = "IstioCNI";
 pub const ZTUNNEL: &str = "ZTunnel";
 /// The revision or tag of this name serves the label `istio-injection`, and has the release `default-base`.
+/// On a revision, this annotation has a digest of what people have written in its Istio. An alias that moves doesn't change it.
+pub const WRITTEN: &str = "evenkeel.dev/written";
 pub const DEFAULT: &str = "default";
 
 /// All resources of one of Sail's kinds.
@@ -112,14 +114,20 @@ pub fn target<'a>(resource: &Value, objects: &'a [Value]) -> Result<&'a Value, F
 
 /// As [`target`], for a resource that is to follow it. The resource moves to a revision that isn't ready, but not to one
 /// that isn't installed, and may never be: a tag would then refuse every new Pod, and ztunnel would lose its istiod.
+/// Nor does it take a revision's new values before that revision has applied them, because they may never be approved.
 pub fn installed_target<'a>(resource: &Value, objects: &'a [Value]) -> Result<&'a Value, Failure> {
     let target = target(resource, objects)?;
     // Only a preview has a revision that isn't stored, and it shows what will follow once that is installed.
-    let is_installed = has_condition(target, RECONCILED, Truth::True) || target["metadata"]["uid"].is_null();
-    if is_installed || resource["status"]["istioRevision"] == name(target) {
+    let is_applied = has_condition(target, RECONCILED, Truth::True) && is_observed(target);
+    if is_applied || target["metadata"]["uid"].is_null() {
         return Ok(target);
     }
-    let message = format!("waiting for the {REVISION} {} to be installed", name(target));
+    let is_current = resource["status"]["istioRevision"] == name(target);
+    let message = format!(
+        "waiting for the {REVISION} {} to be {}",
+        name(target),
+        if is_current { "upgraded" } else { "installed" }
+    );
     Err(Failure::new(Reason::DependencyNotReady, message))
 }
 

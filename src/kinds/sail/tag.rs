@@ -151,6 +151,7 @@ impl TagKind {
     fn to_render(&self, tag: &Value, target: &Value, component: Component) -> Spec {
         let mut merged = target["spec"]["values"].as_object().cloned().unwrap_or_default();
         values::drop_unset(&mut merged);
+        values::drop_empty_lists(&mut merged);
         merged.insert("revisionTags".into(), json!([mesh::name(tag)]));
         if component == Component::Base {
             merged.insert("defaultRevision".into(), mesh::name(target).into());

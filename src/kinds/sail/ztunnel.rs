@@ -10,7 +10,7 @@ use super::spec::Profile;
 use super::types::{self, ZTUNNEL_NAMESPACE, ZTunnelSpec, ZTunnelStatus};
 use super::values::{self, Values, openshift};
 use super::{conditions, lease, mesh, version};
-use crate::api::status::{READY, RECONCILED, Status};
+use crate::api::status::{HELD, READY, RECONCILED, Status, UPGRADE_PENDING};
 use crate::chart::values::merge;
 use crate::cluster::Selection;
 use crate::failure::Failure;
@@ -66,7 +66,8 @@ impl ResourceKind for ZTunnelKind {
     fn status_in(&self, resource: &Value, summary: &Status, _: &[Report], around: &Surroundings) -> Option<Value> {
         let mut release = summary.clone();
         conditions::reword(&mut release, conditions::error_or_wait(summary), "DaemonSetNotReady");
-        let revision = match summary.is_true(RECONCILED) {
+        let is_held_back = summary.is_true(UPGRADE_PENDING) || summary.is_true(HELD);
+        let revision = match summary.is_true(RECONCILED) && !is_held_back {
             true => mesh::target(resource, around.watched).ok().map(mesh::name),
             false => resource["status"]["istioRevision"].as_str().filter(|_| !resource["spec"]["targetRef"].is_null()),
         };
@@ -81,6 +82,7 @@ impl ZTunnelKind {
         version::check(&spec.version)?;
         values::check_keys(&spec.values, &values::ZTUNNEL_KEYS)?;
         values::drop_unset(&mut spec.values);
+        values::drop_empty_lists(&mut spec.values);
         let mut users = Values::new();
         // The webhook has no watched objects, and judges the resource's own values.
         if spec.target_ref.is_some() && surroundings.observed.is_complete() {

@@ -10,7 +10,7 @@ use crate::plan::{Content, Facts, Findings, Need, State, Step, Wait, testing};
 use crate::storage::{Action, Entry, FailedTry, Inputs, Record, Removal, Tries};
 
 pub fn step(facts: &Facts, findings: &Findings, inputs: &Inputs, rule: &InputRule) -> Result<Step, Need> {
-    let tries = tries::current(&facts.stored.pin, rule, facts.generation, inputs);
+    let tries = tries::current(facts, rule, inputs);
     Rule { facts, findings, inputs, rule, tries }.step()
 }
 
@@ -29,12 +29,11 @@ impl Rule<'_> {
             return Ok(Step::Uninstall(why));
         }
         let is_installed = !matches!(state, State::Absent | State::Removed);
-        let is_other = |record: &Record| record.chart_field("name") != self.chart().0;
-        let is_replaced = self.rule.reinstalls_other_chart && stored.newest_record().is_some_and(|one| is_other(one));
-        let is_ours = stored.last().is_some() || self.rule.inherited.has_release;
         Ok(match (state, stored.last()) {
             (State::Locked, _) => Step::BreakLock,
-            _ if is_installed && is_replaced && is_ours => Step::Uninstall(Removal::OtherChart),
+            _ if is_installed && tries::has_other_chart(stored, self.rule, self.inputs) => {
+                Step::Uninstall(Removal::OtherChart)
+            }
             _ if self.rule.force.as_ref().is_some_and(|force| *force != self.tries.forced) => {
                 Step::Revise(if is_installed { Cause::Redeployed } else { Cause::Installed }, Content::Fresh)
             }
@@ -93,8 +92,12 @@ impl Rule<'_> {
                 }
                 None => findings.resembles.ok_or(Need::Resemblance)?,
             };
+        // The earlier controller's revision enters the pin before it is upgraded, so that a rollback has a target. A preview,
+        // which has no spec's digest, goes straight to that upgrade.
+        let is_kept_first = findings.is_vouched_for && findings.deployed_hash.is_some() && self.facts.spec.is_some();
         Ok(match stored.last() {
             _ if stands => Step::Accept(Content::Fresh),
+            None if is_kept_first => Step::Accept(Content::Fresh),
             None => Step::Revise(Cause::Adopted, Content::Fresh),
             Some(_) => self.undo(),
         })

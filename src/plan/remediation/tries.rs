@@ -8,7 +8,7 @@ use crate::api::conventions::{InputRule, Remediation};
 use crate::manifest::digest;
 use crate::plan::history::run_id;
 use crate::plan::writes::Write;
-use crate::plan::{Facts, Step, Stored, rollout, testing};
+use crate::plan::{Facts, State, Step, Stored, rollout, testing};
 use crate::storage::{Action, FailedTry, Inputs, Pin, Progress, RecordStatus, Removal, Tries};
 
 const FIRST_GAP: Duration = Duration::from_millis(750);
@@ -18,27 +18,48 @@ pub fn remediation_for(action: Action, rule: &InputRule) -> Remediation {
     if action == Action::Install { rule.install } else { rule.upgrade }
 }
 
-/// The pin's counters, or cleared ones if they are of another generation, chart or values, or a reset is asked for.
-pub fn current(pin: &Pin, rule: &InputRule, generation: i64, inputs: &Inputs) -> Tries {
-    let (of, reset) = (digest(&(generation, &inputs.chart, &inputs.values)), rule.reset.as_ref());
-    if pin.tries.of == of && reset.is_none_or(|reset| *reset == pin.tries.reset) {
-        return pin.tries.clone();
+/// The pin's counters, or cleared ones if they are of another generation, chart or values, or a reset is asked for. An
+/// uninstall that has lost its cause is called off, for as long as it has deleted nothing.
+pub fn current(facts: &Facts, rule: &InputRule, inputs: &Inputs) -> Tries {
+    let (stored, mut tries) = (facts.stored, facts.stored.pin.tries.clone());
+    let (of, reset) = (digest(&(facts.generation, &inputs.chart, &inputs.values)), rule.reset.as_ref());
+    if tries.of != of || reset.is_some_and(|reset| *reset != tries.reset) {
+        let reset = reset.unwrap_or(&tries.reset).clone();
+        tries = Tries { of, reset, installs: 0, upgrades: 0, all: 0, ..tries };
     }
-    let reset = reset.unwrap_or(&pin.tries.reset).clone();
-    Tries { of, reset, installs: 0, upgrades: 0, all: 0, ..pin.tries.clone() }
+    let is_whole =
+        stored.newest().is_some_and(|head| matches!(head.status, RecordStatus::Deployed | RecordStatus::Failed));
+    let has_cause = match tries.uninstalling {
+        Some(Removal::OtherChart) => has_other_chart(stored, rule, inputs),
+        _ => tries.all > 0 && stored.state() != State::Foreign,
+    };
+    tries.uninstalling.take_if(|_| is_whole && !has_cause);
+    tries
 }
 
-/// The pin that `step` starts from. It has to be written at once only if it clears counters, because a request for that
-/// is not repeated.
+/// Whether the resource has come to ask for a chart of another name. What someone else has installed by hand is no such wish.
+pub fn has_other_chart(stored: &Stored, rule: &InputRule, inputs: &Inputs) -> bool {
+    let name = |chart: &str| chart.rsplit_once('@').unwrap_or_default().0.to_owned();
+    let asked_before = stored.last().map(|_| name(&stored.pin.inputs.chart)).or(rule.inherited.chart.clone());
+    let installed = stored.newest_record().map(|record| record.chart_field("name"));
+    rule.reinstalls_other_chart
+        && [asked_before, installed].iter().all(|was| was.as_ref().is_some_and(|was| *was != name(&inputs.chart)))
+}
+
+/// The pin that `step` starts from. It has to be written at once only if it clears counters or calls an uninstall off,
+/// because a request for that is not repeated.
 pub fn before_step(facts: &Facts, rule: &InputRule, inputs: &Inputs, step: &Step) -> (Pin, bool) {
-    let pin = &facts.stored.pin;
-    let mut tries = current(pin, rule, facts.generation, inputs);
+    let (mut pin, mut tries) = (facts.stored.pin.clone(), current(facts, rule, inputs));
     if let (Step::Revise(..), Some(force)) = (step, &rule.force) {
         tries.forced.clone_from(force);
     }
-    let (is_cleared, mut pin) = (tries.all < pin.tries.all, pin.clone());
+    let is_called_off = pin.tries.uninstalling.is_some() && tries.uninstalling.is_none();
+    if is_called_off && pin.progress.uninstalling {
+        pin.progress = Progress { run: run_id(&pin.progress.run), ..Progress::default() };
+    }
+    let is_urgent = is_called_off || tries.all < pin.tries.all;
     pin.tries = tries;
-    (pin, is_cleared)
+    (pin, is_urgent)
 }
 
 pub fn failures_of(action: Action, tries: &Tries) -> u32 {

@@ -70,7 +70,7 @@ pub fn step(facts: &Facts) -> Option<Step> {
         return Some(answer(facts, request));
     }
     let hold = active(pin)?;
-    if facts.spec.is_some_and(|(spec, _)| Some(spec) != hold.spec.as_deref()) {
+    if facts.held_spec().is_some_and(|spec| Some(spec) != hold.spec.as_deref()) {
         return Some(Step::ChangeHold(ended(pin)));
     }
     let (entry, is_suspended) = (held_entry(pin, hold), facts.policy.suspend);
@@ -118,7 +118,7 @@ fn answer(facts: &Facts, request: &HoldRequest) -> Step {
         to: entry.revision,
         manifest_hash: entry.manifest_hash.clone(),
         since: stored.next_revision(),
-        spec: facts.spec.map(|(spec, _)| spec.into()),
+        spec: facts.held_spec().map(String::from),
         undone: undone.map(|later| later.cause).find(is_a_change).unwrap_or(Cause::SpecChanged),
         has_ended: false,
     }))

@@ -17,7 +17,7 @@ use crate::template::Chance;
 pub async fn uninstall(writer: &mut Writer<'_>, resource: &dyn Resource, why: Removal) -> Result<Flow, Failure> {
     if writer.stored().pin.tries.uninstalling.is_none() {
         if why == Removal::OtherChart {
-            check_install(writer.release).await?;
+            check_install(writer.release, Some(&writer.stored().pin).filter(|pin| !pin.entries.is_empty())).await?;
         }
         if !resource.add_finalizer_if_current().await? {
             return Ok(Flow::End(crate::plan::Update::Keep.into()));
@@ -31,9 +31,9 @@ pub async fn uninstall(writer: &mut Writer<'_>, resource: &dyn Resource, why: Re
     Ok(Flow::Again)
 }
 
-/// Renders and checks a release as if it were new, and writes nothing. Objects that have another owner pass, because
-/// that may be the release which is about to go.
-pub async fn check_install(release: &Release<'_>) -> Result<(), Failure> {
+/// Renders and checks a release as if it were new, and writes nothing. The objects of the release that is about to go,
+/// whose pin is `outgoing`, may have another owner. Without a pin, any object may.
+pub async fn check_install(release: &Release<'_>, outgoing: Option<&Pin>) -> Result<(), Failure> {
     let (scope, nothing) =
         (&release.scope, Stored::without_records(Pin::new(release.desired.owner.clone(), String::new())));
     scope.act_by(scope.policy.actions.install);
@@ -44,8 +44,13 @@ pub async fn check_install(release: &Release<'_>) -> Result<(), Failure> {
     let objects = scope.place(documents, crds).await?;
     let crds = render.documents.iter().chain(crds).filter(|document| document["kind"] == "CustomResourceDefinition");
     let (inventory, earlier) = (&nothing.pin.inventory, rollout::earlier_roles(&nothing, 1));
-    let tolerated = &[Reason::Conflict];
-    let checks = Preflight { scope, inventory, earlier, is_new: false, crds: crds.collect(), hooks: &[], tolerated };
-    checks.check(&Vec::from_iter(objects.iter().map(|object| ApplyRequest::new(object, &objects)))).await?;
+    let crds: Vec<_> = crds.collect();
+    let is_outgoing =
+        |request: &ApplyRequest| outgoing.is_none_or(|pin| pin.inventory.contains_key(&request.object.key));
+    let (taken, others): (Vec<_>, Vec<_>) =
+        objects.iter().map(|object| ApplyRequest::new(object, &objects)).partition(is_outgoing);
+    let checks = Preflight { scope, inventory, earlier, is_new: false, crds, hooks: &[], tolerated: &[] };
+    checks.check(&others).await?;
+    Preflight { tolerated: &[Reason::Conflict], ..checks }.check(&taken).await?;
     Ok(())
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::previous::Previous;
 use super::{Rollout, Writer};
+use crate::api::conventions::values_digest;
 use crate::api::status::Cause;
 use crate::blocking::off_thread;
 use crate::chart::{Chart, Contents};
@@ -236,8 +237,15 @@ pub async fn accept(
         };
         adopted = Some((described, objects.into_iter().map(|object| object.key).collect()));
     }
-    writer.write(writes::accept(stored, (inputs.digests.clone(), render.snapshot), adopted, Timestamp::now())).await?;
-    if is_adoption {
+    let mut digests = inputs.digests.clone();
+    if is_adoption && release.desired.policy.conventions.input_rule.is_some() {
+        // Where revisions follow inputs, the pin names the record's own, so that an upgrade follows if they differ.
+        digests.chart = format!("{}@{}", record.chart_field("name"), record.chart_field("version"));
+        digests.values = values_digest(&record.config.clone().unwrap_or_default());
+    }
+    let stands = digests == inputs.digests;
+    writer.write(writes::accept(stored, (digests, render.snapshot), adopted, Timestamp::now())).await?;
+    if is_adoption && stands {
         let message = format!("revision {} agrees with the spec, and stands", record.version);
         release.emit(Severity::Normal, "Adopted", &message).await;
     }

@@ -9,7 +9,7 @@ use super::{Writer, hooks};
 use crate::api::policy::DeletionPolicy;
 use crate::cluster::events::Severity;
 use crate::cluster::{Kind, Selection};
-use crate::failure::Failure;
+use crate::failure::{Failure, Reason};
 use crate::manifest::text;
 use crate::message::some_of;
 use crate::objects::Completion;
@@ -26,9 +26,8 @@ pub async fn remove(release: &Release<'_>, resource: &dyn Resource, pin_only: Ob
     let mut uninstall = Uninstall { resource, surroundings: surroundings(release, resource).await?, left: Vec::new() };
     let with_records = pin_only.with_records(release).await;
     let observed = uninstall.tolerate(with_records)?.unwrap_or(pin_only);
-    let is_named =
-        release.desired.policy.conventions.input_rule.as_ref().is_some_and(|rule| rule.inherited.has_release);
-    let is_inherited = (resource.has_previous_finalizer() || is_named) && observed.check_adoption(release).is_ok();
+    let is_inherited =
+        (resource.has_previous_finalizer() || is_named(release)) && observed.check_adoption(release).is_ok();
     let mut writer = Writer::new(release, &observed);
     if !uninstall::is_ours(&observed.stored, is_inherited) {
         if observed.stored.pin.planned.is_some() {
@@ -71,14 +70,24 @@ pub(super) async fn run_alone(writer: &mut Writer<'_>, resource: &dyn Resource) 
     Uninstall { resource, surroundings: surroundings(release, resource).await?, left: Vec::new() }.run(writer).await
 }
 
-/// Forgets a release in another cluster whose kubeconfig is gone, since nothing can be done about it any more.
-pub async fn abandon(release: &Release<'_>, why: &Failure) -> Result<(), Failure> {
+/// Lets a resource go although its cluster can't be reached, if nothing is to be uninstalled there or its kubeconfig is gone.
+pub async fn abandon(release: &Release<'_>, why: Failure) -> Result<(), Failure> {
     let (mut secret, pin) = release.scope.pins.read(&release.desired.id).await?;
-    if pin.is_some_and(|pin| pin.owner == release.desired.owner) {
+    let is_pinned = pin.is_some_and(|pin| pin.owner == release.desired.owner);
+    let has_work = release.desired.policy.deletion == DeletionPolicy::Uninstall && (is_pinned || is_named(release));
+    if has_work && why.reason != Reason::KubeConfigNotFound {
+        return Err(why);
+    }
+    if is_pinned {
         secret.delete().await?;
         release.emit(Severity::Warning, "Orphaned", &format!("the release is left running, as {why}")).await;
     }
     Ok(())
+}
+
+/// Whether the resource's status, which an earlier controller may have written, names the release.
+fn is_named(release: &Release<'_>) -> bool {
+    release.desired.policy.conventions.input_rule.as_ref().is_some_and(|rule| rule.inherited.chart.is_some())
 }
 
 /// Leaves a plain Helm release while no operator runs. `resource` is null if it is gone.

@@ -138,3 +138,36 @@ fn render_and_diff_resolve_the_sources_that_the_files_declare() {
     let live = run(format!("diff -f {new}"));
     assert!(live.code == Some(1) && live.stdout.contains("v2.0.0"), "{}{}", live.stdout, live.stderr);
 }
+
+#[test]
+fn a_fix_in_the_spec_ends_a_hold_and_a_rename_waits_for_whatever_would_hold_the_install_back() {
+    let flux = Flux::start();
+    let (t, web) = (&flux.t, flux.release("web", json!({})));
+    wait_released(&web, 1);
+    let (settings, paint) =
+        (t.object("ConfigMap", "web"), |colour: &str| json!({"spec": {"values": {"colour": colour}}}));
+    web.patch(paint("mud"));
+    wait_released(&web, 2);
+    t.evenkeel("rollback helmrelease/web --reason ugly").success();
+    let rename = |name: Value| web.patch(json!({"spec": {"releaseName": name}}));
+    rename("other".into());
+    assert_contains(&wait_for(&web, "Stalled", "InvalidSpec"), "is held");
+    rename(Value::Null);
+    wait_released(&web, 3);
+    web.patch(paint("red"));
+    wait_released(&web, 4);
+    assert_eq!(settings.field("/data/colour"), "red");
+
+    policy(&web, "onFailure: Rollback");
+    assert_contains(&wait_for(&web, "Stalled", "InvalidSpec"), "remediation");
+    policy(&web, "suspend: true");
+    rename("other".into());
+    flux.operator.settle();
+    web.patch(json!({"spec": {"dependsOn": [{"name": "database"}]}}));
+    policy(&web, "{}");
+    assert_contains(&wait_for(&web, "Ready", "DependencyNotReady"), "database");
+    assert_eq!(t.revisions("web").len(), 4);
+    flux.release("database", json!({}));
+    t.object("ConfigMap", "other").wait_exists();
+    assert!(!settings.exists());
+}

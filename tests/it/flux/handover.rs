@@ -186,3 +186,61 @@ fn the_component_puts_the_operator_into_helm_controllers_deployment_and_keeps_a_
     assert!(home.object("Lease", "helm-controller-leader-election").field("/spec/holderIdentity").is_string());
     assert_eq!(home.list("Secret", "").iter().filter(|secret| secret["type"] == "evenkeel.dev/pin").count(), 1);
 }
+
+/// Changes the cluster while no operator runs, and makes the next one know only what helm-controller would have left.
+fn as_if_from_helm_controller(flux: &mut Flux, meanwhile: impl FnOnce(&Scenario)) {
+    flux.operator.kill();
+    flux.t.kubectl("delete secrets --field-selector type=evenkeel.dev/pin").success();
+    meanwhile(&flux.t);
+    flux.operator.restart();
+}
+
+#[test]
+fn an_upgrade_that_comes_with_the_switch_is_rolled_back_and_its_stall_outlasts_a_sources_silence() {
+    let mut flux = Flux::start();
+    let (t, web) = (flux.t.clone(), flux.release("web", json!({})));
+    wait_released(&web, 1);
+    let failing = json!({"colour": "red", "hooks": {"post-upgrade": "fail"}});
+    let remedied = json!({"remediation": {"remediateLastFailure": true}});
+    as_if_from_helm_controller(&mut flux, |_| web.patch(json!({"spec": {"values": failing, "upgrade": remedied}})));
+    wait_for(&web, "Stalled", "RetriesExceeded");
+    assert_eq!(t.revisions("web"), ["1 superseded", "2 failed", "3 deployed"]);
+
+    let silence = json!({"status": {"artifact": null}});
+    as_if_from_helm_controller(&mut flux, |t| t.object("HelmChart", "app").patch_subresource("status", silence));
+    wait_for(&web, "Ready", "SourceNotReady");
+    flux.publish("1.0.0", &APP);
+    web.wait_until("the source to be back", |resource| condition(resource, "Ready")["reason"] != "SourceNotReady");
+    flux.operator.settle();
+    wait_for(&web, "Stalled", "RetriesExceeded");
+    assert_eq!(t.revisions("web").len(), 3);
+}
+
+#[test]
+fn only_the_resources_own_lasting_wish_for_another_chart_uninstalls() {
+    let flux = Flux::start();
+    let (t, web) = (&flux.t, flux.release("web", json!({"values": {"hooks": {"pre-delete": "fail"}}})));
+    wait_released(&web, 1);
+    let uid = t.object("ConfigMap", "web").uid();
+    t.helm4(&format!("upgrade web {} --set colour=red", t.chart("hotfix", "1.0.0", &APP))).success();
+    web.wait_until("an upgrade", |resource| resource["status"]["history"][0]["version"] == 3);
+    wait_released(&web, 3);
+
+    publish(t, &flux.sources, "mistake", "1.0.0", &APP);
+    t.object("Pod", "web-pre-delete").wait_field("/status/phase", "Failed");
+    web.wait_until("a failure", |resource| condition(resource, "Ready")["status"] == "False");
+    flux.publish("1.0.0", &APP);
+    wait_released(&web, 3);
+    assert_eq!(t.object("ConfigMap", "web").uid(), uid);
+}
+
+#[test]
+fn a_release_that_was_never_installed_in_its_cluster_does_not_hold_up_the_deletion() {
+    let flux = Flux::start();
+    store_kubeconfig(&flux.t, &flux.t, |config| config["users"][0]["user"] = json!({"exec": {"command": "true"}}));
+    let chart = json!({"spec": {"chart": "app", "sourceRef": {"kind": "HelmRepository", "name": "any"}}});
+    let web = flux.release("web", json!({"chart": chart, "kubeConfig": {"secretRef": {"name": "remote"}}}));
+    wait_for(&web, "Ready", "RESTClientError");
+    web.delete();
+    web.wait_gone();
+}

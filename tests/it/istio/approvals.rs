@@ -33,6 +33,11 @@ fn a_moved_alias_and_a_tags_move_wait_for_approval_and_an_istio_can_be_held() {
     assert_rests_through_a_restart(&mut operator);
     assert_eq!((istiod.field(IMAGE), system.revisions("mesh-istiod").len()), (image, 3));
     assert_contains(&command(&t, "get").success(), "slow");
+    publish(&t, "1.1.2");
+    let revision = t.object("IstioRevision", "mesh");
+    revision.wait_field("/spec/version", "v1.1.2");
+    operator.settle();
+    assert_eq!(revision.condition("Held")["status"], "True");
 
     let tag = apply(&t, "IstioRevisionTag", "stable", target("Istio", "mesh"));
     tag.wait_revision(1);
@@ -45,4 +50,44 @@ fn a_moved_alias_and_a_tags_move_wait_for_approval_and_an_istio_can_be_held() {
     command(&t, &format!("approve istiorevisiontag/stable --plan {id}")).success();
     assert_eq!(webhook.field("/metadata/labels/istio.io~1rev"), "next");
     tag.wait_field("/status/istioRevision", "next");
+}
+
+#[test]
+fn what_waits_for_approval_reaches_no_ztunnel_and_keeps_the_revision_that_ztunnel_needs() {
+    let (t, system) = cluster(&["1.1.0", "1.2.0"]);
+    let operator = launch(&t).start();
+    let strategy = json!({"type": "RevisionBased", "inactiveRevisionDeletionGracePeriodSeconds": 0});
+    let istio = apply(&t, "Istio", "mesh", json!({"version": "v1.1.0", "updateStrategy": strategy}));
+    let mut spec = target("Istio", "mesh");
+    (spec["namespace"], spec["values"]) = ("istio-system".into(), json!({"ztunnel": {"tolerations": []}}));
+    let (ztunnel, old) = (apply(&t, "ZTunnel", "default", spec), t.object("IstioRevision", "mesh-v1-1-0"));
+    ztunnel.wait_revision(1);
+    assert_eq!(system.records("ztunnel")[0]["config"]["tolerations"], Value::Null);
+
+    // The revision's own policy outlasts one that its Istio has had.
+    make_manual(&old);
+    istio.patch(json!({"spec": {"values": {"global": {"hub": "own.example.com"}}}}));
+    let id = plan_id(&t, "istio/mesh");
+    command(&t, "suspend istio/mesh").success();
+    command(&t, "resume istio/mesh").success();
+    operator.settle();
+    assert_eq!([system.revisions("ztunnel"), system.revisions("mesh-v1-1-0-istiod")], [["1 deployed"]; 2]);
+    command(&t, &format!("approve istio/mesh --plan {id}")).success();
+    ztunnel.wait_revision(2);
+
+    make_manual(&ztunnel);
+    istio.patch(json!({"spec": {"version": "v1.2.0"}}));
+    let id = plan_id(&t, "ztunnel/default");
+    operator.settle();
+    assert!(old.exists() && ztunnel.field("/status/istioRevision") == old.name);
+    command(&t, "suspend istio/mesh").success();
+    command(&t, &format!("approve ztunnel/default --plan {id}")).success();
+    operator.settle();
+    assert!(old.exists());
+    command(&t, "resume istio/mesh").success();
+    old.wait_gone();
+
+    ztunnel.patch(json!({"spec": {"namespace": t.namespace}}));
+    assert_contains(&ztunnel.wait_reason("Stalled", "InvalidSpec"), "would be uninstalled");
+    assert!(system.object("DaemonSet", "ztunnel").exists());
 }

@@ -8,7 +8,6 @@ use crate::api::requests::{APPROVE, POLICY};
 use crate::chart::values::merge;
 use crate::failure::{Failure, Reason};
 use crate::fields::quantity;
-use crate::kinds::Surroundings;
 use crate::kinds::sail::mesh::{self, DEFAULT, REVISION};
 use crate::kinds::sail::release::kept::{Asked, Kept};
 use crate::kinds::sail::settings::Settings;
@@ -16,6 +15,7 @@ use crate::kinds::sail::types::IstioSpec;
 use crate::kinds::sail::values::images::{self, OF_ISTIOD};
 use crate::kinds::sail::values::{self, Values, openshift};
 use crate::kinds::sail::{lease, version};
+use crate::kinds::{Surroundings, policy_annotation};
 use crate::manifest::{digest, text};
 
 /// Each revision that we have written has this annotation, with a [`Note`]. One without it is Sail's.
@@ -29,9 +29,9 @@ struct Note {
     spec: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     kept: Option<Kept>,
-    /// Whether the revision has the Istio's policy.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    has_policy: bool,
+    /// The fields of the revision's policy that came from the Istio's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    policy: Vec<String>,
     /// The Istio's approval, as it was last passed on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     approval: Option<String>,
@@ -69,16 +69,25 @@ pub fn revision(istio: &Value, spec: &IstioSpec, settings: &Settings, around: &S
     }
     let spec = json!({"version": version, "namespace": spec.namespace, "values": values});
     let (given, mut annotations) = (&istio["metadata"]["annotations"], json!({}));
-    let (has_policy, approval) = (!given[POLICY].is_null(), given[APPROVE].as_str().map(String::from));
+    let approval = given[APPROVE].as_str().map(String::from);
     // People may also annotate the revision itself, so only what the Istio has, or has had, is set or removed there.
-    if has_policy || note.as_ref().is_some_and(|note| note.has_policy) {
-        annotations[POLICY] = given[POLICY].clone();
+    let of_istio = policy_annotation::read(istio).unwrap_or_default();
+    let policy = Vec::from_iter(of_istio.keys().cloned());
+    // An annotation that can't be read stays, so that the revision goes on refusing it.
+    if let Ok(had) = policy_annotation::read(live.unwrap_or(&Value::Null)) {
+        let mut wanted = had.clone();
+        wanted.retain(|field, _| note.as_ref().is_none_or(|note| !note.policy.contains(field)));
+        wanted.extend(of_istio);
+        if wanted != had || !policy.is_empty() {
+            annotations[POLICY] = (!wanted.is_empty()).then(|| Value::from(wanted).to_string()).into();
+        }
     }
+    let written = &istio["spec"];
+    annotations[mesh::WRITTEN] = digest(&(&written["version"], &written["profile"], &written["values"])).into();
     if approval != note.and_then(|note| note.approval) {
         annotations[APPROVE] = given[APPROVE].clone();
     }
-    annotations[ANNOTATION] =
-        json!(Note { version, spec: digest(&spec), kept, has_policy, approval }).to_string().into();
+    annotations[ANNOTATION] = json!(Note { version, spec: digest(&spec), kept, policy, approval }).to_string().into();
     let metadata = json!({"name": name, "annotations": annotations});
     Ok(json!({"apiVersion": mesh::API_VERSION, "kind": REVISION, "metadata": metadata, "spec": spec}))
 }

@@ -48,7 +48,7 @@ impl ResourceKind for IstioKind {
     }
 
     fn watches(&self, _: &Value) -> Vec<Selection> {
-        vec![lease::all(), mesh::all(REVISION), mesh::all(TAG), openshift::api_server()]
+        vec![lease::all(), mesh::all(REVISION), mesh::all(TAG), mesh::all(mesh::ZTUNNEL), openshift::api_server()]
     }
 
     fn needs(&self, resource: &Value) -> Option<Needs> {
@@ -127,6 +127,7 @@ fn checked_spec(resource: &Value) -> Result<IstioSpec, Failure> {
     version::check(&spec.version)?;
     values::check_keys(&spec.values, &values::MESH_KEYS)?;
     values::drop_unset(&mut spec.values);
+    values::drop_empty_lists(&mut spec.values);
     Ok(spec)
 }
 
@@ -147,12 +148,14 @@ fn prune(istio: &Value, spec: &IstioSpec, surroundings: &Surroundings) -> (Vec<V
             && mesh::is_observed(revision)
             && !mesh::is_deleted(revision)
     };
-    let may_prune = !is_external && mesh::find(objects, REVISION, &active).is_some_and(is_installed);
+    let is_suspended = policy_annotation::read(istio).is_ok_and(|policy| policy.get("suspend") == Some(&true.into()));
+    let may_prune = !is_external && !is_suspended && mesh::find(objects, REVISION, &active).is_some_and(is_installed);
     let (Tallied::Known(keys), true) = (&surroundings.observed.tallied, may_prune) else { return (Vec::new(), None) };
     let grace = spec.update_strategy.inactive_revision_deletion_grace_period_seconds.unwrap_or(GRACE_SECONDS);
     let due = |revision: &Value| {
-        let is_unused =
-            mesh::has_condition(revision, IN_USE, Truth::False) && !usage::is_revision_used(revision, objects, keys);
+        let is_unused = mesh::has_condition(revision, IN_USE, Truth::False)
+            && !usage::is_revision_used(revision, objects, keys)
+            && !may_serve_ztunnel(istio, revision, objects);
         let since: Timestamp = text(&mesh::condition(revision, IN_USE)["lastTransitionTime"]).parse().ok()?;
         since.checked_add(SignedDuration::from_secs(grace)).ok().filter(|_| is_unused)
     };
@@ -161,6 +164,15 @@ fn prune(istio: &Value, spec: &IstioSpec, surroundings: &Surroundings) -> (Vec<V
     let (overdue, later): (Vec<_>, Vec<_>) =
         inactive.filter_map(|revision| Some((due(revision)?, revision))).partition(|(due, _)| *due <= surroundings.now);
     (overdue.into_iter().map(|(_, revision)| revision.clone()).collect(), later.into_iter().map(|(due, _)| due).min())
+}
+
+/// A ZTunnel doesn't count for `InUse`, but its Pods need their revision until they have all moved to another.
+fn may_serve_ztunnel(istio: &Value, revision: &Value, objects: &[Value]) -> bool {
+    mesh::of_kind(objects, mesh::ZTUNNEL).any(|ztunnel| {
+        let follows = ztunnel["spec"]["targetRef"] == json!({"kind": mesh::ISTIO, "name": mesh::name(istio)});
+        ztunnel["status"]["istioRevision"] == mesh::name(revision)
+            || follows && mesh::has_condition(ztunnel, RECONCILING, Truth::True)
+    })
 }
 
 /// The conditions of an Istio whose own pass has failed, or waits for a chart.

@@ -92,6 +92,8 @@ pub struct IstioChart {
     image_settings: String,
     /// The values that users have written. No image is filled in that they choose.
     users: Values,
+    /// Those of them that are the resource's own, and not its target's. Sail has filled in any image that these leave open.
+    own: Values,
 }
 
 impl IstioChart {
@@ -104,12 +106,13 @@ impl IstioChart {
             was_sails,
             image_settings: String::new(),
             users: Values::new(),
+            own: Values::new(),
         }
     }
 
     /// `own` are the resource's own values, and `users` those together with what it takes from a target.
     pub fn with_images(self, own: &Values, users: Values) -> Self {
-        Self { image_settings: images::settings_digest(self.component.slots(), own), users, ..self }
+        Self { image_settings: images::settings_digest(self.component.slots(), own), users, own: own.clone(), ..self }
     }
 
     pub fn into_spec(self, values: Values, digest: String) -> Spec {
@@ -173,7 +176,7 @@ impl IstioChart {
         }
         let running = text(&metadata[if self.component == Component::RevisionTags { "appVersion" } else { "version" }]);
         let mut config = record.config.clone().unwrap_or_default();
-        let images = images::found_in(self.component.slots(), &self.users, &config);
+        let images = images::found_in(self.component.slots(), &self.own, &config);
         // Sail 1.29 installs no validator for the tag `default`. A new one would refuse all of Istio's configuration
         // until istiod had noticed it.
         let is_base_of_tag = self.component == Component::Base && config.contains_key("revisionTags");
@@ -218,6 +221,8 @@ impl ChartAdapter for IstioChart {
         let version = &chart.metadata.version;
         let mut images = images::configured(self.component.slots(), &self.users, &self.settings, version);
         if let Some(kept) = kept {
+            // An IstioCNI passes empty lists on, unless Sail has run it without them.
+            values::drop_empty_lists(values);
             kept.lay_images_over(&mut images);
             merge(values, kept.values);
         }

@@ -130,6 +130,7 @@ impl RevisionKind {
         }
         values::check_keys(&given, &values::MESH_KEYS)?;
         values::drop_unset(&mut given);
+        values::drop_empty_lists(&mut given);
         let name = Some(mesh::name(resource)).filter(|name| *name != DEFAULT).unwrap_or_default();
         for (path, expected) in [("global.istioNamespace", namespace.as_str()), ("revision", name)] {
             if values::get(&given, path).map_or("", text) != expected {
@@ -137,7 +138,8 @@ impl RevisionKind {
             }
         }
         let digest = digest(&(&version, &given));
-        Ok(IstioChart::new(component, &self.0, resource, &version).into_spec(given, digest))
+        let written = resource["metadata"]["annotations"][mesh::WRITTEN].as_str().map(String::from);
+        Ok(Spec { written, ..IstioChart::new(component, &self.0, resource, &version).into_spec(given, digest) })
     }
 }
 

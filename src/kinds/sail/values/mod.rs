@@ -70,6 +70,17 @@ pub fn drop_unset(values: &mut Values) {
     });
 }
 
+/// Drops the empty lists, which Sail never passes on to a chart, apart from those in the values that it leaves untyped.
+pub fn drop_empty_lists(values: &mut Values) {
+    values.retain(|key, value| match value {
+        Value::Object(inner) if !["experimental", "gatewayClasses"].contains(&key.as_str()) => {
+            drop_empty_lists(inner);
+            true
+        }
+        other => other.as_array().is_none_or(|list| !list.is_empty()),
+    });
+}
+
 /// The value at a path such as `global.hub`. An empty text or list counts as not set.
 pub fn get<'a>(values: &'a Values, path: &str) -> Option<&'a Value> {
     let mut keys = path.split('.');
