@@ -61,4 +61,4 @@ groups:
     for: 15m
     labels: {severity: warning}
     annotations:
-      summary: Releases have been waiting for a worker for 15 minutes.
+      summary: Releases have been waiting for a worker for 30 minutes.

@@ -158,10 +158,13 @@ impl StatusWriter {
     /// Returns false if the resource is gone.
     async fn write(&mut self, resource: &ServedResource<'_>, change: &Change<'_>) -> Result<bool, Failure> {
         // An earlier operator's CRD may still be in place. After a start, nothing tells what that has pruned.
-        let may_be_pruned = !resource.kind.previous_finalizers().is_empty()
-            && !self.pace.has_written()
-            && change.old.observed_generation == change.new.observed_generation;
-        if (resource.kind.crd().is_none() || may_be_pruned) && !self.would_show(resource, change).await? {
+        let kind = resource.kind;
+        let is_inherited = !kind.previous_finalizers().is_empty() || kind.lease().is_some();
+        let may_be_pruned = !self.pace.has_written()
+            && change.stored["conditions"].is_array()
+            && change.stored["observedGeneration"] == change.wanted["observedGeneration"];
+        let needs_trial = if is_inherited { may_be_pruned } else { kind.crd().is_none() };
+        if needs_trial && !self.would_show(resource, change).await? {
             self.pace.note_written(change.wanted, change.stored);
             return Ok(true);
         }

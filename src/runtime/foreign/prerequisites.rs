@@ -44,13 +44,15 @@ async fn write(
     // An apply would leave a field that the earlier controller has set too, so the spec is replaced whole.
     let mut whole = live.clone();
     whole["spec"] = wanted["spec"].clone();
-    let has_other_spec = api.dry_run().replace(&path, &whole).await?["spec"] != live["spec"];
+    // Where the two differ, the server's defaults may still make them equal.
+    let has_other_spec = whole != *live && api.dry_run().replace(&path, &whole).await?["spec"] != live["spec"];
     if has_other_spec {
         api.replace(&path, &whole).await?;
     }
-    let applied = api.dry_run().apply(&path, wanted).await?;
-    let has_other_marks =
-        ["labels", "annotations"].iter().any(|field| applied["metadata"][field] != live["metadata"][field]);
+    let differs = |other: &Value| {
+        ["labels", "annotations"].iter().any(|field| other["metadata"][field] != live["metadata"][field])
+    };
+    let has_other_marks = differs(wanted) && differs(&api.dry_run().apply(&path, wanted).await?);
     if has_other_marks {
         api.apply(&path, wanted).await?;
     }
