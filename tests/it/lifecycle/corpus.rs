@@ -60,7 +60,10 @@ impl Chart {
         let is_metadata = |path: &Path| path.ends_with("Chart.yaml") && path.components().count() == 2;
         let file = archive.entries().unwrap().map(Result::unwrap).find(|file| is_metadata(&file.path().unwrap()));
         let metadata: Value = serde_yaml::from_reader(file.unwrap()).unwrap();
-        let values = read_documents(&std::fs::read_to_string(&self.values).unwrap()).pop().unwrap_or(json!({}));
+        let values = read_documents(&std::fs::read_to_string(&self.values).unwrap())
+            .pop()
+            .filter(Value::is_object)
+            .unwrap_or(json!({}));
         json!({
             "chart": {"name": metadata["name"], "version": metadata["version"]},
             "targetNamespace": self.namespace(), "createNamespace": true, "adoptionPolicy": "Release", "values": values,
