@@ -163,7 +163,8 @@ impl StatusWriter {
         let may_be_pruned = !self.pace.has_written()
             && change.stored["conditions"].is_array()
             && change.stored["observedGeneration"] == change.wanted["observedGeneration"];
-        let needs_trial = if is_inherited { may_be_pruned } else { kind.crd().is_none() };
+        let has_unknown_schema = kind.crd().is_none() && kind.lease().is_none();
+        let needs_trial = has_unknown_schema || is_inherited && may_be_pruned;
         if needs_trial && !self.would_show(resource, change).await? {
             self.pace.note_written(change.wanted, change.stored);
             return Ok(true);

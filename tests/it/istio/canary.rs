@@ -62,7 +62,9 @@ fn the_tag_moves_and_the_old_revision_goes_only_when_it_is_known_to_be_unused() 
         t.object("Pod", "passing").wait_gone();
     }
     operator.settle();
-    assert!(operator.requests_since(mark).iter().all(|request| !request.is_write() && !request.is_read()));
+    let asked = operator.requests_since(mark).into_iter().filter(|request| request.is_write() || request.is_read());
+    // Discovery is read again at set times after the upgrade has changed a CRD, whatever the Pods do.
+    assert_eq!(Vec::from_iter(asked.filter(|request| !request.resource.is_empty())), []);
     assert_eq!(operator.renders(), renders);
 
     // Pods that can't be listed are not absent.
