@@ -18,7 +18,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
 fn load(packed: &[u8]) {
     let Ok(chart) = Chart::from_archive(packed) else { return };
-    let _ = chart.crds(&Map::new());
+    let _ = chart.crds(&Map::new(), None);
     let record = chart.to_record(&Map::new(), Contents::Whole);
     for file in ["templates", "files"].iter().filter_map(|list| record[list].as_array()).flatten() {
         let name = file["name"].as_str().expect("a file has a name");
