@@ -521,6 +521,7 @@ spec:
                 type: object
               values:
                 description: Values for the chart, merged last.
+                nullable: true
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               valuesFrom:

@@ -71,6 +71,7 @@ spec:
                 type: string
               values:
                 description: Values for the chart, under `cni` and `global`. A key left empty means "not set".
+                nullable: true
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               version:
@@ -376,6 +377,7 @@ spec:
                 type: string
               values:
                 description: Values for the chart, under `cni` and `global`. A key left empty means "not set".
+                nullable: true
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               version:

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, oneshot};
+use tokio::time::sleep;
 
 use crate::failure::Failure;
 use crate::memory::Arena;
@@ -29,7 +30,7 @@ pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'st
     let turn = CORES.acquire().await;
     let arena = Arena::current();
     let working = tokio::task::spawn_blocking(move || arena.enter(work));
-    give_way_after(BRIEF, turn, async {}, working).await.map_err(Failure::internal)
+    give_way_after(sleep(BRIEF), turn, async {}, working).await.map_err(Failure::internal)
 }
 
 /// As [`off_thread`], for a render, which a chart can make run for a long time.
@@ -50,7 +51,7 @@ pub async fn render_off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Sen
     let lower_priority = async {
         let id = id.await.ok().flatten();
         for (span, nice) in NICENESS {
-            tokio::time::sleep(span).await;
+            sleep(span).await;
             id.inspect(|id| _ = rustix::process::setpriority_process(Some(*id), nice));
         }
         std::future::pending().await
@@ -58,7 +59,7 @@ pub async fn render_off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Sen
     let rendering = async {
         tokio::select! { biased; done = result => done, never = lower_priority => never }
     };
-    give_way_after(BRIEF, turn, async {}, rendering).await.map_err(Failure::internal)
+    give_way_after(sleep(BRIEF), turn, async {}, rendering).await.map_err(Failure::internal)
 }
 
 /// None where a thread has no priority of its own.
@@ -69,16 +70,16 @@ fn thread_id() -> Option<rustix::process::Pid> {
     None
 }
 
-/// Awaits `work` while holding `turn`. Once the work has taken `limit`, the turn is exchanged for whatever `slow_turn`
+/// Awaits `work` while holding `turn`. Once `limit` is over, the turn is exchanged for whatever `slow_turn`
 /// gives, which is then held to the end.
 pub async fn give_way_after<T>(
-    limit: Duration,
+    limit: impl Future,
     turn: impl Sized,
     slow_turn: impl Future,
     work: impl Future<Output = T>,
 ) -> T {
     let exchange = async {
-        tokio::time::sleep(limit).await;
+        limit.await;
         let _held = slow_turn.await;
         drop(turn);
         std::future::pending().await

@@ -1,7 +1,5 @@
 //! A stand-in for Flux's source-controller, which gives every HelmChart the same artifact.
 
-use std::process::Command;
-
 use futures::StreamExt;
 use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams};
 use kube::runtime::{WatchStreamExt, watcher};
@@ -11,12 +9,7 @@ use crate::support::*;
 
 /// Installs Flux's CRDs, and answers the next `count` HelmCharts on a thread of its own.
 pub fn start(t: &Scenario, url: &str, archive: &[u8], count: usize) {
-    let mut export = Command::new(Program::Flux.path().unwrap());
-    let all = run(export.args(["install", "--export", "--components=source-controller,helm-controller"])).success();
-    for crd in read_documents(&all).iter().filter(|object| object["kind"] == "CustomResourceDefinition") {
-        t.apply(&crd.to_string()).wait_condition("Established", "True");
-    }
-
+    t.install_flux_crds();
     let (client, digest) = (t.control_plane().client(), format!("sha256:{}", hex::encode(Sha256::digest(archive))));
     let artifact =
         json!({"url": url, "digest": digest, "revision": "1", "path": "a", "lastUpdateTime": "2030-01-01T00:00:00Z"});

@@ -1,5 +1,5 @@
 image:
-  # No image is published. Build one with deploy/image/build, and name it here.
+  # The operator's image. deploy/image/build makes one.
   repository: evenkeel
   # Default: the chart's appVersion.
   tag: ""

@@ -13,11 +13,13 @@ pub struct Conventions {
     pub reads_as_operator: bool,
     /// Whether `drift.ignore` holds for repairs alone, so that an upgrade writes those fields.
     pub ignores_only_in_repairs: bool,
+    /// Whether objects of other kinds under `crds/` are passed over.
+    pub takes_only_crds: bool,
     /// An object with this label or annotation, as a name and a value, isn't repaired.
     pub exempt_mark: Option<(&'static str, &'static str)>,
     /// If this is set, it takes the place of the rule that compares renders.
     pub input_rule: Option<InputRule>,
-    pub requests: Requests,
+    pub requests: EchoedRequests,
 }
 
 /// The rule that a revision is made when the chart's name or version, the values or the spec's digest changes. Failed
@@ -28,6 +30,8 @@ pub struct InputRule {
     pub upgrade: Remediation,
     /// Whether a chart of another name is installed anew, and is no upgrade.
     pub reinstalls_other_chart: bool,
+    /// Whether an upgrade starts from the deployed values and chart defaults, as `helm upgrade --reuse-values` does.
+    pub reuses_values: bool,
     /// A request for one revision, which is carried out once for each text.
     pub force: Option<String>,
     /// A request to clear the counters, likewise.
@@ -66,7 +70,7 @@ pub struct Inherited {
 
 /// The texts by which people ask for something. Status echoes them once a pass has dealt with them.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Requests {
+pub struct EchoedRequests {
     pub pass: Option<String>,
     pub force: Option<String>,
     pub reset: Option<String>,

@@ -1,8 +1,17 @@
 //! Parts of a schema that the CRDs of several kinds use.
 
-/// The schema of a map whose content is the chart's business.
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value};
+
+/// The schema of a map whose content is the chart's business. It may be null, because the API server makes it so when a
+/// server-side apply empties it, and would then refuse that apply.
 pub fn free_form(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-    schemars::json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
+    schemars::json_schema!({"type": "object", "nullable": true, "x-kubernetes-preserve-unknown-fields": true})
+}
+
+/// Reads a [`free_form`] map.
+pub fn null_as_empty<'de, D: Deserializer<'de>>(map: D) -> Result<Map<String, Value>, D::Error> {
+    Option::deserialize(map).map(Option::unwrap_or_default)
 }
 
 pub const NAMESPACE_PATTERN: &str = "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";

@@ -53,6 +53,16 @@ fn unobserved() -> i64 {
 }
 
 impl Status {
+    /// Gives each condition the observed generation, and a new time if its status differs from the stored one.
+    pub fn stamp(&mut self, stored: &Self, now: jiff::Timestamp) {
+        for condition in &mut self.conditions {
+            let unchanged = stored.condition(&condition.kind).filter(|old| old.status == condition.status);
+            let since = unchanged.and_then(|old| old.last_transition_time.clone());
+            condition.last_transition_time = since.or_else(|| Some(format!("{now:.0}")));
+            condition.observed_generation = Some(self.observed_generation);
+        }
+    }
+
     pub fn condition(&self, kind: &str) -> Option<&Condition> {
         self.conditions.iter().find(|condition| condition.kind == kind)
     }

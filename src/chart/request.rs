@@ -18,6 +18,8 @@ pub struct Request<'a> {
     pub release: &'a Release,
     /// The user's values, without the chart's defaults.
     pub values: &'a Map,
+    /// If there are any, they take the place of the chart's own `values.yaml`.
+    pub defaults: Option<&'a Map>,
     pub capabilities: &'a Capabilities,
     /// It is told what the render asks about `capabilities`.
     pub asked: &'a Asked,
@@ -42,12 +44,12 @@ impl Chart {
     /// Renders the chart and its enabled subcharts. Blocks, within the limits of one render. The result stays charged
     /// to the thread's memory account.
     pub fn render(&self, request: &Request<'_>) -> Result<Rendered, Error> {
-        let Request { release, values, capabilities, asked, chance, lookup } = *request;
+        let Request { release, values, defaults, capabilities, asked, chance, lookup } = *request;
         if self.metadata.kind == "library" {
             return Err(Error::Invalid("library charts are not installable".into()));
         }
         let mut coalescer = Coalescer::default();
-        let root = tree::resolve(self, values, &mut coalescer)?;
+        let root = tree::resolve(self, values, defaults, &mut coalescer)?;
         let values = coalescer.copy_where(values, |_, _| true)?;
         let values = Value::Object(coalescer.coalesce(&root, values, Nulls::Delete)?);
         schema::check(&schema_targets(&root, &values))?;
@@ -68,9 +70,9 @@ impl Chart {
         Ok(Rendered { files, notes, crds, defaults, memo })
     }
 
-    /// The same `crds` that a render with these values gives.
-    pub fn crds(&self, values: &Map) -> Result<Vec<File>, Error> {
-        Ok(tree::resolve(self, values, &mut Coalescer::default())?.crds())
+    /// The same `crds` that a render with these values and defaults gives.
+    pub fn crds(&self, values: &Map, defaults: Option<&Map>) -> Result<Vec<File>, Error> {
+        Ok(tree::resolve(self, values, defaults, &mut Coalescer::default())?.crds())
     }
 
     /// A vendor's suffix, as in `v1.33.4-gke.100`, is no pre-release here. Subcharts' ranges don't count.

@@ -25,6 +25,7 @@ fn map(value: Value) -> Map {
 
 fn render(chart: &Chart, values: Value) -> Result<Rendered, Error> {
     chart.render(&Request {
+        defaults: None,
         asked: &Default::default(),
         release: &Release { name: "web".into(), namespace: "shop".into(), revision: 1, is_upgrade: false },
         values: &map(values),
@@ -54,7 +55,7 @@ fn one_chart_serves_renders_that_enable_different_subcharts() {
     let with = render(&chart, json!({})).unwrap();
     assert_eq!(with.defaults, map(json!({"db": {"global": {}, "size": "small"}})));
     assert_eq!(with.crds, [File { name: "web/charts/db/crds/a.yaml".into(), data: Bytes::new() }]);
-    assert_eq!(chart.crds(&Map::new()).unwrap(), with.crds);
+    assert_eq!(chart.crds(&Map::new(), None).unwrap(), with.crds);
 }
 
 #[test]

@@ -14,8 +14,13 @@ use crate::yaml::{MAX_DEPTH, Map};
 /// Aliases of charts that have aliases multiply.
 const MAX_CHARTS: usize = 10_000;
 
-/// The charts that `values` enable.
-pub(super) fn resolve<'a>(chart: &'a Chart, values: &Map, coalescer: &mut Coalescer) -> Result<Node<'a>, Error> {
+/// The charts that `values` enable. `defaults` take the place of the root chart's own.
+pub(super) fn resolve<'a>(
+    chart: &'a Chart,
+    values: &Map,
+    defaults: Option<&'a Map>,
+    coalescer: &mut Coalescer,
+) -> Result<Node<'a>, Error> {
     let is_missing = |name: &&str| !chart.subcharts.iter().any(|subchart| subchart.metadata.name == *name);
     let names = chart.metadata.dependencies().iter().map(|dependency| dependency.name.as_str());
     let missing: Vec<_> = names.filter(is_missing).collect();
@@ -27,6 +32,7 @@ pub(super) fn resolve<'a>(chart: &'a Chart, values: &Map, coalescer: &mut Coales
     }
     let mut resolver = Resolver { coalescer, charts: 0 };
     let mut root = resolver.plain(chart)?;
+    root.defaults = Cow::Borrowed(defaults.unwrap_or(&chart.defaults));
     resolver.enable(&mut root, values, &[])?;
     resolver.import(&mut root)?;
     Ok(root)

@@ -14,7 +14,6 @@ mod run;
 mod template;
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -112,13 +111,13 @@ fn command_first(mut words: Vec<OsString>) -> Vec<OsString> {
 }
 
 fn print_crds() -> Result<ExitCode, Failure> {
-    std::io::stdout().write_all(crate::kinds::crds()?.as_bytes())?;
+    output::print(&crate::kinds::crds()?)?;
     Ok(ExitCode::SUCCESS)
 }
 
 fn print_completions(shell: clap_complete::Shell) -> Result<ExitCode, Failure> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "evenkeel", &mut script);
-    std::io::stdout().write_all(&script)?;
+    output::print(&String::from_utf8(script)?)?;
     Ok(ExitCode::SUCCESS)
 }

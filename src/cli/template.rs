@@ -103,6 +103,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let release = Release { name: args.name, namespace, revision: 1, is_upgrade: args.is_upgrade };
     let chance = Chance::fresh();
     let request = Request {
+        defaults: None,
         asked: &Default::default(),
         release: &release,
         values: &values,

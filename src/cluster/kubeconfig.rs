@@ -44,7 +44,9 @@ fn allowed(given: &Value, fields: &[&str]) -> Result<Map<String, Value>, String>
     given
         .map(|(name, value)| match fields.contains(&name.as_str()) {
             true => Ok((name.clone(), value.clone())),
-            false => Err(format!("it sets {name:.40}, and only inline credentials and verified TLS are allowed")),
+            false => Err(format!(
+                "it sets {name:.40}, and only inline credentials are allowed, with no TLS check turned off"
+            )),
         })
         .collect()
 }

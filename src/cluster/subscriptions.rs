@@ -30,7 +30,7 @@ pub enum Notice<'a> {
 
 type Wake = Arc<dyn Fn(&Notice) + Send + Sync>;
 
-/// A namespace and a name, either of which is empty for "any".
+/// A namespace and a name, either of which is empty for "any", and which changes count.
 type Target = (String, String, Changes);
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -40,9 +40,12 @@ enum Changes {
     AllButStatus,
 }
 
-type Listeners = Arc<Mutex<HashMap<Target, Vec<Wake>>>>;
+type Subject = (Arc<Selection>, Arc<Target>);
+
+type Listeners = Arc<Mutex<HashMap<Arc<Target>, Vec<Wake>>>>;
 
 struct SharedWatch {
+    selection: Arc<Selection>,
     listeners: Listeners,
     _task: Task,
 }
@@ -60,7 +63,7 @@ impl Subscriptions {
     }
 
     pub fn listener(self: &Arc<Self>, wake: Wake) -> Listener {
-        Listener { shared: self.clone(), wake, subscriptions: Mutex::default(), renewed: Mutex::default() }
+        Listener { shared: self.clone(), wake, subscriptions: Mutex::default() }
     }
 
     fn watch(&self, selection: &Selection) -> Arc<SharedWatch> {
@@ -75,7 +78,7 @@ impl Subscriptions {
             true => announce_record(&notified, &event),
             false => announce(&notified, &kind, &event),
         });
-        let watch = Arc::new(SharedWatch { listeners, _task: task });
+        let watch = Arc::new(SharedWatch { selection: Arc::new(selection.clone()), listeners, _task: task });
         watches.retain(|_, watch| watch.strong_count() > 0);
         watches.insert(selection.clone(), Arc::downgrade(&watch));
         watch
@@ -132,8 +135,7 @@ fn is_status_written_last(object: &Value) -> bool {
 pub struct Listener {
     shared: Arc<Subscriptions>,
     wake: Wake,
-    subscriptions: Mutex<HashMap<(Selection, Target), Subscription>>,
-    renewed: Mutex<HashSet<(Selection, Target)>>,
+    subscriptions: Mutex<HashMap<Subject, Subscription>>,
 }
 
 impl Listener {
@@ -167,23 +169,22 @@ impl Listener {
     }
 
     fn subscribe(&self, selection: Selection, target: Target) {
-        self.renewed.lock().insert((selection.clone(), target.clone()));
+        let (watch, target) = (self.shared.watch(&selection), Arc::new(target));
         let mut subscriptions = self.subscriptions.lock();
-        subscriptions.entry((selection, target)).or_insert_with_key(|(selection, target)| {
-            let watch = self.shared.watch(selection);
+        let subscription = subscriptions.entry((watch.selection.clone(), target.clone())).or_insert_with(|| {
             watch.listeners.lock().entry(target.clone()).or_default().push(self.wake.clone());
-            Subscription { watch, target: target.clone(), wake: self.wake.clone(), is_new: true }
+            Subscription { watch, target, wake: self.wake.clone(), is_new: true, is_renewed: true }
         });
+        subscription.is_renewed = true;
     }
 
     /// Stops listening for whatever wasn't asked for again since the last call.
     /// Returns whether anything was asked for that is new.
     pub fn drop_unrenewed(&self) -> bool {
-        let renewed = std::mem::take(&mut *self.renewed.lock());
         let mut any_new = false;
-        self.subscriptions.lock().retain(|key, subscription| {
+        self.subscriptions.lock().retain(|_, subscription| {
             any_new |= std::mem::take(&mut subscription.is_new);
-            renewed.contains(key)
+            std::mem::take(&mut subscription.is_renewed)
         });
         any_new
     }
@@ -191,9 +192,10 @@ impl Listener {
 
 struct Subscription {
     watch: Arc<SharedWatch>,
-    target: Target,
+    target: Arc<Target>,
     wake: Wake,
     is_new: bool,
+    is_renewed: bool,
 }
 
 impl Drop for Subscription {

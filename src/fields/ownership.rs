@@ -56,7 +56,7 @@ pub fn has_helm_fields(live: &Value) -> bool {
 }
 
 /// Whether [`takeover`] would change the object.
-pub fn needs_claim(live: &Value, id: &ReleaseId) -> bool {
+pub fn needs_takeover(live: &Value, id: &ReleaseId) -> bool {
     !is_labelled(live, id) || has_helm_fields(live)
 }
 

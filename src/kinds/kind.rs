@@ -56,21 +56,22 @@ pub trait ResourceKind: Send + Sync {
         false
     }
 
-    /// The resource's status. `summary` covers everything in the terms of ChartRelease; `releases` and the live
-    /// `children` are in the order of [`DesiredState`], with null for a child that could not be applied. If the pass
-    /// failed before it came to them, they are those of the last pass that did.
-    fn status(&self, summary: Status, _releases: &[Report], _children: &[Value]) -> Value {
+    /// The resource's status. `resource` has the status that is stored now, and `summary` is the new one in the terms of
+    /// ChartRelease. `releases` and the live `children` are in the order of [`DesiredState`], with null for a child that could
+    /// not be applied. If the pass failed before it came to them, they are those of the last pass that did.
+    fn status(
+        &self,
+        _resource: &Value,
+        summary: &Status,
+        _releases: &[Report],
+        _children: &[Value],
+        _: &Surroundings,
+    ) -> Value {
         json!(summary)
     }
 
     /// What else [`Self::desired`] depends on. It is found out as the operator, and given as [`Observations`].
     fn needs(&self, _resource: &Value) -> Option<Needs> {
-        None
-    }
-
-    /// The resource's status, for a kind whose status depends on its surroundings. It takes the place of
-    /// [`Self::status`]. `resource` has the status that is stored now.
-    fn status_in(&self, _resource: &Value, _summary: &Status, _releases: &[Report], _: &Surroundings) -> Option<Value> {
         None
     }
 
@@ -139,14 +140,8 @@ pub trait ResourceKind: Send + Sync {
         true
     }
 
-    /// The status of a kind that shares nothing with ours, in place of [`Self::status`], with the Events that are due if
-    /// it is written. `resource` has the status that is stored now.
-    fn foreign_status(
-        &self,
-        _resource: &Value,
-        _summary: &Report,
-        _releases: &[Report],
-    ) -> Option<(Value, Vec<Event>)> {
+    /// For a kind whose status shares nothing with ours, this takes the place of [`Self::status`].
+    fn foreign_status(&self) -> Option<&dyn ForeignStatus> {
         None
     }
 
@@ -163,6 +158,11 @@ pub trait ResourceKind: Send + Sync {
     fn note_pass(&self, _owner: &Owner, _took: Duration, _has_failed: bool) {}
 
     fn note_gone(&self, _owner: &Owner) {}
+}
+
+pub trait ForeignStatus: Sync {
+    /// The new status, with the Events that are due if it is written. `resource` has the status that is stored now.
+    fn of(&self, resource: &Value, summary: &Report, releases: &[Report]) -> (Value, Vec<Event>);
 }
 
 pub struct ForeignLease {

@@ -13,7 +13,8 @@ mod sail;
 mod schema;
 
 pub use kind::{
-    DesiredState, FINALIZER, ForeignLease, OtherOperator, Prerequisites, ResourceKind, Surroundings, suspension_patch,
+    DesiredState, FINALIZER, ForeignLease, ForeignStatus, OtherOperator, Prerequisites, ResourceKind, Surroundings,
+    suspension_patch,
 };
 pub use list::{KindFlags, Kinds, crds, default_names, names};
 pub use observations::{Counts, Keys, Needs, Observations, Probe, Tallied, Tally};

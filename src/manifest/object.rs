@@ -78,6 +78,19 @@ pub fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// A live object's condition of this type. Null if it has none.
+pub fn condition<'a>(live: &'a Value, kind: &str) -> &'a Value {
+    items(&live["status"]["conditions"]).iter().find(|condition| condition["type"] == kind).unwrap_or(&Value::Null)
+}
+
+pub fn is_being_deleted(live: &Value) -> bool {
+    !live["metadata"]["deletionTimestamp"].is_null()
+}
+
+pub fn has_finalizer(live: &Value, finalizer: &str) -> bool {
+    items(&live["metadata"]["finalizers"]).iter().any(|present| present == finalizer)
+}
+
 /// The group and the version; the core group is empty.
 pub fn split_api_version(api_version: &str) -> (&str, &str) {
     api_version.split_once('/').unwrap_or(("", api_version))

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::api::health::{HealthChecks, Verdict};
-use crate::manifest::{ObjectKey, items, text};
+use crate::manifest::{ObjectKey, condition, is_being_deleted, text};
 
 /// An object's health. The texts hold no counts, so that status isn't rewritten for each Pod.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,7 +56,7 @@ pub fn assess(key: &ObjectKey, live: &Value) -> Health {
     if key.is_task() {
         return task(key, live);
     }
-    if !live["metadata"]["deletionTimestamp"].is_null() {
+    if is_being_deleted(live) {
         return Health::Waiting("is being deleted");
     }
     let observed = status["observedGeneration"].as_i64().or((key.group == "apps").then_some(0));
@@ -128,10 +128,6 @@ fn by_conditions(live: &Value) -> Health {
     } else {
         Health::Ready
     }
-}
-
-fn condition<'a>(live: &'a Value, kind: &str) -> &'a Value {
-    items(&live["status"]["conditions"]).iter().find(|condition| condition["type"] == kind).unwrap_or(&Value::Null)
 }
 
 fn holds(live: &Value, kind: &str) -> bool {

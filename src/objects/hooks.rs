@@ -13,8 +13,9 @@ use super::{Completion, Object, Scope, apply, causes, crds, nulls};
 use crate::cluster::Kind;
 use crate::failure::{Failure, Reason};
 use crate::fields::ownership::{self, RUN_ANNOTATION};
+use crate::fields::repeats;
 use crate::fields::{self, hash_of};
-use crate::manifest::{self, ObjectKey, text};
+use crate::manifest::{self, ObjectKey, is_being_deleted, text};
 use crate::storage::RecordHook;
 use crate::yaml;
 
@@ -136,7 +137,7 @@ impl<'a> Hook<'a> {
         let holds_data = key.is("", "PersistentVolumeClaim") || key.is("", "PersistentVolume") || prune::is_kept(old);
         if key.is_crd() || is_templated && holds_data && !key.is_task() {
             Ok(false)
-        } else if !old["metadata"]["deletionTimestamp"].is_null() {
+        } else if is_being_deleted(old) {
             Ok(true)
         } else if self.record.has_policy("before-hook-creation") {
             Ok(!holds_others(scope, key, old).await?)
@@ -148,7 +149,8 @@ impl<'a> Hook<'a> {
         } else if key.is_task() {
             // Helm 4 takes a finished Job for this run's. It fails on one that has failed or must change.
             let has_failed = matches!(health::assess(key, old), Health::Failed(_));
-            let tried = scope.api.dry_run().tersely().apply(&kind.path_of(key), &object.body).await;
+            let tried =
+                scope.api.dry_run().tersely().apply(&kind.path_of(key), &repeats::collapsed(&object.body)).await;
             Ok(has_failed || tried.is_err_and(|error| error.code() == Some(422)))
         } else {
             Ok(false)
@@ -193,7 +195,7 @@ async fn holds_others(scope: &Scope, key: &ObjectKey, live: &Value) -> Result<bo
 
 async fn delete(scope: &Scope, kind: &Kind, object: &Object, old: &Value) -> Result<Completion, Failure> {
     let key = &object.key;
-    if old["metadata"]["deletionTimestamp"].is_null() {
+    if !is_being_deleted(old) {
         scope.api.delete(&kind.path_of(key), old).await.map_err(|error| Failure::from(error).about(key))?;
     }
     read(scope, kind, object).await?.map_or(Ok(Completion::Done), |lingering| scope.await_deletion(key, &lingering))

@@ -1,6 +1,6 @@
 //! The checks that a manifest must pass before the first write.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
@@ -15,7 +15,7 @@ use crate::api::policy::AdoptionPolicy;
 use crate::cluster::{ApiError, Catalog, Kind};
 use crate::failure::{Failure, Reason};
 use crate::fields::{ownership, repeats};
-use crate::manifest::ObjectKey;
+use crate::manifest::{ObjectKey, is_being_deleted};
 use crate::storage::Claim;
 
 pub struct Preflight<'a> {
@@ -33,10 +33,10 @@ pub struct Preflight<'a> {
 }
 
 impl Preflight<'_> {
-    /// Checks each object's kind, owner, rights and fit to its schema.
+    /// Checks each object's kind, owner, rights and fit to its schema. Returns the objects that don't exist.
     ///
     /// Other refusals of a dry run are passed over, because the objects that are applied earlier may remove their cause.
-    pub async fn check(&self, requests: &[ApplyRequest<'_>]) -> Result<(), Failure> {
+    pub async fn check(&self, requests: &[ApplyRequest<'_>]) -> Result<BTreeSet<ObjectKey>, Failure> {
         let own_kinds: Vec<Kind> = self.crds.iter().flat_map(|crd| definitions::kinds(crd)).collect();
         let is_own = |object: &Object| {
             own_kinds.iter().any(|k| k.api_version() == object.api_version() && k.name == object.key.kind)
@@ -47,14 +47,16 @@ impl Preflight<'_> {
         }
         let checks: Vec<_> =
             requests.iter().map(|request| self.check_one(request, &catalog, is_own(request.object))).collect();
-        let tolerate = |checked: Result<(), Failure>| match checked {
-            Err(failure) if self.tolerated.contains(&failure.reason) => Ok(()),
+        let tolerate = |checked: Result<bool, Failure>| match checked {
+            Err(failure) if self.tolerated.contains(&failure.reason) => Ok(false),
             other => other,
         };
-        stream::iter(checks).buffered(IN_FLIGHT).map(tolerate).try_collect::<()>().await?;
+        let are_absent: Vec<bool> = stream::iter(checks).buffered(IN_FLIGHT).map(tolerate).try_collect().await?;
         let hooks = self.hooks.iter().filter(|hook| !is_own(hook));
         let checks: Vec<_> = hooks.map(|hook| self.check_hook(hook, &catalog)).collect();
-        stream::iter(checks).buffered(IN_FLIGHT).try_collect().await
+        stream::iter(checks).buffered(IN_FLIGHT).try_collect::<()>().await?;
+        let absent = requests.iter().zip(are_absent).filter(|(_, is_absent)| *is_absent);
+        Ok(absent.map(|(request, _)| request.object.key.clone()).collect())
     }
 
     /// Checks only that a hook fits its schema, because all else may depend on what runs before it.
@@ -68,17 +70,23 @@ impl Preflight<'_> {
         }
     }
 
-    async fn check_one(&self, request: &ApplyRequest<'_>, catalog: &Catalog, has_own_crd: bool) -> Result<(), Failure> {
+    /// Returns whether the object was found not to exist.
+    async fn check_one(
+        &self,
+        request: &ApplyRequest<'_>,
+        catalog: &Catalog,
+        has_own_crd: bool,
+    ) -> Result<bool, Failure> {
         let (scope, key) = (self.scope, &request.object.key);
         let Some(kind) = request.object.kind(catalog) else {
-            return if has_own_crd { Ok(()) } else { Err(unknown_kind(request.object, catalog)) };
+            return if has_own_crd { Ok(true) } else { Err(unknown_kind(request.object, catalog)) };
         };
         let live = scope.api.get(&kind.path_of(key)).await.map_err(|error| Failure::from(error).about(key))?;
         if let Some(live) = &live {
             self.check_owner(kind, key, live).await?;
         }
         if has_own_crd || request.unchanged && live.is_some() {
-            return Ok(());
+            return Ok(live.is_none());
         }
         let body = request.body(scope, live.as_ref()).await?;
         let namespace = Kind::namespace().key("", &key.namespace);
@@ -92,7 +100,7 @@ impl Preflight<'_> {
             Err(error) if error.is_untypeable() => Err(misfit(scope, kind, error).about(key)),
             Err(error) if error.lacks_right() => Err(Failure::from(error).about(key)),
             Err(error) if error.is_missing_namespace() && !may_appear => Err(missing_namespace(scope, &key.namespace)),
-            _ => Ok(()),
+            _ => Ok(live.is_none()),
         }
     }
 
@@ -109,7 +117,7 @@ impl Preflight<'_> {
         }
         let message = if is_annotated {
             // Helm's annotations don't say where the records are, so the release may be alive and well elsewhere.
-            let is_left_by_uninstall = prune::is_kept(live) || !live["metadata"]["deletionTimestamp"].is_null();
+            let is_left_by_uninstall = prune::is_kept(live) || is_being_deleted(live);
             if !self.is_new || scope.policy.adoption != AdoptionPolicy::Never || is_left_by_uninstall {
                 return Ok(());
             }

@@ -81,13 +81,20 @@ pub struct EarlierRoles {
     /// Whether the release has applied anything from `crds/`, perhaps a subchart's.
     has_applied_crds: bool,
     crds: OnceCell<Vec<Value>>,
+    templated_crds: OnceCell<Vec<Value>>,
     hooks: OnceCell<BTreeSet<ObjectKey>>,
 }
 
 impl EarlierRoles {
     /// `records` are in the order of their revisions.
     pub fn new(records: Vec<Arc<Record>>, has_applied_crds: bool) -> Self {
-        Self { records, has_applied_crds, crds: OnceCell::new(), hooks: OnceCell::new() }
+        Self {
+            records,
+            has_applied_crds,
+            crds: OnceCell::new(),
+            templated_crds: OnceCell::new(),
+            hooks: OnceCell::new(),
+        }
     }
 
     /// The latest copy of an object that the records have under `crds/`.
@@ -95,11 +102,20 @@ impl EarlierRoles {
         let records = self.records.clone();
         let read =
             async || Ok::<_, Failure>(off_thread(move || parse(records.iter().flat_map(|r| r.crd_files()))).await?);
-        let is_it = |copy: &&Value| {
-            let own = ObjectKey::of(copy);
-            own.is(&key.group, &key.kind) && own.name == key.name
+        Ok(latest(self.crds.get_or_try_init(read).await?, key))
+    }
+
+    /// As [`Self::under_crds`], or else the latest copy of a CRD in the records' manifests.
+    pub async fn copy_of(&self, key: &ObjectKey) -> Result<Option<&Value>, Failure> {
+        if let Some(copy) = self.under_crds(key).await? {
+            return Ok(Some(copy));
+        }
+        let records = self.records.clone();
+        let parse = move || {
+            let objects = records.iter().flat_map(|record| record.objects().unwrap_or_default());
+            objects.filter(|object| ObjectKey::of(object).is_crd()).collect()
         };
-        Ok(self.crds.get_or_try_init(read).await?.iter().rfind(is_it))
+        Ok(latest(self.templated_crds.get_or_try_init(|| off_thread(parse)).await?, key))
     }
 
     pub async fn had_hook(&self, scope: &Scope, key: &ObjectKey) -> Result<bool, Failure> {
@@ -122,4 +138,11 @@ impl EarlierRoles {
         let may_be_a_subcharts = self.has_applied_crds && key.is_crd() && !fields::ours(live).is_null();
         Ok(is_from_unknown_release(live) && (may_be_a_subcharts || self.under_crds(key).await?.is_some()))
     }
+}
+
+fn latest<'a>(copies: &'a [Value], key: &ObjectKey) -> Option<&'a Value> {
+    copies.iter().rfind(|copy| {
+        let own = ObjectKey::of(copy);
+        own.is(&key.group, &key.kind) && own.name == key.name
+    })
 }

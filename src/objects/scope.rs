@@ -6,12 +6,13 @@ use std::time::Duration;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde_json::Value;
+use tokio::sync::OwnedMutexGuard;
 
 use super::Object;
 use super::tracker::Tracked;
 use crate::api::ReleaseId;
 use crate::api::actions::{ActionPolicy, CrdPolicy};
-use crate::api::policy::Policy;
+use crate::api::policy::{DriftMode, DriftPolicy, Policy};
 use crate::cluster::subscriptions::Listener;
 use crate::cluster::{Api, Catalog, Discovery, Kind};
 use crate::failure::{Failure, Reason};
@@ -70,6 +71,17 @@ impl Scope {
     /// How long a hook or a wait of the present action may take.
     pub fn timeout(&self) -> Duration {
         self.action().timeout.unwrap_or(self.policy.timeout)
+    }
+
+    /// The rules for what a repair, or else a revision, leaves to others.
+    pub fn drift(&self, is_repair: bool) -> &DriftPolicy {
+        static NONE: DriftPolicy = DriftPolicy { mode: DriftMode::Disabled, ignore: Vec::new(), shared: Vec::new() };
+        if self.policy.conventions.ignores_only_in_repairs && !is_repair { &NONE } else { &self.policy.drift }
+    }
+
+    /// See [`Tracked::lock`].
+    pub async fn lock(&self, key: &ObjectKey) -> Option<OwnedMutexGuard<()>> {
+        Some(self.tracked()?.lock(key).await)
     }
 
     pub fn tracked(&self) -> Option<&Tracked> {

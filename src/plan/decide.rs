@@ -84,7 +84,8 @@ pub fn pending(facts: &Facts, findings: &Findings, step: &Step) -> Result<Pendin
         Ok(inputs) => inputs,
         Err(failure) => return Ok(if is_passing(failure) { Pending::Unknown } else { Pending::Nothing }),
     };
-    let Due::Upgrade(upgrade) = (Rule { facts, findings, inputs }).due()? else { return Ok(Pending::Nothing) };
+    let rule = Rule { facts, findings, inputs };
+    let Due::Upgrade(upgrade) = rule.due(rule.step_by_inputs()?)? else { return Ok(Pending::Nothing) };
     findings.plan_id.as_ref().ok_or(Need::PlanId(upgrade))?;
     Ok(Pending::Upgrade(upgrade, waits_for))
 }
@@ -174,11 +175,11 @@ impl Rule<'_> {
     /// What is due, unless it is an upgrade that has to wait for an approval or a window.
     fn permitted_step(&self) -> Result<Step, Need> {
         let Facts { stored, policy, requests, now, .. } = *self.facts;
-        let upgrade = match self.due()? {
+        let by_inputs = self.step_by_inputs()?;
+        let upgrade = match self.due(by_inputs.clone())? {
             Due::Upgrade(upgrade) => upgrade,
             Due::Other(step) => return Ok(step),
         };
-        let by_inputs = self.step_by_inputs()?;
         // Where revisions follow inputs, a change of the output alone is made only if someone approves it.
         let needs_approval =
             policy.upgrades.approval == Approval::Manual || by_inputs == Some(Step::Rest) && upgrade.content.is_some();
@@ -229,13 +230,13 @@ impl Rule<'_> {
         rule.map(|rule| remediation::step(self.facts, self.findings, self.inputs, rule)).transpose()
     }
 
-    fn due(&self) -> Result<Due, Need> {
+    fn due(&self, by_inputs: Option<Step>) -> Result<Due, Need> {
         let (stored, pin) = (self.facts.stored, &self.facts.stored.pin);
         let revision = |cause, content| match rollout::is_installed(stored) {
             true => Due::Upgrade(Upgrade { cause, content: Some(content) }),
             false => Due::Other(Step::Revise(cause, content)),
         };
-        match self.step_by_inputs()? {
+        match by_inputs {
             Some(Step::Revise(cause, Content::Fresh)) => return Ok(revision(cause, Content::Fresh)),
             Some(Step::Uninstall(Removal::OtherChart)) if pin.tries.uninstalling.is_none() => {
                 let upgrade = Upgrade { cause: Cause::ChartChanged, content: Some(Content::Fresh) };

@@ -104,6 +104,13 @@ impl Conclusion {
         Self::of(if is_applied { Outcome::Applied } else { Outcome::Waiting(unapplied) })
     }
 
+    pub fn awaiting_dependencies(unready: &[String], is_any_changing: bool) -> Self {
+        Self {
+            requeue_after: is_any_changing.then_some(DEPENDENCY_RECHECK),
+            ..waiting(Reason::DependencyNotReady, &unready.join(", and "))
+        }
+    }
+
     pub fn of_wait(wait: Wait, stored: &Stored, findings: &Findings, now: Timestamp) -> Self {
         match wait {
             Wait::Lock(left) => {
@@ -113,10 +120,7 @@ impl Conclusion {
                 waiting(Reason::OperationInProgress, &what).until(left)
             }
             Wait::Briefly(left) => Self::from(Update::Keep).until(left),
-            Wait::Dependencies(unready) => Self {
-                requeue_after: findings.is_a_dependency_changing.then_some(DEPENDENCY_RECHECK),
-                ..waiting(Reason::DependencyNotReady, &unready.join(", and "))
-            },
+            Wait::Dependencies(unready) => Self::awaiting_dependencies(&unready, findings.is_a_dependency_changing),
             Wait::Chart(failure) => Self::of(Outcome::Waiting(failure)),
             Wait::NextTry(left, failure) => Self::of(Outcome::Failed(failure)).until(left),
             Wait::Retry => Update::Keep.into(),

@@ -56,7 +56,7 @@ pub struct WhenPresent {
     /// What is done about its drift.
     pub mode: DriftMode,
     /// Whether it is first given our label, and Helm's fields in it are taken over.
-    pub needs_claim: bool,
+    pub needs_takeover: bool,
 }
 
 /// `is_changing` says that an unfinished revision has yet to change the object.
@@ -69,5 +69,5 @@ pub fn when_present(object: &Object, live: &Value, is_changing: bool, id: &Relea
     let label = Path::default().field("metadata").field("labels").field(RELEASE_LABEL);
     let is_taken_off = !fields::ours(live).is_null() && label.managed_by(fields::ours(live)) != Managed::Whole;
     let is_mended_by_repair = mode == DriftMode::Repair && !ownership::has_helm_fields(live) && is_taken_off;
-    WhenPresent { mode, needs_claim: ownership::needs_claim(live, id) && !policy.suspend && !is_mended_by_repair }
+    WhenPresent { mode, needs_takeover: ownership::needs_takeover(live, id) && !policy.suspend && !is_mended_by_repair }
 }

@@ -13,7 +13,7 @@ use crate::api::policy::{OnFailure, Policy};
 use crate::failure::{Failure, Retry};
 use crate::manifest::ObjectKey;
 use crate::objects::roles::EarlierRoles;
-use crate::storage::{Action, Claim, Entry, Pin};
+use crate::storage::{Action, Claim, Entry, Pin, Replacement};
 
 /// This name stands among the finished hook events once the objects have been ready.
 const AWAITED: &str = "wait";
@@ -58,15 +58,6 @@ pub fn with_wait(mut phases: Vec<Phase>, pin: &Pin, action: ActionPolicy) -> Vec
         phases.splice(place..place, [Phase::Prune, Phase::Wait]);
     }
     phases
-}
-
-pub fn policy_for(action: Action, policy: &Policy) -> ActionPolicy {
-    match action {
-        Action::Install => policy.actions.install,
-        Action::Upgrade => policy.actions.upgrade,
-        Action::Rollback => policy.actions.rollback,
-        Action::Delete => policy.actions.uninstall,
-    }
 }
 
 /// Notes when a wait began, so that a restart doesn't prolong it. None if that is noted already.
@@ -131,6 +122,12 @@ pub fn trim_history(stored: &Stored, policy: &Policy) -> Vec<Write> {
     let earlier: Vec<_> = stored.heads.range(..newest).map(|(old, head)| (*old, head.status)).collect();
     let surplus = history::surplus(&earlier, policy.history_limit).into_iter();
     surplus.filter(|old| stored.pin.entry(*old).is_none()).map(Write::DeleteRecord).collect()
+}
+
+/// Notes how far the replacement of an object has come. None if that is noted already.
+pub fn note_replacement(stored: &Stored, key: &ObjectKey, step: Replacement) -> Option<Write> {
+    let mut pin = stored.pin.clone();
+    (pin.progress.replacements.insert(key.clone(), step) != Some(step)).then(|| pin.into())
 }
 
 pub fn after_crds(mut pin: Pin, digest: &str) -> Pin {

@@ -11,7 +11,7 @@ use super::stored::ReadRecord;
 use super::upgrades::{hold, words};
 use super::{Outcome, Stored};
 use crate::api::ReleaseId;
-use crate::api::conventions::Requests;
+use crate::api::conventions::EchoedRequests;
 use crate::api::status::{
     CONTESTED, Cause, Condition, DRIFTED, HELD, HistoryEntry, Plan, READY, RECONCILED, RECONCILING, SHARED, Status,
     Truth, UPGRADE_PENDING,
@@ -154,7 +154,7 @@ pub struct Details {
     /// What the kind has noted of the release's records.
     pub described: Value,
     /// The requests that a pass has dealt with.
-    pub requests: Requests,
+    pub requests: EchoedRequests,
 }
 
 impl From<Outcome> for Report {
@@ -271,14 +271,11 @@ impl Report {
             }
         }
         for condition in &mut conditions {
-            let unchanged = previous.condition(&condition.kind).filter(|old| old.status == condition.status);
-            let since = unchanged.and_then(|old| old.last_transition_time.clone());
-            condition.last_transition_time = since.or_else(|| Some(format!("{now:.0}")));
-            condition.observed_generation = Some(generation);
             // Some kinds allow any character in a name.
             condition.message = printable(&condition.message);
         }
         (status.observed_generation, status.conditions) = (generation, conditions);
+        status.stamp(previous, now);
         status
     }
 

@@ -123,7 +123,7 @@ pub enum Need {
     PlanId(Upgrade),
 }
 
-/// The answers so far, with one field for each [`Need`].
+/// The answers so far to each [`Need`].
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
     /// The digests of the chart and the values, or why they can't be had.

@@ -47,14 +47,14 @@ pub fn orphan(stored: &Stored) -> Vec<Write> {
 
 /// What has been deleted around the release, perhaps along with its resource.
 #[derive(Clone, Copy)]
-pub struct Surroundings {
+pub struct Losses {
     /// No hook can be created in a namespace that is being deleted.
     pub is_target_going: bool,
     /// Whether rights that the release's account lacks will never come back. The operator never uses its own instead.
     pub are_rights_lost: bool,
 }
 
-impl Surroundings {
+impl Losses {
     /// Whether the uninstall notes a failure and goes on, because waiting wouldn't cure it.
     pub fn tolerates(self, failure: &Failure) -> bool {
         failure.retry() == Retry::OnChange || failure.reason == Reason::Forbidden && self.are_rights_lost

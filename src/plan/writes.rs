@@ -9,6 +9,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::{Content, State, Stored, history};
+use crate::api::actions::ActionPolicy;
 use crate::api::policy::{OnFailure, Policy};
 use crate::api::status::Cause;
 use crate::failure::Reason;
@@ -75,6 +76,15 @@ pub fn action_for(stored: &Stored, cause: Cause) -> Action {
     if cause == Cause::RolledBack { Action::Rollback } else { stored.next_action() }
 }
 
+pub fn policy_for(action: Action, policy: &Policy) -> ActionPolicy {
+    match action {
+        Action::Install => policy.actions.install,
+        Action::Upgrade => policy.actions.upgrade,
+        Action::Rollback => policy.actions.rollback,
+        Action::Delete => policy.actions.uninstall,
+    }
+}
+
 /// Makes `record` the pending record of the next revision.
 pub fn number(stored: &Stored, record: &mut Record, cause: Cause, now: Timestamp) {
     let action = action_for(stored, cause);
@@ -101,13 +111,15 @@ pub struct Revision {
     pub encoded: String,
     pub described: Described,
     pub objects: BTreeSet<ObjectKey>,
+    /// Those of them that don't exist yet.
+    pub absent: BTreeSet<ObjectKey>,
     /// What it was rendered from, and how. None for a copy of a record, which keeps the pin's.
     pub render: Option<(Inputs, RenderSnapshot)>,
 }
 
 /// Begins a revision. The pin is written before the record, so that a retry after a crash repeats the same render.
 pub fn begin(stored: &Stored, revision: Revision, policy: &Policy, now: Timestamp) -> Vec<Write> {
-    let Revision { cause, content, record, encoded, described, objects, render } = revision;
+    let Revision { cause, content, record, encoded, described, objects, absent, render } = revision;
     let mut writes = keep_helm_working(stored);
     // A crash may have come between the pin's note of a failure and the record's.
     let has_failed = stored.state() == State::Unfinished && stored.pin.progress.failure.is_some();
@@ -124,6 +136,9 @@ pub fn begin(stored: &Stored, revision: Revision, policy: &Policy, now: Timestam
         stored.heads.keys().copied().filter(|old| !surplus.contains(old) || Some(*old) == copy_of).collect();
     let (mut pin, entry) = (stored.pin.clone(), described.entry(&record, cause, action_for(stored, cause), now));
     history::announce(&mut pin, Entry { copy_of, ..entry }, &objects, &retained);
+    if policy_for(action_for(stored, cause), policy).cleans_up {
+        pin.progress.created = absent;
+    }
     if let Some(render) = render {
         (pin.inputs, pin.render) = render;
     }

@@ -4,6 +4,7 @@
 
 mod act;
 mod capabilities;
+mod carryover;
 mod context;
 mod dependencies;
 mod desired;

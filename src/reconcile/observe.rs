@@ -9,7 +9,7 @@ use crate::cluster::Kind;
 use crate::failure::{Failure, Reason};
 use crate::plan::adoption::{self, Adoption};
 use crate::plan::upgrades::hold;
-use crate::plan::{State, Stored, rollout};
+use crate::plan::{State, Stored, writes};
 use crate::storage::{Head, Pin, PinSecret, Pins, Secrecy};
 
 /// The secrets of this many revisions are kept out of messages.
@@ -61,7 +61,7 @@ pub async fn observe(release: &Release<'_>, remembered: Option<Vec<Head>>) -> Re
         let (id, newest) = (&release.scope.id, observed.stored.newest());
         newest.inspect(|head| release.scope.listen(&Kind::secret(), &id.namespace, &id.record_name(head.revision)));
     })?;
-    release.scope.act_by(rollout::policy_for(observed.stored.next_action(), &release.scope.policy));
+    release.scope.act_by(writes::policy_for(observed.stored.next_action(), &release.scope.policy));
     Ok(observed)
 }
 

@@ -1,15 +1,14 @@
 //! The one way through a pass: observe, repair, decide with the renders that this takes, and act.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde_json::Value;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::act::{self, Writer, revise, uninstall};
+use super::carryover::Carryover;
 use super::findings::Finder;
 use super::inputs::Resolved;
 use super::observe::{self, Observed, observe};
@@ -17,7 +16,6 @@ use super::repair::Monitor;
 use super::reporting::Observation;
 use super::{Release, Resource, dependencies, review};
 use crate::api::requests::REFUSED_EVENT;
-use crate::api::status::Plan;
 use crate::cluster::events::Severity;
 use crate::failure::{Failure, Reason};
 use crate::fields::hash_of;
@@ -30,7 +28,6 @@ use crate::plan::upgrades::hold;
 use crate::plan::{
     self, Conclusion, Facts, Flow, LastOutcome, Outcome, State, Step, Update, Verified, rollout, writes,
 };
-use crate::storage::Head;
 
 /// A pass takes no more steps than this. One change may need to end a hold, break a lock, revise, test, fail, roll back
 /// and verify.
@@ -41,52 +38,6 @@ const PLAN_RETRY: Duration = Duration::from_secs(15);
 
 /// While a decision takes longer than this, the pass looks this often for drift and for a newer spec.
 const LOOK_GAP: Duration = Duration::from_millis(500);
-
-/// What one pass leaves for the next. Losing it costs requests and nothing else.
-#[derive(Default)]
-pub struct Carryover {
-    /// The records as the last pass left them, if it left the release deployed.
-    records: Option<Vec<Head>>,
-    have_records_changed: Arc<AtomicBool>,
-    verified: Option<Verified>,
-    deployed: Option<Deployed>,
-    /// What the kind has noted of the release, if it has a reporter.
-    pub described: Value,
-    /// The attempt that the present inputs stand for, and since when they have.
-    wanted: Option<(u64, Instant)>,
-    /// When our pending record is to be marked failed, because its revision can't go on.
-    unlock_due: Option<Instant>,
-    /// Until when the shard that had the release before may still be writing.
-    handover: Option<Instant>,
-    /// What the last decision found to be held back, and the generation that it was about.
-    plan: Option<(i64, Option<Plan>)>,
-    /// See [`Facts::refused_attempt`].
-    refused: Option<(u64, u32, String)>,
-}
-
-impl Carryover {
-    /// A flag that the watch of Helm's records sets when they may have changed.
-    pub fn records_flag(&self) -> Arc<AtomicBool> {
-        self.have_records_changed.clone()
-    }
-
-    pub fn deployed(&self) -> Option<&Deployed> {
-        self.deployed.as_ref()
-    }
-
-    /// None if it isn't known whether this generation has a plan.
-    pub fn plan(&self, generation: i64) -> Option<Option<Plan>> {
-        self.plan.clone().filter(|(own, _)| *own == generation).map(|(_, plan)| plan)
-    }
-
-    pub fn is_in_handover(&self) -> bool {
-        self.handover.is_some()
-    }
-
-    pub fn due_times(&self) -> impl Iterator<Item = Instant> {
-        [self.unlock_due, self.handover].into_iter().flatten()
-    }
-}
 
 pub struct Pass<'a> {
     pub release: &'a Release<'a>,
@@ -172,7 +123,7 @@ impl Pass<'_> {
 
         let (verified, refused) = (self.carryover.verified.clone(), self.carryover.refused.clone());
         let facts = Facts {
-            is_ready: self.monitor.unready(&desired.policy).is_empty(),
+            is_ready: self.monitor.unready(desired.policy.requires_pods).is_empty(),
             repair_failure: repaired.as_ref().err(),
             verified: verified.as_ref(),
             chart_pending_for: release.remote_chart.as_ref().map_or(Duration::ZERO, |chart| chart.pending_for()),
@@ -374,13 +325,13 @@ impl Pass<'_> {
                 return Ok(Flow::Again);
             }
             Step::EndProbation => {
-                let is_ready = self.monitor.unready(&self.release.desired.policy).is_empty();
+                let is_ready = self.monitor.unready(self.release.desired.policy.requires_pods).is_empty();
                 writer.write([writes::end_probation(writer.stored(), is_ready)]).await?;
                 let Some(inputs) = inputs else { return Ok(Flow::Again) };
                 return act::rest(writer, inputs).await;
             }
             Step::FailProbation => {
-                let unready = some_of(self.monitor.unready(&self.release.desired.policy), "; ");
+                let unready = some_of(self.monitor.unready(self.release.desired.policy.requires_pods), "; ");
                 return act::fail(writer, Failure::new(Reason::Timeout, format!("not ready in time: {unready}"))).await;
             }
             Step::Retry => {
@@ -433,7 +384,7 @@ impl Pass<'_> {
             objects = Some([release.objects_of(record, &inputs.crds).await?, crds].concat());
         }
         let tracked_digest = release.tracked_digest.lock().clone();
-        self.carryover.described = reporter.describe(&Observation {
+        self.carryover.describe(&reporter.describe(&Observation {
             resource: self.resource.object(),
             name: &format!("{}/{}", desired.target_namespace, desired.id.name),
             storage_namespace: &desired.id.namespace,
@@ -442,7 +393,7 @@ impl Pass<'_> {
             inputs: inputs.as_ref().map(|inputs| &inputs.digests),
             tracked_digest: tracked_digest.as_deref(),
             objects: objects.as_deref(),
-        });
+        }));
         Ok(())
     }
 

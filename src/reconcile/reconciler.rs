@@ -4,20 +4,22 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use serde_json::Value;
 use tokio::time::Instant;
 
 use super::act::{remedy, uninstall};
 use super::capabilities::UsedCapabilities;
+use super::carryover::Carryover;
 use super::dependencies;
 use super::external::RemoteCluster;
 use super::observe::observe;
-use super::pass::{Carryover, Pass};
+use super::pass::Pass;
 use super::remote_chart::RemoteChart;
 use super::repair::{Causes, Monitor};
 use super::source_request::SourceRequest;
 use super::{Context, Desired, Release, Resource};
 use crate::api::ReleaseId;
-use crate::api::conventions::Requests;
+use crate::api::conventions::EchoedRequests;
 use crate::api::policy::Policy;
 use crate::cluster::subscriptions::{Notice, RECORD_KIND, Subscriptions};
 use crate::cluster::{Api, Catalog, Kind};
@@ -76,11 +78,18 @@ impl Trigger {
 
 type Wake = Arc<dyn Fn(Trigger, &str) + Send + Sync>;
 
+/// What a report needs of the policy of the last pass.
+#[derive(Default)]
+struct Reporting {
+    timeout: Duration,
+    requires_pods: bool,
+    suspend: bool,
+}
+
 /// All of this can be lost. It saves requests and paces retries, and no revision depends on it.
 pub struct Reconciler {
     pub id: ReleaseId,
-    /// What a report needs of the policy of the last pass.
-    policy: Policy,
+    reporting: Reporting,
     watches: Watches,
     /// The other cluster that the release is in, with its watches there.
     remote: Option<(Arc<RemoteCluster>, Watches)>,
@@ -97,7 +106,7 @@ pub struct Reconciler {
     requeue: Option<Instant>,
     awaits_objects: bool,
     /// The requests that the last pass has dealt with. None for a release without a reporter.
-    answered: Option<Requests>,
+    answered: Option<EchoedRequests>,
 }
 
 impl Reconciler {
@@ -107,7 +116,7 @@ impl Reconciler {
         let (for_chart, for_causes) = (wake.clone(), wake.clone());
         Self {
             id: desired.id.clone(),
-            policy: Policy::default(),
+            reporting: Reporting::default(),
             remote_chart: Arc::new(RemoteChart::new(Arc::new(move || {
                 for_chart(Trigger::ChartChanged, "the source has a new answer")
             }))),
@@ -157,7 +166,7 @@ impl Reconciler {
         resource: &dyn Resource,
     ) -> Result<Option<Conclusion>, Failure> {
         let Some(old) = &new.desired.replaces else { return Ok(None) };
-        self.carryover.described = Default::default();
+        self.carryover.describe(&Value::Null);
         if new.desired.policy.suspend {
             return Ok(Some(Conclusion::suspended(false)));
         }
@@ -169,9 +178,7 @@ impl Reconciler {
         }
         let unready = dependencies::unready(new).await?;
         if !unready.each.is_empty() {
-            let wait = Failure::new(Reason::DependencyNotReady, format!("waiting for {}", unready.each.join(", and ")));
-            let requeue_after = unready.is_any_changing.then_some(REPLACED_POLL);
-            return Ok(Some(Conclusion { requeue_after, ..Conclusion::of(Outcome::Waiting(wait)) }));
+            return Ok(Some(Conclusion::awaiting_dependencies(&unready.each, unready.is_any_changing)));
         }
         if old.id != new.desired.id {
             observe(new, None).await?;
@@ -261,18 +268,18 @@ impl Reconciler {
         Some(Report {
             outcome: self.last.of(generation).filter(|_| is_sure)?.clone(),
             deployed: self.carryover.deployed().cloned(),
-            timeout: self.policy.timeout,
+            timeout: self.reporting.timeout,
             details: self
                 .answered
                 .clone()
-                .map(|requests| Arc::new(Details { described: self.carryover.described.clone(), requests })),
+                .map(|requests| Arc::new(Details { described: self.carryover.described(), requests })),
             objects: ObjectReport {
                 causes: self.causes.shown(),
                 are_causes_unknown: self.causes.are_unknown(),
-                ..self.monitor.report(&self.policy)
+                ..self.monitor.report(self.reporting.requires_pods)
             },
             plan: self.carryover.plan(generation),
-            is_asking: self.source_request.is_open() || self.remote_chart.is_pending() && !self.policy.suspend,
+            is_asking: self.source_request.is_open() || self.remote_chart.is_pending() && !self.reporting.suspend,
         })
     }
 
@@ -308,7 +315,7 @@ impl Reconciler {
         let is_described = resource.object()["status"]["observedGeneration"] == release.desired.generation;
         if let Some((cluster, watches)) = &self.remote {
             match ended.as_ref().is_err_and(Failure::is_outage) {
-                true => cluster.doubt(),
+                true => cluster.recheck(),
                 false => drop(watches.listener.drop_unrenewed()),
             }
         }
@@ -322,7 +329,7 @@ impl Reconciler {
         }
         (self.requeue, self.awaits_objects) = (requeue_after.map(|span| Instant::now() + span), awaits_objects);
         let Policy { timeout, requires_pods, suspend, .. } = *release.desired.policy;
-        self.policy = Policy { timeout, requires_pods, suspend, ..Policy::default() };
+        self.reporting = Reporting { timeout, requires_pods, suspend };
         if !self.retries.is_in_outage() {
             self.used_capabilities = std::mem::take(&mut release.used_capabilities.lock());
             if self.remote_chart.drop_unrenewed() {

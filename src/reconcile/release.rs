@@ -56,7 +56,7 @@ pub struct Release<'a> {
     pub scope: Scope,
     /// The way to the objects that the resource refers to. They are in the operator's cluster.
     pub(super) home: Scope,
-    /// That other cluster, once the release is [connected](Self::connect).
+    /// The cluster of the release's kubeconfig, once the release is [connected](Self::connect).
     pub(super) remote_cluster: Option<Arc<RemoteCluster>>,
     /// Learns every secret that the pass comes across.
     pub scrubber: Mutex<Scrubber>,

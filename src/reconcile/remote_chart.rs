@@ -21,8 +21,8 @@ use crate::template::version::Version;
 pub struct RemoteChart {
     /// It is called when the source's answer changes.
     wake: Arc<dyn Fn() + Send + Sync>,
-    /// One for each chart's name. An artifact's is under the empty name.
-    states: Mutex<BTreeMap<String, State>>,
+    /// One for each chart's name. An artifact's is under the empty name. They are boxed, as the map makes room for eleven.
+    states: Mutex<BTreeMap<String, Box<State>>>,
 }
 
 #[derive(Default)]
@@ -62,7 +62,8 @@ impl RemoteChart {
         let mut states = self.states.lock();
         let state = states.entry(String::new()).or_default();
         if state.download.as_ref().is_none_or(|old| old.artifact != *artifact) {
-            *state = State { download: Some(Download::start(remote, artifact, self.wake.clone())), ..State::default() };
+            **state =
+                State { download: Some(Download::start(remote, artifact, self.wake.clone())), ..State::default() };
         }
         let answer = state.download.as_ref().and_then(Download::answer);
         // Once the pass is over, only the cache keeps a chart that has arrived.

@@ -126,6 +126,7 @@ impl<'a> Renderer<'a> {
                 Charge::of(2 * memory::weigh_map(&inputs.values))?.keep();
                 let config = inputs.values_for(&capabilities, &lookups.asked);
                 let request = Request {
+                    defaults: inputs.defaults.as_ref(),
                     release: &built_in,
                     values: &values::as_read_from_file(config.clone()),
                     capabilities: &capabilities,

@@ -112,7 +112,10 @@ impl Controller {
         queue.offer(resource, from_list);
         let working = Worker::new(self.shared.clone(), kind.clone(), uid.clone(), queue.clone()).run(owner.clone());
         let task = match self.leases.fence(kind) {
-            Some(fence) => Task::spawn(async move { fence.pause_while_closed(Box::pin(working)).await }),
+            Some(fence) => {
+                let working = Box::pin(working);
+                Task::spawn(async move { fence.pause_while_closed(working).await })
+            }
             None => Task::spawn(working),
         };
         workers.insert(owner, RunningWorker { uid, queue, _task: task });
@@ -126,6 +129,13 @@ impl Controller {
                 && owner.kind == kind.name
                 && (namespace.is_empty() || owner.namespace == *namespace)
         };
-        self.workers.lock().retain(|owner, _| !is_selected(owner) || listed.contains(owner));
+        for (owner, _) in self.workers.lock().extract_if(|owner, _| is_selected(owner) && !listed.contains(owner)) {
+            self.shared
+                .operator
+                .kinds
+                .iter()
+                .filter(|kind| kind.is_kind_of(&owner))
+                .for_each(|kind| kind.note_gone(&owner));
+        }
     }
 }

@@ -9,7 +9,7 @@ use crate::api::Owner;
 use crate::api::requests::{APPROVE, EJECTED, HOLD, POLICY};
 use crate::failure::Failure;
 use crate::kinds::ResourceKind;
-use crate::manifest::{items, text};
+use crate::manifest::{has_finalizer, is_being_deleted, items, text};
 use crate::reconcile::{Context, Resource, SHARD_LABEL};
 
 pub struct ServedResource<'a> {
@@ -20,17 +20,13 @@ pub struct ServedResource<'a> {
     pub object: Value,
 }
 
-fn has_finalizer(resource: &Value, finalizer: &str) -> bool {
-    items(&resource["metadata"]["finalizers"]).iter().any(|present| present == finalizer)
-}
-
 impl ServedResource<'_> {
     pub fn generation(&self) -> i64 {
         self.object["metadata"]["generation"].as_i64().unwrap_or_default()
     }
 
     pub fn is_deleted(&self) -> bool {
-        !self.object["metadata"]["deletionTimestamp"].is_null()
+        is_being_deleted(&self.object)
     }
 
     pub fn has_finalizer(&self) -> bool {
@@ -115,7 +111,8 @@ impl Resource for ServedResource<'_> {
     fn add_finalizer_if_current(&self) -> BoxFuture<'_, Result<bool, Failure>> {
         async {
             // A write to the version that the pass began with proves that version current, which spares a read.
-            if !self.has_finalizer() && self.set_finalizer(&self.object, true).await == Ok(true) {
+            let is_missing = !self.has_finalizer() && !has_finalizer(&self.queue.resource(), self.kind.finalizer());
+            if is_missing && self.set_finalizer(&self.object, true).await == Ok(true) {
                 return Ok(true);
             }
             let Some(latest) = self.read_if_current().await? else { return Ok(false) };

@@ -44,17 +44,17 @@ impl StatusWriter {
     ) -> Option<Instant> {
         // The pass may have taken a while, so the status is compared with the resource's latest.
         let mut latest = resource.queue.resource();
-        if latest["metadata"]["generation"] == resource.generation()
-            && let Some((wanted, events)) = resource.kind.foreign_status(&latest, summary, releases)
-        {
+        if let Some(foreign) = resource.kind.foreign_status() {
+            if latest["metadata"]["generation"] != resource.generation() {
+                return None;
+            }
+            let (wanted, events) = foreign.of(&latest, summary, releases);
             let stored = std::mem::replace(&mut latest["status"], wanted);
             let again = self.publish_foreign(resource, &stored, &latest, events).await;
             if let Some(token) = request.filter(|_| !summary.is_asking && again.is_none()) {
                 self.acknowledge(resource, token.into()).await;
             }
             return again;
-        } else if resource.kind.foreign_status(&resource.object, summary, releases).is_some() {
-            return None;
         }
         let stored = latest.get_mut("status").map(Value::take).unwrap_or_default();
         let (old, now) = (Status::deserialize(&stored).unwrap_or_default(), Timestamp::now());
@@ -69,10 +69,9 @@ impl StatusWriter {
         let timeout = summary.time_left(now).filter(|left| is_rolling_out && !left.is_zero());
         let timeout = timeout.map(|left| Instant::now() + left);
 
-        let own = own_status(resource, &stored, &new, releases, surroundings);
-        // Such a status has conditions of its own, whose presence the pace must not take for news.
-        let paced = own.as_ref().and_then(|own| Status::deserialize(own).ok());
-        let wanted = own.unwrap_or_else(|| resource.kind.status(new.clone(), releases, children));
+        let wanted = own_status(resource, &stored, &new, releases, children, surroundings);
+        // The kind may have conditions of its own, whose presence the pace must not take for news.
+        let paced = Status::deserialize(&wanted).ok();
         let is_only_unobserved = !objects.unready.is_empty() && objects.unready.len() == objects.unobserved;
         let change = Change { old: &old, new: &new, stored: &stored, wanted: &wanted, is_only_unobserved };
         let again = match self.pace.timing(&Change { new: paced.as_ref().unwrap_or(&new), ..change }) {
@@ -95,6 +94,11 @@ impl StatusWriter {
             self.acknowledge(resource, token).await;
         }
         again.into_iter().chain(timeout).min()
+    }
+
+    /// Takes a resource that the operator no longer drives out of the metrics.
+    pub fn stop_measuring(&mut self) {
+        (self.gauges, self.sample) = Default::default();
     }
 
     fn measure(&mut self, resource: &ServedResource<'_>, new: &Status, contested: usize) {
@@ -159,11 +163,11 @@ impl StatusWriter {
     async fn write(&mut self, resource: &ServedResource<'_>, change: &Change<'_>) -> Result<bool, Failure> {
         // An earlier operator's CRD may still be in place. After a start, nothing tells what that has pruned.
         let kind = resource.kind;
-        let is_inherited = !kind.previous_finalizers().is_empty() || kind.lease().is_some();
+        let is_inherited = !kind.previous_finalizers().is_empty() || kind.foreign_status().is_some();
         let may_be_pruned = !self.pace.has_written()
             && change.stored["conditions"].is_array()
             && change.stored["observedGeneration"] == change.wanted["observedGeneration"];
-        let has_unknown_schema = kind.crd().is_none() && kind.lease().is_none();
+        let has_unknown_schema = kind.crd().is_none() && kind.foreign_status().is_none();
         let needs_trial = has_unknown_schema || is_inherited && may_be_pruned;
         if needs_trial && !self.would_show(resource, change).await? {
             self.pace.note_written(change.wanted, change.stored);
@@ -198,15 +202,16 @@ fn own_status(
     stored: &Value,
     summary: &Status,
     releases: &[Report],
+    children: &[Value],
     surroundings: &Surroundings<'_>,
-) -> Option<Value> {
+) -> Value {
     let object = &resource.object;
     if object["status"] == *stored {
-        return resource.kind.status_in(object, summary, releases, surroundings);
+        return resource.kind.status(object, summary, releases, children, surroundings);
     }
     let mut latest = object.clone();
     latest["status"] = stored.clone();
-    resource.kind.status_in(&latest, summary, releases, surroundings)
+    resource.kind.status(&latest, summary, releases, children, surroundings)
 }
 
 /// Returns the resource as written. None if it is gone, or has no status subresource.

@@ -1,13 +1,21 @@
 //! Which workers go ahead when more have work than `--concurrency` allows.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
+
+use tokio::time::sleep;
 
 use super::fair::{FairSemaphore, Permit};
 use super::queue::Queue;
 use crate::blocking::give_way_after;
 
-/// Work that takes longer gives up its turn and goes on beside the others.
+/// Work that takes longer gives up its turn and goes on beside the others, unless it [keeps pace](Pace::until_behind).
 const LONGEST_TURN: Duration = Duration::from_millis(750);
+/// A lane in which no work has ended for this long is blocked.
+const LONGEST_STANDSTILL: Duration = Duration::from_millis(250);
+/// Work has fallen behind once each turn of its lane has seen this many others through.
+const ROUNDS_BEHIND: usize = 3;
 /// For each turn, this many pieces of slow work may go on.
 const SLOW_PER_TURN: usize = 16;
 /// For each turn, one namespace may have this many passes under way, and as many repairs. Even both together are fewer
@@ -28,24 +36,51 @@ struct Lane {
     /// Bounds one namespace's work, slow work included.
     under_way: FairSemaphore,
     turns: FairSemaphore,
+    pace: Arc<Pace>,
+}
+
+/// How fast a lane's work ends.
+#[derive(Default)]
+struct Pace {
+    turns: usize,
+    ended: AtomicUsize,
+}
+
+impl Pace {
+    /// Returns once work that begins now is slow and in the way. A busy API server makes all work slow alike, and more work
+    /// at once would then only take more memory, and make each piece slower still.
+    async fn until_behind(&self) {
+        let ended = || self.ended.load(Ordering::Relaxed);
+        let at_start = ended();
+        sleep(LONGEST_TURN - LONGEST_STANDSTILL).await;
+        loop {
+            let before = ended();
+            sleep(LONGEST_STANDSTILL).await;
+            if ended() == before || ended().wrapping_sub(at_start) >= self.turns * ROUNDS_BEHIND {
+                return;
+            }
+        }
+    }
 }
 
 #[derive(Default)]
 pub struct Turn {
     under_way: Vec<Permit>,
     turns: Vec<Permit>,
+    /// That of the lane which was entered last.
+    pace: Arc<Pace>,
 }
 
 impl Lane {
     fn new(turns: usize) -> Self {
         let under_way = FairSemaphore::new(usize::MAX, turns * NAMESPACE_PER_TURN);
-        Self { under_way, turns: FairSemaphore::new(turns, turns) }
+        Self { under_way, turns: FairSemaphore::new(turns, turns), pace: Arc::new(Pace { turns, ..Pace::default() }) }
     }
 
     async fn enter(&self, namespace: &str, mut turn: Turn) -> Turn {
         turn.under_way.extend(self.under_way.acquire(namespace).await);
         turn.turns.extend(self.turns.acquire(namespace).await);
-        turn
+        Turn { pace: self.pace.clone(), ..turn }
     }
 }
 
@@ -77,17 +112,17 @@ impl Turns {
     }
 
     pub async fn run<T>(&self, namespace: &str, turn: Turn, work: impl Future<Output = T>) -> T {
-        let Turn { under_way: _held_to_the_end, turns } = turn;
-        give_way_after(LONGEST_TURN, turns, self.slow.acquire(namespace), work).await
+        let Turn { under_way: _held_to_the_end, turns, pace } = turn;
+        let outcome = give_way_after(pace.until_behind(), turns, self.slow.acquire(namespace), work).await;
+        pace.ended.fetch_add(1, Ordering::Relaxed);
+        outcome
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use tokio::task::JoinHandle;
-    use tokio::time::{Instant, sleep};
+    use tokio::time::Instant;
 
     use super::*;
     use crate::runtime::queue::{Priority, Work};
@@ -178,6 +213,20 @@ mod tests {
             start(&turns, "busy", CHANGE, span);
         }
         assert_eq!(start(&turns, "calm", CHANGE, QUICK).await.unwrap(), QUICK);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn work_that_is_all_slow_alike_keeps_its_turns_and_work_that_falls_behind_does_not() {
+        for first_span in [QUICK * 10, ENDLESS] {
+            let (turns, mut last) = (Arc::new(Turns::new(8)), None);
+            // The first eight end one after another, and so do all that follow.
+            let first = [first_span].into_iter().chain((1..8).map(|index| QUICK * 10 * index / 8));
+            for (index, span) in first.chain([QUICK * 10; 80]).enumerate() {
+                last = Some(start(&turns, index.to_string().leak(), CHANGE, span));
+            }
+            let waited = last.unwrap().await.unwrap();
+            assert!((QUICK * 99..QUICK * 107).contains(&waited), "{waited:?}");
+        }
     }
 
     #[tokio::test(start_paused = true)]

@@ -154,6 +154,7 @@ impl Worker {
         let object = match self.load(owner).await {
             Ok(object) => object?,
             Err(failure) => {
+                tracing::warn!("{failure}");
                 self.retries.after_pass(Err(failure), true, Instant::now());
                 return None;
             }
@@ -314,6 +315,9 @@ impl Worker {
         self.requeue = conclusion.requeue_after.map(|span| Instant::now() + span);
         if !self.retries.is_in_outage() {
             self.listener.drop_unrenewed();
+        }
+        if matches!(conclusion.update, Update::Withdraw) {
+            self.status.stop_measuring();
         }
         if let Some(failure) = self.last.update(resource.generation(), conclusion.update) {
             tracing::warn!("{failure}");

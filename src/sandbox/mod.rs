@@ -3,6 +3,7 @@
 mod audit;
 mod control_plane;
 mod credentials;
+mod post_render;
 mod process;
 mod programs;
 mod rival;
@@ -18,6 +19,7 @@ use kube::runtime::{WatchStreamExt, watcher};
 pub use audit::{Audit, Mark, Request};
 pub use control_plane::ControlPlane;
 pub use credentials::User;
+pub use post_render::post_render;
 pub use process::{Folder, Process};
 pub use programs::{PROGRAMS_VARIABLE, Program, Programs};
 pub use rival::Rival;
@@ -68,15 +70,4 @@ where
         object.ok()
     });
     patiently.boxed()
-}
-
-/// A manifest's objects and hooks after `postRenderers`, for comparing with kustomize.
-pub fn post_render(manifest: &str, renderers: &serde_json::Value) -> Result<String, Box<dyn std::error::Error>> {
-    use crate::manifest::Manifest;
-    use crate::manifest::post_render::PostRender;
-
-    let asked = PostRender::new(serde_json::from_value(renderers.clone())?, None);
-    let manifest = Manifest::from_files(vec![(String::new(), manifest.into())])?;
-    let manifest = PostRender { words_are_text: true, ..asked }.apply(manifest)?;
-    Ok(manifest.hooks.iter().fold(manifest.text(), |text, hook| format!("{text}---\n{}", hook.document.body)))
 }

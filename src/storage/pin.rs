@@ -198,6 +198,18 @@ pub struct Inputs {
     pub chart: String,
 }
 
+impl Inputs {
+    /// What stands for the chart where revisions follow inputs, and not renders.
+    pub fn named(name: &str, version: &str) -> String {
+        format!("{name}@{version}")
+    }
+
+    /// The parts of a chart that is [`Self::named`].
+    pub fn name_and_version(&self) -> (&str, &str) {
+        self.chart.rsplit_once('@').unwrap_or_default()
+    }
+}
+
 /// The circumstances of a render. With the same inputs and the same cluster they give the same manifest.
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -248,6 +260,9 @@ pub struct Progress {
     /// The objects that this revision has set out to replace, because an immutable field changes.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub replacements: BTreeMap<ObjectKey, Replacement>,
+    /// The objects that didn't exist before this revision. They are kept only if its failure is to delete them again.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub created: BTreeSet<ObjectKey>,
     /// Since when this try of the revision has been waiting for its objects to be ready.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waiting_since: Option<Timestamp>,

@@ -197,12 +197,7 @@ impl Record {
 
     /// Whether the chart's Chart.yaml has this annotation.
     pub fn chart_has_annotation(&self, name: &str) -> bool {
-        #[derive(Deserialize)]
-        struct Chart {
-            metadata: Value,
-        }
-        serde_json::from_str::<Chart>(self.chart.get())
-            .is_ok_and(|chart| chart.metadata["annotations"][name].is_string())
+        self.chart_metadata()["annotations"][name].is_string()
     }
 
     /// A text field of the chart's Chart.yaml.

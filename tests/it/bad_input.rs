@@ -125,3 +125,14 @@ fn the_api_server_refuses_what_the_schema_forbids() {
         assert_contains(&refusal.message, field);
     }
 }
+
+#[test]
+fn a_server_side_apply_may_empty_the_values() {
+    let t = Scenario::new();
+    t.chart("web", "1.0.0", &[("templates/settings.yaml", SETTINGS)]);
+    let _operator = t.start_operator();
+    let with = |values| t.release("web", json!({"chart": {"name": "web"}, "values": values}));
+    with(json!({"colour": "red"})).wait_revision(1);
+    with(json!({})).wait_revision(2);
+    assert_eq!(t.object("ConfigMap", "web").field("/data/colour"), "blue");
+}

@@ -142,8 +142,7 @@ fn draft(uri: &str) -> Option<Draft> {
 }
 
 /// Respells `schema` and all below it for the crate, and returns how many links it has marked. A reference may point
-/// anywhere, so every mapping is treated as a schema; the entries that change are told from properties of the same
-/// name by holding text.
+/// anywhere, so every mapping is treated as a schema, apart from the data under `const` and `enum` and the maps of names.
 fn adapt(schema: &mut Value) -> usize {
     let entries = match schema {
         Value::Array(items) => return items.iter_mut().map(adapt).sum(),
@@ -159,11 +158,19 @@ fn adapt(schema: &mut Value) -> usize {
             refers |= key != "$id";
             true
         }
+        ("const", _) | ("enum", Value::Array(_)) => true,
+        (
+            "properties" | "patternProperties" | "dependentSchemas" | "dependencies" | "$defs" | "definitions",
+            Value::Object(named),
+        ) => {
+            links += named.values_mut().map(adapt).sum::<usize>();
+            if key == "patternProperties" {
+                translate_keys(named);
+            }
+            true
+        }
         (_, value) => {
             links += adapt(value);
-            if let ("patternProperties", Value::Object(rules)) = (key.as_str(), value) {
-                translate_keys(rules);
-            }
             true
         }
     });

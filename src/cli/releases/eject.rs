@@ -8,14 +8,14 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::find::{Found, PlaceArgs, Session, has_finalizer};
+use super::find::{Found, PlaceArgs, Session};
 use super::wait::WaitArgs;
 use crate::api::Owner;
 use crate::api::requests::EJECTED;
 use crate::cli::output::{Failure, Format, block_on, print_json, print_text};
 use crate::cluster::{Cluster, Kind, Selection};
 use crate::kinds::FINALIZER;
-use crate::manifest::{ObjectKey, items, text};
+use crate::manifest::{ObjectKey, has_finalizer, items, text};
 use crate::reconcile::{self, Desired, Release};
 use crate::server::{WEBHOOK_NAME, webhook_configurations};
 use crate::storage::{PIN_TYPE, Pins};
@@ -39,6 +39,9 @@ struct Ejected {
     resources: Vec<String>,
     releases: Vec<String>,
     webhooks: Vec<String>,
+    /// The resources whose ejection wasn't waited for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    requested: Vec<String>,
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
@@ -48,12 +51,12 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
             Some(name) => {
                 let found = session.find(name, args.place.namespace.is_none()).await?;
                 let children = session.children_of(&found.resource).await?;
-                through_operator(&session, [found].into_iter().chain(children).collect(), deadline).await?
+                through_operator(&session, [found].into_iter().chain(children).collect(), args.wait.timeout).await?
             }
             None if args.place.namespace.is_some() && !args.place.all_namespaces => {
                 let mut all = session.all().await?;
                 all.retain(|found| found.kind.namespaced);
-                through_operator(&session, all, deadline).await?
+                through_operator(&session, all, args.wait.timeout).await?
             }
             None => whole_cluster(&mut session, deadline).await?,
         };
@@ -65,7 +68,9 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
                 ejected.resources.iter().map(|resource| format!("{resource} can be deleted without effect.\n"));
             let webhooks =
                 ejected.webhooks.iter().map(|name| format!("The webhook configuration {name} is deleted.\n"));
-            let text: String = releases.chain(resources).chain(webhooks).collect();
+            let requested =
+                ejected.requested.iter().map(|resource| format!("The operator is asked to eject {resource}.\n"));
+            let text: String = releases.chain(resources).chain(webhooks).chain(requested).collect();
             print_text(if text.is_empty() { "There is nothing to eject.\n" } else { &text })?;
         }
         Ok(ExitCode::SUCCESS)
@@ -73,10 +78,14 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 }
 
 /// Only the operator may touch the pins, so a tenant asks it.
-async fn through_operator(session: &Session, all: Vec<Found>, deadline: Instant) -> Result<Ejected, Failure> {
-    let mut ejected = Ejected::default();
+async fn through_operator(session: &Session, all: Vec<Found>, timeout: Duration) -> Result<Ejected, Failure> {
+    let (mut ejected, deadline) = (Ejected::default(), Instant::now() + timeout);
     for found in &all {
         session.api.merge(&found.path(), &json!({"metadata": {"annotations": {EJECTED: "true"}}})).await?;
+    }
+    if timeout.is_zero() {
+        ejected.requested.extend(all.iter().map(|found| Owner::of(&found.resource).to_string()));
+        return Ok(ejected);
     }
     for found in &all {
         let (owner, finalizer) = (Owner::of(&found.resource), session.finalizer_for(&found.resource));

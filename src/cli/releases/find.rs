@@ -10,7 +10,7 @@ use crate::cli::output::Failure;
 use crate::cluster::{Api, Catalog, Kind, Selection};
 use crate::fields::{self, MANAGER};
 use crate::kinds::FINALIZER;
-use crate::manifest::{items, text};
+use crate::manifest::{has_finalizer, items, text};
 use crate::objects::IN_FLIGHT;
 use crate::reconcile::Desired;
 use crate::runtime::{self, Operator};
@@ -89,10 +89,6 @@ impl NameArgs {
     }
 }
 
-pub fn has_finalizer(resource: &Value, finalizer: &str) -> bool {
-    items(&resource["metadata"]["finalizers"]).iter().any(|name| name == finalizer)
-}
-
 /// Whether the operator has left its marks on a resource, of which the metadata is enough.
 fn is_served(resource: &Value) -> bool {
     let is_our_status = |entry: &Value| entry["manager"] == MANAGER && entry["subresource"] == "status";
@@ -115,6 +111,9 @@ impl Session {
         }
         if found.is_empty() && may_be_elsewhere {
             found = self.read_each(&kinds, "", name).await.unwrap_or_default();
+        }
+        if found.is_empty() && may_be_elsewhere && !given.contains('/') {
+            found = self.of_other_kinds(&catalog, "", Some(name)).await.unwrap_or_default();
         }
         let delegates = Vec::from_iter(found.iter().filter_map(|one| self.delegate(&one.resource)));
         found.retain(|one| !delegates.contains(&Owner::of(&one.resource)));

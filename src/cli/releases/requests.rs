@@ -12,6 +12,7 @@ use crate::api::requests::{HANDLED_EVENT, HOLD, HoldRequest, LONGEST_REASON, REC
 use crate::api::status::HELD;
 use crate::cli::output::{Failure, block_on};
 use crate::kinds::suspension_patch;
+use crate::manifest::has_finalizer;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -55,7 +56,7 @@ pub fn rollback(RollbackArgs { args, to, reason }: RollbackArgs) -> Result<ExitC
     block_on(async {
         let (session, mut found) = args.name.find_driver().await?;
         let before = Summary::of(&session, &found.resource);
-        if !super::find::has_finalizer(&found.resource, session.finalizer_for(&found.resource)) {
+        if !has_finalizer(&found.resource, session.finalizer_for(&found.resource)) {
             return Err(format!("{} has no revision to go back to", before.title()).into());
         }
         let request = HoldRequest { id: token(), to, reason, ..HoldRequest::default() };

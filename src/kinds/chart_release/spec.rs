@@ -11,7 +11,7 @@ use crate::api::policy::{
     AdoptionPolicy, CrdPolicy, DEFAULT_HISTORY_LIMIT, DEFAULT_TIMEOUT_MINUTES, DeletionPolicy, DriftPolicy, OnFailure,
     OnImmutable,
 };
-use crate::api::schema::{DURATION_PATTERN, NAME_PATTERN, NAMESPACE_PATTERN, free_form};
+use crate::api::schema::{DURATION_PATTERN, NAME_PATTERN, NAMESPACE_PATTERN, free_form, null_as_empty};
 use crate::api::status::Status;
 use crate::api::upgrades::{GeneratedValues, Upgrades};
 use crate::api::values::{SecretKeyRef, SourceRef, ValuesRef};
@@ -80,7 +80,7 @@ pub struct ChartReleaseSpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub values_from: Vec<ValuesRef>,
     /// Values for the chart, merged last.
-    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Map::is_empty")]
     #[schemars(schema_with = "free_form")]
     pub values: Map<String, Value>,
     /// Changes to the chart's output, hooks included, in order.

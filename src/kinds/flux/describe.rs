@@ -10,6 +10,7 @@ use crate::api::status::Cause;
 use crate::manifest::{items, text};
 use crate::objects::Object;
 use crate::plan::State;
+use crate::plan::remediation::tries;
 use crate::reconcile::Observation;
 use crate::storage::{Action, Record, RecordStatus};
 
@@ -76,8 +77,7 @@ fn snapshot(release: &Observation, record: &Record) -> Value {
     let old = recorded(release.resource, record).unwrap_or(&Value::Null);
     let of_version =
         items(&release.resource["status"]["history"]).iter().filter(|s| s["chartVersion"] == metadata["version"]);
-    let is_current =
-        release.inputs.is_some_and(|inputs| inputs.chart.ends_with(&format!("@{}", text(&metadata["version"]))));
+    let is_current = release.inputs.is_some_and(|inputs| metadata["version"] == inputs.name_and_version().1);
     let oci_digest = of_version.filter_map(|snapshot| snapshot["ociDigest"].as_str()).next();
     let oci_digest = oci_digest.or(release.tracked_digest.filter(|_| is_current));
     let own = entry.filter(|entry| {
@@ -125,7 +125,7 @@ fn add_attempt(status: &mut Value, release: &Observation, newest: Option<&Value>
     let (stored, old) = (release.stored, &release.resource["status"]);
     if let Some(inputs) = release.inputs {
         status["lastAttemptedGeneration"] = release.resource["metadata"]["generation"].clone();
-        status["lastAttemptedRevision"] = inputs.chart.rsplit('@').next().into();
+        status["lastAttemptedRevision"] = inputs.name_and_version().1.into();
         status["lastAttemptedRevisionDigest"] = release.tracked_digest.into();
         status["lastAttemptedConfigDigest"] = inputs.values.as_str().into();
     }
@@ -150,7 +150,7 @@ fn add_attempt(status: &mut Value, release: &Observation, newest: Option<&Value>
 fn add_counters(status: &mut Value, release: &Observation) {
     let (stored, tries) = (release.stored, &release.stored.pin.tries);
     let is_retried = release.policy.conventions.input_rule.as_ref().zip(stored.last()).is_some_and(|(rule, last)| {
-        let remediation = if last.action == Action::Install { rule.install } else { rule.upgrade };
+        let remediation = tries::remediation_for(last.action, rule);
         remediation.interval.is_some() && last.succeeded && !last.unproven
     });
     for (field, count) in

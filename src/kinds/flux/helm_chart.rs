@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::spec::{ChartTemplate, HelmReleaseSpec};
 use crate::api::Owner;
 use crate::kinds::Prerequisites;
-use crate::manifest::{ObjectKey, text};
+use crate::manifest::{ObjectKey, is_being_deleted, text};
 
 const GROUP: &str = "source.toolkit.fluxcd.io";
 const COPIED: [&str; 6] =
@@ -27,7 +27,7 @@ pub fn key(resource: &Value) -> Option<ObjectKey> {
 
 /// `is_allowed` is false if the source is in a namespace that the resource may not refer to.
 pub fn prerequisites(resource: &Value, spec: &HelmReleaseSpec, is_allowed: bool) -> Prerequisites {
-    let (owner, is_deleted) = (Owner::of(resource), !resource["metadata"]["deletionTimestamp"].is_null());
+    let (owner, is_deleted) = (Owner::of(resource), is_being_deleted(resource));
     let mut all = Prerequisites { labels: origin_labels(&owner), ..Prerequisites::default() };
     if spec.suspend || !is_allowed && !is_deleted {
         return all;

@@ -15,7 +15,7 @@ use crate::api::Owner;
 use crate::api::status::Status;
 use crate::cluster::events::Event;
 use crate::failure::Failure;
-use crate::kinds::{DesiredState, ForeignLease, ResourceKind, Surroundings};
+use crate::kinds::{DesiredState, ForeignLease, ForeignStatus, ResourceKind, Surroundings};
 use crate::manifest::text;
 use crate::plan::status::Report;
 use crate::reconcile::{Observation, Reporter};
@@ -72,11 +72,8 @@ impl ResourceKind for HelmReleaseKind {
         false
     }
 
-    fn foreign_status(&self, resource: &Value, summary: &Report, releases: &[Report]) -> Option<(Value, Vec<Event>)> {
-        let details = releases.first().and_then(|release| release.details.as_deref());
-        let status = status::status(resource, summary, details, Timestamp::now());
-        let events = events::of_change(resource, &status, self.flags.events_addr.as_ref());
-        Some((status, events))
+    fn foreign_status(&self) -> Option<&dyn ForeignStatus> {
+        Some(self)
     }
 
     fn read_status(&self, resource: &Value) -> Status {
@@ -93,6 +90,15 @@ impl ResourceKind for HelmReleaseKind {
 
     fn metrics(&self) -> String {
         self.metrics.text()
+    }
+}
+
+impl ForeignStatus for HelmReleaseKind {
+    fn of(&self, resource: &Value, summary: &Report, releases: &[Report]) -> (Value, Vec<Event>) {
+        let details = releases.first().and_then(|release| release.details.as_deref());
+        let status = status::status(resource, summary, details, Timestamp::now());
+        let events = events::of_change(resource, &status, self.flags.events_addr.as_ref());
+        (status, events)
     }
 }
 

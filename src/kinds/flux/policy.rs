@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::spec::{Action, DriftDetection, HelmReleaseSpec};
 use crate::api::actions::{ActionPolicy, Actions};
-use crate::api::conventions::{Conventions, Inherited, InputRule, Remediation, Remedy, Requests};
+use crate::api::conventions::{Conventions, EchoedRequests, Inherited, InputRule, Remediation, Remedy};
 use crate::api::health::HealthChecks;
 use crate::api::policy::{
     AdoptionPolicy, CrdPolicy, DeletionPolicy, DriftMode, DriftPolicy, FieldRule, Policy, parse_duration,
@@ -33,6 +33,7 @@ pub fn of(resource: &Value, spec: &HelmReleaseSpec) -> (Policy, Option<Failure>)
         install: reader.remediation(spec, &spec.install, true),
         upgrade: reader.remediation(spec, &spec.upgrade, false),
         reinstalls_other_chart: spec.upgrade.chart_name_change_strategy != "InPlaceUpdate",
+        reuses_values: spec.upgrade.preserve_values,
         force: pending(resource, &requests, &requests.force, "lastHandledForceAt"),
         reset: pending(resource, &requests, &requests.reset, "lastHandledResetAt"),
         inherited: inherited(resource, &requests),
@@ -57,6 +58,7 @@ pub fn of(resource: &Value, spec: &HelmReleaseSpec) -> (Policy, Option<Failure>)
         conventions: Conventions {
             reads_as_operator: true,
             ignores_only_in_repairs: true,
+            takes_only_crds: true,
             exempt_mark: Some(DRIFT_MARK),
             input_rule: Some(rule),
             requests,
@@ -164,20 +166,20 @@ fn drift(asked: &DriftDetection) -> Result<DriftPolicy, String> {
     Ok(DriftPolicy { mode, ignore: rules.collect::<Result<_, String>>()?, shared: Vec::new() })
 }
 
-fn requests(resource: &Value) -> Requests {
+fn requests(resource: &Value) -> EchoedRequests {
     let annotation = |name: &str| resource["metadata"]["annotations"][format!("reconcile.fluxcd.io/{name}")].as_str();
     let [pass, force, reset] = ["requestedAt", "forceAt", "resetAt"].map(|name| annotation(name).map(str::to_owned));
-    Requests { pass, force, reset }
+    EchoedRequests { pass, force, reset }
 }
 
 /// A request counts only along with one for a pass, and only until either has been echoed.
-fn pending(resource: &Value, all: &Requests, request: &Option<String>, echo: &str) -> Option<String> {
+fn pending(resource: &Value, all: &EchoedRequests, request: &Option<String>, echo: &str) -> Option<String> {
     let is_new =
         |request: &String| ["lastHandledReconcileAt", echo].iter().all(|field| resource["status"][field] != **request);
     request.clone().filter(|_| *request == all.pass).filter(is_new)
 }
 
-fn inherited(resource: &Value, requests: &Requests) -> Inherited {
+fn inherited(resource: &Value, requests: &EchoedRequests) -> Inherited {
     let (status, newest) = (&resource["status"], &resource["status"]["history"][0]);
     let is_exhausted = |condition: &&Value| {
         condition["type"] == "Stalled" && condition["status"] == "True" && condition["reason"] == "RetriesExceeded"
@@ -199,7 +201,61 @@ fn inherited(resource: &Value, requests: &Requests) -> Inherited {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+
+    fn policy_of(spec: Value) -> Policy {
+        let (policy, fault) = of(&Value::Null, &serde_json::from_value(spec).unwrap());
+        assert_eq!(fault, None);
+        policy
+    }
+
+    #[test]
+    fn each_action_has_its_own_options_and_the_specs_timeout_by_default() {
+        let plain = policy_of(json!({"timeout": "7m"}));
+        let default =
+            ActionPolicy { waits: true, takes_objects: true, crds: Some(CrdPolicy::Create), ..ActionPolicy::default() };
+        assert_eq!((plain.timeout, plain.actions.install), (Duration::from_mins(7), default));
+        let asked = json!({
+            "timeout": "9s", "disableWait": true, "disableWaitForJobs": true, "disableHooks": true, "cleanupOnFail": true,
+            "disableTakeOwnership": true, "disableSchemaValidation": true, "crds": "Skip", "keepHistory": true,
+            "deletionPropagation": "foreground",
+        });
+        let timeout = Some(Duration::from_secs(9));
+        let changed = ActionPolicy {
+            waits: false,
+            skips_jobs: true,
+            skips_hooks: true,
+            timeout,
+            crds: Some(CrdPolicy::Skip),
+            takes_objects: false,
+            skips_schema: true,
+            cleans_up: true,
+            keeps_history: true,
+            propagation: Some("Foreground"),
+        };
+        let names = ["install", "upgrade", "rollback", "uninstall"];
+        for name in names {
+            let Actions { install, upgrade, rollback, uninstall, .. } = policy_of(json!({name: asked})).actions;
+            assert_eq!(
+                [install, upgrade, rollback, uninstall],
+                names.map(|own| if own == name { changed } else { default })
+            );
+        }
+        assert_eq!(policy_of(json!({"test": {"timeout": "9s"}})).actions.test.timeout, timeout);
+    }
+
+    #[test]
+    fn an_upgrades_remediation_has_fluxs_defaults() {
+        let of = |upgrade: Value| policy_of(json!({"upgrade": upgrade})).conventions.input_rule.unwrap().upgrade;
+        let plain = Remediation { retries: Some(0), between_tries: Some(Remedy::Rollback), ..Remediation::default() };
+        assert_eq!(of(json!({})), plain);
+        let endless = of(json!({"remediation": {"retries": -1, "ignoreTestFailures": true}}));
+        assert_eq!(endless, Remediation { retries: None, ignores_tests: true, ..plain });
+        let retrying = of(json!({"strategy": {"name": "RetryOnFailure"}}));
+        assert_eq!(retrying, Remediation { interval: Some(Duration::from_mins(5)), ..Remediation::default() });
+    }
 
     #[test]
     fn durations_are_read_as_go_reads_them() {

@@ -15,7 +15,7 @@ use crate::failure::{Failure, Reason};
 use crate::kinds::DesiredState;
 use crate::kinds::kind::{invalid, spec_of};
 use crate::manifest::post_render::{HookTreatment, PostRender};
-use crate::manifest::{ObjectKey, digest, text};
+use crate::manifest::{ObjectKey, digest, is_being_deleted, text};
 use crate::reconcile::{ChartSource, Desired, Reporter, Spec};
 
 const LONGEST_NAME: usize = 53;
@@ -28,7 +28,7 @@ type Place = [String; 3];
 
 pub fn desired(resource: &Value, flags: &FluxFlags, reporter: &Arc<dyn Reporter>) -> Result<DesiredState, Failure> {
     let (mut spec, owner) = (spec_of::<HelmReleaseSpec>(resource)?, Owner::of(resource));
-    let is_deleted = !resource["metadata"]["deletionTimestamp"].is_null();
+    let is_deleted = is_being_deleted(resource);
     // Such a release is in a cluster that can't be reached, so it must not be looked for in this one.
     if spec.kube_config.config_map_ref.is_some() {
         return if spec.suspend { Ok(DesiredState::default()) } else { Err(unsupported("kubeConfig.configMapRef")) };

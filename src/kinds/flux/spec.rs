@@ -163,8 +163,7 @@ impl HelmReleaseSpec {
             let unknown = action.unknown.keys().filter(|field| !WITHOUT_EFFECT.contains(&field.as_str()));
             unknown.map(move |field| format!("{name}.{field}"))
         });
-        let preserves = self.upgrade.preserve_values.then(|| "upgrade.preserveValues".to_owned());
-        preserves.into_iter().chain(self.unknown.keys().cloned()).chain(of_actions).next()
+        self.unknown.keys().cloned().chain(of_actions).next()
     }
 
     /// The fields that aren't honoured, although the objects come out the same.

@@ -9,7 +9,7 @@ use crate::api::status::{
     Condition, DRIFTED, HELD, READY, RECONCILED, RECONCILING, STALLED, Status, Truth, UPGRADE_PENDING,
 };
 use crate::failure::{Failure, Reason};
-use crate::manifest::{items, text};
+use crate::manifest::{is_being_deleted, items, text};
 use crate::message::{printable, some_of};
 use crate::plan::Outcome;
 use crate::plan::status::{Details, Report};
@@ -53,7 +53,7 @@ pub fn status(resource: &Value, summary: &Report, details: Option<&Details>, now
             status[format!("lastHandled{name}At")] = json!(request);
         }
     }
-    let is_deleted = !resource["metadata"]["deletionTimestamp"].is_null();
+    let is_deleted = is_being_deleted(resource);
     if resource["spec"]["suspend"] == true {
         status["observedGeneration"] = generation.clone();
         return status;

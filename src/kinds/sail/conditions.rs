@@ -1,6 +1,5 @@
 //! Status in the words that Sail's users know.
 
-use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -42,16 +41,6 @@ pub fn set(status: &mut Status, condition: Condition) {
     match status.conditions.iter_mut().find(|old| old.kind == condition.kind) {
         Some(old) => *old = condition,
         None => status.conditions.push(condition),
-    }
-}
-
-/// Gives each condition its generation, and a new time if its status differs from the stored one.
-pub fn stamp(status: &mut Status, stored: &Status, now: Timestamp) {
-    for condition in &mut status.conditions {
-        let unchanged = stored.condition(&condition.kind).filter(|old| old.status == condition.status);
-        let since = unchanged.and_then(|old| old.last_transition_time.clone());
-        condition.last_transition_time = since.or_else(|| Some(format!("{now:.0}")));
-        condition.observed_generation = Some(status.observed_generation);
     }
 }
 

@@ -58,7 +58,8 @@ impl ResourceKind for IstioCniKind {
         Ok(DesiredState { other_operator: lease::running_sail(resource, surroundings), ..release.into() })
     }
 
-    fn status(&self, mut summary: Status, _: &[Report], _: &[Value]) -> Value {
+    fn status(&self, _: &Value, summary: &Status, _: &[Report], _: &[Value], _: &Surroundings) -> Value {
+        let mut summary = summary.clone();
         conditions::reword(&mut summary, conditions::RECONCILE_ERROR, "DaemonSetNotReady");
         json!(IstioCniStatus { state: conditions::state(&summary, &[RECONCILED, READY]), release: summary })
     }

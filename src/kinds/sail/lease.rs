@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::cluster::{Kind, Selection};
 use crate::kinds::{OtherOperator, Surroundings};
-use crate::manifest::{items, text};
+use crate::manifest::{has_finalizer, items, text};
 
 pub const FINALIZER: &str = "sailoperator.io/sail-operator";
 const LEASE: &str = "sail-operator-lock";
@@ -23,7 +23,7 @@ const LONGEST_LEASE: SignedDuration = SignedDuration::from_mins(10);
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(1);
 
 pub fn has_sails_finalizer(resource: &Value) -> bool {
-    items(&resource["metadata"]["finalizers"]).iter().any(|name| name == FINALIZER)
+    has_finalizer(resource, FINALIZER)
 }
 
 /// Every Lease that has the name of Sail's.

@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::api::status::{RECONCILED, Truth};
 use crate::cluster::{Kind, Selection};
 use crate::failure::{Failure, Reason};
+pub use crate::manifest::condition;
 use crate::manifest::{items, text};
 
 pub const GROUP: &str = "sailoperator.io";
@@ -14,9 +15,9 @@ pub const REVISION: &str = "IstioRevision";
 pub const TAG: &str = "IstioRevisionTag";
 pub const CNI: &str = "IstioCNI";
 pub const ZTUNNEL: &str = "ZTunnel";
-/// The revision or tag of this name serves the label `istio-injection`, and has the release `default-base`.
 /// On a revision, this annotation has a digest of what people have written in its Istio. An alias that moves doesn't change it.
 pub const WRITTEN: &str = "evenkeel.dev/written";
+/// The revision or tag of this name serves the label `istio-injection`, and has the release `default-base`.
 pub const DEFAULT: &str = "default";
 
 /// All resources of one of Sail's kinds.
@@ -42,10 +43,6 @@ pub fn of_kind<'a>(objects: &'a [Value], kind: &'a str) -> impl Iterator<Item = 
 
 pub fn find<'a>(objects: &'a [Value], kind: &str, wanted: &str) -> Option<&'a Value> {
     objects.iter().find(|object| object["kind"] == kind && name(object) == wanted)
-}
-
-pub fn condition<'a>(resource: &'a Value, kind: &str) -> &'a Value {
-    items(&resource["status"]["conditions"]).iter().find(|condition| condition["type"] == kind).unwrap_or(&Value::Null)
 }
 
 /// Whether status describes the resource's present spec.

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::api::schema::{NAMESPACE_PATTERN, free_form};
+use crate::api::schema::{NAMESPACE_PATTERN, free_form, null_as_empty};
 use crate::api::status::Status;
 
 /// The Istio CNI installation that is wanted.
@@ -42,7 +42,7 @@ pub struct IstioCniSpec {
     /// A built-in set of values, under those given here.
     pub profile: Option<Profile>,
     /// Values for the chart, under `cni` and `global`. A key left empty means "not set".
-    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Map::is_empty")]
     #[schemars(schema_with = "free_form")]
     pub values: Map<String, Value>,
 }

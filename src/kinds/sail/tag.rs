@@ -89,13 +89,14 @@ impl ResourceKind for TagKind {
         Ok(desired)
     }
 
-    fn status_in(
+    fn status(
         &self,
         resource: &Value,
         summary: &Status,
         releases: &[Report],
+        _: &[Value],
         around: &Surroundings,
-    ) -> Option<Value> {
+    ) -> Value {
         let (mut release, stored, name) = (summary.clone(), conditions::stored(resource), mesh::name(resource));
         let lacks_target = summary.condition(STALLED).is_some_and(|it| it.reason == Reason::ReferenceNotFound.name());
         let reason = match mesh::check_name(resource, around.watched) {
@@ -110,7 +111,7 @@ impl ResourceKind for TagKind {
                 .filter(|is_named| *is_named || target.is_some())
         };
         conditions::set(&mut release, usage::condition(&stored, around, is_used));
-        conditions::stamp(&mut release, &stored, around.now);
+        release.stamp(&stored, around.now);
 
         let is_applied = releases.first().is_some_and(|report| report.outcome == Outcome::Applied);
         let has_arrived = |target: &&Value| match &around.observed.tallied {
@@ -119,12 +120,12 @@ impl ResourceKind for TagKind {
         };
         let reached = usable_target(resource, around.watched).ok().filter(|_| is_applied).filter(has_arrived);
         let before = |field| text(&resource["status"][field]);
-        Some(json!(IstioRevisionTagStatus {
+        json!(IstioRevisionTagStatus {
             state: conditions::state(&release, &[RECONCILED, IN_USE]),
             release,
             istio_revision: reached.map_or(before("istioRevision"), mesh::name).into(),
             istiod_namespace: reached.map_or(before("istiodNamespace"), mesh::namespace).into(),
-        }))
+        })
     }
 
     fn explain(&self, resource: &Value, objects: &[Value]) -> Vec<(String, Vec<String>)> {
@@ -150,8 +151,7 @@ fn usable_target<'a>(tag: &Value, objects: &'a [Value]) -> Result<&'a Value, Fai
 impl TagKind {
     fn to_render(&self, tag: &Value, target: &Value, component: Component) -> Spec {
         let mut merged = target["spec"]["values"].as_object().cloned().unwrap_or_default();
-        values::drop_unset(&mut merged);
-        values::drop_empty_lists(&mut merged);
+        values::as_sail_passes_them(&mut merged);
         merged.insert("revisionTags".into(), json!([mesh::name(tag)]));
         if component == Component::Base {
             merged.insert("defaultRevision".into(), mesh::name(target).into());

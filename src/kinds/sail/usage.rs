@@ -31,7 +31,7 @@ pub fn mutating_webhooks() -> Selection {
 }
 
 pub fn tallies() -> Vec<Tally> {
-    let pods = Selection::new(Kind::new("v1", "Pod", "pods", true), "").metadata();
+    let pods = Selection::new(Kind::pod(), "").metadata();
     vec![
         Tally { selection: Selection::new(Kind::namespace(), "").metadata(), keys: keys_of_namespace },
         Tally { selection: Selection { fields: "status.phase!=Succeeded".into(), ..pods }, keys: keys_of_pod },

@@ -41,6 +41,10 @@ impl ResourceKind for ZTunnelKind {
         false
     }
 
+    fn can_move(&self) -> bool {
+        true
+    }
+
     fn previous_finalizers(&self) -> &'static [&'static str] {
         &[lease::FINALIZER]
     }
@@ -63,7 +67,7 @@ impl ResourceKind for ZTunnelKind {
         })
     }
 
-    fn status_in(&self, resource: &Value, summary: &Status, _: &[Report], around: &Surroundings) -> Option<Value> {
+    fn status(&self, resource: &Value, summary: &Status, _: &[Report], _: &[Value], around: &Surroundings) -> Value {
         let mut release = summary.clone();
         conditions::reword(&mut release, conditions::error_or_wait(summary), "DaemonSetNotReady");
         let is_held_back = summary.is_true(UPGRADE_PENDING) || summary.is_true(HELD);
@@ -72,7 +76,7 @@ impl ResourceKind for ZTunnelKind {
             false => resource["status"]["istioRevision"].as_str().filter(|_| !resource["spec"]["targetRef"].is_null()),
         };
         let state = conditions::state(&release, &[RECONCILED, READY]);
-        Some(json!(ZTunnelStatus { release, state, istio_revision: revision.map(String::from) }))
+        json!(ZTunnelStatus { release, state, istio_revision: revision.map(String::from) })
     }
 }
 
@@ -81,8 +85,7 @@ impl ZTunnelKind {
         let mut spec: ZTunnelSpec = spec_of(resource)?;
         version::check(&spec.version)?;
         values::check_keys(&spec.values, &values::ZTUNNEL_KEYS)?;
-        values::drop_unset(&mut spec.values);
-        values::drop_empty_lists(&mut spec.values);
+        values::as_sail_passes_them(&mut spec.values);
         let mut users = Values::new();
         // The webhook has no watched objects, and judges the resource's own values.
         if spec.target_ref.is_some() && surroundings.observed.is_complete() {

@@ -2,7 +2,6 @@
 
 use super::refusal::{self, Blame};
 use super::request::ApplyRequest;
-use crate::api::policy::OnImmutable;
 use crate::cluster::ApiError;
 use crate::failure::{Failure, Reason};
 use crate::fields::{ceded, repeats};
@@ -45,8 +44,7 @@ pub async fn try_apply(scope: &Scope, request: &ApplyRequest<'_>) -> Result<Opti
     let Some(live) = live else { return Ok(Some(Objection { failure: about(refusal), fields, is_replaced: false })) };
     let successor = request.wanted(scope, None).await?.body;
     let blame = refusal::blame(scope, kind, &successor, &live, &refusal).await?;
-    let may_replace = scope.policy.on_immutable == OnImmutable::Recreate && !refusal::holds_data(key);
-    let is_replaced = blame == Blame::ImmutableField && may_replace;
+    let is_replaced = blame == Blame::ImmutableField && refusal::may_replace(scope, key);
     if blame == Blame::OtherFields
         || !is_replaced && !refusal::unrelated_drift(request, &body, &live, &refusal).is_empty()
     {

@@ -19,8 +19,7 @@ pub use self::write::write;
 use super::crds::await_definition;
 use super::owner::{self, Belongs};
 use super::{Scope, autoscaling};
-use crate::api::policy::OnImmutable;
-use crate::cluster::{ApiError, Kind, json};
+use crate::cluster::{Api, ApiError, Kind, json};
 use crate::failure::Failure;
 use crate::fields::lasting::Lasting;
 use crate::fields::sets::{self, Field};
@@ -39,21 +38,42 @@ pub enum Applied {
 }
 
 /// Labels a live object and takes over Helm's fields in it.
-pub async fn claim(scope: &Scope, kind: &Kind, key: &ObjectKey, live: &Value) -> Result<Value, ApiError> {
-    let claimed = scope.api.merge(&kind.path_of(key), &ownership::takeover(live, &scope.id)).await?;
-    scope.note(key, &claimed);
-    Ok(claimed)
+pub async fn take_over(scope: &Scope, kind: &Kind, key: &ObjectKey, live: &Value) -> Result<Value, ApiError> {
+    let taken = scope.api.merge(&kind.path_of(key), &ownership::takeover(live, &scope.id)).await?;
+    scope.note(key, &taken);
+    Ok(taken)
+}
+
+/// Applies our label alone to an object that has lost its `managedFields`. The server then lists all its fields. None if
+/// it hasn't lost them.
+pub async fn start_tracking(
+    api: &Api,
+    scope: &Scope,
+    kind: &Kind,
+    key: &ObjectKey,
+    live: &Value,
+) -> Result<Option<Value>, ApiError> {
+    // Managers that are too large to read still exist, and applying the label alone would then remove our fields.
+    if !fields::entries(live).is_empty() || json::is_placeholder(&live["metadata"]["managedFields"]) {
+        return Ok(None);
+    }
+    let metadata = json!({"name": live["metadata"]["name"], "uid": live["metadata"]["uid"]});
+    let mut body = json!({"apiVersion": live["apiVersion"], "kind": live["kind"], "metadata": metadata});
+    ownership::label(&mut body, &scope.id);
+    write::send(api, kind, key, &body, Some(live)).await.map(Some)
 }
 
 pub async fn apply(scope: &Scope, request: &ApplyRequest<'_>) -> Result<Applied, Failure> {
     let key = &request.object.key;
     await_definition(scope, request.object, request.siblings).await?;
     let kind = scope.kind_for(request.object).await?;
-    let _turn = match scope.tracked() {
-        Some(tracked) => Some(tracked.turn(key).await),
-        None => None,
-    };
+    let _lock = scope.lock(key).await;
     let mut attempt = Attempt { scope, kind, request: request.clone(), in_the_way: Vec::new() };
+    if request.was_absent
+        && let Some(live) = attempt.create().await?
+    {
+        return Ok(attempt.outcome(live, request));
+    }
     let mut tries = 0;
     loop {
         tries += 1;
@@ -105,6 +125,17 @@ struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
+    /// Creates the object without reading it first. None if it exists, or if the server has yet to learn its schema.
+    async fn create(&self) -> Result<Option<Value>, Failure> {
+        let Self { scope, kind, request, .. } = self;
+        let key = &request.object.key;
+        scope.tracked().inspect(|tracked| tracked.follow(kind, key));
+        match self.send(&write::only_if_absent(request.wanted(scope, None).await?.body), None).await {
+            Err(error) if error.is_conflict() || error.is_untypeable() => Ok(None),
+            created => created.map(Some).map_err(|error| Failure::from(error).about(key)),
+        }
+    }
+
     async fn try_once(&self, live: Option<Value>) -> Result<Value, Stop> {
         let Self { scope, kind, request, .. } = self;
         let key = &request.object.key;
@@ -113,8 +144,8 @@ impl Attempt<'_> {
         let is_left = is_ours
             && (ceded::is_ignored(request.drift(scope), key, &request.object.body)
                 || request.unchanged && ceded::is_exempt(&scope.policy, &live));
-        if ownership::has_helm_fields(&live) || is_left && ownership::needs_claim(&live, &scope.id) {
-            live = claim(scope, kind, key, &live).await?;
+        if ownership::has_helm_fields(&live) || is_left && ownership::needs_takeover(&live, &scope.id) {
+            live = take_over(scope, kind, key, &live).await?;
         }
         if is_left {
             return Ok(live);
@@ -123,9 +154,9 @@ impl Attempt<'_> {
         if request.unchanged && wanted.leftovers.is_empty() && !drift::is_suspect(&wanted.body, &live) {
             return Ok(live);
         }
-        // Managers that are too large to read still exist, and applying the label alone would then remove our fields.
-        if fields::entries(&live).is_empty() && !json::is_placeholder(&live["metadata"]["managedFields"]) {
-            live = self.start_tracking(&live).await?;
+        if let Some(tracked) = start_tracking(&scope.api, scope, kind, key, &live).await? {
+            live = tracked;
+            scope.note(key, &live);
             wanted = request.wanted(scope, Some(&live)).await?;
         }
         if let Some(patch) = request.earlier.first().and_then(|old| autoscaling::back_to_v1(old, &wanted.body, &live)) {
@@ -147,14 +178,6 @@ impl Attempt<'_> {
         write::send(&self.scope.api, &self.kind, key, body, live).await.inspect(|live| self.scope.note(key, live))
     }
 
-    /// Applies our label alone to an object that has lost its `managedFields`. The server then lists all its fields.
-    async fn start_tracking(&self, live: &Value) -> Result<Value, ApiError> {
-        let metadata = json!({"name": live["metadata"]["name"], "uid": live["metadata"]["uid"]});
-        let mut body = json!({"apiVersion": live["apiVersion"], "kind": live["kind"], "metadata": metadata});
-        ownership::label(&mut body, &self.scope.id);
-        self.send(&body, Some(live)).await
-    }
-
     /// Prepares a try that avoids this refusal, or gives the object that is to be replaced, or fails.
     async fn get_around(&mut self, refusal: ApiError) -> Result<Option<Outdated>, Failure> {
         let (scope, key) = (self.scope, &self.request.object.key);
@@ -172,7 +195,7 @@ impl Attempt<'_> {
         }
         let successor = self.request.wanted(scope, None).await?.body;
         let blame = refusal::blame(scope, &self.kind, &successor, &live, &refusal).await.map_err(|f| f.about(key))?;
-        if blame == Blame::ImmutableField && self.may_replace() {
+        if blame == Blame::ImmutableField && refusal::may_replace(self.scope, &self.request.object.key) {
             return Ok(Some(Outdated { kind: self.kind.clone(), live, complaint: refusal.to_string() }));
         }
         if blame == Blame::OtherFields {
@@ -193,15 +216,14 @@ impl Attempt<'_> {
         Ok(None)
     }
 
-    fn may_replace(&self) -> bool {
-        self.scope.policy.on_immutable == OnImmutable::Recreate && !refusal::holds_data(&self.request.object.key)
-    }
-
     fn outcome(self, live: Value, asked: &ApplyRequest<'_>) -> Applied {
         let object = asked.object;
         let lasting = Lasting::unless_ceded(&object.key, &object.body, &live, &self.scope.policy.drift);
         let was_headless = asked.earlier.first().is_some_and(|deployed| deployed["spec"]["clusterIP"] == "None");
-        if lasting == Some(Lasting::Headless) && was_headless && self.may_replace() {
+        if lasting == Some(Lasting::Headless)
+            && was_headless
+            && refusal::may_replace(self.scope, &self.request.object.key)
+        {
             let complaint = "spec.clusterIP: a headless Service can't get an address".into();
             return Applied::Outdated(Outdated { kind: self.kind, live, complaint });
         }

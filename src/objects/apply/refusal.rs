@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::request::ApplyRequest;
 use super::write::replacing;
+use crate::api::policy::OnImmutable;
 use crate::cluster::{ApiError, Kind};
 use crate::failure::{Culprit, Failure, Reason};
 use crate::fields::Path;
@@ -24,6 +25,10 @@ pub(super) enum Blame {
 /// Whether replacing an object of this kind would destroy data.
 pub(super) fn holds_data(key: &ObjectKey) -> bool {
     key.is_crd() || ["PersistentVolumeClaim", "PersistentVolume", "Namespace"].iter().any(|kind| key.is("", kind))
+}
+
+pub fn may_replace(scope: &Scope, key: &ObjectKey) -> bool {
+    scope.policy.on_immutable == OnImmutable::Recreate && !holds_data(key)
 }
 
 /// Tries `successor`, the manifest's object as a fresh install has it, as a new object and in place of the live one.

@@ -11,7 +11,7 @@ use super::write::write;
 use crate::cluster::{ApiError, Kind};
 use crate::failure::Failure;
 use crate::fields::Path;
-use crate::manifest::ObjectKey;
+use crate::manifest::{ObjectKey, is_being_deleted};
 use crate::objects::{Completion, Scope, health};
 
 /// The pauses, in milliseconds, between the tries to create an object in the place of one that was just deleted. A
@@ -33,7 +33,7 @@ impl Outdated {
     /// Fails unless the server would admit the successor once the old object is gone.
     pub async fn check(&self, scope: &Scope, request: &ApplyRequest<'_>) -> Result<(), Failure> {
         let (key, kind) = (&request.object.key, &self.kind);
-        if !self.live["metadata"]["deletionTimestamp"].is_null() {
+        if is_being_deleted(&self.live) {
             return Ok(());
         }
         let successor = request.wanted(scope, None).await?.body;
@@ -48,7 +48,7 @@ impl Outdated {
     /// Deletes the object, and says whether it is gone.
     pub async fn delete(&self, scope: &Scope, request: &ApplyRequest<'_>) -> Result<Completion, Failure> {
         let (key, live) = (&request.object.key, &self.live);
-        if live["metadata"]["deletionTimestamp"].is_null() {
+        if !is_being_deleted(live) {
             // A StatefulSet's Pods go on under its successor, and its claims must never go with it.
             let keeps_dependents = key.is("apps", "StatefulSet")
                 && (live["spec"]["selector"] == request.object.body["spec"]["selector"]

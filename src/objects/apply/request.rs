@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::api::policy::{DriftMode, DriftPolicy};
+use crate::api::policy::DriftPolicy;
 use crate::failure::Failure;
 use crate::fields::ceded::{self, Ceded};
 use crate::fields::drift::covers;
@@ -22,6 +22,8 @@ pub struct ApplyRequest<'a> {
     pub earlier: Vec<&'a Value>,
     /// Whether this very body was the last to be applied. Then only drift calls for a request.
     pub unchanged: bool,
+    /// Whether the object didn't exist a moment ago.
+    pub was_absent: bool,
     /// Whether the write is a repair, and no part of a revision.
     pub is_repair: bool,
     /// Fields that keep their live value this once.
@@ -38,13 +40,20 @@ pub struct Wanted {
 
 impl<'a> ApplyRequest<'a> {
     pub fn new(object: &'a Object, siblings: &'a [Object]) -> Self {
-        Self { object, siblings, earlier: Vec::new(), unchanged: false, is_repair: false, contested: Vec::new() }
+        Self {
+            object,
+            siblings,
+            earlier: Vec::new(),
+            unchanged: false,
+            was_absent: false,
+            is_repair: false,
+            contested: Vec::new(),
+        }
     }
 
     /// The rules for what this write leaves to others.
     pub fn drift<'s>(&self, scope: &'s Scope) -> &'s DriftPolicy {
-        static NONE: DriftPolicy = DriftPolicy { mode: DriftMode::Disabled, ignore: Vec::new(), shared: Vec::new() };
-        if scope.policy.conventions.ignores_only_in_repairs && !self.is_repair { &NONE } else { &scope.policy.drift }
+        scope.drift(self.is_repair)
     }
 
     /// A body for the dry run of an apply, which checks the rights and the schema.

@@ -12,6 +12,16 @@ pub async fn write(api: &Api, kind: &Kind, key: &ObjectKey, body: &Value) -> Res
     send(api, kind, key, &repeats::needed(body, live.as_ref(), true), live.as_ref()).await
 }
 
+/// A body whose write is a conflict if the object exists.
+///
+/// The server ignores the resource version of an apply that creates an object, and etcd gives no object the version 1.
+pub(super) fn only_if_absent(mut body: Value) -> Value {
+    if !repeats::any(&body) {
+        body["metadata"]["resourceVersion"] = "1".into();
+    }
+    body
+}
+
 /// Applies `body` to `live`. One write changes the content, so a workload rolls out once.
 ///
 /// Repeats take a create or a patch. That carries the whole change, and the apply after it only makes the fields ours.

@@ -20,8 +20,7 @@ use crate::manifest::{ObjectKey, text};
 /// Most workloads are ready before this has passed, and then cost no request.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-type Listener = dyn Fn(&ObjectKey) + Send + Sync;
-pub type Wake = Arc<Listener>;
+pub type Wake = Arc<dyn Fn(&ObjectKey) + Send + Sync>;
 
 pub fn makes_pods(key: &ObjectKey) -> bool {
     key.is_task() || ["Deployment", "DaemonSet", "StatefulSet", "ReplicaSet"].iter().any(|kind| key.is("apps", kind))
@@ -121,15 +120,18 @@ struct Namespace {
 #[derive(Default)]
 struct State {
     known: Mutex<Known>,
-    listeners: Mutex<Vec<(ObjectKey, Weak<Listener>)>>,
+    listeners: Mutex<HashMap<ObjectKey, Vec<Wake>>>,
 }
 
 impl State {
     /// Wakes those who follow a workload, or with None all of them.
     fn wake(&self, workload: Option<&ObjectKey>) {
         let listeners = self.listeners.lock();
-        let concerned = listeners.iter().filter(|(key, _)| workload.is_none_or(|workload| workload == key));
-        concerned.filter_map(|(key, wake)| Some((key, wake.upgrade()?))).for_each(|(key, wake)| wake(key));
+        let wake_all = |(key, wakes): (&ObjectKey, &Vec<Wake>)| wakes.iter().for_each(|wake| wake(key));
+        match workload {
+            Some(workload) => listeners.get_key_value(workload).into_iter().for_each(wake_all),
+            None => listeners.iter().for_each(wake_all),
+        }
     }
 
     fn handle(&self, kind: &str, event: Event) {
@@ -183,21 +185,26 @@ impl CauseWatches {
             Arc::new(Namespace { _tasks: selections(&workload.namespace).map(follow), state })
         });
         *shared = Arc::downgrade(&namespace);
-        // The listener lives exactly as long as the result does.
-        let wake = wake.clone();
-        let wake: Wake = Arc::new(move |key| wake(key));
-        let mut listeners = namespace.state.listeners.lock();
-        listeners.retain(|(_, wake)| wake.strong_count() > 0);
-        listeners.push((workload.clone(), Arc::downgrade(&wake)));
-        drop(listeners);
-        Followed { namespace, workload: workload.clone(), _wake: wake }
+        namespace.state.listeners.lock().entry(workload.clone()).or_default().push(wake.clone());
+        Followed { namespace, workload: workload.clone(), wake: wake.clone() }
     }
 }
 
 pub struct Followed {
     namespace: Arc<Namespace>,
     workload: ObjectKey,
-    _wake: Wake,
+    wake: Wake,
+}
+
+impl Drop for Followed {
+    fn drop(&mut self) {
+        let mut listeners = self.namespace.state.listeners.lock();
+        let Some(wakes) = listeners.get_mut(&self.workload) else { return };
+        wakes.iter().position(|wake| Arc::ptr_eq(wake, &self.wake)).map(|index| wakes.swap_remove(index));
+        if wakes.is_empty() {
+            listeners.remove(&self.workload);
+        }
+    }
 }
 
 impl Followed {

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::manifest::{ObjectKey, items, text};
+use crate::manifest::{ObjectKey, is_being_deleted, items, text};
 
 const LONGEST: usize = 300;
 
@@ -37,7 +37,7 @@ fn referenced(reference: &Value, namespace: &str) -> ObjectKey {
 /// Whether a Pod is one that nobody waits for any more.
 pub fn is_settled(pod: &Value) -> bool {
     let is_ready = items(&pod["status"]["conditions"]).iter().any(|it| it["type"] == "Ready" && it["status"] == "True");
-    is_ready || pod["status"]["phase"] == "Succeeded" || !pod["metadata"]["deletionTimestamp"].is_null()
+    is_ready || pod["status"]["phase"] == "Succeeded" || is_being_deleted(pod)
 }
 
 pub fn of_pod(pod: &Value) -> Option<String> {
@@ -82,11 +82,14 @@ fn of_container(pod: &Value, status: &Value) -> Option<String> {
     (!is_finished_init).then(|| format!("the container {name} {verb} with exit code {}{how}", end["exitCode"]))
 }
 
-/// The object that an Event is about, and the cause that it gives. A ReplicaSet stands for its Deployment.
+/// The object that an Event is about, and the cause that it gives. A Deployment's ReplicaSet stands for that Deployment.
 pub fn of_event(event: &Value) -> Option<(ObjectKey, String)> {
     let (reason, involved) = (text(&event["reason"]), &event["involvedObject"]);
     let mut key = referenced(involved, text(&event["metadata"]["namespace"]));
-    if let Some((deployment, _)) = key.name.rsplit_once('-').filter(|_| key.kind == "ReplicaSet") {
+    // The hash that a Deployment adds to a ReplicaSet's name has no vowels.
+    let is_hash = |end: &str| end.len() > 4 && end.chars().all(|c| "bcdfghjklmnpqrstvwxz2456789".contains(c));
+    if let Some((deployment, _)) = key.name.rsplit_once('-').filter(|(_, end)| key.kind == "ReplicaSet" && is_hash(end))
+    {
         key = ObjectKey::new("apps", "Deployment", &key.namespace, deployment);
     }
     let message = steady(text(&event["message"]));

@@ -15,8 +15,11 @@ use super::{Object, Scope};
 use crate::api::policy::CrdPolicy;
 use crate::cluster::Kind;
 use crate::failure::Failure;
+use crate::fields::Path;
 use crate::fields::ceded::Ceded;
 use crate::fields::ownership::{self, RELEASE_LABEL};
+use crate::fields::sets::{self, Field};
+use crate::fields::surplus::Change;
 use crate::manifest::ObjectKey;
 use crate::message::some_of;
 
@@ -44,10 +47,7 @@ pub async fn install(scope: &Scope, objects: &[Object], earlier: &EarlierRoles) 
 async fn install_one(scope: &Scope, object: &Object, earlier: &EarlierRoles) -> Result<Option<String>, Failure> {
     let kind = scope.kind_for(object).await?;
     let path = kind.path_of(&object.key);
-    let _turn = match scope.tracked() {
-        Some(tracked) => Some(tracked.turn(&object.key).await),
-        None => None,
-    };
+    let _lock = scope.lock(&object.key).await;
     let mut body = object.body.clone();
     let Some(mut live) = scope.api.get(&path).await? else {
         ownership::label(&mut body, &scope.id);
@@ -70,9 +70,49 @@ async fn install_one(scope: &Scope, object: &Object, earlier: &EarlierRoles) -> 
     if is_shared(&live) || !is_own && !label.is_null() {
         body["metadata"]["annotations"][SHARED_ANNOTATION] = "true".into();
     }
-    Ceded::of(&object.key, &body, &scope.policy.drift).respect(&mut body, &live, &[]);
+    if is_own && let Some(tracked) = apply::start_tracking(&scope.api, scope, &kind, &object.key, &live).await? {
+        live = tracked;
+    }
+    if let Some(patch) = sets::transfer(&live, &leftovers(scope, object, &live, is_own, earlier).await?, &[]) {
+        live = scope.api.merge(&path, &patch).await?;
+    }
+    ceded(scope, object, &live, is_own).respect(&mut body, &live, &[]);
     apply::write(&scope.api, &kind, &object.key, &body).await?;
     Ok(None)
+}
+
+fn conversion() -> Path {
+    Path::default().field("spec").field("conversion")
+}
+
+/// What a copy leaves as it is. That includes the conversion webhook of a CRD that others rely on too.
+fn ceded(scope: &Scope, Object { key, body }: &Object, live: &Value, is_own: bool) -> Ceded {
+    let mut ceded = Ceded::of(key, body, scope.drift(false));
+    let drops_webhook = live["spec"]["conversion"]["strategy"] == "Webhook" && conversion().get(body).is_none();
+    ceded.left.extend((drops_webhook && !is_ours_alone(scope, live, is_own)).then(conversion));
+    ceded
+}
+
+/// The fields of `live` that the chart's earlier copy set, and that this one drops.
+async fn leftovers(
+    scope: &Scope,
+    object: &Object,
+    live: &Value,
+    is_own: bool,
+    earlier: &EarlierRoles,
+) -> Result<Vec<Field>, Failure> {
+    let Some(earlier) = earlier.copy_of(&object.key).await? else { return Ok(Vec::new()) };
+    let (ceded, wanted) = (ceded(scope, object, live, is_own), &object.body);
+    let paths = Vec::from_iter(ceded.paths().cloned());
+    let mut fields = Change { earlier, wanted, was_applied: false, ceded: &paths, once_ceded: &[] }.leftovers(live);
+    // A webhook goes whole, because the server refuses an injected CA bundle that is left by itself.
+    let has_webhook = |crd: &Value| crd["spec"]["conversion"]["strategy"] == "Webhook";
+    if has_webhook(earlier) && has_webhook(live) && conversion().get(wanted).is_none() && !ceded.leaves(&conversion()) {
+        let whole = vec!["f:spec".to_owned(), "f:conversion".to_owned()];
+        fields.retain(|field| !field.starts_with(&whole));
+        fields.push(whole);
+    }
+    Ok(fields)
 }
 
 /// Whether the release installed this existing object. None if the release leaves it as it is.
@@ -112,9 +152,17 @@ pub async fn changes(scope: &Scope, objects: Vec<Object>, earlier: &EarlierRoles
             continue;
         };
         let Some(is_own) = is_own(scope, &object, &live, earlier).await? else { continue };
+        let tracked = match object.kind(&catalog).filter(|_| is_own) {
+            Some(kind) => {
+                apply::start_tracking(&scope.api.dry_run(), scope, kind, &object.key, &live).await.ok().flatten()
+            }
+            None => None,
+        };
+        let dropped = leftovers(scope, &object, tracked.as_ref().unwrap_or(&live), is_own, earlier).await?;
+        let ceded = ceded(scope, &object, &live, is_own);
         let (warning, Object { key, body: mut new }) = (narrowing(scope, &object, &live, is_own), object);
-        Ceded::of(&key, &new, &scope.policy.drift).respect(&mut new, &live, &[]);
-        let (old, mut new) = schema::comparable(&live, &new);
+        ceded.respect(&mut new, &live, &[]);
+        let (old, mut new) = schema::comparable(&live, &new, &dropped);
         if warning.is_some() {
             let widened = schema::widened_versions(&old, &new);
             new = old.clone();
@@ -129,11 +177,14 @@ pub async fn changes(scope: &Scope, objects: Vec<Object>, earlier: &EarlierRoles
 
 /// The warning for a copy that would take something out of a CRD that isn't this release's alone.
 fn narrowing(scope: &Scope, Object { key, body }: &Object, live: &Value, is_own: bool) -> Option<String> {
-    let is_ours_alone =
-        is_own && !scope.policy.never_narrows_crds && !is_shared(live) && !roles::has_other_author(live);
-    let lost = some_of(if key.is_crd() && !is_ours_alone { losses(live, body) } else { Vec::new() }, ", ");
+    let may_lose = !key.is_crd() || is_ours_alone(scope, live, is_own);
+    let lost = some_of(if may_lose { Vec::new() } else { losses(live, body) }, ", ");
     (!lost.is_empty())
         .then(|| format!("{key} isn't this release's alone, so it keeps what the chart's copy lacks: {lost}"))
+}
+
+fn is_ours_alone(scope: &Scope, live: &Value, is_own: bool) -> bool {
+    is_own && !scope.policy.never_narrows_crds && !is_shared(live) && !roles::has_other_author(live)
 }
 
 fn is_shared(live: &Value) -> bool {

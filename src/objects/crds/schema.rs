@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::fields::sets::Field;
 use crate::manifest::{items, text};
 
 const SCHEMA: &str = "/schema/openAPIV3Schema";
@@ -52,8 +53,9 @@ fn lost_fields(path: &str, old: &Value, new: &Value, lost: &mut Vec<String>) {
 }
 
 /// A live object and the chart's copy, in forms that differ only where applying the copy would change something. The
-/// versions are replaced as a whole. Elsewhere, what the copy doesn't name is a default or someone else's addition.
-pub fn comparable(live: &Value, copy: &Value) -> (Value, Value) {
+/// versions are replaced as a whole. Elsewhere, what the copy doesn't name is a default or someone else's addition,
+/// unless it is among the `dropped` fields.
+pub fn comparable(live: &Value, copy: &Value, dropped: &[Field]) -> (Value, Value) {
     fn within(live: &Value, copy: &Value) -> Value {
         let (Value::Object(found), Value::Object(named)) = (live, copy) else { return live.clone() };
         let kept = found.iter().filter_map(|(name, inner)| Some((name, within(inner, named.get(name)?))));
@@ -72,6 +74,11 @@ pub fn comparable(live: &Value, copy: &Value) -> (Value, Value) {
         }
     }
     let (mut old, mut new) = (within(live, copy), copy.clone());
+    for field in dropped {
+        let names = Vec::from_iter(field.iter().map_while(|step| step.strip_prefix("f:")));
+        *names.iter().fold(&mut old, |part, name| &mut part[name]) =
+            names.iter().fold(live, |part, name| &part[name]).clone();
+    }
     for object in [&mut old, &mut new] {
         drop_zeros(object);
         if let Some(Value::Object(metadata)) = object.get_mut("metadata") {
@@ -110,7 +117,10 @@ fn add_fields(old: &mut Value, new: &Value) {
         return;
     }
     // Where any key is taken already, a schema for one could only refuse what is stored.
-    let is_closed = old["type"] == "object" && old[OPEN] != true && old["additionalProperties"].is_null();
+    let is_closed = old["type"] == "object"
+        && matches!(old["properties"], Value::Null | Value::Object(_))
+        && old[OPEN] != true
+        && old["additionalProperties"].is_null();
     for (name, field) in new["properties"].as_object().into_iter().flatten() {
         match old.get_mut("properties").and_then(|fields| fields.get_mut(name)) {
             Some(existing) => add_fields(existing, field),
@@ -176,6 +186,13 @@ mod tests {
         let (mut live, copy) = (crd("{name: v2, storage: true}"), crd("{name: v1, served: true, storage: true}"));
         let both = crd("{name: v2, storage: true}, {name: v1, served: true, storage: false}");
         assert_eq!(widened_versions(&live, &copy).unwrap(), versions(&both));
+        let malformed = |fields| {
+            format!("{{name: v3, served: true, schema: {{openAPIV3Schema: {{type: object, properties: {fields}}}}}}}")
+        };
+        assert_eq!(
+            widened_versions(&live, &crd(&[malformed("[]"), malformed("{a: {}}")].join(", "))).unwrap().len(),
+            2
+        );
         live["spec"]["conversion"]["strategy"] = "Webhook".into();
         assert_eq!(widened_versions(&live, &copy), None);
     }

@@ -15,7 +15,7 @@ use super::{Completion, IN_FLIGHT, Scope};
 use crate::cluster::{Catalog, Kind};
 use crate::failure::Failure;
 use crate::fields::{self, ownership};
-use crate::manifest::{ObjectKey, items, text, uninstall_order};
+use crate::manifest::{ObjectKey, is_being_deleted, items, text, uninstall_order};
 use crate::storage::Claim;
 
 #[derive(Debug, PartialEq)]
@@ -96,10 +96,6 @@ pub async fn remove(
         }
     }
     Ok(Pruned::Done(removals))
-}
-
-fn is_being_deleted(live: &Value) -> bool {
-    !live["metadata"]["deletionTimestamp"].is_null()
 }
 
 /// A CRD is named `<plural>.<group>`, but for a kind that is no longer served only the group can be compared.

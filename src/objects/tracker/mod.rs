@@ -1,6 +1,6 @@
 //! Watches every kind that releases hold, and remembers of each object only a fingerprint and its health.
 
-mod claims;
+mod volume_claims;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock, Weak};
@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use self::claims::StorageClasses;
+use self::volume_claims::StorageClasses;
 use super::health::{self, Health};
 use crate::api::health::HealthChecks;
 use crate::cluster::watch::{self, Event, Start, Task};
@@ -28,7 +28,7 @@ pub struct Seen {
     /// Whether a list or a read noticed its absence, and not an event, so that how it ended is unknown.
     pub vanished: bool,
     version: u64,
-    /// The [class of a pending claim](claims::pending_class), hashed.
+    /// The [class of a pending claim](volume_claims::pending_class), hashed.
     pending_class: Option<u64>,
 }
 
@@ -40,7 +40,7 @@ impl Seen {
             run: hash_of(text(&live["metadata"]["annotations"][RUN_ANNOTATION])),
             vanished: false,
             version: watch::version_of(live),
-            pending_class: claims::pending_class(key, live).map(hash_of),
+            pending_class: volume_claims::pending_class(key, live).map(hash_of),
         }
     }
 }
@@ -52,7 +52,7 @@ pub struct Tracked {
     tracker: Arc<Tracker>,
     label: String,
     objects: Mutex<HashMap<ObjectKey, Seen>>,
-    watches: Mutex<HashMap<Selection, Arc<Task>>>,
+    watches: Mutex<Vec<Arc<SharedWatch>>>,
     /// The claims that each workload's Pods need. A workload that needs none has no entry.
     mounts: Mutex<HashMap<ObjectKey, Vec<String>>>,
     classes: OnceLock<Arc<StorageClasses>>,
@@ -60,13 +60,18 @@ pub struct Tracked {
     wake: Wake,
 }
 
+struct SharedWatch {
+    selection: Selection,
+    _task: Task,
+}
+
 pub struct Tracker {
     api: Api,
     /// Whether each namespace is watched by itself, which needs fewer rights and more connections.
     per_namespace: bool,
     releases: Mutex<HashMap<String, Vec<Weak<Tracked>>>>,
-    watches: Mutex<HashMap<Selection, Weak<Task>>>,
-    turns: Mutex<HashMap<ObjectKey, Weak<tokio::sync::Mutex<()>>>>,
+    watches: Mutex<HashMap<Selection, Weak<SharedWatch>>>,
+    locks: Mutex<HashMap<ObjectKey, Weak<tokio::sync::Mutex<()>>>>,
     classes: Mutex<Weak<StorageClasses>>,
 }
 
@@ -77,7 +82,7 @@ impl Tracker {
             per_namespace,
             releases: Mutex::default(),
             watches: Mutex::default(),
-            turns: Mutex::default(),
+            locks: Mutex::default(),
             classes: Mutex::default(),
         })
     }
@@ -99,17 +104,18 @@ impl Tracker {
         tracked
     }
 
-    fn watch(self: &Arc<Self>, selection: &Selection) -> Arc<Task> {
+    fn watch(self: &Arc<Self>, selection: &Selection) -> Arc<SharedWatch> {
         let mut watches = self.watches.lock();
         if let Some(running) = watches.get(selection).and_then(Weak::upgrade) {
             return running;
         }
         let (tracker, selected, mut listed) = (self.clone(), selection.clone(), HashSet::new());
         let handle = move |event| tracker.handle(&selected, event, &mut listed);
-        let task = Arc::new(watch::spawn(&self.api, selection.clone(), Start::WithList, handle));
-        watches.retain(|_, task| task.strong_count() > 0);
-        watches.insert(selection.clone(), Arc::downgrade(&task));
-        task
+        let task = watch::spawn(&self.api, selection.clone(), Start::WithList, handle);
+        let watch = Arc::new(SharedWatch { selection: selection.clone(), _task: task });
+        watches.retain(|_, watch| watch.strong_count() > 0);
+        watches.insert(selection.clone(), Arc::downgrade(&watch));
+        watch
     }
 
     fn classes(self: &Arc<Self>) -> Arc<StorageClasses> {
@@ -186,7 +192,10 @@ impl Tracked {
     /// Makes sure that changes to this object are heard of. Call it before reading the object.
     pub fn follow(&self, kind: &Kind, key: &ObjectKey) {
         let selection = self.selection(kind, key);
-        self.watches.lock().entry(selection).or_insert_with_key(|selection| self.tracker.watch(selection));
+        let mut watches = self.watches.lock();
+        if watches.iter().all(|watch| watch.selection != selection) {
+            watches.push(self.tracker.watch(&selection));
+        }
     }
 
     fn selection(&self, kind: &Kind, key: &ObjectKey) -> Selection {
@@ -200,19 +209,19 @@ impl Tracked {
             objects.map(|(kind, key)| (self.selection(kind, key), key)).unzip();
         self.objects.lock().retain(|key, _| keys.contains(key));
         self.mounts.lock().retain(|key, _| keys.contains(key));
-        self.watches.lock().retain(|selection, _| selections.contains(selection));
+        self.watches.lock().retain(|watch| selections.contains(&watch.selection));
     }
 
     /// Locks an object against the other releases, so that two can't both find it missing and both create it.
-    pub async fn turn(&self, key: &ObjectKey) -> tokio::sync::OwnedMutexGuard<()> {
-        let turn = {
-            let mut turns = self.tracker.turns.lock();
-            turns.retain(|_, turn| turn.strong_count() > 0);
-            let turn = turns.get(key).and_then(Weak::upgrade).unwrap_or_default();
-            turns.insert(key.clone(), Arc::downgrade(&turn));
-            turn
+    pub async fn lock(&self, key: &ObjectKey) -> tokio::sync::OwnedMutexGuard<()> {
+        let lock = {
+            let mut locks = self.tracker.locks.lock();
+            locks.retain(|_, lock| lock.strong_count() > 0);
+            let lock = locks.get(key).and_then(Weak::upgrade).unwrap_or_default();
+            locks.insert(key.clone(), Arc::downgrade(&lock));
+            lock
         };
-        turn.lock_owned().await
+        lock.lock_owned().await
     }
 
     pub fn seen(&self, key: &ObjectKey) -> Option<Seen> {
@@ -240,7 +249,7 @@ impl Tracked {
     /// Finds out what the health of an object depends on besides the object, so that it is known after a restart
     /// before status is written.
     pub async fn learn_surroundings(&self, key: &ObjectKey, live: &Value) -> Result<(), ApiError> {
-        match claims::pending_class(key, live) {
+        match volume_claims::pending_class(key, live) {
             Some(class) => self.classes().learn(class).await,
             None => Ok(()),
         }
@@ -272,7 +281,7 @@ impl Tracked {
             return false;
         }
         let old = objects.insert(key.clone(), new);
-        match claims::mounted_by(key, live) {
+        match volume_claims::mounted_by(key, live) {
             names if exists && !names.is_empty() => self.mounts.lock().insert(key.clone(), names),
             _ => self.mounts.lock().remove(key),
         };

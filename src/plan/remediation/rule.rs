@@ -47,11 +47,6 @@ impl Rule<'_> {
         })
     }
 
-    /// The chart's name and version.
-    fn chart(&self) -> (&str, &str) {
-        self.inputs.chart.rsplit_once('@').unwrap_or_default()
-    }
-
     fn input_change(&self) -> Option<Cause> {
         let (was, is) = (&self.facts.stored.pin.inputs, self.inputs);
         let changes = [
@@ -65,7 +60,7 @@ impl Rule<'_> {
     /// The earlier controller's verdict stands for as long as the inputs that it was about.
     fn inherited_stall(&self) -> Option<Step> {
         let (version, values, message) = self.rule.inherited.exhausted.as_ref()?;
-        let is_same = version == self.chart().1 && *values == self.inputs.values;
+        let is_same = version == self.inputs.name_and_version().1 && *values == self.inputs.values;
         is_same.then(|| Step::Fail(Failure::new(Reason::RetriesExceeded, message)))
     }
 
@@ -76,7 +71,7 @@ impl Rule<'_> {
             return Ok(stall);
         }
         let fits = |record: &Record| {
-            (&*record.chart_field("name"), &*record.chart_field("version")) == self.chart()
+            (&*record.chart_field("name"), &*record.chart_field("version")) == self.inputs.name_and_version()
                 && values_digest(&record.config.clone().unwrap_or_default()) == self.inputs.values
         };
         let stands = findings.deployed_hash.is_some()

@@ -39,11 +39,11 @@ pub fn current(facts: &Facts, rule: &InputRule, inputs: &Inputs) -> Tries {
 
 /// Whether the resource has come to ask for a chart of another name. What someone else has installed by hand is no such wish.
 pub fn has_other_chart(stored: &Stored, rule: &InputRule, inputs: &Inputs) -> bool {
-    let name = |chart: &str| chart.rsplit_once('@').unwrap_or_default().0.to_owned();
-    let asked_before = stored.last().map(|_| name(&stored.pin.inputs.chart)).or(rule.inherited.chart.clone());
+    let name = |inputs: &Inputs| inputs.name_and_version().0.to_owned();
+    let asked_before = stored.last().map(|_| name(&stored.pin.inputs)).or(rule.inherited.chart.clone());
     let installed = stored.newest_record().map(|record| record.chart_field("name"));
     rule.reinstalls_other_chart
-        && [asked_before, installed].iter().all(|was| was.as_ref().is_some_and(|was| *was != name(&inputs.chart)))
+        && [asked_before, installed].iter().all(|was| was.as_ref().is_some_and(|was| *was != name(inputs)))
 }
 
 /// The pin that `step` starts from. It has to be written at once only if it clears counters or calls an uninstall off,
@@ -123,4 +123,25 @@ pub fn after_uninstall(mut pin: Pin) -> Pin {
     pin.inventory.clear();
     pin.progress = Progress::default();
     pin
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_gap_between_tries_doubles_up_to_a_quarter_of_an_hour() {
+        let (action, at, none) = (Action::Upgrade, Timestamp::UNIX_EPOCH, String::new);
+        let failed = FailedTry {
+            action,
+            revision: 2,
+            chart: none(),
+            message: none(),
+            is_test: false,
+            at,
+            is_uninstalled: false,
+        };
+        let gap = |upgrades| time_left(&Tries { upgrades, ..Tries::default() }, &failed, Remediation::default(), at);
+        assert_eq!([1, 2, 3, 12, 99].map(|count| gap(count).as_millis()), [750, 1500, 3000, 900_000, 900_000]);
+    }
 }

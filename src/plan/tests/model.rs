@@ -330,8 +330,16 @@ impl World {
         let mut record = record(0, &manifest);
         writes::number(&self.stored, &mut record, cause, self.now);
         let (record, described) = (Arc::new(record), described(&manifest));
-        let revision =
-            Revision { cause, content, record, encoded: String::new(), described, objects: [].into(), render };
+        let revision = Revision {
+            cause,
+            content,
+            record,
+            encoded: String::new(),
+            described,
+            objects: [].into(),
+            absent: [].into(),
+            render,
+        };
         self.write(writes::begin(&self.stored, revision, &self.policy, self.now))?;
         self.roll_out()
     }

@@ -400,7 +400,16 @@ fn a_rollback_is_forgotten_once_another_render_is_accepted() {
 fn begin_rollback(stored: &Stored, policy: &Policy) -> Vec<Write> {
     let (cause, content, record) = (Cause::RolledBack, Content::CopyOf(1), Arc::new(record(3, "one")));
     let (encoded, objects) = Default::default();
-    let revision = Revision { cause, content, record, encoded, described: described("one"), objects, render: None };
+    let revision = Revision {
+        cause,
+        content,
+        record,
+        encoded,
+        described: described("one"),
+        objects,
+        absent: [].into(),
+        render: None,
+    };
     writes::begin(stored, revision, policy, NOW)
 }
 

@@ -6,11 +6,12 @@ use super::Writer;
 use crate::failure::Failure;
 use crate::objects::apply::{Applied, ApplyRequest, Outdated, apply, create_successor};
 use crate::objects::{Completion, IN_FLIGHT, Object, Scope};
+use crate::plan::rollout;
 use crate::reconcile::repair::{Checked, Monitor};
 use crate::storage::{Entry, Replacement};
 
 /// An applied object, or what it waits for.
-type Step = Result<Checked, Completion>;
+type Progress = Result<Checked, Completion>;
 
 /// Applies in Helm's order, with the objects of one kind together. A retry skips what it has applied already.
 pub(super) async fn apply_all(
@@ -34,7 +35,9 @@ pub(super) async fn apply_all(
                 // Nothing more is deleted for a revision that has failed already.
                 Ok(Applied::Outdated(_)) if completion.is_err() => continue,
                 Ok(Applied::Outdated(outdated)) => replace(writer, request, &outdated).await,
-                Err(failure) if is_awaited(writer, request, &failure).await? => succeed(writer, request, None).await,
+                Err(failure) if is_awaited(writer, request, &failure).await? => {
+                    create_or_put_back(writer, request, None).await
+                }
                 Err(failure) => Err(failure),
             };
             match step {
@@ -57,9 +60,7 @@ fn replacement(writer: &Writer<'_>, request: &ApplyRequest<'_>) -> Option<Replac
 /// The pin is written before each step, so that a repair doesn't put the old object in its successor's way, and a retry
 /// doesn't delete one that was put back.
 async fn note(writer: &mut Writer<'_>, request: &ApplyRequest<'_>, step: Replacement) -> Result<(), Failure> {
-    let mut pin = writer.pin();
-    let known = pin.progress.replacements.insert(request.object.key.clone(), step);
-    writer.write((known != Some(step)).then(|| pin.into())).await
+    writer.write(rollout::note_replacement(writer.stored(), &request.object.key, step)).await
 }
 
 /// Whether the server has refused an object whose predecessor an earlier pass deleted.
@@ -71,7 +72,7 @@ async fn is_awaited(writer: &Writer<'_>, request: &ApplyRequest<'_>, failure: &F
     Ok(scope.read(&scope.kind_for(request.object).await?, &request.object.key).await?.is_none())
 }
 
-async fn replace(writer: &mut Writer<'_>, request: &ApplyRequest<'_>, old: &Outdated) -> Result<Step, Failure> {
+async fn replace(writer: &mut Writer<'_>, request: &ApplyRequest<'_>, old: &Outdated) -> Result<Progress, Failure> {
     let scope = &writer.release.scope;
     if replacement(writer, request) == Some(Replacement::Undone) {
         return Err(old.stays(request));
@@ -79,13 +80,17 @@ async fn replace(writer: &mut Writer<'_>, request: &ApplyRequest<'_>, old: &Outd
     old.check(scope, request).await?;
     note(writer, request, Replacement::Begun).await?;
     match old.delete(scope, request).await? {
-        Completion::Done => succeed(writer, request, Some(old)).await,
+        Completion::Done => create_or_put_back(writer, request, Some(old)).await,
         waiting => Ok(Err(waiting)),
     }
 }
 
 /// Creates the successor of a deleted object, or else brings that object back. `old` is what this pass has deleted.
-async fn succeed(writer: &mut Writer<'_>, request: &ApplyRequest<'_>, old: Option<&Outdated>) -> Result<Step, Failure> {
+async fn create_or_put_back(
+    writer: &mut Writer<'_>,
+    request: &ApplyRequest<'_>,
+    old: Option<&Outdated>,
+) -> Result<Progress, Failure> {
     let scope = &writer.release.scope;
     let failure = match create_successor(scope, request).await {
         Ok(live) => return Ok(Ok(Checked::as_wanted(request.object, &live))),

@@ -1,5 +1,6 @@
 //! Beginning a revision, with every check before the first write. Or accepting a record as it is.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -13,6 +14,7 @@ use crate::blocking::off_thread;
 use crate::chart::{Chart, Contents};
 use crate::cluster::events::Severity;
 use crate::failure::{Failure, Reason};
+use crate::manifest::ObjectKey;
 use crate::objects::apply::ApplyRequest;
 use crate::objects::preflight::{self, Preflight};
 use crate::objects::{Object, Scope, hooks};
@@ -21,7 +23,7 @@ use crate::plan::{Content, Flow, State, Stored, Update, rollout};
 use crate::reconcile::inputs::Resolved;
 use crate::reconcile::render::Render;
 use crate::reconcile::{Release, Resource, explain};
-use crate::storage::{Planned, Record, SECRET_LIMIT};
+use crate::storage::{Inputs, Planned, Record, SECRET_LIMIT};
 use crate::yaml::Map;
 
 /// This much room is left for what a record gains later: its description and its hooks' runs.
@@ -43,9 +45,9 @@ pub async fn begin(
     let (record, crds) = (revision.record.clone(), Resolved::crds_of(inputs));
     let objects = release.objects_of(&record, crds).await?;
     let lacks_namespace = check_records(scope, writer.stored(), record.version).await?;
-    let previous = Previous::read(release, writer.stored(), crds, record.version).await?;
+    let previous = Previous::read(release, writer.stored(), crds, record.version, &objects).await?;
     writer.stage(writes::with_unvouched(writer.stored(), previous.unvouched.iter().map(|object| object.key.clone())));
-    check_objects(scope, writer.stored(), crds, &revision, &previous.requests(&objects), &[]).await?;
+    let absent = check_objects(scope, writer.stored(), crds, &revision, &previous.requests(&objects), &[]).await?;
 
     // The checks may have found an API that discovery didn't know at the render. The render is then repeated, because
     // it would otherwise cause another revision at once.
@@ -69,9 +71,10 @@ pub async fn begin(
     };
     revision.described.summary = release.scrub(summary.as_deref().unwrap_or(hooks_summary(writer.stored(), &record)));
     revision.objects = objects.iter().map(|object| object.key.clone()).collect();
+    revision.absent.clone_from(&absent);
     writer.stage(rollout::admit_crds(writer.pin(), inputs.map(|inputs| &*inputs.crds_digest)));
     writer.write(writes::begin(writer.stored(), revision, &scope.policy, now)).await?;
-    Ok(Ok(Rollout { objects, previous }))
+    Ok(Ok(Rollout { objects, previous, absent }))
 }
 
 /// Makes the record of the next revision. Its summary and its objects are left for the caller to fill in.
@@ -113,6 +116,7 @@ pub async fn prepare(
         encoded,
         described: Described { generation, manifest_hash, chart_version, secrecy, summary: String::new() },
         objects: Default::default(),
+        absent: Default::default(),
         render: inputs.map(|inputs| inputs.digests.clone()).zip(snapshot),
     })
 }
@@ -175,6 +179,7 @@ pub(super) async fn check_records(scope: &Scope, stored: &Stored, revision: u32)
     }
 }
 
+/// Returns the objects that don't exist.
 pub async fn check_objects(
     scope: &Scope,
     stored: &Stored,
@@ -182,7 +187,7 @@ pub async fn check_objects(
     revision: &Revision,
     requests: &[ApplyRequest<'_>],
     tolerated: &[Reason],
-) -> Result<(), Failure> {
+) -> Result<BTreeSet<ObjectKey>, Failure> {
     let action = writes::action_for(stored, revision.cause).word();
     let mut hook_documents = Vec::new();
     for hook in revision.record.hooks.iter().filter(|hook| hook.events.iter().any(|event| event.ends_with(action))) {
@@ -240,7 +245,7 @@ pub async fn accept(
     let mut digests = inputs.digests.clone();
     if is_adoption && release.desired.policy.conventions.input_rule.is_some() {
         // Where revisions follow inputs, the pin names the record's own, so that an upgrade follows if they differ.
-        digests.chart = format!("{}@{}", record.chart_field("name"), record.chart_field("version"));
+        digests.chart = Inputs::named(&record.chart_field("name"), &record.chart_field("version"));
         digests.values = values_digest(&record.config.clone().unwrap_or_default());
     }
     let stands = digests == inputs.digests;

@@ -13,6 +13,7 @@ use crate::api::status::Cause;
 use crate::cluster::events::Severity;
 use crate::failure::Failure;
 use crate::manifest::ObjectKey;
+use crate::objects::apply::ApplyRequest;
 use crate::objects::hooks::make_way;
 use crate::objects::prune::{self, Pruned, Removal, StillWanted};
 use crate::objects::roles::{self, EarlierRoles};
@@ -30,6 +31,8 @@ use crate::storage::{Action, Claim, Entry, Secrecy};
 pub struct Rollout {
     pub(super) objects: Vec<Object>,
     pub(super) previous: Previous,
+    /// The objects that this pass has found not to exist.
+    pub(super) absent: BTreeSet<ObjectKey>,
 }
 
 impl Rollout {
@@ -38,7 +41,8 @@ impl Rollout {
         let record = stored.last().and_then(|last| stored.intact(last.revision));
         let record = record.ok_or_else(|| Failure::transient("the revision to resume is gone"))?;
         let objects = release.objects_of(record, crds).await?;
-        Ok(Self { objects, previous: Previous::read(release, stored, crds, record.version).await? })
+        let previous = Previous::read(release, stored, crds, record.version, &objects).await?;
+        Ok(Self { objects, previous, absent: BTreeSet::new() })
     }
 
     /// `transient_for` is how long the earlier tries have met nothing but transient faults. With no `inputs`, the chart's
@@ -81,7 +85,7 @@ impl Rollout {
         entry: &Entry,
     ) -> Result<Completion, Failure> {
         let scope = &writer.release.scope;
-        scope.act_by(rollout::policy_for(entry.action, &scope.policy));
+        scope.act_by(writes::policy_for(entry.action, &scope.policy));
         writer.write(rollout::trim_history(writer.stored(), &scope.policy)).await?;
         if entry.action == Action::Install {
             create_separate_target(scope).await?;
@@ -100,9 +104,7 @@ impl Rollout {
                 Phase::Hooks(event) => hooks::run(writer, entry.revision, &event).await?,
                 Phase::Apply => {
                     let completion = match make_way(scope, &self.objects, &earlier).await? {
-                        Completion::Done => {
-                            apply_all(writer, monitor, entry, &self.previous.requests(&self.objects)).await?
-                        }
+                        Completion::Done => apply_all(writer, monitor, entry, &self.requests()).await?,
                         waiting => waiting,
                     };
                     if completion == Completion::Done {
@@ -120,15 +122,22 @@ impl Rollout {
         Ok(Completion::Done)
     }
 
-    /// Deletes the objects that a failed revision has added, if its action asks for that.
+    /// Deletes the objects that a failed revision has created, if its action asks for that.
     async fn clean_up(&self, writer: &Writer<'_>) -> Result<(), Failure> {
         let scope = &writer.release.scope;
         if scope.action().cleans_up {
             let kept = BTreeSet::from_iter(self.previous.deployed.iter().map(|object| object.key.clone()));
-            let added = self.keys().difference(&kept).map(|key| (key.clone(), Claim::Held)).collect();
+            let added =
+                writer.stored().pin.progress.created.difference(&kept).map(|key| (key.clone(), Claim::Held)).collect();
             prune::remove(scope, added, &StillWanted::by_release(scope, kept)).await?;
         }
         Ok(())
+    }
+
+    fn requests(&self) -> Vec<ApplyRequest<'_>> {
+        let mut requests = self.previous.requests(&self.objects);
+        requests.iter_mut().for_each(|request| request.was_absent = self.absent.contains(&request.object.key));
+        requests
     }
 
     fn keys(&self) -> BTreeSet<ObjectKey> {

@@ -10,11 +10,11 @@ use crate::api::policy::DeletionPolicy;
 use crate::cluster::events::Severity;
 use crate::cluster::{Kind, Selection};
 use crate::failure::{Failure, Reason};
-use crate::manifest::text;
+use crate::manifest::{is_being_deleted, text};
 use crate::message::some_of;
 use crate::objects::Completion;
 use crate::objects::prune::{self, KEPT, Pruned, Removal, StillWanted};
-use crate::plan::uninstall::{self, Surroundings};
+use crate::plan::uninstall::{self, Losses};
 use crate::plan::{self, Conclusion, Flow, Stored};
 use crate::reconcile::observe::{self, Observed};
 use crate::reconcile::{Release, Resource};
@@ -23,7 +23,7 @@ use crate::reconcile::{Release, Resource};
 pub async fn remove(release: &Release<'_>, resource: &dyn Resource, pin_only: Observed) -> Result<Flow, Failure> {
     release.check_connected()?;
     release.scope.act_by(release.scope.policy.actions.uninstall);
-    let mut uninstall = Uninstall { resource, surroundings: surroundings(release, resource).await?, left: Vec::new() };
+    let mut uninstall = Uninstall { resource, losses: losses(release, resource).await?, left: Vec::new() };
     let with_records = pin_only.with_records(release).await;
     let observed = uninstall.tolerate(with_records)?.unwrap_or(pin_only);
     let is_inherited =
@@ -67,7 +67,7 @@ pub async fn remove(release: &Release<'_>, resource: &dyn Resource, pin_only: Ob
 pub(super) async fn run_alone(writer: &mut Writer<'_>, resource: &dyn Resource) -> Result<Completion, Failure> {
     let release = writer.release;
     release.scope.act_by(release.scope.policy.actions.uninstall);
-    Uninstall { resource, surroundings: surroundings(release, resource).await?, left: Vec::new() }.run(writer).await
+    Uninstall { resource, losses: losses(release, resource).await?, left: Vec::new() }.run(writer).await
 }
 
 /// Lets a resource go although its cluster can't be reached, if nothing is to be uninstalled there or its kubeconfig is gone.
@@ -125,10 +125,10 @@ async fn disown(release: &Release<'_>, resource: &Value, stored: &Stored) -> Res
     prune::disown(&release.scope, all, &resource["metadata"]["uid"]).await
 }
 
-async fn surroundings(release: &Release<'_>, resource: &dyn Resource) -> Result<Surroundings, Failure> {
+async fn losses(release: &Release<'_>, resource: &dyn Resource) -> Result<Losses, Failure> {
     let (context, desired) = (release.context, release.desired);
     let is_going = async |path: String| match release.cluster().api.get(&path).await {
-        Ok(object) => Ok(object.is_none_or(|object| !object["metadata"]["deletionTimestamp"].is_null())),
+        Ok(object) => Ok(object.is_none_or(|object| is_being_deleted(&object))),
         Err(error) if error.lacks_right() => Ok(false),
         Err(error) => Err(error),
     };
@@ -141,7 +141,7 @@ async fn surroundings(release: &Release<'_>, resource: &dyn Resource) -> Result<
         None => false,
     };
     let is_overdue = release.scope.time_left(&resource.object()["metadata"]["deletionTimestamp"]).is_zero();
-    Ok(Surroundings {
+    Ok(Losses {
         is_target_going,
         are_rights_lost: is_target_going || is_storage_going || is_account_gone || is_overdue,
     })
@@ -149,7 +149,7 @@ async fn surroundings(release: &Release<'_>, resource: &dyn Resource) -> Result<
 
 struct Uninstall<'a> {
     resource: &'a dyn Resource,
-    surroundings: Surroundings,
+    losses: Losses,
     /// What stays behind, each in words.
     left: Vec<String>,
 }
@@ -158,7 +158,7 @@ impl Uninstall<'_> {
     /// Notes a failure that waiting won't cure, and gives None in its place.
     fn tolerate<T>(&mut self, result: Result<T, Failure>) -> Result<Option<T>, Failure> {
         match result {
-            Err(failure) if self.surroundings.tolerates(&failure) => {
+            Err(failure) if self.losses.tolerates(&failure) => {
                 self.left.push(failure.message);
                 Ok(None)
             }
@@ -167,7 +167,7 @@ impl Uninstall<'_> {
     }
 
     async fn run(&mut self, writer: &mut Writer<'_>) -> Result<Completion, Failure> {
-        let with_hooks = self.surroundings.revision_with_hooks(writer.stored());
+        let with_hooks = self.losses.revision_with_hooks(writer.stored());
         if let Some(revision) = with_hooks {
             writer.stage(uninstall::begin_hooks(writer.pin(), revision));
             if let waiting @ Completion::Waiting { .. } = self.run_hooks(writer, revision, "pre-delete").await? {
@@ -188,7 +188,7 @@ impl Uninstall<'_> {
         }
         // The target namespace is read again, because it may have been among the release's objects.
         if let Some(revision) = with_hooks
-            && !surroundings(writer.release, self.resource).await?.is_target_going
+            && !losses(writer.release, self.resource).await?.is_target_going
             && let waiting @ Completion::Waiting { .. } = self.run_hooks(writer, revision, "post-delete").await?
         {
             return Ok(waiting);
@@ -201,7 +201,7 @@ impl Uninstall<'_> {
 
     async fn run_hooks(&mut self, writer: &mut Writer<'_>, revision: u32, event: &str) -> Result<Completion, Failure> {
         match hooks::run(writer, revision, event).await {
-            Err(failure) if self.surroundings.tolerates_in_hooks(&failure, writer.stored(), event) => {
+            Err(failure) if self.losses.tolerates_in_hooks(&failure, writer.stored(), event) => {
                 self.left.push(failure.message);
                 Ok(Completion::Done)
             }

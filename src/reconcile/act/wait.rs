@@ -15,9 +15,17 @@ use crate::plan::rollout;
 /// A watch tells when an object becomes ready. They are all read this often all the same, in case the watch is refused.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
+/// A controller's first word on an object often ends the wait, and comes so soon that the pass stays for it. That spares
+/// a write of the pin, one of status, and a second pass.
+const FIRST_WORD: Duration = Duration::from_millis(500);
+const FIRST_WORD_POLL: Duration = Duration::from_millis(10);
+
 /// Fails as soon as one object has failed, or once the time is up.
 pub async fn until_ready(writer: &mut Writer<'_>, objects: &[Object]) -> Result<Completion, Failure> {
     let (scope, now) = (&writer.release.scope, Timestamp::now());
+    if writer.stored().pin.progress.waiting_since.is_none() {
+        let _ = tokio::time::timeout(FIRST_WORD, until_observed(scope, objects)).await;
+    }
     let reads: Vec<_> = objects.iter().map(|object| health_of(scope, object)).collect();
     let all: Vec<Health> = stream::iter(reads).buffered(IN_FLIGHT).try_collect().await?;
     let complaints = |is_meant: fn(&Health) -> bool| {
@@ -36,6 +44,13 @@ pub async fn until_ready(writer: &mut Writer<'_>, objects: &[Object]) -> Result<
     match rollout::wait_time_left(&writer.stored().pin, scope.timeout(), now) {
         Duration::ZERO => Err(Failure::new(Reason::Timeout, format!("not ready in time: {unready}"))),
         left => Ok(Completion::Waiting { what: format!("readiness: {unready}"), at_most: left.min(LONGEST_WAIT) }),
+    }
+}
+
+async fn until_observed(scope: &Scope, objects: &[Object]) {
+    let health = |object: &Object| Some(scope.tracked()?.seen(&object.key)?.health);
+    while objects.iter().any(|object| health(object) == Some(Health::Unobserved)) {
+        tokio::time::sleep(FIRST_WORD_POLL).await;
     }
 }
 

@@ -1,4 +1,4 @@
-//! Makes the plan's writes to the pin and to Helm's records. No other code writes either.
+//! Makes the plan's writes to the pin and to Helm's records.
 
 use std::sync::Arc;
 

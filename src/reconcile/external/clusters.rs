@@ -87,7 +87,7 @@ impl RemoteCluster {
     }
 
     /// Has the cluster asked again, because a request to it has gone unanswered.
-    pub fn doubt(&self) {
+    pub fn recheck(&self) {
         self.ask_again.notify_one();
     }
 }

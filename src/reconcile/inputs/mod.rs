@@ -1,24 +1,25 @@
 //! Fetching what a render starts from: the chart and the values.
 
-use std::collections::BTreeMap;
+mod given_values;
+
 use std::sync::Arc;
 
-use base64::prelude::*;
 use serde_json::{Map, Value};
 
+use self::given_values::{merged_values, on_top_of, referenced, reused};
 use super::desired::FitToCluster;
-use super::external::{assignment, declared};
+use super::external::declared;
 use super::remote_chart::find_public_chart;
 use super::{ChartOffer, ChartSource, Release, Spec};
 use crate::api::conventions::values_digest;
 use crate::api::policy::CrdPolicy;
-use crate::api::values::{PathRule, ValuesKind, ValuesRef};
+use crate::api::values::ValuesKind;
 use crate::blocking::off_thread;
 use crate::chart::{self, Asked, Capabilities, Chart, ErrorKind, File, values};
-use crate::cluster::{Catalog, Kind};
+use crate::cluster::Catalog;
 use crate::failure::{Culprit, Failure, Reason};
 use crate::manifest::post_render::PostRender;
-use crate::manifest::{self, ObjectKey, digest, text};
+use crate::manifest::{self, ObjectKey, digest};
 use crate::memory::{self, Arena};
 use crate::objects::definitions;
 use crate::plan::Stored;
@@ -32,6 +33,8 @@ const COPIES_OF_VALUES: usize = 4;
 pub struct Resolved {
     pub chart: Arc<Chart>,
     pub values: Map<String, Value>,
+    /// The defaults of an earlier chart, if the policy puts them in the place of this one's.
+    pub defaults: Option<Map<String, Value>>,
     /// The objects under `crds/` that the policy installs.
     pub crds: Vec<Value>,
     pub crds_digest: String,
@@ -85,26 +88,37 @@ pub async fn resolve(release: &Release<'_>) -> Result<Resolved, Failure> {
 
 pub async fn resolve_for(release: &Release<'_>, stored: Option<&Stored>) -> Result<Resolved, Failure> {
     let spec = release.desired.spec.as_ref().map_err(Failure::clone)?;
-    let (values, secrecy) = merged_values(release, spec).await?;
+    let (values, mut secrecy) = merged_values(release, spec).await?;
     Arena::current().hold(COPIES_OF_VALUES * memory::weigh_map(&values)).await?;
     let (policy, fit_to_cluster) = (release.scope.crd_policy(), spec.fit_to_cluster);
     // Both charts are asked for before either can fail, so that a repository fetches them at the same time.
     let (chart, borrowed) = (fetch_chart(release, &spec.chart).await, borrowed_crds(release, spec).await);
-    let (chart, values) = adapted(spec, chart, values, stored).await?;
+    let (chart, mut values) = adapted(spec, chart, values, stored).await?;
+    let mut defaults = None;
+    if let Some((record, earlier)) = stored.and_then(|stored| reused(stored, &release.desired.policy, &chart)) {
+        Arena::current().hold(COPIES_OF_VALUES * record.config.as_ref().map_or(0, memory::weigh_map)).await?;
+        (values, defaults) = off_thread(move || on_top_of(&record, values)).await?;
+        secrecy = secrecy.max(earlier);
+    }
     let (borrowed_crds, borrowed_digest) = borrowed?.unzip();
     release.scrubber.lock().learn_chart(&chart);
 
     let (post_render, is_artifact) = (spec.post_render.clone(), matches!(spec.chart, ChartSource::Artifact(_)));
-    let follows_inputs = release.desired.policy.conventions.input_rule.is_some();
+    let conventions = &release.desired.policy.conventions;
+    let (follows_inputs, takes_only_crds) = (conventions.input_rule.is_some(), conventions.takes_only_crds);
     let (spec, redeploy) = (spec.digest.clone(), digest(&spec.redeploy));
     off_thread(move || {
         let as_rendered = values::as_read_from_file(values.clone());
-        let files =
-            if policy == CrdPolicy::Skip { Vec::new() } else { chart.crds(&as_rendered).map_err(chart_failure)? };
+        let files = if policy == CrdPolicy::Skip {
+            Vec::new()
+        } else {
+            chart.crds(&as_rendered, defaults.as_ref()).map_err(chart_failure)?
+        };
         let mut crds = Vec::new();
         for file in &files {
             crds.extend(read_crds(file)?);
         }
+        crds.retain(|object| !takes_only_crds || ObjectKey::of(object).is_crd());
         crds.iter_mut().for_each(|crd| post_render.add_origin_labels(crd));
         let crds_digest = match borrowed_digest {
             Some(borrowed) => digest(&(&crds, policy, borrowed)),
@@ -116,10 +130,21 @@ pub async fn resolve_for(release: &Release<'_>, stored: Option<&Stored>) -> Resu
         // An artifact's chart may have been given a version that its files don't show.
         let files =
             if is_artifact { digest(&(chart.digest(), &chart.metadata.version)) } else { chart.digest().into() };
-        let named = || (values_digest(&values), format!("{}@{}", chart.metadata.name, chart.metadata.version));
+        let named = || (values_digest(&values), Inputs::named(&chart.metadata.name, &chart.metadata.version));
         let (given, files) = if follows_inputs { named() } else { (given, files) };
         let digests = Inputs { spec, redeploy, values: given, chart: files };
-        Ok(Resolved { chart, values, crds, crds_digest, digests, secrecy, post_render, fit_to_cluster, borrowed_crds })
+        Ok(Resolved {
+            chart,
+            values,
+            defaults,
+            crds,
+            crds_digest,
+            digests,
+            secrecy,
+            post_render,
+            fit_to_cluster,
+            borrowed_crds,
+        })
     })
     .await?
 }
@@ -234,114 +259,4 @@ async fn offered_artifact(release: &Release<'_>, source: &ObjectKey) -> Result<A
     let missing = || Failure::new(Reason::SourceNotFound, format!("{name} doesn't exist"));
     let object = home.api.get(&kind.path_of(source)).await?.ok_or_else(missing)?;
     Artifact::of(&object).map_err(|why| Failure::new(Reason::SourceNotReady, format!("{name} is not ready: {why}")))
-}
-
-async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<(Map<String, Value>, Secrecy), Failure> {
-    let (mut merged, mut secrecy) = (Map::new(), Secrecy::Nothing);
-    // All references share the limits, which many small ones could otherwise get round.
-    let (mut reader, mut length) = (yaml::Reader::default(), 0);
-    let mut inline = spec.values.clone();
-    for reference in &spec.values_from {
-        let ValuesRef { kind, name, key, .. } = reference;
-        let content = match referenced(release, *kind, name).await?.map(|mut data| data.remove(key)) {
-            Some(Some(content)) => content,
-            _ if reference.optional => continue,
-            Some(None) => {
-                return Err(Failure::new(Reason::ReferenceNotFound, format!("the {kind:?} {name} has no key {key}")));
-            }
-            None => return Err(Failure::new(Reason::ReferenceNotFound, format!("the {kind:?} {name} doesn't exist"))),
-        };
-        let failure = |is_limit, problem: String| {
-            Failure::of_input(is_limit, Reason::ValuesInvalid, format!("{key} in the {kind:?} {name}: {problem}"))
-        };
-        let invalid = |problem| failure(false, problem);
-        length += content.len();
-        if length > yaml::MAX_BYTES {
-            return Err(failure(true, format!("valuesFrom passes the limit of {} MiB", yaml::MAX_BYTES >> 20)));
-        }
-        let value: Value = if reference.target_path.is_some() {
-            Arena::current().hold(content.len()).await?;
-            String::from_utf8(content).map_err(|_| invalid("it isn't UTF-8 text".into()))?.into()
-        } else {
-            let read;
-            (read, reader) = off_thread(move || (reader.values(&content), reader)).await?;
-            read.map_err(|error| failure(error.is_limit(), error.to_string()))?.into()
-        };
-
-        if *kind == ValuesKind::Secret {
-            release.scrubber.lock().learn_values(&value, &spec.values);
-            secrecy = Secrecy::Values;
-        }
-        match (value, &reference.target_path) {
-            (Value::Object(layer), None) => values::merge(&mut merged, layer),
-            (Value::String(text), Some(path)) if reference.path_rule != PathRule::Plain => {
-                let is_literal = reference.path_rule == PathRule::Literal;
-                assignment::assign(&mut merged, &mut inline, (path, &text), is_literal).map_err(invalid)?;
-                // The parser may have cut the text into pieces, which no longer look like the secret.
-                if *kind == ValuesKind::Secret && !is_literal {
-                    let pieces = text.split([',', '{', '}', '\'', '"']).map(Value::from).collect();
-                    release.scrubber.lock().learn_values(&pieces, &spec.values);
-                }
-            }
-            (text, path) => {
-                values::set_path(&mut merged, path.as_deref().unwrap_or_default(), text)
-                    .map_err(|e| invalid(e.to_string()))?;
-            }
-        }
-    }
-    values::merge(&mut merged, inline);
-    release.scrubber.lock().learn_credentials(&merged);
-    check_storable(&merged, yaml::MAX_DEPTH)?;
-    Ok((merged, secrecy))
-}
-
-/// Refuses values that could be written into Helm's record, but not read back from it.
-fn check_storable(values: &Map<String, Value>, levels: usize) -> Result<(), Failure> {
-    /// The JSON library takes this key for a message to itself.
-    const RESERVED_KEY: &str = "$serde_json::private::RawValue";
-    fn check(value: &Value, levels: usize) -> Result<(), Failure> {
-        match value {
-            Value::Object(_) | Value::Array(_) if levels == 0 => {
-                let limit = yaml::MAX_DEPTH;
-                Err(Failure::new(
-                    Reason::LimitExceeded,
-                    format!("the values nest deeper than the limit of {limit} levels"),
-                ))
-            }
-            Value::Object(inner) => check_storable(inner, levels),
-            Value::Array(list) => list.iter().try_for_each(|item| check(item, levels - 1)),
-            _ => Ok(()),
-        }
-    }
-    if values.contains_key(RESERVED_KEY) {
-        return Err(Failure::new(Reason::ValuesInvalid, format!("the key {RESERVED_KEY} is reserved")));
-    }
-    values.values().try_for_each(|value| check(value, levels - 1))
-}
-
-/// The data of an object in the resource's own namespace.
-async fn referenced(
-    release: &Release<'_>,
-    kind: ValuesKind,
-    name: &str,
-) -> Result<Option<BTreeMap<String, Vec<u8>>>, Failure> {
-    let (kind, plain, encoded) = match kind {
-        ValuesKind::ConfigMap => (Kind::config_map(), "data", "binaryData"),
-        ValuesKind::Secret => (Kind::secret(), "stringData", "data"),
-    };
-    let namespace = &release.desired.owner.namespace;
-    release.home.listen(&kind, namespace, name);
-    let object = match release.context.given(&kind.key(namespace, name)) {
-        Some(given) => Some(given.clone()),
-        None if release.home.api.is_offline() => None,
-        None => release.home.api.get(&kind.path(namespace, name)).await?,
-    };
-    Ok(object.map(|object| {
-        let entries = |field: &str| {
-            object[field].as_object().into_iter().flatten().map(|(key, value)| (key.clone(), text(value)))
-        };
-        let decoded = entries(encoded).map(|(key, value)| (key, BASE64_STANDARD.decode(value).unwrap_or_default()));
-        // In a file, a Secret's `stringData` wins over its `data`.
-        decoded.chain(entries(plain).map(|(key, value)| (key, value.into()))).collect()
-    }))
 }

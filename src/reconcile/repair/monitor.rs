@@ -8,7 +8,6 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::object::{Check, Checked, Checker};
-use crate::api::policy::Policy;
 use crate::cluster::Catalog;
 use crate::failure::Failure;
 use crate::fields::hash_of;
@@ -68,10 +67,10 @@ impl Monitor {
     }
 
     /// The objects that aren't ready, each with what is wrong.
-    pub fn unready(&self, policy: &Policy) -> Vec<String> {
+    pub fn unready(&self, requires_pods: bool) -> Vec<String> {
         let complaint = |(key, checked): (&ObjectKey, &Checked)| {
             let complaint = match self.health(key) {
-                Some(Health::Idle) if policy.requires_pods => Some("has no Pod scheduled"),
+                Some(Health::Idle) if requires_pods => Some("has no Pod scheduled"),
                 Some(health) => health.complaint(),
                 None => (!checked.may_be_absent).then_some("is missing"),
             };
@@ -87,13 +86,13 @@ impl Monitor {
         unready
     }
 
-    pub fn report(&self, policy: &Policy) -> ObjectReport {
+    pub fn report(&self, requires_pods: bool) -> ObjectReport {
         let contested = self.fights.contested().map(|(key, field, rival)| match field {
             "" => format!("{key} keeps being deleted"),
             _ => format!("{key} {field} keeps being changed by {rival}"),
         });
         ObjectReport {
-            unready: self.unready(policy),
+            unready: self.unready(requires_pods),
             unobserved: self.checked.keys().filter(|key| self.health(key) == Some(Health::Unobserved)).count(),
             drifted: self.checked.values().filter_map(|checked| checked.drift.clone()).collect(),
             contested: contested.collect(),

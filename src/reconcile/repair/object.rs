@@ -13,7 +13,7 @@ use crate::failure::Failure;
 use crate::fields::drift::{self, Difference};
 use crate::fields::lasting::Lasting;
 use crate::fields::{self, Managed, Path, ceded, fingerprint, repeats};
-use crate::manifest::{ObjectKey, items};
+use crate::manifest::{ObjectKey, is_being_deleted, items};
 use crate::message::some_of;
 use crate::objects::apply::{self, Applied, ApplyRequest, Outdated};
 use crate::objects::{Completion, Object, owner};
@@ -99,9 +99,7 @@ impl Checker<'_> {
     pub async fn check(&mut self, check: &Check<'_>, live: Option<&Value>) -> Result<Checked, Failure> {
         match live {
             None => self.check_absent(check).await,
-            Some(live) if !live["metadata"]["deletionTimestamp"].is_null() => {
-                Ok(Checked::as_wanted(check.object, live))
-            }
+            Some(live) if is_being_deleted(live) => Ok(Checked::as_wanted(check.object, live)),
             Some(live) => {
                 let mut checked = self.check_present(check, live).await?;
                 let (Object { key, body }, scope) = (check.object, &self.release.scope);
@@ -142,18 +140,18 @@ impl Checker<'_> {
         let (release, object, now) = (self.release, check.object, Instant::now());
         let (scope, key) = (&release.scope, &object.key);
         owner::unless_anothers(scope, check.kind, key, live).await?;
-        let WhenPresent { mode, needs_claim } =
+        let WhenPresent { mode, needs_takeover } =
             repair::when_present(object, live, check.is_changing, &scope.id, &scope.policy);
-        let claimed = if needs_claim { self.claim(check, live).await? } else { None };
-        let live = claimed.as_ref().unwrap_or(live);
+        let taken = if needs_takeover { self.take_over(check, live).await? } else { None };
+        let live = taken.as_ref().unwrap_or(live);
         let differences = if mode == DriftMode::Disabled { Vec::new() } else { self.differences(check, live).await? };
         let paths: Vec<String> = differences.iter().map(|difference| difference.path.to_string()).collect();
         paths.iter().for_each(|path| release.scrubber.lock().learn_name(path.clone()));
         let disputed = paths.iter().map(String::as_str).filter(|_| mode == DriftMode::Repair);
-        self.fights.observe(key, &Vec::from_iter(disputed.chain(needs_claim.then_some(MARKS))));
+        self.fights.observe(key, &Vec::from_iter(disputed.chain(needs_takeover.then_some(MARKS))));
         if differences.is_empty() {
             let checked = Checked::as_wanted(object, live);
-            return Ok(Checked { recheck: checked.recheck || needs_claim && claimed.is_none(), ..checked });
+            return Ok(Checked { recheck: checked.recheck || needs_takeover && taken.is_none(), ..checked });
         }
         if mode == DriftMode::Report {
             let drift = format!("{key} differs in {}{}", some_of(paths, ", "), changed_by(live, &differences));
@@ -174,15 +172,15 @@ impl Checker<'_> {
     }
 
     /// Labels an object and takes over Helm's fields in it. Returns None while that is contested.
-    async fn claim(&mut self, check: &Check<'_>, live: &Value) -> Result<Option<Value>, Failure> {
+    async fn take_over(&mut self, check: &Check<'_>, live: &Value) -> Result<Option<Value>, Failure> {
         let (scope, key, now) = (&self.release.scope, &check.object.key, Instant::now());
         if !self.fights.may_repair(key, MARKS, UNKNOWN_MANAGER, now) {
             return Ok(None);
         }
-        let claimed =
-            apply::claim(scope, check.kind, key, live).await.map_err(|error| Failure::from(error).about(key))?;
+        let taken =
+            apply::take_over(scope, check.kind, key, live).await.map_err(|error| Failure::from(error).about(key))?;
         self.fights.repaired(key, MARKS, now);
-        Ok(Some(claimed))
+        Ok(Some(taken))
     }
 
     /// The fields that an apply would put back. The server is asked only about an object that looks changed.

@@ -7,6 +7,7 @@ use super::next::{bodies, documents};
 use super::preview::find_pin;
 use crate::failure::{Failure, Reason};
 use crate::fields::drift;
+use crate::manifest::text;
 use crate::plan::Stored;
 use crate::plan::upgrades::effects::{Bodies, Comparison};
 use crate::reconcile::observe::read_record;
@@ -50,7 +51,14 @@ async fn read(release: &Release<'_>, stored: &mut Stored, revision: u32) -> Resu
     read_record(release, stored, revision).await?;
     let missing =
         || Failure::new(Reason::ReferenceNotFound, format!("Helm has no readable record of revision {revision}"));
-    bodies(release, documents(stored.record(revision).ok_or_else(missing)?).await?, &[]).await
+    let mut documents = documents(stored.record(revision).ok_or_else(missing)?).await?;
+    // Test hooks change nothing in the release, and many charts name theirs at random.
+    documents.retain(|document| {
+        !text(&document["metadata"]["annotations"]["helm.sh/hook"])
+            .split(',')
+            .all(|event| event.trim().starts_with("test"))
+    });
+    bodies(release, documents, &[]).await
 }
 
 /// Compares a revision with the last one before it that was deployed.

@@ -79,7 +79,7 @@ async fn effects(
     if let Some(record) = &record {
         effects.hooks = next::hooks_run(record, writes::action_for(stored, cause));
         let objects = release.objects_of(record, &inputs.crds).await?;
-        let previous = Previous::read(release, stored, &inputs.crds, stored.next_revision()).await?;
+        let previous = Previous::read(release, stored, &inputs.crds, stored.next_revision(), &objects).await?;
         for (key, outcome) in next::dry_runs(release, &comparison, &previous.requests(&objects)).await {
             match outcome {
                 Ok(objection) => objection.iter().for_each(|it| next::note_objection(&mut effects, &key, it)),

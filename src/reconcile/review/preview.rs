@@ -100,10 +100,15 @@ async fn look(release: &Release<'_>, account: Option<&str>, preview: &mut Previe
             preview.waits_for = Some(WaitsFor::Hold);
             return Ok(false);
         }
+        (
+            Step::Fail(failure) | Step::Wait(Wait::Chart(failure) | Wait::Source(failure) | Wait::NextTry(_, failure)),
+            _,
+        ) => {
+            return Err(failure);
+        }
         (Step::Wait(_) | Step::BreakLock, _) => {
             return Err(Failure::transient("someone else's Helm operation is under way"));
         }
-        (Step::Fail(failure), _) => return Err(failure),
         (Step::Suspend { .. }, _) => return Ok(false),
         _ => None,
     };
@@ -189,7 +194,7 @@ async fn check(
 ) -> Result<Vec<Failure>, Failure> {
     let crds = &finder.inputs()?.crds;
     let objects = release.objects_of(&revision.record, crds).await?;
-    let previous = Previous::read(release, stored, crds, revision.record.version).await?;
+    let previous = Previous::read(release, stored, crds, revision.record.version, &objects).await?;
     let unvouched = previous.unvouched.iter().map(|object| object.key.clone());
     let stored = &Stored { pin: writes::with_unvouched(stored, unvouched), ..stored.clone() };
     let requests = previous.requests(&objects);

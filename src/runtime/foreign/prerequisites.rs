@@ -8,7 +8,7 @@ use crate::cluster::subscriptions::Listener;
 use crate::cluster::{ApiError, Kind};
 use crate::failure::{Failure, Reason};
 use crate::kinds::Prerequisites;
-use crate::manifest::{ObjectKey, text};
+use crate::manifest::{ObjectKey, is_being_deleted, text};
 use crate::reconcile::Resource;
 use crate::runtime::resource::ServedResource;
 
@@ -63,7 +63,7 @@ pub async fn delete(resource: &ServedResource<'_>, all: &Prerequisites) -> Resul
     let cluster = &resource.context.cluster;
     for key in &all.unwanted {
         let Some(path) = cluster.catalog().await?.kind_of(key).map(|kind| kind.path_of(key)) else { continue };
-        let is_due = |live: &Value| !is_anothers(live, all) && live["metadata"]["deletionTimestamp"].is_null();
+        let is_due = |live: &Value| !is_anothers(live, all) && !is_being_deleted(live);
         if let Some(live) = cluster.api.get(&path).await?.filter(is_due) {
             if !resource.is_current().await? {
                 return Err(Failure::transient("the resource has changed"));

@@ -76,7 +76,7 @@ impl ResourceKind for StackKind {
         })
     }
 
-    fn status(&self, summary: Status, releases: &[Report], children: &[Value]) -> Value {
+    fn status(&self, _: &Value, summary: &Status, releases: &[Report], children: &[Value], _: &Surroundings) -> Value {
         let variant = |report: &Report| format!("{:?}", report.outcome).split('(').next().map(str::to_owned);
         let mut status = json!(summary);
         status["releases"] = releases.iter().map(variant).collect();

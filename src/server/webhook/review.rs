@@ -18,6 +18,7 @@ use crate::failure::{Culprit, Failure, Reason};
 use crate::fields::Path;
 use crate::kinds::{DesiredState, Surroundings};
 use crate::manifest;
+use crate::manifest::is_being_deleted;
 use crate::objects::Object;
 use crate::reconcile::inputs::{self, Resolved};
 use crate::reconcile::observe::observe;
@@ -39,7 +40,7 @@ pub enum Ruling {
 /// `old` is null for a new resource.
 pub async fn review(operator: &Operator, resource: &Value, old: &Value, caller: &Value) -> Ruling {
     let context = &operator.context;
-    let is_live = resource["metadata"]["deletionTimestamp"].is_null();
+    let is_live = !is_being_deleted(resource);
     let Some(kind) = operator.kinds.of(resource).filter(|kind| is_live && kind.selects(resource)) else {
         return Ruling::Allow(Vec::new());
     };
@@ -203,6 +204,7 @@ impl Review<'_> {
         let rendering = render_off_thread(move || {
             let (values, lookup) = (values::as_read_from_file(values), NothingToFind::default());
             let request = Request {
+                defaults: None,
                 asked: &Asked::default(),
                 release: &release,
                 values: &values,

@@ -59,9 +59,11 @@ impl Entry {
         self.declared().clone().ok().or_else(|| self.former.clone()).unwrap_or_else(|| suggested_by(&self.path))
     }
 
-    /// `None` for a folder.
+    /// `None` for a folder, and for an archive that has been replaced.
     pub fn digest(&self) -> Option<&str> {
-        self.digest.get_or_init(|| self.archive().ok().map(|packed| digest_of(&packed))).as_deref()
+        // The digest of a newer file must not vouch for the chart that has been loaded from this one.
+        let is_unchanged = |_: &Vec<u8>| walk::stamp(&self.path) == self.stamp;
+        self.digest.get_or_init(|| self.archive().ok().filter(is_unchanged).map(|packed| digest_of(&packed))).as_deref()
     }
 
     pub fn chart(&self) -> Result<Arc<Chart>, Error> {

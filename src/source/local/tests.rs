@@ -164,3 +164,17 @@ fn a_digest_pins_an_archive() {
         ["1.0.0 old", "1.0.0 old", "DigestMismatch", "DigestMismatch"]
     );
 }
+
+#[test]
+fn the_digest_of_a_replaced_archive_never_stands_for_the_old_chart() {
+    let root = TempDir::new().unwrap();
+    let (path, newer) = (root.path().join("web.tgz"), archive("web", "1.0.0", "the newer one"));
+    write(&path, archive("web", "1.0.0", "old"));
+    let local = open(&root);
+    assert_eq!(find(&local, "web", ""), "1.0.0 old");
+    write(&path, newer.clone());
+    let pinned = Wanted { digest: Some(digest_of(&newer)), ..wanted("web", "") };
+    assert_ne!(outcome(local.find(&pinned)), "1.0.0 old");
+    settle(&local);
+    assert_eq!(outcome(local.find(&pinned)), "1.0.0 the newer one");
+}

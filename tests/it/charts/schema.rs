@@ -127,3 +127,17 @@ fn references_may_not_multiply_or_chain_without_end() {
         .chart("web", "", &deep)
         .we_refuse(&["rel", "web"], "the values may nest only to the limit");
 }
+
+#[test]
+fn data_in_a_schema_is_never_taken_for_a_schema() {
+    let rules = json!({
+        "a": {"const": {"$ref": "#/a b"}}, "b": {"enum": [{"$schema": "u", "k": 1}]},
+        "const": {"$ref": "#/$defs/enum"},
+    });
+    let schema = json!({"properties": rules, "additionalProperties": false, "$defs": {"enum": {"type": "integer"}}});
+    let bench = with_schema(&schema);
+    bench.chart("web", "", "{a: {$ref: '#/a b'}, b: {$schema: u, k: 1}, const: 1}");
+    bench.same(&[]);
+    bench.refused(&["--set", "const=text"], "'/const'");
+    bench.refused(&["--set", "x-evenkeel-step=1"], "x-evenkeel-step");
+}

@@ -1,5 +1,7 @@
 //! Taking releases over from helm-controller, and never writing beside it.
 
+use std::process::Command;
+
 use std::io::Read;
 use std::path::Path;
 

@@ -196,16 +196,10 @@ fn what_is_not_allowed_or_not_supported_stalls_and_touches_nothing() {
     wait_for(&across, "Stalled", "AccessDenied");
     let cloud = flux.release("cloud", json!({"kubeConfig": {"configMapRef": {"name": "cloud"}}}));
     assert_contains(&wait_for(&cloud, "Stalled", "UnsupportedField"), "kubeConfig.configMapRef");
-    let reusing = flux.release("reusing", json!({"upgrade": {"preserveValues": true}}));
-    assert_contains(&wait_for(&reusing, "Stalled", "UnsupportedField"), "upgrade.preserveValues");
     publish(&tenant, &flux.sources, "app", "1.0.0", &APP);
     let untrusted = helm_release(&tenant, "untrusted", json!({}));
     assert_contains(&wait_for(&untrusted, "Ready", "InstallFailed"), "default");
     assert_eq!((t.list("HelmChart", "").len(), t.list("Secret", "").len(), tenant.list("Secret", "").len()), (1, 0, 0));
-
-    let forced = flux.release("forced", json!({"upgrade": {"force": true}}));
-    wait_released(&forced, 1);
-    assert!(event_reasons(&forced).contains(&"FieldNotHonoured".into()));
 }
 
 #[test]

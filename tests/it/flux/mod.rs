@@ -9,9 +9,10 @@ mod faults;
 mod handover;
 mod helm_release;
 mod life;
+mod options;
+mod remediation;
 
 use std::collections::HashMap;
-use std::process::Command;
 use std::sync::{Arc, Once};
 
 use parking_lot::Mutex;
@@ -50,19 +51,11 @@ spec: {restartPolicy: Never, containers: [{name: hook, image: hook}]}
 const APP: [(&str, &str); 3] =
     [("templates/settings.yaml", SETTINGS), ("templates/workload.yaml", WORKLOAD), ("templates/hooks.yaml", HOOKS)];
 
-fn install_crds(t: &Scenario) {
-    let mut export = Command::new(Program::Flux.path().unwrap());
-    let all = run(export.args(["install", "--export", "--components=source-controller,helm-controller"])).success();
-    for crd in read_documents(&all).iter().filter(|object| object["kind"] == "CustomResourceDefinition") {
-        t.apply(&crd.to_string()).wait_condition("Established", "True");
-    }
-}
-
 /// A scenario on the shared cluster, which then has Flux's CRDs.
 fn scenario() -> Scenario {
     static CRDS: Once = Once::new();
     let t = Scenario::new();
-    CRDS.call_once(|| install_crds(&t));
+    CRDS.call_once(|| t.install_flux_crds());
     t
 }
 

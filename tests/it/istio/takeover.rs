@@ -121,3 +121,20 @@ fn sails_charts_and_images_are_kept_until_the_version_or_the_image_settings_chan
     assert_eq!(ztunnel.wait_revision(7)["history"][0]["reason"], "Reverted");
     assert_eq!(workloads[1].field(IMAGE), "own.example.com/ztunnel:1.1.0");
 }
+
+#[test]
+fn a_ztunnel_keeps_sails_image_although_its_target_names_a_hub() {
+    let (t, system) = cluster(&["1.1.5"]);
+    let global = json!({"istioNamespace": "istio-system", "hub": "mesh.example.com"});
+    let of_revision = json!({"version": "v1.1.5", "namespace": "istio-system", "values": {"global": global}});
+    t.apply(&manifest("IstioRevision", "default", of_revision).to_string());
+    let target = json!({"kind": "IstioRevision", "name": "default"});
+    let of_ztunnel = json!({"version": "v1.1.0", "namespace": "istio-system", "targetRef": target});
+    let ztunnel = t.apply(&manifest("ZTunnel", "default", of_ztunnel).to_string());
+    let image = "sail.example.com/ztunnel";
+    let values = json!({"global": global, "image": image, "ztunnel": {"image": image}});
+    deploy_as_sail(&system, &ztunnel, "ztunnel", "ztunnel", &values);
+    let _operator = launch(&t).start();
+    ztunnel.wait_revision(2);
+    assert_eq!(system.object("DaemonSet", "ztunnel").field(IMAGE), image);
+}

@@ -173,3 +173,21 @@ fn taking_a_lost_owners_label_off_the_records_ends_the_conflict() {
         .patch(json!({"metadata": {"labels": {"evenkeel.dev/owner": null}}}));
     second.wait_revision(1);
 }
+
+#[test]
+fn an_object_that_another_release_creates_after_the_checks_is_not_overwritten() {
+    let t = Scenario::new();
+    any_chart(&t, &[]);
+    let operator = t.operator().proxied().start();
+    let (theirs, side) = (owned_by(&t, "other", settings("green")), t.clone());
+    let mut rival = Some(move || create_as(&side, "helm", &theirs));
+    operator.proxy().intercept(move |call| {
+        if call.is_write() && call.uri.contains("/configmaps/") && !call.uri.contains("dryRun") {
+            rival.take().into_iter().for_each(|create| create());
+        }
+        Verdict::Pass
+    });
+    let web = deploy(&t, &[settings("red")], json!({}));
+    assert_contains(&web.wait_reason("Reconciled", "Conflict"), "belongs to the release");
+    assert_eq!(t.object("ConfigMap", "settings").field("/data/colour"), "green");
+}

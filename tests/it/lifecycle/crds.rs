@@ -111,3 +111,59 @@ fn a_field_that_a_crd_lacks_stalls_the_release_until_the_crd_has_it() {
     t.apply(&crd(&t, "Widget", &["size", "shape"]).to_string());
     web.wait_revision(1);
 }
+
+#[test]
+fn a_setting_that_a_chart_drops_leaves_its_crd_whoever_wrote_it_and_wherever_the_crd_moves() {
+    let t = Scenario::new();
+    let _operator = t.start_operator();
+    let cases = [
+        ("Helm", "helm", "crds", "crds"),
+        ("Kubectl", "kubectl-create", "crds", "crds"),
+        ("Outward", "kubectl-create", "templates", "crds"),
+        ("Inward", "kubectl-create", "crds", "templates"),
+        ("Unmanaged", "", "crds", "crds"),
+    ];
+    for (kind, manager, from, to) in cases {
+        let (name, new) = (kind.to_lowercase(), crd(&t, kind, &["size"]));
+        let old = with(new.clone(), json!({"spec": {"names": {"categories": ["toys"]}}}));
+        t.chart(&name, "1.0.0", &[(&format!("{from}/a.yaml"), &old.to_string())]);
+        t.chart(&format!("{name}2"), "2.0.0", &[(&format!("{to}/a.yaml"), &new.to_string())]);
+        if !manager.is_empty() {
+            create_as(&t, manager, &old);
+        }
+        let release = t.release(&name, json!({"chart": {"name": name}, "adoptionPolicy": "Objects"}));
+        release.wait_revision(1);
+        let definition = live(&t, &new);
+        if manager.is_empty() {
+            definition.patch(json!({"metadata": {"managedFields": [{}]}}));
+        }
+        definition.patch(json!({"metadata": {"labels": {"theirs": "stays"}}}));
+        release.patch(json!({"spec": {"chart": {"name": format!("{name}2")}}}));
+        release.wait_revision(2);
+        let found = ["/spec/names/categories", "/metadata/labels/theirs"].map(|field| definition.field(field));
+        assert_eq!(found, [Value::Null, json!("stays")], "{kind}");
+    }
+}
+
+#[test]
+fn a_conversion_webhook_that_a_chart_drops_goes_whole_unless_others_wrote_the_crd_too() {
+    let t = Scenario::new();
+    let _operator = t.start_operator();
+    for (kind, manager, strategy) in [("Own", "helm", "None"), ("Shared", "kubectl-create", "Webhook")] {
+        let (name, new) = (kind.to_lowercase(), crd(&t, kind, &["size"]));
+        let webhook = json!({"conversionReviewVersions": ["v1"], "clientConfig": {"url": "https://127.0.0.1:1"}});
+        let old = with(new.clone(), json!({"spec": {"conversion": {"strategy": "Webhook", "webhook": webhook}}}));
+        let chart = t.chart(&name, "1.0.0", &[("crds/a.yaml", &old.to_string())]);
+        create_as(&t, manager, &old);
+        t.helm3(&format!("install {name} {chart}")).success();
+        let release = t.release(&name, json!({"chart": {"name": name}, "adoptionPolicy": "Release"}));
+        release.wait_revision(1);
+        let authority = t.kubectl("config view --flatten --output json").json()["clusters"][0]["cluster"].take();
+        let injected = json!({"webhook": {"clientConfig": {"caBundle": authority["certificate-authority-data"]}}});
+        live(&t, &new).patch(json!({"spec": {"conversion": injected}}));
+        t.chart(&format!("{name}2"), "2.0.0", &[("crds/a.yaml", &new.to_string())]);
+        release.patch(json!({"spec": {"chart": {"name": format!("{name}2")}}}));
+        release.wait_revision(2);
+        assert_eq!(live(&t, &new).field("/spec/conversion/strategy"), strategy);
+    }
+}

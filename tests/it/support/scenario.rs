@@ -77,6 +77,20 @@ impl Scenario {
     }
 
     /// An operator that is ready, with the default flags of [`Launch`].
+    /// Installs the CRDs of source-controller, kustomize-controller and helm-controller, as the real `flux` prints them.
+    pub fn install_flux_crds(&self) {
+        let mut export = Command::new(Program::Flux.path().unwrap());
+        let all = run(export.args([
+            "install",
+            "--export",
+            "--components=source-controller,kustomize-controller,helm-controller",
+        ]))
+        .success();
+        for crd in read_documents(&all).iter().filter(|object| object["kind"] == "CustomResourceDefinition") {
+            self.apply(&crd.to_string()).wait_condition("Established", "True");
+        }
+    }
+
     pub fn start_operator(&self) -> Operator {
         self.operator().start()
     }

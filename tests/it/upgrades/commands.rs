@@ -101,13 +101,14 @@ fn a_tenant_can_do_all_of_it_with_its_own_rights_and_no_output_shows_a_secret() 
     let all = format!("{}{}{:?}{}", said.borrow(), web.field("/status"), web.events(), operator.log());
     assert_eq!(Vec::from_iter(all.lines().filter(|line| line.contains("canary") || line.contains("NhbmFye"))), [""; 0]);
 
+    assert_contains(&tenant("eject web --timeout 0s").success(), "is asked to eject");
     tenant("eject web").success();
+    eventually("its metrics to go", || !operator.http_get("/metrics").1.contains("evenkeel_release_"));
     assert_eq!(web.field("/metadata/finalizers"), Value::Null);
     operator.assert_still(|| drop(t.release("web", spec("green"))));
     remove(&web);
     t.helm4("rollback web 2").success();
     assert_eq!(colour(&t), "red");
-    eventually("its metrics to go", || !operator.http_get("/metrics").1.contains("evenkeel_release_"));
 }
 
 #[test]
@@ -162,4 +163,15 @@ fn eject_leaves_plain_helm_releases_once_the_operator_is_stopped() {
     ))
     .success();
     assert_eq!(colour(&t), "green");
+}
+
+#[test]
+fn why_leaves_test_hooks_out_of_a_revisions_changes() {
+    let (t, _operator) = start();
+    let objects =
+        |name| [hook("test", config_map(name, json!({}))), hook("test, post-delete", plain("v1", "Secret", name))];
+    deploy(&t, &objects("one"), json!({})).wait_revision(1);
+    deploy(&t, &objects("two"), json!({})).wait_revision(2);
+    let told = t.evenkeel("why web --revision 2").success();
+    assert!(told.contains("Secret/two") && !told.contains("ConfigMap"), "{told}");
 }

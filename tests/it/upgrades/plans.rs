@@ -203,6 +203,23 @@ fn a_change_under_crds_alone_waits_for_approval_and_takes_no_revision() {
 }
 
 #[test]
+fn a_setting_that_leaves_a_crd_waits_for_approval_too() {
+    let t = Scenario::new();
+    let things = crd(&t, "Thing", &["size"]);
+    let listed = with(things.clone(), json!({"spec": {"names": {"categories": ["toys"]}}}));
+    let chart = any_chart(&t, &[("crds/thing.yaml", &listed.to_string())]);
+    let _operator = t.start_operator();
+    let web = deploy(&t, &[settings("blue")], manual());
+    web.wait_revision(1);
+    chart.write("crds/thing.yaml", &things.to_string());
+    let plan = wait_plan(&web, "Approval");
+    assert_eq!(plan["changes"][0]["paths"], json!(["/spec/names/categories"]));
+    assert_eq!(live(&t, &things).field("/spec/names/categories"), json!(["toys"]));
+    approve(&web, &plan);
+    live(&t, &things).wait_field("/spec/names/categories", Value::Null);
+}
+
+#[test]
 fn the_upgrade_that_adopts_a_release_waits_too_and_deleting_the_resource_meanwhile_leaves_the_release() {
     let t = Scenario::new();
     let chart = any_chart(&t, &[("templates/passwords.yaml", PASSWORDS)]);

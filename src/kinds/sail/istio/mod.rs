@@ -71,7 +71,7 @@ impl ResourceKind for IstioKind {
         Ok(DesiredState { fault: planned.err(), ..desired })
     }
 
-    fn status_in(&self, resource: &Value, summary: &Status, _: &[Report], around: &Surroundings) -> Option<Value> {
+    fn status(&self, resource: &Value, summary: &Status, _: &[Report], _: &[Value], around: &Surroundings) -> Value {
         let (stored, name) = (conditions::stored(resource), mesh::active_name(resource));
         let active = mesh::find(&around.observed.children, REVISION, &name).filter(|_| summary.is_true(RECONCILED));
         let mut status = summary.clone();
@@ -79,7 +79,7 @@ impl ResourceKind for IstioKind {
         if status.condition(DEPENDENCIES_HEALTHY).is_none() {
             status.conditions.extend(stored.condition(DEPENDENCIES_HEALTHY).cloned());
         }
-        conditions::stamp(&mut status, &stored, around.now);
+        status.stamp(&stored, around.now);
 
         let others = owned(resource, around.watched).filter(|other| active.is_none() || mesh::name(other) != name);
         let revisions: Vec<_> = others.chain(active).collect();
@@ -88,7 +88,7 @@ impl ResourceKind for IstioKind {
             false => -1,
         };
         let with = |kind| count(&|revision| mesh::has_condition(revision, kind, Truth::True));
-        Some(json!(IstioStatus {
+        json!(IstioStatus {
             observed_generation: status.observed_generation,
             state: conditions::state(&status, &[RECONCILED, READY, DEPENDENCIES_HEALTHY]),
             conditions: status.conditions,
@@ -97,7 +97,7 @@ impl ResourceKind for IstioKind {
                 .or(resource["status"]["activeRevisionName"].as_str())
                 .map(String::from),
             revisions: Some(RevisionCounts { total: count(&|_| true), ready: with(READY), in_use: with(IN_USE) }),
-        }))
+        })
     }
 
     fn delegate(&self, resource: &Value) -> Option<Owner> {
@@ -126,8 +126,7 @@ fn checked_spec(resource: &Value) -> Result<IstioSpec, Failure> {
     let mut spec: IstioSpec = spec_of(resource)?;
     version::check(&spec.version)?;
     values::check_keys(&spec.values, &values::MESH_KEYS)?;
-    values::drop_unset(&mut spec.values);
-    values::drop_empty_lists(&mut spec.values);
+    values::as_sail_passes_them(&mut spec.values);
     Ok(spec)
 }
 

@@ -100,7 +100,7 @@ impl ResourceKind for RevisionKind {
         })
     }
 
-    fn status_in(&self, resource: &Value, summary: &Status, _: &[Report], around: &Surroundings) -> Option<Value> {
+    fn status(&self, resource: &Value, summary: &Status, _: &[Report], _: &[Value], around: &Surroundings) -> Value {
         let (mut release, stored) = (summary.clone(), conditions::stored(resource));
         let has_name = mesh::check_name(resource, around.watched).is_ok();
         let unreconciled = if has_name { conditions::error_or_wait(summary) } else { NAME_ALREADY_EXISTS };
@@ -112,9 +112,9 @@ impl ResourceKind for RevisionKind {
         conditions::set(&mut release, dependencies(resource, around));
         let is_used = |keys: &_| Some(usage::is_revision_used(resource, around.watched, keys));
         conditions::set(&mut release, usage::condition(&stored, around, is_used));
-        conditions::stamp(&mut release, &stored, around.now);
+        release.stamp(&stored, around.now);
         let state = conditions::state(&release, &[RECONCILED, READY, DEPENDENCIES_HEALTHY]);
-        Some(json!(IstioRevisionStatus { release, state }))
+        json!(IstioRevisionStatus { release, state })
     }
 
     fn explain(&self, resource: &Value, objects: &[Value]) -> Vec<(String, Vec<String>)> {
@@ -129,8 +129,7 @@ impl RevisionKind {
             return Err(invalid(format!("the version {version:?} is not an exact one such as v1.30.3")));
         }
         values::check_keys(&given, &values::MESH_KEYS)?;
-        values::drop_unset(&mut given);
-        values::drop_empty_lists(&mut given);
+        values::as_sail_passes_them(&mut given);
         let name = Some(mesh::name(resource)).filter(|name| *name != DEFAULT).unwrap_or_default();
         for (path, expected) in [("global.istioNamespace", namespace.as_str()), ("revision", name)] {
             if values::get(&given, path).map_or("", text) != expected {

@@ -70,6 +70,12 @@ pub fn drop_unset(values: &mut Values) {
     });
 }
 
+/// Drops all that Sail's typed values don't pass on to a chart.
+pub fn as_sail_passes_them(values: &mut Values) {
+    drop_unset(values);
+    drop_empty_lists(values);
+}
+
 /// Drops the empty lists, which Sail never passes on to a chart, apart from those in the values that it leaves untyped.
 pub fn drop_empty_lists(values: &mut Values) {
     values.retain(|key, value| match value {

@@ -1,0 +1,157 @@
+//! The values that a release is given: those of its references, of its spec, and perhaps of its last revision.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use base64::prelude::*;
+use serde_json::{Map, Value};
+
+use crate::api::policy::Policy;
+use crate::api::values::{PathRule, ValuesKind, ValuesRef};
+use crate::blocking::off_thread;
+use crate::chart::{Chart, values};
+use crate::cluster::Kind;
+use crate::failure::{Failure, Reason};
+use crate::manifest::text;
+use crate::memory::Arena;
+use crate::plan::Stored;
+use crate::reconcile::external::assignment;
+use crate::reconcile::{Release, Spec};
+use crate::storage::{Action, Record, Secrecy};
+use crate::yaml;
+
+pub(super) async fn merged_values(
+    release: &Release<'_>,
+    spec: &Spec,
+) -> Result<(Map<String, Value>, Secrecy), Failure> {
+    let (mut merged, mut secrecy) = (Map::new(), Secrecy::Nothing);
+    // All references share the limits, which many small ones could otherwise get round.
+    let (mut reader, mut length) = (yaml::Reader::default(), 0);
+    let mut inline = spec.values.clone();
+    for reference in &spec.values_from {
+        let ValuesRef { kind, name, key, .. } = reference;
+        let content = match referenced(release, *kind, name).await?.map(|mut data| data.remove(key)) {
+            Some(Some(content)) => content,
+            _ if reference.optional => continue,
+            Some(None) => {
+                return Err(Failure::new(Reason::ReferenceNotFound, format!("the {kind:?} {name} has no key {key}")));
+            }
+            None => return Err(Failure::new(Reason::ReferenceNotFound, format!("the {kind:?} {name} doesn't exist"))),
+        };
+        let failure = |is_limit, problem: String| {
+            Failure::of_input(is_limit, Reason::ValuesInvalid, format!("{key} in the {kind:?} {name}: {problem}"))
+        };
+        let invalid = |problem| failure(false, problem);
+        length += content.len();
+        if length > yaml::MAX_BYTES {
+            return Err(failure(true, format!("valuesFrom passes the limit of {} MiB", yaml::MAX_BYTES >> 20)));
+        }
+        let value: Value = if reference.target_path.is_some() {
+            Arena::current().hold(content.len()).await?;
+            String::from_utf8(content).map_err(|_| invalid("it isn't UTF-8 text".into()))?.into()
+        } else {
+            let read;
+            (read, reader) = off_thread(move || (reader.values(&content), reader)).await?;
+            read.map_err(|error| failure(error.is_limit(), error.to_string()))?.into()
+        };
+
+        if *kind == ValuesKind::Secret {
+            release.scrubber.lock().learn_values(&value, &spec.values);
+            secrecy = Secrecy::Values;
+        }
+        match (value, &reference.target_path) {
+            (Value::Object(layer), None) => values::merge(&mut merged, layer),
+            (Value::String(text), Some(path)) if reference.path_rule != PathRule::Plain => {
+                let is_literal = reference.path_rule == PathRule::Literal;
+                assignment::assign(&mut merged, &mut inline, (path, &text), is_literal).map_err(invalid)?;
+                // The parser may have cut the text into pieces, which no longer look like the secret.
+                if *kind == ValuesKind::Secret && !is_literal {
+                    let pieces = text.split([',', '{', '}', '\'', '"']).map(Value::from).collect();
+                    release.scrubber.lock().learn_values(&pieces, &spec.values);
+                }
+            }
+            (text, path) => {
+                values::set_path(&mut merged, path.as_deref().unwrap_or_default(), text)
+                    .map_err(|e| invalid(e.to_string()))?;
+            }
+        }
+    }
+    values::merge(&mut merged, inline);
+    release.scrubber.lock().learn_credentials(&merged);
+    check_storable(&merged, yaml::MAX_DEPTH)?;
+    Ok((merged, secrecy))
+}
+
+/// Refuses values that could be written into Helm's record, but not read back from it.
+fn check_storable(values: &Map<String, Value>, levels: usize) -> Result<(), Failure> {
+    /// The JSON library takes this key for a message to itself.
+    const RESERVED_KEY: &str = "$serde_json::private::RawValue";
+    fn check(value: &Value, levels: usize) -> Result<(), Failure> {
+        match value {
+            Value::Object(_) | Value::Array(_) if levels == 0 => {
+                let limit = yaml::MAX_DEPTH;
+                Err(Failure::new(
+                    Reason::LimitExceeded,
+                    format!("the values nest deeper than the limit of {limit} levels"),
+                ))
+            }
+            Value::Object(inner) => check_storable(inner, levels),
+            Value::Array(list) => list.iter().try_for_each(|item| check(item, levels - 1)),
+            _ => Ok(()),
+        }
+    }
+    if values.contains_key(RESERVED_KEY) {
+        return Err(Failure::new(Reason::ValuesInvalid, format!("the key {RESERVED_KEY} is reserved")));
+    }
+    values.values().try_for_each(|value| check(value, levels - 1))
+}
+
+/// The data of an object in the resource's own namespace.
+pub(super) async fn referenced(
+    release: &Release<'_>,
+    kind: ValuesKind,
+    name: &str,
+) -> Result<Option<BTreeMap<String, Vec<u8>>>, Failure> {
+    let (kind, plain, encoded) = match kind {
+        ValuesKind::ConfigMap => (Kind::config_map(), "data", "binaryData"),
+        ValuesKind::Secret => (Kind::secret(), "stringData", "data"),
+    };
+    let namespace = &release.desired.owner.namespace;
+    release.home.listen(&kind, namespace, name);
+    let object = match release.context.given(&kind.key(namespace, name)) {
+        Some(given) => Some(given.clone()),
+        None if release.home.api.is_offline() => None,
+        None => release.home.api.get(&kind.path(namespace, name)).await?,
+    };
+    Ok(object.map(|object| {
+        let entries = |field: &str| {
+            object[field].as_object().into_iter().flatten().map(|(key, value)| (key.clone(), text(value)))
+        };
+        let decoded = entries(encoded).map(|(key, value)| (key, BASE64_STANDARD.decode(value).unwrap_or_default()));
+        // In a file, a Secret's `stringData` wins over its `data`.
+        decoded.chain(entries(plain).map(|(key, value)| (key, value.into()))).collect()
+    }))
+}
+
+/// The record whose values the next revision starts from, if the policy asks for that, and how secret they are.
+pub(super) fn reused(stored: &Stored, policy: &Policy, chart: &Chart) -> Option<(Arc<Record>, Secrecy)> {
+    let rule = policy.conventions.input_rule.as_ref();
+    let rule = rule.filter(|rule| rule.reuses_values && stored.next_action() != Action::Install)?;
+    // No record is deployed between the last two writes of an upgrade.
+    let revision = stored.deployed().or(stored.newest())?.revision;
+    let secrecy = stored.pin.entry(revision).or(stored.last()).map_or(Secrecy::Nothing, |entry| entry.secrecy);
+    let is_upgraded =
+        |record: &&Arc<Record>| !rule.reinstalls_other_chart || record.chart_field("name") == chart.metadata.name;
+    Some((stored.record(revision).filter(is_upgraded)?.clone(), secrecy.min(Secrecy::Values)))
+}
+
+/// A record's values with `given` laid over them, and its chart's defaults. Nulls stay, so doing this again on the
+/// resulting record changes nothing, and the release comes to rest.
+pub(super) fn on_top_of(
+    record: &Record,
+    given: Map<String, Value>,
+) -> (Map<String, Value>, Option<Map<String, Value>>) {
+    let mut merged = record.config.clone().unwrap_or_default();
+    values::merge(&mut merged, given);
+    (merged, Some(values::as_read_from_file(record.chart()["values"].as_object().cloned().unwrap_or_default())))
+}
