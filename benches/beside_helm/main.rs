@@ -18,7 +18,7 @@ use std::time::Duration;
 use clap::{Parser, ValueEnum};
 use fleet::{Fleet, Kind};
 use rivals::Rivals;
-use support::Operator;
+use support::{Operator, Program, processor_ticks};
 
 #[derive(Parser)]
 struct Args {
@@ -105,7 +105,9 @@ fn main() {
         growth("objects in one release", [200, 2000], |objects| Fleet::new(&own_chart(), 1, objects - 2));
     }
     if wanted(Part::ManyReleases) {
-        growth("releases", [args.releases, args.releases * 10], |releases| Fleet::new(&chart, releases, 0));
+        growth("releases in one namespace", [args.releases, args.releases * 10], |releases| {
+            Fleet::new(&chart, releases, 0)
+        });
     }
 }
 
@@ -169,11 +171,22 @@ fn whole_fleet(chart: &Path, releases: usize, rest: Duration) {
 fn growth(what: &str, sizes: [usize; 2], fleet: impl Fn(usize) -> Fleet) {
     let [small, large] = sizes.map(|size| {
         let fleet = fleet(size);
+        let servers = fleet.t.control_plane().servers();
+        let before = Vec::from_iter(servers.iter().map(|(_, id)| processor_ticks(*id)));
         let (operator, time) = fleet.install();
-        [time.as_secs_f64(), operator.processor_ticks() as f64 / 100.0, operator.peak_mebibytes()]
+        let busy = |name: String, ticks: u64| (format!("seconds of processor time in {name}"), ticks as f64 / 100.0);
+        let mut measures = vec![
+            ("seconds".into(), time.as_secs_f64()),
+            ("MiB".into(), operator.peak_mebibytes()),
+            busy("the operator".into(), operator.processor_ticks()),
+        ];
+        let since =
+            |((program, id), before): (&(Program, u32), u64)| busy(program.to_string(), processor_ticks(*id) - before);
+        measures.extend(servers.iter().zip(before).map(since));
+        measures
     });
     println!("{} {what} against {}:", sizes[1], sizes[0]);
-    for (index, measure) in ["seconds", "seconds of the operator's processor time", "MiB"].into_iter().enumerate() {
-        println!("  {:.1}x: {:.1} against {:.1} {measure}", large[index] / small[index], large[index], small[index]);
+    for ((measure, small), (_, large)) in small.into_iter().zip(large) {
+        println!("  {:.1}x: {large:.1} against {small:.1} {measure}", large / small);
     }
 }

@@ -98,6 +98,17 @@ impl Ceded {
         self.paths().next().is_some()
     }
 
+    /// Stops ceding each CA bundle that one of our `earlier` bodies gave, and that nobody has replaced or is asked to. The
+    /// chart is then dropping its own value.
+    pub fn take_back_bundles(&mut self, body: &Value, live: &Value, earlier: &[&Value]) {
+        let was_given = |path: &Path, old: &Value| {
+            path.get(old).is_some() && path.get(old) == path.get(live) && injected_bundles(old).all(|its| its != *path)
+        };
+        let is_own = |path: &Path| !asks_for_injection(body) && earlier.iter().any(|old| was_given(path, old));
+        let own = Vec::from_iter(injected_bundles(body).filter(is_own));
+        self.left.retain(|path| !own.contains(path));
+    }
+
     /// Whether the field at `path`, or a part around it, keeps its live value.
     pub fn leaves(&self, path: &Path) -> bool {
         self.left.iter().any(|left| path.0.starts_with(&left.0))
@@ -122,11 +133,14 @@ fn is_in_new_item(path: &Path, live: &Value) -> bool {
     path.up_to_missing_item(live).0.len() < path.0.len()
 }
 
+fn asks_for_injection(body: &Value) -> bool {
+    body["metadata"]["annotations"].as_object().into_iter().flatten().any(|(key, _)| key.contains("/inject-"))
+}
+
 /// The CA bundles that someone else fills in. A bundle is one of them if
 /// the chart gives none, gives a placeholder, or asks for an injection.
 fn injected_bundles(body: &Value) -> impl Iterator<Item = Path> {
-    let mut annotations = body["metadata"]["annotations"].as_object().into_iter().flatten();
-    let asked = annotations.any(|(key, _)| key.contains("/inject-"));
+    let asked = asks_for_injection(body);
     let bundles = CA_BUNDLES.iter().flat_map(|pointer| Path::expand(pointer, body));
     bundles.filter(move |path| {
         let has_parent = path.0.split_last().is_some_and(|(_, parent)| Path(parent.to_vec()).get(body).is_some());

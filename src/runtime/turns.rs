@@ -14,7 +14,7 @@ use crate::blocking::give_way_after;
 const LONGEST_TURN: Duration = Duration::from_millis(750);
 /// A lane in which no work has ended for this long is blocked.
 const LONGEST_STANDSTILL: Duration = Duration::from_millis(250);
-/// Work has fallen behind once each turn of its lane has seen this many others through.
+/// Work has fallen behind once this many times as much has ended in its lane as can be, or is, under way there.
 const ROUNDS_BEHIND: usize = 3;
 /// For each turn, this many pieces of slow work may go on.
 const SLOW_PER_TURN: usize = 16;
@@ -49,14 +49,16 @@ struct Pace {
 impl Pace {
     /// Returns once work that begins now is slow and in the way. A busy API server makes all work slow alike, and more work
     /// at once would then only take more memory, and make each piece slower still.
-    async fn until_behind(&self) {
+    async fn until_behind(self: &Arc<Self>) {
         let ended = || self.ended.load(Ordering::Relaxed);
         let at_start = ended();
         sleep(LONGEST_TURN - LONGEST_STANDSTILL).await;
         loop {
             let before = ended();
             sleep(LONGEST_STANDSTILL).await;
-            if ended() == before || ended().wrapping_sub(at_start) >= self.turns * ROUNDS_BEHIND {
+            // Each piece of work that is under way holds one reference.
+            let round = self.turns.max(Arc::strong_count(self));
+            if ended() == before || ended().wrapping_sub(at_start) >= round * ROUNDS_BEHIND {
                 return;
             }
         }
@@ -227,6 +229,31 @@ mod tests {
             let waited = last.unwrap().await.unwrap();
             assert!((QUICK * 99..QUICK * 107).contains(&waited), "{waited:?}");
         }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn work_that_piled_up_in_a_standstill_drains_again() {
+        // The server does one piece in 100 ms, after standing still for five seconds.
+        let (turns, server) = (Arc::new(Turns::new(8)), Arc::new(tokio::sync::Mutex::new(())));
+        let standstill = server.lock().await;
+        for index in 0..1000 {
+            let (turns, server, namespace) = (turns.clone(), server.clone(), index.to_string());
+            tokio::spawn(async move {
+                let queue = Queue::default();
+                queue.add(Work::Pass, Priority::Urgent, "");
+                let work = async {
+                    let _busy = server.lock().await;
+                    sleep(QUICK).await;
+                };
+                turns.run(&namespace, turns.take(&namespace, &queue).await, work).await;
+            });
+        }
+        let under_way = || Arc::strong_count(&turns.passes.pace) - 1;
+        sleep(QUICK * 50).await;
+        assert!(under_way() > 40);
+        drop(standstill);
+        sleep(QUICK * 300).await;
+        assert_eq!(under_way(), 8);
     }
 
     #[tokio::test(start_paused = true)]

@@ -93,6 +93,11 @@ impl ControlPlane {
         Audit::new(self.folder.path().join("audit.log"), self.client())
     }
 
+    /// The servers that are running, with their process ids.
+    pub fn servers(&self) -> Vec<(Program, u32)> {
+        self.servers.lock().iter().map(|(program, process)| (*program, process.id())).collect()
+    }
+
     /// Kills the API server. Its data and its port are kept for [`ControlPlane::start_api_server`].
     pub fn stop_api_server(&self) {
         self.servers.lock().retain(|(program, _)| *program != Program::ApiServer);

@@ -70,12 +70,24 @@ impl<'a> ApplyRequest<'a> {
         let mut ceded = Ceded::of(key, &body, self.drift(scope));
         ownership::mark(&mut body, &scope.id, &scope.target_namespace);
         let Some(live) = live else { return Ok(Wanted { body, leftovers: Vec::new() }) };
+        ceded.take_back_bundles(&body, live, &self.earlier);
         ceded.left.extend(self.left_as_found(live));
         let was_set = self.earlier.iter().any(|earlier| replicas().get(earlier).is_some());
         if !ceded.leaves(&replicas()) && autoscaling::governs(scope, self.object, live, self.siblings, was_set).await? {
             ceded.left.push(replicas());
         }
-        let leftovers = self.leftovers(scope, &body, &ceded, live);
+        let mut leftovers = self.leftovers(scope, &body, &ceded, live);
+        // The server refuses an APIService that skips verification and has a bundle, whoever gave it one.
+        let skips_verification =
+            key.is("apiregistration.k8s.io", "APIService") && body["spec"]["insecureSkipTLSVerify"] == true;
+        if skips_verification
+            && !self.is_repair
+            && body["spec"]["caBundle"].is_null()
+            && !live["spec"]["caBundle"].is_null()
+        {
+            ceded.left.retain(|path| *path != Path::default().field("spec").field("caBundle"));
+            leftovers.push(vec!["f:spec".into(), "f:caBundle".into()]);
+        }
         if ceded.respect(&mut body, live, &self.earlier) {
             // A rule may cover all of `metadata`, but our watches need the label, and an apply may not name managers.
             if self.contested.is_empty() {

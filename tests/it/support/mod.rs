@@ -54,7 +54,7 @@ use std::time::{Duration, Instant};
 
 pub use evenkeel::sandbox::{Mark, OUTCOME_ANNOTATION, Program, Request, Rival};
 pub use object::{Object, Refusal};
-pub use operator::{Launch, Operator};
+pub use operator::{Launch, Operator, processor_ticks};
 pub use proxy::{Call, Proxy, Verdict};
 pub use rustix::process::Signal;
 pub use scenario::{ChartFolder, Scenario};

@@ -277,14 +277,18 @@ impl Operator {
         self.metric("evenkeel_render_duration_seconds_count")
     }
 
-    /// User and system time so far, in hundredths of a second.
     #[track_caller]
     pub fn processor_ticks(&self) -> u64 {
         assert!(self.is_running(), "the operator has ended");
-        let stat = fs::read_to_string(format!("/proc/{}/stat", self.id())).unwrap();
-        let after_name = stat.rsplit_once(')').unwrap().1;
-        after_name.split_whitespace().skip(11).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum()
+        processor_ticks(self.id())
     }
+}
+
+/// A process's user and system time so far, in hundredths of a second.
+pub fn processor_ticks(id: u32) -> u64 {
+    let stat = fs::read_to_string(format!("/proc/{id}/stat")).unwrap();
+    let after_name = stat.rsplit_once(')').unwrap().1;
+    after_name.split_whitespace().skip(11).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum()
 }
 
 impl Drop for Operator {

@@ -169,3 +169,31 @@ fn an_empty_key_of_a_secret_is_others_to_fill() {
     deploy(&t, &[secret(json!({"tls.crt": "z"}))], json!({})).wait_revision(3);
     assert_eq!(tls.field("/data"), json!({"tls.crt": "eg==", "tls.key": "eQ=="}));
 }
+
+#[test]
+fn a_ca_bundle_goes_if_the_chart_gave_it_or_an_api_service_can_no_longer_have_one() {
+    let t = Scenario::private();
+    any_chart(&t, &[]);
+    let _operator = t.start_operator();
+    let authority = t.kubectl("config view --flatten --output json").json()["clusters"][0]["cluster"].take();
+    let bundle = json!({"caBundle": authority["certificate-authority-data"]});
+    let service = |group: &str, tls: &Value| {
+        let service = json!({"namespace": t.namespace, "name": "absent"});
+        let spec = json!({"group": group, "version": "v1", "groupPriorityMinimum": 1, "versionPriority": 1, "service": service});
+        with(
+            plain("apiregistration.k8s.io/v1", "APIService", &format!("v1.{group}")),
+            json!({"spec": with(spec, tls.clone())}),
+        )
+    };
+    let (none, insecure) = (json!({}), json!({"insecureSkipTLSVerify": true}));
+    let groups = ["given.example.com", "injected.example.com", "kept.example.com"];
+    let deploy_with = |tls: [&Value; 3]| {
+        let objects = [0, 1, 2].map(|index| service(groups[index], tls[index]));
+        deploy(&t, &objects, json!({})).wait_condition("Reconciled", "True");
+        objects.map(|object| live(&t, &object))
+    };
+    let services = deploy_with([&bundle, &none, &none]);
+    services[1..].iter().for_each(|service| service.patch(json!({"spec": bundle})));
+    deploy_with([&none, &insecure, &json!({"versionPriority": 2})]);
+    assert_eq!(services.map(|service| service.field("/spec/caBundle").is_string()), [false, false, true]);
+}
