@@ -76,6 +76,10 @@ impl Deployed {
             held: hold::message(&stored.pin),
         }
     }
+
+    pub fn into_history(self) -> Vec<HistoryEntry> {
+        self.status.history
+    }
 }
 
 /// What can be said of a revision that someone else has made. Its manifest has a hash only if it repeats one of ours.

@@ -12,7 +12,7 @@ use crate::cli::output::{Failure, Format, block_on, print_json, print_text};
 use crate::failure::Reason;
 use crate::manifest::text;
 use crate::message::printable;
-use crate::reconcile::review::past_revision;
+use crate::reconcile::review::{past_revision, pinned_history};
 use crate::runtime;
 
 const MOST_REPAIRS: usize = 10;
@@ -74,10 +74,16 @@ async fn show_story(session: &mut Session, found: &Found, summary: &Summary, out
     let sections =
         sections.unwrap_or_else(|failure| vec![("Related objects".into(), vec![format!("unknown: {failure}")])]);
     let child = session.delegate_of(&found.resource).await?;
-    let summary = &child
+    let mut summary = child
         .as_ref()
         .map_or_else(|| summary.clone(), |child| summary.with_releases_of(&Summary::of(session, &child.resource)));
     let found = child.as_ref().unwrap_or(found);
+    if summary.status.history.is_empty()
+        && let Ok(desired) = session.first_release(&found.resource).await
+    {
+        summary.status.history = pinned_history(&mut session.operator.context, desired).await.unwrap_or_default();
+    }
+    let summary = &summary;
     let events = session.api.list(&found.events("DriftRepaired")).await;
     let repairs = events.map_or_else(|error| vec![format!("unknown: {error}")], repair_lines);
     let may_be_a_hook = [Reason::HookFailed, Reason::RetriesExceeded, Reason::RolledBack, Reason::Progressing]
@@ -122,7 +128,10 @@ fn tell(summary: &Summary, repairs: Vec<String>, log: Option<HookLog>, of_kind: 
             entry.deployed_at, entry.status, entry.chart_version, entry.summary
         )
     });
-    section("Revisions", revisions.collect());
+    let are_hidden = status.history.is_empty() && (status.revision.is_some() || summary.ready);
+    let hidden = are_hidden
+        .then(|| "unknown: status has no place for them, and the pin can't be read; try `helm history`".into());
+    section("Revisions", revisions.chain(hidden).collect());
     section("Recent repairs", repairs);
     section("Contested fields", Vec::from_iter(said(CONTESTED)));
     section("Other differences", [DRIFTED, SHARED].into_iter().filter_map(said).collect());

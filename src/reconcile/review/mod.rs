@@ -9,6 +9,6 @@ mod preview;
 
 pub use listing::{Change, Preview};
 pub use offline::{Rendering, compare_renderings, render_offline};
-pub use past::{past_revision, scrub_as_release};
+pub use past::{past_revision, pinned_history, scrub_as_release};
 pub(super) use pending::pending_plan;
 pub use preview::preview;

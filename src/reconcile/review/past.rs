@@ -5,10 +5,12 @@ use serde_json::Value;
 
 use super::next::{bodies, documents};
 use super::preview::find_pin;
+use crate::api::status::HistoryEntry;
 use crate::failure::{Failure, Reason};
 use crate::fields::drift;
 use crate::manifest::text;
 use crate::plan::Stored;
+use crate::plan::status::Deployed;
 use crate::plan::upgrades::effects::{Bodies, Comparison};
 use crate::reconcile::observe::read_record;
 use crate::reconcile::{Context, Desired, Release, explain};
@@ -59,6 +61,13 @@ async fn read(release: &Release<'_>, stored: &mut Stored, revision: u32) -> Resu
             .all(|event| event.trim().starts_with("test"))
     });
     bodies(release, documents, &[]).await
+}
+
+/// The history that the pin gives, for a resource whose CRD has no place for it. It is empty unless the caller may read the pin.
+pub async fn pinned_history(context: &mut Context, mut desired: Desired) -> Result<Vec<HistoryEntry>, Failure> {
+    as_caller(context, &mut desired).await;
+    let stored = read_heads(&Release::connected(context, &desired).await?).await?;
+    Ok(Deployed::of(&stored, 0).into_history())
 }
 
 /// Compares a revision with the last one before it that was deployed.

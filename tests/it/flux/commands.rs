@@ -31,6 +31,7 @@ fn an_upgrade_waits_for_its_approval_and_a_hold_lasts_until_it_is_resumed() {
 
     assert_contains(&t.evenkeel(&format!("approve helmrelease/web --plan {id}")).success(), "revision 2, ready");
     assert_eq!(settings.field("/data/colour"), "green");
+    assert_eq!(t.evenkeel("why helmrelease/web -o json").json()["history"][0]["reason"], "ValuesChanged");
     assert_contains(&t.evenkeel("why helmrelease/web --revision 2").success(), "/data/colour");
 
     policy(&web, "{}");
