@@ -7,6 +7,9 @@ use serde_json::Value;
 
 use crate::manifest::{ObjectKey, digest};
 
+/// Helm's limit.
+pub const LONGEST_RELEASE_NAME: usize = 53;
+
 /// A Helm release's identity. The namespace that its objects go to is no part of it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ReleaseId {

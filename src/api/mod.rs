@@ -12,4 +12,4 @@ pub mod status;
 pub mod upgrades;
 pub mod values;
 
-pub use identity::{Owner, ReleaseId};
+pub use identity::{LONGEST_RELEASE_NAME, Owner, ReleaseId};

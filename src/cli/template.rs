@@ -10,14 +10,13 @@ use bstr::ByteSlice;
 
 use super::capability_args::CapabilityArgs;
 use super::output::{Failure, print};
+use crate::api::LONGEST_RELEASE_NAME;
 use crate::chart::values::{self, Assignment};
 use crate::chart::{self, Chart, File, Pattern, Release, Request};
 use crate::manifest::{self, Manifest};
 use crate::source;
 use crate::template::{Chance, NoCluster};
 use crate::yaml::{self, Map};
-
-const MAX_NAME: usize = 53;
 
 const EXAMPLES: &str = "\
 No cluster is asked: `lookup` finds nothing, and .Capabilities holds Helm's defaults plus what the flags add.
@@ -125,11 +124,11 @@ fn release_name(name: &str) -> Result<String, String> {
             && label.trim_matches('-') == label
             && label.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
     };
-    if name.len() <= MAX_NAME && name.split('.').all(is_label) {
+    if name.len() <= LONGEST_RELEASE_NAME && name.split('.').all(is_label) {
         return Ok(name.to_owned());
     }
     Err(format!(
-        "a release's name has at most {MAX_NAME} lower-case letters, digits, `-` and `.`, and starts and ends with a letter or digit"
+        "a release's name has at most {LONGEST_RELEASE_NAME} lower-case letters, digits, `-` and `.`, and starts and ends with a letter or digit"
     ))
 }
 

@@ -129,7 +129,7 @@ impl Api {
         let mut pages = Pages::new(self, selection);
         while let Some(text) = pages.next().await? {
             for item in pages.items(&text)? {
-                let _turn = json::turn_for(item.get()).await;
+                let _turn = json::lock_if_large(item.get()).await;
                 each(listed(selection, item));
             }
         }
@@ -197,7 +197,7 @@ impl Api {
         // By default the server parses a body twice, for warnings that we don't read. An apply is strict either way.
         let url = format!("{path}?fieldManager={MANAGER}&fieldValidation={}{query}{dry_run}", self.validation);
         let headers = [(header::CONTENT_TYPE, form), (header::ACCEPT, self.answer)];
-        let body = body.to_string();
+        let body = serde_json::to_string(body).map_err(unreadable)?;
         if body.contains(json::PLACEHOLDER) {
             return Err(ApiError::Limit(
                 "the write would replace a part of the object that is too large to read".into(),

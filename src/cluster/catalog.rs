@@ -153,13 +153,13 @@ pub struct Discovery {
     api: Api,
     latest: Mutex<Option<Arc<Catalog>>>,
     /// Refreshes take turns, so that an older answer never replaces a newer one.
-    turn: tokio::sync::Mutex<()>,
+    refreshing: tokio::sync::Mutex<()>,
 }
 
 impl Discovery {
     pub fn new(api: Api) -> Self {
         let latest = Mutex::new(api.is_offline().then(Arc::default));
-        Self { api, latest, turn: tokio::sync::Mutex::default() }
+        Self { api, latest, refreshing: tokio::sync::Mutex::default() }
     }
 
     pub async fn catalog(&self) -> Result<Arc<Catalog>, ApiError> {
@@ -172,7 +172,7 @@ impl Discovery {
 
     /// Asks the server again. An unchanged answer is the same `Arc`.
     pub async fn refresh(&self) -> Result<Arc<Catalog>, ApiError> {
-        let _turn = self.turn.lock().await;
+        let _lock = self.refreshing.lock().await;
         let starting =
             async || self.api.probe("/readyz").await.is_err_and(|error| !matches!(error.code(), Some(400..=404)));
         let mut catalog = Catalog { partial: starting().await, ..Catalog::default() };

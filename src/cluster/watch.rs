@@ -176,7 +176,7 @@ impl<H: FnMut(Event)> Watch<H> {
         if r#type == "ERROR" {
             return Err(ApiError::Answered(serde_json::from_str(object.get()).map_err(unreadable)?));
         }
-        let _turn = json::turn_for(object.get()).await;
+        let _turn = json::lock_if_large(object.get()).await;
         let object = json::read_object(object.get().as_bytes());
         if let Some(version) = object["metadata"]["resourceVersion"].as_str() {
             self.version = Some(version.into());

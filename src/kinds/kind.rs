@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 
 use super::observations::{self, Needs, Observations, Probe};
 use super::{policy_annotation, schema};
-use crate::api::Owner;
 use crate::api::policy::DeletionPolicy;
-use crate::api::requests::{self, POLICY};
+use crate::api::requests;
 use crate::api::status::Status;
+use crate::api::{LONGEST_RELEASE_NAME, Owner};
 use crate::cluster::events::Event;
 use crate::cluster::{Catalog, Kind, Selection, json};
 use crate::failure::{Failure, Reason};
@@ -24,12 +24,9 @@ use crate::plan::status::Report;
 use crate::plan::upgrades::check_move;
 use crate::reconcile::Desired;
 use crate::source::Local;
-use crate::yaml;
 
 /// The finalizer of every kind that doesn't name another.
 pub const FINALIZER: &str = "evenkeel.dev/uninstall";
-/// Helm's limit.
-const LONGEST_RELEASE_NAME: usize = 53;
 
 pub trait ResourceKind: Send + Sync {
     fn api_version(&self) -> &str;
@@ -325,27 +322,6 @@ impl dyn ResourceKind {
         let labels = || serde_json::from_value(resource["metadata"]["labels"].clone()).unwrap_or_default();
         self.selector().is_none_or(|selector| selector.matches(&labels()))
     }
-}
-
-/// The merge patch that suspends a resource or ends its suspension. `kind` is None for a kind from a watches file.
-pub fn suspension_patch(kind: Option<&dyn ResourceKind>, resource: &Value, suspend: bool) -> Result<Value, String> {
-    let mut patch = json!({"metadata": {}});
-    let is_in_spec = kind.is_some_and(ResourceKind::has_suspend_in_spec);
-    if is_in_spec && (resource["spec"]["suspend"] == true) != suspend {
-        patch["spec"] = json!({"suspend": suspend});
-    }
-    if kind.is_some_and(ResourceKind::has_policy_in_spec) {
-        return Ok(patch);
-    }
-    let mut fields =
-        policy_annotation::read(resource).map_err(|problem| format!("the annotation {POLICY}: {problem}"))?;
-    let is_wanted = suspend && !is_in_spec;
-    if (fields.remove("suspend") == Some(true.into())) != is_wanted {
-        fields.extend(is_wanted.then(|| ("suspend".into(), true.into())));
-        let written = Some(fields).filter(|fields| !fields.is_empty()).map(|fields| yaml::write(&fields.into()));
-        patch["metadata"]["annotations"][POLICY] = written.transpose().map_err(|error| error.to_string())?.into();
-    }
-    Ok(patch)
 }
 
 /// A resource's spec as a type. A missing spec counts as an empty one.

@@ -11,10 +11,11 @@ mod observations;
 mod policy_annotation;
 mod sail;
 mod schema;
+mod suspension;
 
 pub use kind::{
     DesiredState, FINALIZER, ForeignLease, ForeignStatus, OtherOperator, Prerequisites, ResourceKind, Surroundings,
-    suspension_patch,
 };
 pub use list::{KindFlags, Kinds, crds, default_names, names};
 pub use observations::{Counts, Keys, Needs, Observations, Probe, Tallied, Tally};
+pub use suspension::suspension_patch;

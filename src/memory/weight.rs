@@ -1,5 +1,6 @@
 //! How much memory a tree of JSON values takes. The figures err on the high side, by a factor of about two at most.
 
+use bstr::ByteSlice;
 use serde_json::{Map, Value};
 
 /// A value or a key, with its share of the spare room in the collection that holds it.
@@ -51,13 +52,17 @@ pub fn measure_json(text: &[u8]) -> JsonSize {
     while let Some(byte) = rest.next() {
         match byte {
             b'"' => {
-                let before = rest.len();
-                while let Some(byte) = rest.next().filter(|&&byte| byte != b'"') {
-                    if *byte == b'\\' {
-                        rest.next();
+                let (text, mut end) = (rest.as_slice(), 0);
+                // Most of a large object is text, which is passed over many bytes at a time.
+                let length = loop {
+                    match text.get(end..).and_then(|rest| rest.find_byteset(b"\"\\")) {
+                        Some(at) if text[end + at] == b'\\' => end += at + 2,
+                        Some(at) => break end + at + 1,
+                        None => break text.len(),
                     }
-                }
-                size.bytes += before - rest.len();
+                };
+                size.bytes += length;
+                rest = text[length..].iter();
             }
             b'[' | b'{' => {
                 depth += 1;

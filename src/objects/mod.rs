@@ -8,6 +8,7 @@ pub mod definitions;
 pub mod health;
 pub mod hooks;
 pub mod lookup;
+pub mod namespace;
 mod nulls;
 mod object;
 pub mod owner;

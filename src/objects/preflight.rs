@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::{StreamExt, TryStreamExt, stream};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::apply::ApplyRequest;
 use super::owner::{self, Belongs};
 use super::roles::EarlierRoles;
 use super::scope::unknown_kind;
-use super::{IN_FLIGHT, Object, Scope, definitions, prune};
+use super::{IN_FLIGHT, Object, Scope, definitions, namespace, prune};
 use crate::api::ReleaseId;
 use crate::api::policy::AdoptionPolicy;
 use crate::cluster::{ApiError, Catalog, Kind};
@@ -99,7 +99,7 @@ impl Preflight<'_> {
         match scope.api.dry_run().tersely().apply(&kind.path_of(key), &body).await {
             Err(error) if error.is_untypeable() => Err(misfit(scope, kind, error).about(key)),
             Err(error) if error.lacks_right() => Err(Failure::from(error).about(key)),
-            Err(error) if error.is_missing_namespace() && !may_appear => Err(missing_namespace(scope, &key.namespace)),
+            Err(error) if error.is_missing_namespace() && !may_appear => Err(namespace::missing(scope, &key.namespace)),
             _ => Ok(live.is_none()),
         }
     }
@@ -156,20 +156,4 @@ fn misfit(scope: &Scope, kind: &Kind, refusal: ApiError) -> Failure {
         scope.listen(&Kind::crd(), "", &kind.crd_name());
     }
     Failure::new(Reason::InvalidManifest, refusal)
-}
-
-pub fn missing_namespace(scope: &Scope, name: &str) -> Failure {
-    scope.listen(&Kind::namespace(), "", name);
-    Failure::new(Reason::NamespaceNotFound, format!("the namespace {name} doesn't exist"))
-}
-
-/// Creates the target namespace, unless it exists.
-pub async fn create_namespace(scope: &Scope) -> Result<(), ApiError> {
-    let name = &scope.target_namespace;
-    let namespace =
-        json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": {"name": name}}});
-    match scope.api.create(&Kind::namespace().collection(""), &namespace).await {
-        Err(error) if !error.is_conflict() => Err(error),
-        _ => Ok(()),
-    }
 }

@@ -52,7 +52,7 @@ impl Pass<'_> {
     /// Brings the release as close to its spec as it can come now.
     pub async fn reconcile(&mut self) -> Result<Conclusion, Failure> {
         for _ in 0..MOST_STEPS {
-            if let Flow::End(conclusion) = Arena::nested().run(self.observe_and_step()).await? {
+            if let Flow::End(conclusion) = Arena::nested().run(Box::pin(self.observe_and_step())).await? {
                 return Ok(conclusion);
             }
         }
@@ -137,7 +137,7 @@ impl Pass<'_> {
         let known = self.carryover.plan.clone().and_then(|(_, plan)| plan);
         let mut finder = Finder::new(release, stored);
         let deciding = async {
-            let step = finder.decide(&facts, dependencies::unready(release)).await.unwrap_or_else(Step::Fail);
+            let step = finder.decide(&facts, Box::pin(dependencies::unready(release))).await.unwrap_or_else(Step::Fail);
             let render = match step {
                 Step::Revise(_, content) | Step::Accept(content) => finder.render_for(content).await,
                 _ => Ok(None),
@@ -146,7 +146,7 @@ impl Pass<'_> {
             let plan = Box::pin(review::pending_plan(release, &mut finder, &facts, &step, known)).await;
             (step, render, plan)
         };
-        let Some((step, render, plan)) = self.while_repairing(stored, deciding).await else {
+        let Some((step, render, plan)) = self.while_repairing(stored, Box::pin(deciding)).await else {
             return Ok(Flow::End(Update::Keep.into()));
         };
         tracing::debug!(state = ?stored.state(), step = release.scrub(&format!("{step:?}")), "decided");

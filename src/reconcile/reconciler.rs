@@ -227,7 +227,7 @@ impl Reconciler {
         if self.connect(&mut release).await.is_err() {
             return false;
         }
-        match self.pass(&release, resource).repair_only().await {
+        match Box::pin(self.pass(&release, resource).repair_only()).await {
             Err(failure) if failure.is_outage() => {
                 let conclusion = self.retries.after_pass(Err(failure), true, Instant::now());
                 self.update(&release, conclusion.update);

@@ -23,7 +23,8 @@ static LARGE_TEXTS: AtomicUsize = AtomicUsize::new(0);
 
 impl ResourceText {
     pub fn of(resource: &Value) -> Self {
-        let (json, room) = (Arc::<str>::from(resource.to_string()), memory::budget().limit() / 8);
+        let (json, room) =
+            (Arc::<str>::from(serde_json::to_string(resource).unwrap_or_default()), memory::budget().limit() / 8);
         let take_room = |taken: usize| Some(taken + json.len()).filter(|taken| *taken <= room);
         Self { may_stay: json.len() < LARGE || LARGE_TEXTS.try_update(Relaxed, Relaxed, take_room).is_ok(), json }
     }

@@ -162,7 +162,8 @@ impl Worker {
         let resource = ServedResource { context, kind: &*kind, queue: &queue, object };
         self.observer.iter_mut().for_each(|observer| observer.refresh());
         if work == Work::Pass {
-            let ended = self.pass(&resource).await;
+            // Most work is no pass, and shouldn't pay for allocating and moving that large future.
+            let ended = Box::pin(self.pass(&resource)).await;
             let is_failing = |report: Report| matches!(report.outcome, Outcome::Failed(_));
             let has_failed = ended.is_err()
                 || self.releases.iter().filter_map(|one| one.report(resource.generation())).any(is_failing);
@@ -230,7 +231,7 @@ impl Worker {
         }
         prerequisites::apply(resource, &self.listener, &desired.prerequisites).await?;
         for (reconciler, desired) in self.releases.iter_mut().zip(&releases) {
-            reconciler.reconcile(context, desired, resource).await;
+            Box::pin(reconciler.reconcile(context, desired, resource)).await;
         }
         self.after_releases(resource, desired).await
     }

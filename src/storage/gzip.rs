@@ -27,19 +27,28 @@ const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 const LAST_BLOCK: [u8; 2] = [3, 0];
 /// How many compressed charts are remembered. The oldest makes room for a new one.
 const CHARTS_KEPT: usize = 4;
+/// How many bytes of a recurring part are searched for. A shorter part isn't worth remembering.
+const SEARCHED: usize = 32;
 /// How many idle encoders are kept for later calls.
 const ENCODERS_KEPT: usize = 2;
 
 /// Compresses `data` into one gzip member. `recurring` is a part of `data` that later calls are likely to have too, and
 /// its compressed form is remembered for them. It may be empty.
 pub fn pack(data: &[u8], recurring: &[u8]) -> io::Result<Vec<u8>> {
-    let pieces = match data.split_once_str(recurring).filter(|_| !recurring.is_empty()) {
+    let pieces = match around(data, recurring) {
         Some((before, after)) => [piece(before)?, kept_piece(recurring)?, piece(after)?].concat(),
         None => piece(data)?.into(),
     };
     let mut crc = Crc::new();
     crc.update(data);
     Ok([&HEADER[..], &pieces, &LAST_BLOCK, &crc.sum().to_le_bytes(), &crc.amount().to_le_bytes()].concat())
+}
+
+/// What comes before `part` in `data`, and what after. Only its start is searched for, because preparing a search takes
+/// long for a long text.
+fn around<'a>(data: &'a [u8], part: &[u8]) -> Option<(&'a [u8], &'a [u8])> {
+    let (before, rest) = data.split_at(data.find(part.get(..SEARCHED)?)?);
+    Some((before, rest.strip_prefix(part)?))
 }
 
 /// Returns None for data that isn't gzip. The result stays charged.

@@ -10,7 +10,7 @@ use super::spec::{HelmReleaseSpec, ValuesFrom};
 use super::{helm_chart, policy};
 use crate::api::expression::Expression;
 use crate::api::values::{PathRule, ValuesRef};
-use crate::api::{Owner, ReleaseId};
+use crate::api::{LONGEST_RELEASE_NAME, Owner, ReleaseId};
 use crate::failure::{Failure, Reason};
 use crate::kinds::DesiredState;
 use crate::kinds::kind::{invalid, spec_of};
@@ -18,7 +18,6 @@ use crate::manifest::post_render::{HookTreatment, PostRender};
 use crate::manifest::{ObjectKey, digest, is_being_deleted, text};
 use crate::reconcile::{ChartSource, Desired, Reporter, Spec};
 
-const LONGEST_NAME: usize = 53;
 /// A change of one of these fields ends a hold.
 const WRITTEN: [&str; 6] = ["chart", "chartRef", "values", "valuesFrom", "postRenderers", "commonMetadata"];
 const MOST_READY_EXPRESSIONS: usize = 32;
@@ -94,7 +93,7 @@ fn place(spec: &HelmReleaseSpec, owner: &Owner) -> Place {
 }
 
 fn shortened(name: String) -> String {
-    match name.get(..40).filter(|_| name.len() > LONGEST_NAME) {
+    match name.get(..40).filter(|_| name.len() > LONGEST_RELEASE_NAME) {
         Some(start) => format!("{start}-{}", hex::encode(&Sha256::digest(&name)[..6])),
         None => name,
     }

@@ -16,8 +16,8 @@ use crate::cluster::events::Severity;
 use crate::failure::{Failure, Reason};
 use crate::manifest::ObjectKey;
 use crate::objects::apply::ApplyRequest;
-use crate::objects::preflight::{self, Preflight};
-use crate::objects::{Object, Scope, hooks};
+use crate::objects::preflight::Preflight;
+use crate::objects::{Object, Scope, hooks, namespace};
 use crate::plan::writes::{self, Described, Revision};
 use crate::plan::{Content, Flow, State, Stored, Update, rollout};
 use crate::reconcile::inputs::Resolved;
@@ -61,7 +61,7 @@ pub async fn begin(
         return Ok(Err(Flow::End(Update::Keep.into())));
     }
     if lacks_namespace {
-        preflight::create_namespace(scope).await?;
+        namespace::create_target(scope).await?;
     }
     let summary = match explain::summary(&previous.deployed, &objects) {
         None => applied_attempt(release, writer.stored(), crds)
@@ -172,7 +172,7 @@ pub(super) async fn check_records(scope: &Scope, stored: &Stored, revision: u32)
     let may_create = scope.policy.create_namespace && scope.id.namespace == scope.target_namespace;
     match scope.records().try_create(revision).await {
         Err(error) if error.is_missing_namespace() && may_create => Ok(true),
-        Err(error) if error.is_missing_namespace() => Err(preflight::missing_namespace(scope, &scope.id.namespace)),
+        Err(error) if error.is_missing_namespace() => Err(namespace::missing(scope, &scope.id.namespace)),
         // The server checks rights before it finds that the name is taken.
         Err(error) if !error.is_conflict() => Err(error.into()),
         _ => Ok(false),

@@ -17,7 +17,7 @@ use crate::objects::apply::ApplyRequest;
 use crate::objects::hooks::make_way;
 use crate::objects::prune::{self, Pruned, Removal, StillWanted};
 use crate::objects::roles::{self, EarlierRoles};
-use crate::objects::{Completion, Object, Scope, crds, preflight};
+use crate::objects::{Completion, Object, Scope, crds, namespace};
 use crate::plan::remediation::tries;
 use crate::plan::rollout::{self, Phase};
 use crate::plan::upgrades::hold;
@@ -223,9 +223,7 @@ async fn create_separate_target(scope: &Scope) -> Result<(), Failure> {
     if !scope.policy.create_namespace || scope.id.namespace == scope.target_namespace {
         return Ok(());
     }
-    preflight::create_namespace(scope)
-        .await
-        .or_else(|error| if error.lacks_right() { Ok(()) } else { Err(error.into()) })
+    namespace::create_target(scope).await.or_else(|error| if error.lacks_right() { Ok(()) } else { Err(error.into()) })
 }
 
 async fn install_crds(release: &Release<'_>, inputs: Option<&Resolved>, earlier: &EarlierRoles) -> Result<(), Failure> {

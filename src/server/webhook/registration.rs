@@ -29,6 +29,7 @@ use crate::runtime::Operator;
 pub const TIMEOUT: Duration = Duration::from_secs(10);
 pub const WEBHOOK_NAME: &str = "validate.evenkeel.dev";
 const SECRET: &str = "evenkeel-webhook";
+const SERVICE: &str = "evenkeel-webhook";
 const NAMESPACE_LABEL: &str = "kubernetes.io/metadata.name";
 
 pub fn configurations() -> Kind {
@@ -53,7 +54,7 @@ pub async fn maintain(operator: &Operator, url: Option<&Url>, tls: &(impl Fn(Ser
                     changed.notify_one()
                 })
             });
-    let (mut backoff, mut catalog, mut fights) = (None, None, Fights::default());
+    let (mut backoff, mut last_rules, mut fights) = (None, None, Fights::default());
     loop {
         let leads = operator.context.fence.is_open();
         let due = match sync(operator, &name, url, leads, &mut fights, tls).await {
@@ -77,7 +78,7 @@ pub async fn maintain(operator: &Operator, url: Option<&Url>, tls: &(impl Fn(Ser
             let served = latest.map(|latest| rules(operator, &latest));
             if Instant::now() >= due
                 || operator.context.fence.is_open() && !leads
-                || std::mem::replace(&mut catalog, served) != catalog
+                || std::mem::replace(&mut last_rules, served) != last_rules
             {
                 break;
             }
@@ -95,7 +96,7 @@ async fn sync(
 ) -> Result<Duration, Failure> {
     let (now, api) = (Timestamp::now(), &operator.context.unfenced);
     let authorities = authorities(operator, now).await?;
-    let service = format!("{}.{}.svc", of_shard(operator, SECRET), operator.context.settings.namespace);
+    let service = format!("{}.{}.svc", of_shard(operator, SERVICE), operator.context.settings.namespace);
     let host = url.and_then(Url::host_str).map_or(service.as_str(), |host| host.trim_matches(['[', ']']));
     tls(authorities.server(host, now).map_err(Failure::internal)?);
 
@@ -177,7 +178,7 @@ fn configuration(operator: &Operator, name: &str, url: Option<&Url>, bundle: &st
     let client = match url {
         Some(url) => json!({"caBundle": bundle, "url": url.as_str()}),
         None => {
-            json!({"caBundle": bundle, "service": {"namespace": settings.namespace, "name": of_shard(operator, SECRET), "path": "/validate"}})
+            json!({"caBundle": bundle, "service": {"namespace": settings.namespace, "name": of_shard(operator, SERVICE), "path": "/validate"}})
         }
     };
     let shard = match settings.shard.as_str() {

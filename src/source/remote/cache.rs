@@ -87,7 +87,7 @@ impl State {
 
 struct Slot {
     /// Held by whoever is fetching the value.
-    turn: Arc<tokio::sync::Mutex<()>>,
+    fetching: Arc<tokio::sync::Mutex<()>>,
     state: State,
     weight: usize,
     used: Instant,
@@ -117,8 +117,8 @@ impl Cache {
         if freshness.otherwise == Otherwise::Fail {
             return Err(Error::Unavailable("the source has not been asked yet".into()));
         }
-        let turn = self.change(key, |slot| Arc::clone(&slot.turn));
-        let _turn = turn.lock().await;
+        let fetching = self.change(key, |slot| Arc::clone(&slot.fetching));
+        let _lock = fetching.lock().await;
         let state = self.state(key);
         if let Some(value) = state.accepted(freshness) {
             return Ok(value);
@@ -176,7 +176,7 @@ impl Cache {
 
     fn change<R>(&self, key: &Key, change: impl FnOnce(&mut Slot) -> R) -> R {
         let (mut slots, used) = (self.slots.lock(), Instant::now());
-        let new = || Slot { turn: Arc::default(), state: State::default(), weight: key.weight(), used };
+        let new = || Slot { fetching: Arc::default(), state: State::default(), weight: key.weight(), used };
         let slot = slots.entry(key.clone()).or_insert_with(new);
         slot.used = used;
         let result = change(slot);
@@ -187,7 +187,7 @@ impl Cache {
     /// Spares the slots that someone is at, so that a download under way keeps its waiters together.
     fn trim(&self, slots: &mut HashMap<Key, Slot>) {
         while slots.values().map(|slot| slot.weight).sum::<usize>() > self.capacity {
-            let idle = slots.iter().filter(|(_, slot)| Arc::strong_count(&slot.turn) == 1);
+            let idle = slots.iter().filter(|(_, slot)| Arc::strong_count(&slot.fetching) == 1);
             let Some(oldest) = idle.min_by_key(|(_, slot)| slot.used).map(|(key, _)| key.clone()) else { return };
             slots.remove(&oldest);
         }

@@ -1,0 +1,28 @@
+//! Suspending a resource of any kind.
+
+use serde_json::{Value, json};
+
+use super::{ResourceKind, policy_annotation};
+use crate::api::requests::POLICY;
+use crate::yaml;
+
+/// The merge patch that suspends a resource or ends its suspension. `kind` is None for a kind from a watches file.
+pub fn suspension_patch(kind: Option<&dyn ResourceKind>, resource: &Value, suspend: bool) -> Result<Value, String> {
+    let mut patch = json!({"metadata": {}});
+    let is_in_spec = kind.is_some_and(ResourceKind::has_suspend_in_spec);
+    if is_in_spec && (resource["spec"]["suspend"] == true) != suspend {
+        patch["spec"] = json!({"suspend": suspend});
+    }
+    if kind.is_some_and(ResourceKind::has_policy_in_spec) {
+        return Ok(patch);
+    }
+    let mut fields =
+        policy_annotation::read(resource).map_err(|problem| format!("the annotation {POLICY}: {problem}"))?;
+    let is_wanted = suspend && !is_in_spec;
+    if (fields.remove("suspend") == Some(true.into())) != is_wanted {
+        fields.extend(is_wanted.then(|| ("suspend".into(), true.into())));
+        let written = Some(fields).filter(|fields| !fields.is_empty()).map(|fields| yaml::write(&fields.into()));
+        patch["metadata"]["annotations"][POLICY] = written.transpose().map_err(|error| error.to_string())?.into();
+    }
+    Ok(patch)
+}
