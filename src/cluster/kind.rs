@@ -113,6 +113,12 @@ impl Selection {
         Self { fields: format!("metadata.name={name}"), ..self }
     }
 
+    /// The name, if this selects whole objects by their [name](Self::named) and nothing else.
+    pub fn only_name(&self) -> Option<&str> {
+        let name = self.fields.strip_prefix("metadata.name=").filter(|name| !name.is_empty() && !name.contains(','));
+        name.filter(|_| self.labels.is_empty() && !self.metadata_only)
+    }
+
     pub fn metadata(self) -> Self {
         Self { metadata_only: true, ..self }
     }

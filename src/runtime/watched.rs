@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use crate::cluster::subscriptions::Listener;
-use crate::cluster::{Kind, Selection};
+use crate::cluster::{Api, ApiError, Kind, Selection};
 use crate::failure::Failure;
 use crate::kinds::ResourceKind;
+use crate::manifest::split_api_version;
 use crate::reconcile::Context;
 
 /// The selections that were last read, and the objects in them.
@@ -34,7 +35,7 @@ impl Watched {
                 continue;
             }
             listener.listen_to(selection.clone());
-            match api.list(selection).await {
+            match read(api, selection, kind).await {
                 Ok(found) => objects.extend(found),
                 // An operator that is confined to some namespaces goes by what it can see in those.
                 Err(error) if error.lacks_right() && selection.namespace.is_empty() && !namespaces.is_empty() => {
@@ -49,5 +50,15 @@ impl Watched {
             }
         }
         Ok(Self { selections, objects, lacks_kind })
+    }
+}
+
+/// A cluster-scoped resource of the reader's own group is read by its name. A list may come from a cache that lags, and a
+/// resource that follows that one would then move back. For other kinds, the operator may have only the right to list.
+async fn read(api: &Api, selection: &Selection, reader: &dyn ResourceKind) -> Result<Vec<Value>, ApiError> {
+    let is_related = selection.kind.group == split_api_version(reader.api_version()).0;
+    match selection.only_name().filter(|_| is_related && !selection.kind.namespaced) {
+        Some(name) => api.get(&selection.kind.path("", name)).await.map(Vec::from_iter),
+        None => api.list(selection).await,
     }
 }

@@ -162,3 +162,27 @@ fn a_canary_upgrade_with_faults_never_leaves_the_tag_without_its_istiod() {
         operator.proxy().expire_watches();
     });
 }
+
+#[test]
+fn a_tag_never_moves_back_on_the_word_of_a_stale_list() {
+    let (t, system) = cluster(&VERSIONS[..2]);
+    let strategy = json!({"type": "RevisionBased", "inactiveRevisionDeletionGracePeriodSeconds": 3600});
+    let istio = apply(&t, "Istio", "mesh", json!({"version": "v1.0.0", "updateStrategy": strategy}));
+    let tag = apply(&t, "IstioRevisionTag", "default", target("Istio", "mesh"));
+    let operator = launch(&t).proxied().start();
+    tag.wait_field("/status/istioRevision", revision(0));
+    operator.settle();
+    istio.poke();
+    let before = istio.field("/metadata/resourceVersion").as_str().unwrap().parse().unwrap();
+    istio.patch(json!({"spec": {"version": "v1.1.0"}}));
+    tag.wait_field("/status/istioRevision", revision(1));
+    operator.settle();
+
+    operator.proxy().intercept(move |call| match call.is_list() && call.uri.contains("sailoperator.io") {
+        true => Verdict::ListAt(before),
+        false => Verdict::Pass,
+    });
+    tag.poke();
+    operator.settle();
+    assert_eq!(system.revisions("default-revisiontags"), ["1 superseded", "2 deployed"]);
+}
