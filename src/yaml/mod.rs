@@ -28,5 +28,5 @@ pub use read::read_object;
 pub use read::{Reader, decode, read, read_objects, read_objects_with_text_words, read_values};
 pub use scalar::scalar_text;
 pub use scan::{Segment, scan};
-pub use value::{Map, field, merge, type_name};
+pub use value::{Map, depth, field, merge, type_name};
 pub use write::{write, write_in_byte_order, write_pretty};

@@ -18,6 +18,16 @@ pub fn merge(base: &mut Map, over: Map) {
     }
 }
 
+/// How many lists and mappings lie inside each other at most.
+pub fn depth(value: &serde_json::Value) -> usize {
+    use serde_json::Value;
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(entries) => 1 + entries.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
 /// A value's type as an error message names it.
 pub fn type_name(value: &serde_json::Value) -> &'static str {
     use serde_json::Value;

@@ -25,6 +25,7 @@ const SUBSCHEMA_WEIGHT: usize = 256;
 const ADDRESS: &str = "file:///values.schema.json";
 /// A keyword of our own that stands for a document that wasn't fetched. It fails the build if a rule leads to it.
 const UNFETCHED: &str = "x-evenkeel-unfetched";
+const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
 const NOT_IN_ADDRESSES: &AsciiSet = &CONTROLS
     .add(b' ')
     .add(b'"')
@@ -141,29 +142,32 @@ fn draft(uri: &str) -> Option<Draft> {
     }
 }
 
-/// Respells `schema` and all below it for the crate, and returns how many links it has marked. A reference may point
-/// anywhere, so every mapping is treated as a schema, apart from the data under `const` and `enum` and the maps of names.
+/// Respells `schema` and all below it for the crate, and returns how many links it has. A reference may point
+/// anywhere, so every mapping is treated as a schema. The data under `const` and `enum` and the maps of names are only
+/// counted, because a change would alter their meaning.
 fn adapt(schema: &mut Value) -> usize {
     let entries = match schema {
         Value::Array(items) => return items.iter_mut().map(adapt).sum(),
         Value::Object(entries) => entries,
         _ => return 0,
     };
-    let (mut links, mut refers) = (0, false);
+    let mut links = 0;
     entries.retain(|key, value| match (key.as_str(), value) {
         // Helm asserts nothing about content, and the root's draft serves for the whole schema.
         ("$schema" | "contentEncoding" | "contentMediaType", Value::String(_)) => false,
-        ("$id" | "$ref" | "$dynamicRef" | "$recursiveRef", Value::String(address)) => {
+        (key, Value::String(address)) if key == "$id" || REFERENCES.contains(&key) => {
             *address = utf8_percent_encode(address, NOT_IN_ADDRESSES).to_string();
-            refers |= key != "$id";
             true
         }
-        ("const", _) | ("enum", Value::Array(_)) => true,
+        ("const", data) | ("enum", data @ Value::Array(_)) => {
+            links += unmarked_links(data);
+            true
+        }
         (
             "properties" | "patternProperties" | "dependentSchemas" | "dependencies" | "$defs" | "definitions",
             Value::Object(named),
         ) => {
-            links += named.values_mut().map(adapt).sum::<usize>();
+            links += named.values_mut().map(adapt).sum::<usize>() + usize::from(has_reference(named));
             if key == "patternProperties" {
                 translate_keys(named);
             }
@@ -174,11 +178,27 @@ fn adapt(schema: &mut Value) -> usize {
             true
         }
     });
-    if links == 0 && !refers {
+    if links == 0 && !has_reference(entries) {
         return 0;
     }
     entries.insert(STEP.into(), json!({}));
     links + 1
+}
+
+fn has_reference(entries: &Map) -> bool {
+    REFERENCES.iter().any(|key| entries.get(*key).is_some_and(Value::is_string))
+}
+
+/// How many links `data` would have if a reference led into it.
+fn unmarked_links(data: &Value) -> usize {
+    match data {
+        Value::Array(items) => items.iter().map(unmarked_links).sum(),
+        Value::Object(entries) => match entries.values().map(unmarked_links).sum() {
+            0 => has_reference(entries).into(),
+            below => below + 1,
+        },
+        _ => 0,
+    }
 }
 
 fn translate_keys(rules: &mut Map) {

@@ -10,6 +10,7 @@ use jsonschema::{Keyword, ValidationError};
 use serde_json::Value;
 
 use crate::chart::Error;
+use crate::yaml;
 
 /// A keyword of our own, added to every link, that passes any value and counts.
 pub(super) const STEP: &str = "x-evenkeel-step";
@@ -53,19 +54,11 @@ impl<'i> Keyword<'i> for Counter {
 
 /// The most stack that checking `values` takes. Fails if that is too much.
 pub(super) fn stack_weight(links: usize, values: &Value) -> Result<usize, Error> {
-    let depth = depth(values);
+    let depth = yaml::depth(values);
     match MAX_RECURSION.checked_div(links) {
         Some(most) if depth > most => Err(Error::Limit(format!(
             "with this many references, the values may nest only to the limit of {most} levels"
         ))),
         _ => Ok(links * depth * STACK_PER_LINK),
-    }
-}
-
-fn depth(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(entries) => 1 + entries.values().map(depth).max().unwrap_or(0),
-        _ => 0,
     }
 }

@@ -26,7 +26,7 @@ fn apply_one(object: &mut Value, operation: &Value, allowance: &mut Allowance) -
     let from = if matches!(verb, "copy" | "move") { Some(pointer("from", false)?) } else { None };
     let placed = from.as_ref().and_then(|from| object.pointer(from)).unwrap_or(value);
     allowance.grow(memory::weigh(placed) + path.len())?;
-    if path.matches('/').count() + depth(placed) > yaml::MAX_DEPTH {
+    if path.matches('/').count() + yaml::depth(placed) > yaml::MAX_DEPTH {
         return Err(Error::limit(format!("the object would nest deeper than {} levels", yaml::MAX_DEPTH)));
     }
     let parent = path.rsplit_once('/').and_then(|(parent, _)| object.pointer(parent));
@@ -60,12 +60,4 @@ fn from_the_start(object: &Value, pointer: &str, is_insertion: bool) -> String {
         plain += &segment;
     }
     plain
-}
-
-fn depth(value: &Value) -> usize {
-    match value {
-        Value::Object(map) => 1 + map.values().map(depth).max().unwrap_or(0),
-        Value::Array(list) => 1 + list.iter().map(depth).max().unwrap_or(0),
-        _ => 0,
-    }
 }

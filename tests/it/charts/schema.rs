@@ -129,6 +129,16 @@ fn references_may_not_multiply_or_chain_without_end() {
 }
 
 #[test]
+fn references_count_toward_the_limit_wherever_they_stand() {
+    for place in ["const", "properties", "$defs"] {
+        let to = |number: usize| json!({"$ref": format!("#/x/{number}/{place}")});
+        let links = (0..6000).map(|number| json!({place: to(number + 1)})).chain([json!({place: {}})]);
+        with_schema(&json!({"allOf": [to(0)], "x": Value::from_iter(links)}))
+            .we_refuse(&["rel", "web"], "limit of 5000 subschemas");
+    }
+}
+
+#[test]
 fn data_in_a_schema_is_never_taken_for_a_schema() {
     let rules = json!({
         "a": {"const": {"$ref": "#/a b"}}, "b": {"enum": [{"$schema": "u", "k": 1}]},
