@@ -33,6 +33,14 @@ fn verdict(preview: &Preview) -> String {
     }
 }
 
+/// The resource, and the release too where the resource has several.
+fn title(preview: &Preview, all: &[Preview]) -> String {
+    match all.iter().any(|other| other.resource == preview.resource && other.release != preview.release) {
+        true => format!("{} (release {})", preview.resource, preview.release),
+        false => preview.resource.clone(),
+    }
+}
+
 fn lists(preview: &Preview) -> impl Iterator<Item = (&str, &[String])> {
     let Preview { restarts, regenerated, hooks, .. } = preview;
     let all = [("Restarts", restarts), ("Regenerates", regenerated), ("Hooks", hooks)];
@@ -43,7 +51,7 @@ pub fn text(previews: &[Preview], is_coloured: bool) -> String {
     let paint = |code: u8, text: &str| if is_coloured { format!("\x1b[{code}m{text}\x1b[0m") } else { text.to_owned() };
     let mut lines = Vec::new();
     for preview in previews {
-        lines.push(paint(1, &printable(&format!("{}: {}", preview.resource, verdict(preview)))));
+        lines.push(paint(1, &printable(&format!("{}: {}", title(preview, previews), verdict(preview)))));
         if preview.regenerates {
             lines.push("The chart draws its random values and times again. They aren't shown as changes.".into());
         }
@@ -85,7 +93,7 @@ fn block(change: &Change) -> String {
 pub fn markdown(previews: &[Preview]) -> String {
     let is_news = |preview: &&Preview| preview.differs || !preview.errors.is_empty() || !preview.warnings.is_empty();
     let heading = |preview: &Preview| {
-        let mut text = format!("\n### {} {}\n\n", code(&preview.resource), verdict(preview));
+        let mut text = format!("\n### {} {}\n\n", code(&title(preview, previews)), verdict(preview));
         text.extend(preview.errors.iter().map(|error| format!("- **Error:** {}\n", code(error))));
         text.extend(preview.warnings.iter().map(|warning| format!("- **Warning:** {}\n", code(warning))));
         for (title, list) in lists(preview) {
@@ -121,4 +129,24 @@ pub fn markdown(previews: &[Preview]) -> String {
         text += &format!("\n{left_out} more parts don't fit into a comment. `evenkeel diff` shows them all.\n");
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_heading_names_the_release_only_where_its_resource_has_several() {
+        let previews =
+            [("Tag a", "mesh/base"), ("Tag a", "mesh/tag"), ("Tag b", "mesh/b")].map(|(resource, release)| Preview {
+                resource: resource.into(),
+                release: release.into(),
+                differs: true,
+                ..Preview::default()
+            });
+        let report = text(&previews, false);
+        let headings = Vec::from_iter(report.lines().filter_map(|line| Some(line.split_once(':')?.0)));
+        assert_eq!(headings, ["Tag a (release mesh/base)", "Tag a (release mesh/tag)", "Tag b"]);
+        assert!(markdown(&previews).contains("### `Tag a (release mesh/tag)`"));
+    }
 }
