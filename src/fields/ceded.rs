@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::managers::{self, Managed};
 use super::path::Path;
+use super::sets::Field;
 use super::values::covers;
 use crate::api::policy::{DriftPolicy, FieldRule, Policy};
 use crate::manifest::{ObjectKey, items, text};
@@ -107,6 +108,19 @@ impl Ceded {
         let is_own = |path: &Path| !asks_for_injection(body) && earlier.iter().any(|old| was_given(path, old));
         let own = Vec::from_iter(injected_bundles(body).filter(is_own));
         self.left.retain(|path| !own.contains(path));
+    }
+
+    /// Stops ceding the CA bundle of an APIService that is to skip verification, because the server refuses the two
+    /// together. Returns that field, which must go whoever set it.
+    pub fn take_back_refused_bundle(&mut self, key: &ObjectKey, body: &Value, live: &Value) -> Option<Field> {
+        let is_refused = key.is("apiregistration.k8s.io", "APIService")
+            && body["spec"]["insecureSkipTLSVerify"] == true
+            && body["spec"]["caBundle"].is_null()
+            && !live["spec"]["caBundle"].is_null();
+        is_refused.then(|| {
+            self.left.retain(|path| *path != Path::default().field("spec").field("caBundle"));
+            vec!["f:spec".into(), "f:caBundle".into()]
+        })
     }
 
     /// Whether the field at `path`, or a part around it, keeps its live value.

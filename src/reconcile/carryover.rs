@@ -10,6 +10,7 @@ use crate::api::status::Plan;
 use crate::plan::Verified;
 use crate::plan::status::Deployed;
 use crate::storage::Head;
+use crate::yaml;
 
 /// What one pass leaves for the next. No revision depends on it. Losing it costs requests, starts the count of
 /// refusals again, and cuts the wait for another shard short.
@@ -45,7 +46,7 @@ impl Carryover {
     }
 
     pub fn described(&self) -> Value {
-        serde_json::from_str(&self.described).unwrap_or_default()
+        yaml::read_json(self.described.as_bytes()).unwrap_or_default()
     }
 
     pub fn deployed(&self) -> Option<&Deployed> {

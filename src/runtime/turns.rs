@@ -10,7 +10,7 @@ use super::fair::{FairSemaphore, Permit};
 use super::queue::Queue;
 use crate::blocking::give_way_after;
 
-/// Work that takes longer gives up its turn and goes on beside the others, unless it [keeps pace](Pace::until_behind).
+/// Work that takes longer gives up its turn and goes on beside the others, unless it [keeps pace](Throughput::until_behind).
 const LONGEST_TURN: Duration = Duration::from_millis(750);
 /// A lane in which no work has ended for this long is blocked.
 const LONGEST_STANDSTILL: Duration = Duration::from_millis(250);
@@ -36,32 +36,52 @@ struct Lane {
     /// Bounds one namespace's work, slow work included.
     under_way: FairSemaphore,
     turns: FairSemaphore,
-    pace: Arc<Pace>,
+    throughput: Arc<Throughput>,
 }
 
 /// How fast a lane's work ends.
 #[derive(Default)]
-struct Pace {
+struct Throughput {
     turns: usize,
+    begun: AtomicUsize,
     ended: AtomicUsize,
 }
 
-impl Pace {
+impl Throughput {
+    fn under_way(&self) -> usize {
+        // Read in this order, no work is counted as ended without being counted as begun.
+        let ended = self.ended.load(Ordering::Acquire);
+        self.begun.load(Ordering::Relaxed).wrapping_sub(ended)
+    }
+
+    fn begin(&self) -> UnderWay<'_> {
+        self.begun.fetch_add(1, Ordering::Relaxed);
+        UnderWay(self)
+    }
+
     /// Returns once work that begins now is slow and in the way. A busy API server makes all work slow alike, and more work
     /// at once would then only take more memory, and make each piece slower still.
-    async fn until_behind(self: &Arc<Self>) {
+    async fn until_behind(&self) {
         let ended = || self.ended.load(Ordering::Relaxed);
         let at_start = ended();
         sleep(LONGEST_TURN - LONGEST_STANDSTILL).await;
         loop {
             let before = ended();
             sleep(LONGEST_STANDSTILL).await;
-            // Each piece of work that is under way holds one reference.
-            let round = self.turns.max(Arc::strong_count(self));
+            let round = self.turns.max(self.under_way() + 1);
             if ended() == before || ended().wrapping_sub(at_start) >= round * ROUNDS_BEHIND {
                 return;
             }
         }
+    }
+}
+
+/// Counts a piece of work as ended when it is dropped, so that work which is cancelled counts too.
+struct UnderWay<'a>(&'a Throughput);
+
+impl Drop for UnderWay<'_> {
+    fn drop(&mut self) {
+        self.0.ended.fetch_add(1, Ordering::Release);
     }
 }
 
@@ -70,19 +90,23 @@ pub struct Turn {
     under_way: Vec<Permit>,
     turns: Vec<Permit>,
     /// That of the lane which was entered last.
-    pace: Arc<Pace>,
+    throughput: Arc<Throughput>,
 }
 
 impl Lane {
     fn new(turns: usize) -> Self {
         let under_way = FairSemaphore::new(usize::MAX, turns * NAMESPACE_PER_TURN);
-        Self { under_way, turns: FairSemaphore::new(turns, turns), pace: Arc::new(Pace { turns, ..Pace::default() }) }
+        Self {
+            under_way,
+            turns: FairSemaphore::new(turns, turns),
+            throughput: Arc::new(Throughput { turns, ..Throughput::default() }),
+        }
     }
 
     async fn enter(&self, namespace: &str, mut turn: Turn) -> Turn {
         turn.under_way.extend(self.under_way.acquire(namespace).await);
         turn.turns.extend(self.turns.acquire(namespace).await);
-        Turn { pace: self.pace.clone(), ..turn }
+        Turn { throughput: self.throughput.clone(), ..turn }
     }
 }
 
@@ -114,10 +138,9 @@ impl Turns {
     }
 
     pub async fn run<T>(&self, namespace: &str, turn: Turn, work: impl Future<Output = T>) -> T {
-        let Turn { under_way: _held_to_the_end, turns, pace } = turn;
-        let outcome = give_way_after(pace.until_behind(), turns, self.slow.acquire(namespace), work).await;
-        pace.ended.fetch_add(1, Ordering::Relaxed);
-        outcome
+        let Turn { under_way: _held_to_the_end, turns, throughput } = turn;
+        let _under_way = throughput.begin();
+        give_way_after(throughput.until_behind(), turns, self.slow.acquire(namespace), work).await
     }
 }
 
@@ -248,7 +271,7 @@ mod tests {
                 turns.run(&namespace, turns.take(&namespace, &queue).await, work).await;
             });
         }
-        let under_way = || Arc::strong_count(&turns.passes.pace) - 1;
+        let under_way = || turns.passes.throughput.under_way();
         sleep(QUICK * 50).await;
         assert!(under_way() > 40);
         drop(standstill);

@@ -215,6 +215,17 @@ impl Record {
         chart.map(|chart| chart.metadata).unwrap_or_default()
     }
 
+    /// The chart's default values.
+    pub fn chart_values(&self) -> Map<String, Value> {
+        #[derive(Deserialize)]
+        struct Chart {
+            values: Map<String, Value>,
+        }
+        yaml::read_json_within::<Chart>(self.chart.get().as_bytes(), 2 * yaml::MAX_DEPTH)
+            .map(|chart| chart.values)
+            .unwrap_or_default()
+    }
+
     /// The contents of the files under the chart's `crds/`.
     pub fn crd_files(&self) -> Vec<Vec<u8>> {
         #[derive(Deserialize)]

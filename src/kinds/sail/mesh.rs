@@ -33,10 +33,6 @@ pub fn namespace(resource: &Value) -> &str {
     text(&resource["spec"]["namespace"])
 }
 
-pub fn is_deleted(object: &Value) -> bool {
-    !object["metadata"]["deletionTimestamp"].is_null()
-}
-
 pub fn of_kind<'a>(objects: &'a [Value], kind: &'a str) -> impl Iterator<Item = &'a Value> {
     objects.iter().filter(move |object| object["kind"] == kind)
 }

@@ -79,17 +79,23 @@ pub struct IstioCniStatus {
     pub state: Option<String>,
 }
 
+pub fn make_spec_optional(schema: &mut Value) {
+    schema["properties"]["spec"]["default"] = json!({});
+    schema.as_object_mut().map(|schema| schema.remove("required"));
+}
+
+/// Admits only a resource that is named `default`, and that needs no spec.
+pub fn make_singleton(schema: &mut Value) {
+    make_spec_optional(schema);
+    schema["x-kubernetes-validations"] =
+        json!([{"rule": "self.metadata.name == 'default'", "message": "metadata.name must be 'default'"}]);
+}
+
 /// The CRD, with what the derive can't say: the fixed name, an optional spec, and the older version with the same schema.
 pub fn crd() -> serde_json::Result<Value> {
     let mut crd = serde_json::to_value(IstioCni::crd())?;
     let mut current = crd["spec"]["versions"][0].take();
-    let schema = &mut current["schema"]["openAPIV3Schema"];
-    schema["properties"]["spec"]["default"] = json!({});
-    schema["x-kubernetes-validations"] =
-        json!([{"rule": "self.metadata.name == 'default'", "message": "metadata.name must be 'default'"}]);
-    if let Some(schema) = schema.as_object_mut() {
-        schema.remove("required");
-    }
+    make_singleton(&mut current["schema"]["openAPIV3Schema"]);
     let mut older = current.clone();
     older["name"] = "v1alpha1".into();
     older["storage"] = false.into();

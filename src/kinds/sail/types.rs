@@ -5,7 +5,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::spec::{Profile, default_version};
+use super::spec::{Profile, default_version, make_singleton, make_spec_optional};
 use super::values::{MESH_KEYS, Values};
 use crate::api::schema::NAMESPACE_PATTERN;
 use crate::api::status::{Condition, Status};
@@ -302,11 +302,6 @@ fn crd_with<K: CustomResourceExt>(add: impl FnOnce(&mut Value)) -> serde_json::R
     Ok(crd)
 }
 
-fn make_spec_optional(schema: &mut Value) {
-    schema["properties"]["spec"]["default"] = json!({});
-    schema.as_object_mut().map(|schema| schema.remove("required"));
-}
-
 pub fn istio_crd() -> serde_json::Result<Value> {
     crd_with::<Istio>(|schema| {
         make_spec_optional(schema);
@@ -338,11 +333,7 @@ pub fn tag_crd() -> serde_json::Result<Value> {
 }
 
 pub fn ztunnel_crd() -> serde_json::Result<Value> {
-    let mut crd = crd_with::<ZTunnel>(|schema| {
-        make_spec_optional(schema);
-        schema[RULES] =
-            json!([{"rule": "self.metadata.name == 'default'", "message": "metadata.name must be 'default'"}]);
-    })?;
+    let mut crd = crd_with::<ZTunnel>(make_singleton)?;
     let current = crd["spec"]["versions"][0].take();
     let mut older = current.clone();
     (older["name"], older["storage"], older["deprecated"]) = ("v1alpha1".into(), false.into(), true.into());

@@ -23,7 +23,9 @@ pub async fn try_apply(scope: &Scope, request: &ApplyRequest<'_>) -> Result<Opti
     let Some(kind) = request.object.kind(&catalog) else { return Ok(None) };
     let about = |error: ApiError| Failure::from(error).about(key);
     let live = scope.api.get(&kind.path_of(key)).await.map_err(about)?;
-    if live.is_some() && (request.unchanged || ceded::is_ignored(request.drift(scope), key, &request.object.body)) {
+    if live.is_some()
+        && (request.unchanged || ceded::is_ignored(scope.drift(request.is_repair), key, &request.object.body))
+    {
         return Ok(None);
     }
     let body = request.wanted(scope, live.as_ref()).await?.body;

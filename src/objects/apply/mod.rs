@@ -142,7 +142,7 @@ impl Attempt<'_> {
         let Some(mut live) = live else { return Ok(self.send(&request.wanted(scope, None).await?.body, None).await?) };
         let is_ours = owner::unless_anothers(scope, kind, key, &live).await? == Belongs::ToUs;
         let is_left = is_ours
-            && (ceded::is_ignored(request.drift(scope), key, &request.object.body)
+            && (ceded::is_ignored(scope.drift(request.is_repair), key, &request.object.body)
                 || request.unchanged && ceded::is_exempt(&scope.policy, &live));
         if ownership::has_helm_fields(&live) || is_left && ownership::needs_takeover(&live, &scope.id) {
             live = take_over(scope, kind, key, &live).await?;

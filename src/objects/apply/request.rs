@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use crate::api::policy::DriftPolicy;
 use crate::failure::Failure;
 use crate::fields::ceded::{self, Ceded};
 use crate::fields::drift::covers;
@@ -51,11 +50,6 @@ impl<'a> ApplyRequest<'a> {
         }
     }
 
-    /// The rules for what this write leaves to others.
-    pub fn drift<'s>(&self, scope: &'s Scope) -> &'s DriftPolicy {
-        scope.drift(self.is_repair)
-    }
-
     /// A body for the dry run of an apply, which checks the rights and the schema.
     pub async fn body(&self, scope: &Scope, live: Option<&Value>) -> Result<Value, Failure> {
         Ok(repeats::collapsed(&self.wanted(scope, live).await?.body).into_owned())
@@ -67,7 +61,7 @@ impl<'a> ApplyRequest<'a> {
         let is_fixed = key.is_task() && self.earlier.first().is_some_and(|old| old["spec"] == self.object.body["spec"]);
         let mut body =
             repeats::needed(&nulls::accepted_body(scope, self.object).await?, live, !self.is_repair && !is_fixed);
-        let mut ceded = Ceded::of(key, &body, self.drift(scope));
+        let mut ceded = Ceded::of(key, &body, scope.drift(self.is_repair));
         ownership::mark(&mut body, &scope.id, &scope.target_namespace);
         let Some(live) = live else { return Ok(Wanted { body, leftovers: Vec::new() }) };
         ceded.take_back_bundles(&body, live, &self.earlier);
@@ -77,16 +71,8 @@ impl<'a> ApplyRequest<'a> {
             ceded.left.push(replicas());
         }
         let mut leftovers = self.leftovers(scope, &body, &ceded, live);
-        // The server refuses an APIService that skips verification and has a bundle, whoever gave it one.
-        let skips_verification =
-            key.is("apiregistration.k8s.io", "APIService") && body["spec"]["insecureSkipTLSVerify"] == true;
-        if skips_verification
-            && !self.is_repair
-            && body["spec"]["caBundle"].is_null()
-            && !live["spec"]["caBundle"].is_null()
-        {
-            ceded.left.retain(|path| *path != Path::default().field("spec").field("caBundle"));
-            leftovers.push(vec!["f:spec".into(), "f:caBundle".into()]);
+        if !self.is_repair {
+            leftovers.extend(ceded.take_back_refused_bundle(key, &body, live));
         }
         if ceded.respect(&mut body, live, &self.earlier) {
             // A rule may cover all of `metadata`, but our watches need the label, and an apply may not name managers.
@@ -123,7 +109,7 @@ impl<'a> ApplyRequest<'a> {
             let filled = ceded::blanks(key, earlier, live, &[]).into_iter();
             let filled = filled.filter(|path| path.get(live).is_some_and(|value| value != ""));
             let once_ceded: Vec<_> =
-                Ceded::of(key, earlier, self.drift(scope)).paths().cloned().chain(filled).collect();
+                Ceded::of(key, earlier, scope.drift(self.is_repair)).paths().cloned().chain(filled).collect();
             Change { earlier, wanted, was_applied: index == 0, ceded: &ceded, once_ceded: &once_ceded }.leftovers(live)
         };
         self.earlier.iter().enumerate().flat_map(of_one).collect()

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::manifest::{ObjectKey, is_being_deleted, items, text};
+use crate::manifest::{ObjectKey, condition, is_being_deleted, items, text};
 
 const LONGEST: usize = 300;
 
@@ -36,17 +36,15 @@ fn referenced(reference: &Value, namespace: &str) -> ObjectKey {
 
 /// Whether a Pod is one that nobody waits for any more.
 pub fn is_settled(pod: &Value) -> bool {
-    let is_ready = items(&pod["status"]["conditions"]).iter().any(|it| it["type"] == "Ready" && it["status"] == "True");
-    is_ready || pod["status"]["phase"] == "Succeeded" || is_being_deleted(pod)
+    condition(pod, "Ready")["status"] == "True" || pod["status"]["phase"] == "Succeeded" || is_being_deleted(pod)
 }
 
 pub fn of_pod(pod: &Value) -> Option<String> {
     let status = &pod["status"];
     let mut containers = items(&status["initContainerStatuses"]).iter().chain(items(&status["containerStatuses"]));
     let unscheduled = || {
-        let mut conditions = items(&status["conditions"]).iter();
-        let condition = conditions.find(|it| it["type"] == "PodScheduled" && it["status"] == "False")?;
-        Some(format!("no node takes its Pod: {}", steady(text(&condition["message"]))))
+        let scheduled = Some(condition(pod, "PodScheduled")).filter(|scheduled| scheduled["status"] == "False")?;
+        Some(format!("no node takes its Pod: {}", steady(text(&scheduled["message"]))))
     };
     let stopped = || Some(format!("its Pod was stopped: {}", status["reason"].as_str()?));
     containers.find_map(|container| of_container(pod, container)).or_else(unscheduled).or_else(stopped)

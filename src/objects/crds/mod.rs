@@ -73,7 +73,8 @@ async fn install_one(scope: &Scope, object: &Object, earlier: &EarlierRoles) -> 
     if is_own && let Some(tracked) = apply::start_tracking(&scope.api, scope, &kind, &object.key, &live).await? {
         live = tracked;
     }
-    if let Some(patch) = sets::transfer(&live, &leftovers(scope, object, &live, is_own, earlier).await?, &[]) {
+    let dropped = leftovers(object, &live, &ceded(scope, object, &live, is_own), earlier).await?;
+    if let Some(patch) = sets::transfer(&live, &dropped, &[]) {
         live = scope.api.merge(&path, &patch).await?;
     }
     ceded(scope, object, &live, is_own).respect(&mut body, &live, &[]);
@@ -85,28 +86,29 @@ fn conversion() -> Path {
     Path::default().field("spec").field("conversion")
 }
 
+fn has_webhook(crd: &Value) -> bool {
+    crd["spec"]["conversion"]["strategy"] == "Webhook"
+}
+
 /// What a copy leaves as it is. That includes the conversion webhook of a CRD that others rely on too.
 fn ceded(scope: &Scope, Object { key, body }: &Object, live: &Value, is_own: bool) -> Ceded {
     let mut ceded = Ceded::of(key, body, scope.drift(false));
-    let drops_webhook = live["spec"]["conversion"]["strategy"] == "Webhook" && conversion().get(body).is_none();
+    let drops_webhook = has_webhook(live) && conversion().get(body).is_none();
     ceded.left.extend((drops_webhook && !is_ours_alone(scope, live, is_own)).then(conversion));
     ceded
 }
 
 /// The fields of `live` that the chart's earlier copy set, and that this one drops.
 async fn leftovers(
-    scope: &Scope,
     object: &Object,
     live: &Value,
-    is_own: bool,
+    ceded: &Ceded,
     earlier: &EarlierRoles,
 ) -> Result<Vec<Field>, Failure> {
     let Some(earlier) = earlier.copy_of(&object.key).await? else { return Ok(Vec::new()) };
-    let (ceded, wanted) = (ceded(scope, object, live, is_own), &object.body);
-    let paths = Vec::from_iter(ceded.paths().cloned());
+    let (wanted, paths) = (&object.body, Vec::from_iter(ceded.paths().cloned()));
     let mut fields = Change { earlier, wanted, was_applied: false, ceded: &paths, once_ceded: &[] }.leftovers(live);
     // A webhook goes whole, because the server refuses an injected CA bundle that is left by itself.
-    let has_webhook = |crd: &Value| crd["spec"]["conversion"]["strategy"] == "Webhook";
     if has_webhook(earlier) && has_webhook(live) && conversion().get(wanted).is_none() && !ceded.leaves(&conversion()) {
         let whole = vec!["f:spec".to_owned(), "f:conversion".to_owned()];
         fields.retain(|field| !field.starts_with(&whole));
@@ -158,7 +160,8 @@ pub async fn changes(scope: &Scope, objects: Vec<Object>, earlier: &EarlierRoles
             }
             None => None,
         };
-        let dropped = leftovers(scope, &object, tracked.as_ref().unwrap_or(&live), is_own, earlier).await?;
+        let present = tracked.as_ref().unwrap_or(&live);
+        let dropped = leftovers(&object, present, &ceded(scope, &object, present, is_own), earlier).await?;
         let ceded = ceded(scope, &object, &live, is_own);
         let (warning, Object { key, body: mut new }) = (narrowing(scope, &object, &live, is_own), object);
         ceded.respect(&mut new, &live, &[]);

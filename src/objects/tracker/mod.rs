@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use serde_json::Value;
+use tokio::sync::Notify;
 
 use self::volume_claims::StorageClasses;
 use super::health::{self, Health};
@@ -58,6 +59,8 @@ pub struct Tracked {
     classes: OnceLock<Arc<StorageClasses>>,
     checks: Mutex<Arc<HealthChecks>>,
     wake: Wake,
+    /// Told whenever a newer state of an object has been taken in.
+    changed: Notify,
 }
 
 struct SharedWatch {
@@ -99,6 +102,7 @@ impl Tracker {
             classes,
             checks,
             wake,
+            changed: Notify::new(),
         });
         self.releases.lock().entry(label).or_default().push(Arc::downgrade(&tracked));
         tracked
@@ -231,6 +235,17 @@ impl Tracked {
         Some(if is_unwanted_claim { Seen { health: Health::Ready, ..seen } } else { seen })
     }
 
+    /// Returns once this object's controller has said something of its present spec, or at once if none is expected to.
+    pub async fn until_observed(&self, key: &ObjectKey) {
+        loop {
+            let changed = self.changed.notified();
+            if self.seen(key).is_none_or(|seen| seen.health != Health::Unobserved) {
+                return;
+            }
+            changed.await;
+        }
+    }
+
     /// The objects that exist and aren't ready, with their fingerprints. Running hooks are among them.
     pub fn unready(&self) -> Vec<(ObjectKey, u64)> {
         let objects = self.objects.lock();
@@ -290,6 +305,7 @@ impl Tracked {
             self.classes();
         }
         let state = |seen: Seen| (seen.fingerprint, seen.health, seen.pending_class);
+        self.changed.notify_waiters();
         old.map(state) != Some(state(new))
     }
 }

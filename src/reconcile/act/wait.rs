@@ -18,7 +18,6 @@ const LONGEST_WAIT: Duration = Duration::from_secs(30);
 /// A controller's first word on an object often ends the wait, and comes so soon that the pass stays for it. That spares
 /// a write of the pin, one of status, and a second pass.
 const FIRST_WORD: Duration = Duration::from_millis(500);
-const FIRST_WORD_POLL: Duration = Duration::from_millis(10);
 
 /// Fails as soon as one object has failed, or once the time is up.
 pub async fn until_ready(writer: &mut Writer<'_>, objects: &[Object]) -> Result<Completion, Failure> {
@@ -48,9 +47,9 @@ pub async fn until_ready(writer: &mut Writer<'_>, objects: &[Object]) -> Result<
 }
 
 async fn until_observed(scope: &Scope, objects: &[Object]) {
-    let health = |object: &Object| Some(scope.tracked()?.seen(&object.key)?.health);
-    while objects.iter().any(|object| health(object) == Some(Health::Unobserved)) {
-        tokio::time::sleep(FIRST_WORD_POLL).await;
+    let Some(tracked) = scope.tracked() else { return };
+    for object in objects {
+        tracked.until_observed(&object.key).await;
     }
 }
 

@@ -153,5 +153,5 @@ pub(super) fn on_top_of(
 ) -> (Map<String, Value>, Option<Map<String, Value>>) {
     let mut merged = record.config.clone().unwrap_or_default();
     values::merge(&mut merged, given);
-    (merged, Some(values::as_read_from_file(record.chart()["values"].as_object().cloned().unwrap_or_default())))
+    (merged, Some(values::as_read_from_file(record.chart_values())))
 }

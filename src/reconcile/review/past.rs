@@ -8,13 +8,12 @@ use super::preview::find_pin;
 use crate::api::status::HistoryEntry;
 use crate::failure::{Failure, Reason};
 use crate::fields::drift;
-use crate::manifest::text;
 use crate::plan::Stored;
 use crate::plan::status::Deployed;
 use crate::plan::upgrades::effects::{Bodies, Comparison};
 use crate::reconcile::observe::read_record;
 use crate::reconcile::{Context, Desired, Release, explain};
-use crate::storage::{Pin, Pins, RecordStatus, Secrecy};
+use crate::storage::{Pin, Pins, Record, RecordStatus, Secrecy};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -53,13 +52,10 @@ async fn read(release: &Release<'_>, stored: &mut Stored, revision: u32) -> Resu
     read_record(release, stored, revision).await?;
     let missing =
         || Failure::new(Reason::ReferenceNotFound, format!("Helm has no readable record of revision {revision}"));
-    let mut documents = documents(stored.record(revision).ok_or_else(missing)?).await?;
+    let mut record = Record::clone(stored.record(revision).ok_or_else(missing)?);
     // Test hooks change nothing in the release, and many charts name theirs at random.
-    documents.retain(|document| {
-        !text(&document["metadata"]["annotations"]["helm.sh/hook"])
-            .split(',')
-            .all(|event| event.trim().starts_with("test"))
-    });
+    record.hooks.retain(|hook| hook.events.iter().any(|event| event != "test"));
+    let documents = documents(&record.into()).await?;
     bodies(release, documents, &[]).await
 }
 

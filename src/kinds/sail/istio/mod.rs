@@ -19,7 +19,7 @@ use crate::cluster::Selection;
 use crate::failure::{Failure, Reason};
 use crate::kinds::kind::{invalid, spec_of};
 use crate::kinds::{DesiredState, Needs, ResourceKind, Surroundings, Tallied, policy_annotation};
-use crate::manifest::text;
+use crate::manifest::{is_being_deleted, text};
 use crate::plan::status::Report;
 
 const GRACE_SECONDS: i64 = 30;
@@ -145,7 +145,7 @@ fn prune(istio: &Value, spec: &IstioSpec, surroundings: &Surroundings) -> (Vec<V
     let is_installed = |revision: &Value| {
         mesh::has_condition(revision, RECONCILED, Truth::True)
             && mesh::is_observed(revision)
-            && !mesh::is_deleted(revision)
+            && !is_being_deleted(revision)
     };
     let is_suspended = policy_annotation::read(istio).is_ok_and(|policy| policy.get("suspend") == Some(&true.into()));
     let may_prune = !is_external && !is_suspended && mesh::find(objects, REVISION, &active).is_some_and(is_installed);
@@ -159,7 +159,7 @@ fn prune(istio: &Value, spec: &IstioSpec, surroundings: &Surroundings) -> (Vec<V
         since.checked_add(SignedDuration::from_secs(grace)).ok().filter(|_| is_unused)
     };
     let inactive =
-        owned(istio, objects).filter(|revision| mesh::name(revision) != active && !mesh::is_deleted(revision));
+        owned(istio, objects).filter(|revision| mesh::name(revision) != active && !is_being_deleted(revision));
     let (overdue, later): (Vec<_>, Vec<_>) =
         inactive.filter_map(|revision| Some((due(revision)?, revision))).partition(|(due, _)| *due <= surroundings.now);
     (overdue.into_iter().map(|(_, revision)| revision.clone()).collect(), later.into_iter().map(|(due, _)| due).min())
@@ -190,7 +190,7 @@ fn own_conditions(summary: &Status) -> Vec<Condition> {
 /// The conditions that an Istio takes from its active revision. Those about an earlier spec of it don't count.
 fn conditions_of(revision: &Value) -> Vec<Condition> {
     let name = mesh::name(revision);
-    let (truth, reason, message) = if mesh::is_deleted(revision) {
+    let (truth, reason, message) = if is_being_deleted(revision) {
         (Truth::False, "ActiveRevisionNotFound", format!("the {REVISION} {name} was deleted, and will be made again"))
     } else if mesh::is_observed(revision) {
         let mut conditions = conditions::stored(revision).conditions;

@@ -19,7 +19,7 @@ use crate::cluster::{Kind, Selection};
 use crate::failure::Failure;
 use crate::kinds::kind::{invalid, spec_of};
 use crate::kinds::{DesiredState, Needs, ResourceKind, Surroundings};
-use crate::manifest::{digest, text};
+use crate::manifest::{digest, is_being_deleted, text};
 use crate::plan::status::Report;
 use crate::reconcile::{Desired, Spec};
 
@@ -56,7 +56,7 @@ impl ResourceKind for RevisionKind {
         ]);
         all.extend(base::watches().into_iter().filter(|_| mesh::name(resource) == DEFAULT));
         all.extend(remote::watches(resource));
-        if let Some(owner) = mesh::owner(resource).filter(|_| mesh::is_deleted(resource)) {
+        if let Some(owner) = mesh::owner(resource).filter(|_| is_being_deleted(resource)) {
             let istios = mesh::all(ISTIO).named(text(&owner["name"]));
             all.extend([Selection::new(Kind::crd(), "").named(&istios.kind.crd_name()).metadata(), istios]);
         }
@@ -145,18 +145,18 @@ impl RevisionKind {
 /// Whether no other revision has a later version. Only such a revision updates Istio's CRDs.
 fn is_newest(revision: &Value, objects: &[Value]) -> bool {
     let version = |revision: &Value| version::parse(text(&revision["spec"]["version"]));
-    let is_in_use = |other: &&Value| mesh::name(other) != mesh::name(revision) && !mesh::is_deleted(other);
+    let is_in_use = |other: &&Value| mesh::name(other) != mesh::name(revision) && !is_being_deleted(other);
     mesh::of_kind(objects, REVISION).filter(is_in_use).all(|other| version(other) <= version(revision))
 }
 
 /// Whether a deleted revision's releases stay. They do if its Istio is about to make it again. They also do if that
 /// Istio went with its CRD, by which nobody means to uninstall the mesh.
 fn outlives_deletion(revision: &Value, objects: &[Value]) -> bool {
-    let Some(owner) = mesh::owner(revision).filter(|_| mesh::is_deleted(revision)) else { return false };
-    let is_made_again = |istio: &Value| !mesh::is_deleted(istio) && mesh::active_name(istio) == mesh::name(revision);
+    let Some(owner) = mesh::owner(revision).filter(|_| is_being_deleted(revision)) else { return false };
+    let is_made_again = |istio: &Value| !is_being_deleted(istio) && mesh::active_name(istio) == mesh::name(revision);
     let is_same_place = |istio: &Value| mesh::namespace(istio) == mesh::namespace(revision);
     mesh::find(objects, ISTIO, text(&owner["name"])).is_some_and(|istio| is_made_again(istio) && is_same_place(istio))
-        || mesh::of_kind(objects, "CustomResourceDefinition").all(mesh::is_deleted)
+        || mesh::of_kind(objects, "CustomResourceDefinition").all(is_being_deleted)
 }
 
 /// Whether the node agents that the revision's values call for are healthy. That never holds an install back.
