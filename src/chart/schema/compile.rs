@@ -4,15 +4,15 @@
 use std::sync::{Arc, OnceLock};
 
 use jsonschema::{Draft, PatternOptions, PatternSyntax, Retrieve, Uri, ValidationError, Validator};
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::effort::{Counter, MAX_LINKS, STEP};
+use super::adapt::adapt;
+use super::effort::{Counter, STEP};
 use super::patterns::{self, GoPattern, MAX_PATTERN_BYTES};
 use crate::chart::Error;
 use crate::memory::{self, Charge};
 use crate::template::translate_pattern;
-use crate::yaml::{self, Map};
+use crate::yaml;
 
 /// Helm's limit on any file of a chart.
 const MAX_BYTES: usize = 5 << 20;
@@ -25,20 +25,6 @@ const SUBSCHEMA_WEIGHT: usize = 256;
 const ADDRESS: &str = "file:///values.schema.json";
 /// A keyword of our own that stands for a document that wasn't fetched. It fails the build if a rule leads to it.
 const UNFETCHED: &str = "x-evenkeel-unfetched";
-const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
-const NOT_IN_ADDRESSES: &AsciiSet = &CONTROLS
-    .add(b' ')
-    .add(b'"')
-    .add(b'<')
-    .add(b'>')
-    .add(b'[')
-    .add(b']')
-    .add(b'\\')
-    .add(b'^')
-    .add(b'`')
-    .add(b'{')
-    .add(b'|')
-    .add(b'}');
 
 pub(super) struct Compiled {
     pub validator: Validator,
@@ -62,10 +48,7 @@ pub(super) fn compile(text: &[u8], charge: &mut Charge) -> Result<Compiled, Erro
             .and_then(draft)
             .ok_or_else(|| Error::Invalid(format!("`$schema` names no known draft: {uri}")))?,
     };
-    let links = adapt(&mut schema);
-    if links > MAX_LINKS {
-        return Err(Error::Invalid(format!("more than the limit of {MAX_LINKS} subschemas hold references")));
-    }
+    let links = adapt(&mut schema)?;
     add_rule_weights(&schema, 0, charge)?;
     let (schema, unfetched) = (Arc::new(schema), Arc::new(OnceLock::new()));
     let validator = jsonschema::options()
@@ -140,70 +123,6 @@ fn draft(uri: &str) -> Option<Draft> {
         "draft/2020-12/schema" | "schema" => Some(Draft::Draft202012),
         _ => None,
     }
-}
-
-/// Respells `schema` and all below it for the crate, and returns how many links it has. A reference may point
-/// anywhere, so every mapping is treated as a schema. The data under `const` and `enum` and the maps of names are only
-/// counted, because a change would alter their meaning.
-fn adapt(schema: &mut Value) -> usize {
-    let entries = match schema {
-        Value::Array(items) => return items.iter_mut().map(adapt).sum(),
-        Value::Object(entries) => entries,
-        _ => return 0,
-    };
-    let mut links = 0;
-    entries.retain(|key, value| match (key.as_str(), value) {
-        // Helm asserts nothing about content, and the root's draft serves for the whole schema.
-        ("$schema" | "contentEncoding" | "contentMediaType", Value::String(_)) => false,
-        (key, Value::String(address)) if key == "$id" || REFERENCES.contains(&key) => {
-            *address = utf8_percent_encode(address, NOT_IN_ADDRESSES).to_string();
-            true
-        }
-        ("const", data) | ("enum", data @ Value::Array(_)) => {
-            links += unmarked_links(data);
-            true
-        }
-        (
-            "properties" | "patternProperties" | "dependentSchemas" | "dependencies" | "$defs" | "definitions",
-            Value::Object(named),
-        ) => {
-            links += named.values_mut().map(adapt).sum::<usize>() + usize::from(has_reference(named));
-            if key == "patternProperties" {
-                translate_keys(named);
-            }
-            true
-        }
-        (_, value) => {
-            links += adapt(value);
-            true
-        }
-    });
-    if links == 0 && !has_reference(entries) {
-        return 0;
-    }
-    entries.insert(STEP.into(), json!({}));
-    links + 1
-}
-
-fn has_reference(entries: &Map) -> bool {
-    REFERENCES.iter().any(|key| entries.get(*key).is_some_and(Value::is_string))
-}
-
-/// How many links `data` would have if a reference led into it.
-fn unmarked_links(data: &Value) -> usize {
-    match data {
-        Value::Array(items) => items.iter().map(unmarked_links).sum(),
-        Value::Object(entries) => match entries.values().map(unmarked_links).sum() {
-            0 => has_reference(entries).into(),
-            below => below + 1,
-        },
-        _ => 0,
-    }
-}
-
-fn translate_keys(rules: &mut Map) {
-    let translated = |pattern: String| translate_pattern(&pattern).map_or(pattern, |translation| translation.pattern);
-    *rules = std::mem::take(rules).into_iter().map(|(pattern, rule)| (translated(pattern), rule)).collect();
 }
 
 /// A chart must not make the operator read its own files or call an address.

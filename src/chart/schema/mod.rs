@@ -1,5 +1,6 @@
 //! `values.schema.json`. Messages name the path and the rule, never the value, and no reference is fetched.
 
+mod adapt;
 mod compile;
 mod effort;
 mod faults;

@@ -129,13 +129,16 @@ fn references_may_not_multiply_or_chain_without_end() {
 }
 
 #[test]
-fn references_count_toward_the_limit_wherever_they_stand() {
-    for place in ["const", "properties", "$defs"] {
-        let to = |number: usize| json!({"$ref": format!("#/x/{number}/{place}")});
-        let links = (0..6000).map(|number| json!({place: to(number + 1)})).chain([json!({place: {}})]);
-        with_schema(&json!({"allOf": [to(0)], "x": Value::from_iter(links)}))
-            .we_refuse(&["rel", "web"], "limit of 5000 subschemas");
+fn references_escape_no_limit_by_standing_outside_the_subschemas() {
+    for (document, place) in [("", "const"), ("values.schema.json", "%63onst"), ("", "properties"), ("", "$defs")] {
+        let to = |number: usize| format!("{document}#/x/{number}/{place}");
+        let key = place.replace("%63", "c");
+        let links = (0..12).map(|number| json!({&key: {"$ref": to(number + 1), "$dynamicRef": to(number + 1)}}));
+        let links = Value::from_iter(links.chain([json!({&key: {}})]));
+        with_schema(&json!({"$ref": to(0), "x": links})).we_refuse(&["rel", "web"], "something that is no subschema");
     }
+    // Such a place is harmless while no reference stands in one.
+    with_schema(&json!({"properties": {"a": {"$ref": "#/$defs"}}, "$defs": {}})).chart("web", "", "{a: 1}").same(&[]);
 }
 
 #[test]
