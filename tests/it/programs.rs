@@ -2,10 +2,11 @@
 
 use std::process::Command;
 
-use evenkeel::sandbox::Program;
+use evenkeel::sandbox::{Program, Programs};
 
 fn version_text(program: Program, arguments: &[&str]) -> String {
-    let mut command = Command::new(program.path().unwrap());
+    // A folder of the user's own programs may hold other versions.
+    let mut command = Command::new(Programs::new(None).unwrap().get(program).unwrap());
     let output = command.args(arguments).env("ETCD_UNSUPPORTED_ARCH", "arm64").output().unwrap();
     String::from_utf8(output.stdout).unwrap()
 }

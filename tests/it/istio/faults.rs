@@ -136,13 +136,13 @@ fn a_canary_upgrade_with_faults_never_leaves_the_tag_without_its_istiod() {
     });
     canary.upgrade("a lost reply for each object", pause);
 
-    // One request in 23 fails. None of the errors says anything about an object.
-    let mut count = 0_usize;
-    canary.operator.proxy().intercept(move |call| {
-        count += usize::from(!call.uri.contains("/leases"));
-        let mut codes = [500, 503, 404, 504, 401].into_iter().cycle();
-        let is_struck = count.is_multiple_of(23) && !call.uri.contains("/leases");
-        if is_struck { Verdict::Refuse(codes.nth(count / 23).unwrap()) } else { Verdict::Pass }
+    // About one request in 25 fails. None of the errors says anything about an object. The gaps vary, because with a fixed
+    // one, each retry of a pass of that length would fail at the same request.
+    let gaps = [23, 7, 17, 61, 13].into_iter().cycle().zip([500, 503, 404, 504, 401, 500, 404].into_iter().cycle());
+    let mut codes = gaps.flat_map(|(gap, code)| std::iter::repeat_n(None, gap).chain([Some(code)]));
+    canary.operator.proxy().intercept(move |call| match call.uri.contains("/leases") {
+        true => Verdict::Pass,
+        false => codes.next().flatten().map_or(Verdict::Pass, Verdict::Refuse),
     });
     canary.upgrade("failed requests", pause);
 

@@ -42,6 +42,20 @@ const NEVER_REPLACED: &str = "
 - [Namespaced, Cluster, {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.$NS.example.com}, spec: {group: $NS.example.com, scope: $X, names: {kind: Thing, plural: things}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}]
 ";
 
+/// The kinds that the oldest Kubernetes which we support lacks, each after the minor version that first serves it.
+const NEWER: [(u32, &str); 5] = [
+    (33, "IPAddress"),
+    (34, "VolumeAttributesClass"),
+    (34, "ResourceClaim"),
+    (34, "ResourceClaimTemplate"),
+    (34, "ResourceSlice"),
+];
+
+fn is_served(t: &Scenario, kind: &str) -> bool {
+    let minor = || block_on(t.control_plane().client().apiserver_version()).unwrap().minor.parse::<u32>().unwrap();
+    NEWER.iter().all(|(since, newer)| *newer != kind || minor() >= *since)
+}
+
 /// Each object of a table, before and after its change.
 fn pairs(t: &Scenario, table: &str) -> Vec<[Value; 2]> {
     let pod = "{nodeSelector: {a: none}, containers: [{name: a, image: a}]}";
@@ -54,7 +68,13 @@ fn pairs(t: &Scenario, table: &str) -> Vec<[Value; 2]> {
         let text = serde_yaml::to_string(&object).unwrap();
         [0, 1].map(|side| read_documents(&text.replace("$X", row[side].as_str().unwrap())).remove(0))
     };
-    read_documents(&table)[0].as_array().unwrap().iter().map(pair).collect()
+    read_documents(&table)[0]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|row| is_served(t, row[2]["kind"].as_str().unwrap()))
+        .map(pair)
+        .collect()
 }
 
 #[test]
@@ -84,7 +104,9 @@ fn each_kind_with_an_immutable_field_is_replaced_on_request_unless_it_holds_data
     assert_eq!(uids(), before);
 
     // The sandbox doesn't run the controller that would remove this finalizer.
-    t.object("VolumeAttributesClass", &t.namespace).patch(json!({"metadata": {"finalizers": null}}));
+    if is_served(&t, "VolumeAttributesClass") {
+        t.object("VolumeAttributesClass", &t.namespace).patch(json!({"metadata": {"finalizers": null}}));
+    }
     let releases = release_all(1, "Recreate");
     releases[..replaceable.len()].iter().for_each(|release| drop(release.wait_condition("Reconciled", "True")));
     releases[replaceable.len()..].iter().for_each(|release| drop(release.wait_reason("Stalled", "ImmutableField")));
