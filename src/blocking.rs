@@ -19,8 +19,12 @@ const NICENESS: [(Duration, i32); 2] = [(Duration::from_millis(250), 5), (Durati
 /// Manifests and values are walked recursively, to the depth that the limits allow.
 pub const STACK: usize = 16 << 20;
 
-static CORES: LazyLock<Semaphore> =
-    LazyLock::new(|| Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)));
+static CORES: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new(cores()));
+
+/// How many cores the process may use.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
 
 /// Runs `work` on a thread for blocking work, in the current arena.
 ///

@@ -6,10 +6,14 @@ use std::process::ExitCode;
 /// Why a command could not do its job, in words for the person who ran it.
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 
+/// Heavy work runs on other threads. Each async thread keeps a heap of its own, so more of them would only take memory.
+const MOST_ASYNC_THREADS: usize = 4;
+
 /// Runs a command that talks to a cluster.
 pub fn block_on(command: impl Future<Output = Result<ExitCode, Failure>>) -> Result<ExitCode, Failure> {
     crate::source::install_tls_provider();
     let mut builder = tokio::runtime::Builder::new_multi_thread();
+    builder.worker_threads(crate::blocking::cores().min(MOST_ASYNC_THREADS));
     // Blocking work may wait for memory, and the work that will give that back must still get a thread.
     let runtime =
         builder.enable_all().thread_stack_size(crate::blocking::STACK).max_blocking_threads(1 << 16).build()?;
