@@ -66,10 +66,10 @@ impl Metrics {
             held_releases: add(r, "held_releases", "Releases that a person has rolled back", Gauge::default()),
             releases,
             api_writes: add(r, "api_writes", "Writes sent for releases, without dry runs", Counter::default()),
-            reconciles: add(r, "reconciles", "Finished passes over a release", Counter::default()),
+            reconciles: add(r, "reconciles", "Finished rounds of work on a resource", Counter::default()),
             reconcile_seconds: add(r, "reconcile_duration_seconds", "Time that a pass took", seconds()),
             render_seconds: add(r, "render_duration_seconds", "Time that a render took", seconds()),
-            queue_depth: add(r, "queue_depth", "Releases that wait for a worker", Gauge::default()),
+            queue_depth: add(r, "queue_depth", "Resources that wait for a turn", Gauge::default()),
             leader: add(r, "leader", "1 while this replica holds the Lease", Gauge::default()),
             memory_reserved: add(
                 r,
