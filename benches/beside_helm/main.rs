@@ -89,7 +89,8 @@ fn main() {
         println!("beside abusive tenants:\n{}", abuse::run(1, Duration::from_secs(60)));
     }
     if wanted(Part::RemoteRest) {
-        rest_with_repository(&chart, &args);
+        rest_with_repository(&chart, &args, Kind::ChartRelease);
+        rest_with_repository(&chart, &args, Kind::HelmRelease);
     }
     if let Some(charts) = args.istio_charts.as_deref().filter(|_| wanted(Part::Mesh)) {
         mesh::measure(charts, args.pods);
@@ -124,15 +125,15 @@ fn install_beside(rivals: &Rivals, fleet: &Fleet) -> (Operator, Duration) {
     (operator, time)
 }
 
-fn rest_with_repository(chart: &Path, args: &Args) {
-    let (fleet, server) = Fleet::of_repository(chart, args.releases, args.tenants, "10s", Kind::ChartRelease);
+fn rest_with_repository(chart: &Path, args: &Args, kind: Kind) {
+    let (fleet, server) = Fleet::of_repository(chart, args.releases, args.tenants, "10s", kind);
     let (operator, _) = fleet.install();
     fleet.wait_ready(&operator);
     server.answered();
     let (renders, span) = (operator.renders(), Duration::from_secs(args.rest_seconds));
     let (requests, share) = fleet.rest(&operator, span);
     let (renders, mut answered) = (operator.renders() - renders, server.answered());
-    println!("{} releases of one repository with an interval of 10s, at rest for {span:?}:", fleet.size);
+    println!("{} of {kind:?} from one repository, with an interval of 10s, at rest for {span:?}:", fleet.size);
     println!("{requests} requests besides watches and the Lease, {renders} renders, {:.2}% of a core", share * 100.0);
     let count = answered.len();
     answered.dedup();
