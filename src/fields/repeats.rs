@@ -278,6 +278,11 @@ pub(super) fn drifted(body: &Value, live: &Value) -> Vec<Path> {
     find(body).into_iter().filter(|repeats| !is_intact(repeats)).map(|repeats| repeats.path).collect()
 }
 
+/// Whether some list's repeats were intact in `before`, and aren't in `after`.
+pub fn have_drifted_since(body: &Value, before: &Value, after: &Value) -> bool {
+    drifted(body, after).iter().any(|list| !drifted(body, before).contains(list))
+}
+
 /// Whether `live` has exactly the repeats of `body`, so that an apply of the rest is all that it takes.
 pub fn are_in_place(body: &Value, live: &Value) -> bool {
     fn has_no_more(found: &Value, item: &Value) -> bool {

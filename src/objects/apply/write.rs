@@ -43,7 +43,8 @@ pub(super) async fn send(
             operations.push(json!({"op": "replace", "path": "/metadata", "value": outcome["metadata"]}));
             api.patch(&path, &operations.into()).await?
         }
-        _ => return api.apply(&path, &plain).await,
+        None => return api.apply(&path, &plain).await,
+        Some(live) => return unless_overtaken(body, live, api.apply(&path, &plain).await?),
     };
     // A task may have ended and be gone by now.
     if key.is_task() {
@@ -54,7 +55,14 @@ pub(super) async fn send(
     if let Some(version) = metadata.get_mut("resourceVersion") {
         *version = written["metadata"]["resourceVersion"].clone();
     }
-    api.apply(&path, &plain).await
+    unless_overtaken(body, &written, api.apply(&path, &plain).await?)
+}
+
+/// An apply leaves the repeats out, so it doesn't undo an edit that someone has made to them since `before`. Its result
+/// must then not pass for what is wanted. A resource version would guard against that too, but would also make the apply
+/// conflict with each status write of the workload's controller.
+fn unless_overtaken(body: &Value, before: &Value, applied: Value) -> Result<Value, ApiError> {
+    if repeats::have_drifted_since(body, before, &applied) { Err(ApiError::Overtaken) } else { Ok(applied) }
 }
 
 /// The operations of a JSON patch that give `live` the content of `new`, apart from metadata and status.

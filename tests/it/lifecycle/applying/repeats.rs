@@ -1,5 +1,8 @@
 //! Lists that give one key to several items.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use super::*;
 
 fn ports() -> Value {
@@ -61,6 +64,49 @@ fn repeats_that_matter_are_installed_upgraded_in_one_step_and_repaired() {
 
     deploy(&t, &[with_container(json!({"ports": [ports()[1]]}))], json!({})).wait_revision(3);
     assert_eq!(lists(&deployment), [json!([ports()[1]]), Value::Null]);
+}
+
+/// Changes a repeated variable just before the operator's next apply of the Deployment reaches the server.
+fn edit_before_next_apply(operator: &Operator, deployment: &Object) -> Arc<AtomicBool> {
+    let (deployment, has_edited) = (deployment.clone(), Arc::new(AtomicBool::new(false)));
+    let noted = has_edited.clone();
+    operator.proxy().intercept(move |call| {
+        let is_apply = call.is_write() && call.uri.contains("/deployments/app?") && call.uri.contains("force=true");
+        if is_apply && !noted.swap(true, Ordering::Relaxed) {
+            let edit = json!([{"op": "replace", "path": format!("{MAIN}/env/2/value"), "value": "other"}]);
+            let send = || deployment.send("PATCH", "?fieldManager=test", "application/json-patch+json", Some(&edit));
+            tokio::task::block_in_place(send).unwrap();
+        }
+        Verdict::Pass
+    });
+    has_edited
+}
+
+#[test]
+fn an_edit_of_a_repeat_just_before_an_apply_is_undone() {
+    let t = Scenario::new();
+    any_chart(&t, &[]);
+    let operator = t.operator().proxied().start();
+    let deployment = t.object("Deployment", "app");
+    let install = || deploy(&t, &[app("one")], json!({})).wait_revision(1);
+    let upgrade = || deploy(&t, &[app("two")], json!({})).wait_revision(2);
+    let repair_of_repeats = || {
+        let edit = json!([{"op": "remove", "path": format!("{MAIN}/ports/0")}]);
+        deployment.send("PATCH", "?fieldManager=test", "application/json-patch+json", Some(&edit)).unwrap();
+    };
+    let writes: [(&str, &dyn Fn()); 4] = [
+        ("an install", &|| _ = install()),
+        ("an upgrade", &|| _ = upgrade()),
+        ("a repair of the repeats", &repair_of_repeats),
+        ("a repair of the rest", &|| provoke_repair(&deployment)),
+    ];
+    for (what, write) in writes {
+        let has_edited = edit_before_next_apply(&operator, &deployment);
+        write();
+        operator.settle();
+        assert!(has_edited.load(Ordering::Relaxed), "{what}");
+        assert_eq!(lists(&deployment), [ports(), env()], "after {what}");
+    }
 }
 
 #[test]
