@@ -240,7 +240,7 @@ impl<'a> Finder<'a> {
         if stored.intact(record.version).is_some() {
             return Ok(pin.entry(record.version).map(|entry| entry.manifest_hash.clone()));
         }
-        self.unvouched = off_thread(move || record.objects_and_hooks().ok()).await?;
+        self.unvouched = off_thread(move || record.objects_and_hooks(|_| true).ok()).await?;
         Ok(self.unvouched.as_ref().map(|documents| manifest_hash(documents, &pin.key)))
     }
 
@@ -276,7 +276,7 @@ impl<'a> Finder<'a> {
             Some(_) => {
                 off_thread({
                     let record = record.clone();
-                    move || record.objects_and_hooks().ok()
+                    move || record.objects_and_hooks(|_| true).ok()
                 })
                 .await?
             }

@@ -1,7 +1,10 @@
 //! Helm's release record, in the form that Helm 3 and Helm 4 both read.
 
+use std::collections::BTreeMap;
+
 use base64::prelude::*;
 use jiff::Timestamp;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
@@ -108,6 +111,11 @@ fn null_as_empty<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(from: D)
     Ok(Option::deserialize(from)?.unwrap_or_default())
 }
 
+/// A chart's values may nest deeper than the JSON library allows by itself.
+fn read_or_default<T: DeserializeOwned + Default>(json: &RawValue) -> T {
+    yaml::read_json_within(json.get().as_bytes(), 2 * yaml::MAX_DEPTH).unwrap_or_default()
+}
+
 impl RecordHook {
     pub fn runs_on(&self, event: &str) -> bool {
         self.events.iter().any(|own| own == event)
@@ -192,7 +200,13 @@ impl Record {
 
     /// The chart as Helm stores it. Null if it can't be read.
     pub fn chart(&self) -> Value {
-        serde_json::from_str(self.chart.get()).unwrap_or_default()
+        read_or_default(&self.chart)
+    }
+
+    /// One field of the chart, without the cost of building the others.
+    fn chart_part<T: DeserializeOwned + Default>(&self, name: &str) -> T {
+        let parts: BTreeMap<String, &RawValue> = serde_json::from_str(self.chart.get()).unwrap_or_default();
+        parts.get(name).map(|part| read_or_default(part)).unwrap_or_default()
     }
 
     /// Whether the chart's Chart.yaml has this annotation.
@@ -207,44 +221,24 @@ impl Record {
 
     /// The chart's Chart.yaml. Null if the record has none.
     pub fn chart_metadata(&self) -> Value {
-        #[derive(Deserialize)]
-        struct Chart {
-            metadata: Value,
-        }
-        let chart = serde_json::from_str::<Chart>(self.chart.get());
-        chart.map(|chart| chart.metadata).unwrap_or_default()
+        self.chart_part("metadata")
     }
 
     /// The chart's default values.
     pub fn chart_values(&self) -> Map<String, Value> {
-        #[derive(Deserialize)]
-        struct Chart {
-            values: Map<String, Value>,
-        }
-        yaml::read_json_within::<Chart>(self.chart.get().as_bytes(), 2 * yaml::MAX_DEPTH)
-            .map(|chart| chart.values)
-            .unwrap_or_default()
+        self.chart_part("values")
     }
 
     /// The contents of the files under the chart's `crds/`.
     pub fn crd_files(&self) -> Vec<Vec<u8>> {
-        #[derive(Deserialize)]
-        struct Chart {
-            files: Vec<Value>,
-        }
-        let files = serde_json::from_str::<Chart>(self.chart.get()).map(|chart| chart.files).unwrap_or_default();
+        let files: Vec<Value> = self.chart_part("files");
         let crds = files.iter().filter(|file| manifest::text(&file["name"]).starts_with("crds/"));
         crds.filter_map(|file| BASE64_STANDARD.decode(manifest::text(&file["data"])).ok()).collect()
     }
 
     /// Whether the chart's own templates may call `lookup` for a Secret. A record has none of its subcharts.
     pub fn may_look_up_secrets(&self) -> bool {
-        #[derive(Deserialize)]
-        struct Chart {
-            templates: Vec<Value>,
-        }
-        let templates =
-            serde_json::from_str::<Chart>(self.chart.get()).map(|chart| chart.templates).unwrap_or_default();
+        let templates: Vec<Value> = self.chart_part("templates");
         let mut texts = templates.iter().filter_map(|file| BASE64_STANDARD.decode(manifest::text(&file["data"])).ok());
         texts.any(|text| ["lookup", "Secret"].iter().all(|word| bstr::ByteSlice::contains_str(&text[..], word)))
     }
@@ -265,9 +259,10 @@ impl Record {
         Ok(manifest::flatten(yaml::read_objects(&self.manifest)?))
     }
 
-    pub fn objects_and_hooks(&self) -> Result<Vec<Value>, yaml::Error> {
+    /// The manifest's objects, and those of each hook that `is_wanted`.
+    pub fn objects_and_hooks(&self, is_wanted: fn(&RecordHook) -> bool) -> Result<Vec<Value>, yaml::Error> {
         let mut objects = self.objects()?;
-        for hook in &self.hooks {
+        for hook in self.hooks.iter().filter(|hook| is_wanted(hook)) {
             objects.extend(manifest::flatten(yaml::read_objects(&hook.manifest)?));
         }
         Ok(objects)
@@ -281,5 +276,25 @@ impl Record {
     /// Returns None for a record that Helm couldn't read either.
     pub fn decode(stored: &[u8]) -> Result<Option<Self>, memory::Error> {
         read_json(&BASE64_STANDARD.decode(stored).unwrap_or_default())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chart_with_deeply_nested_values_is_read_whole_and_in_parts() {
+        let values = (0..200).fold(json!(1), |inner, _| json!({"a": inner}));
+        let chart = json!({"metadata": {"version": "1.2.3"}, "values": values, "files": null});
+        let mut record: Record =
+            serde_json::from_str(r#"{"name": "web", "version": 1, "info": {"status": "deployed"}, "chart": null}"#)
+                .unwrap();
+        assert_eq!(record.chart_metadata(), Value::Null);
+        record.set_chart(&chart).unwrap();
+        assert!(record.chart() == chart);
+        assert!(Value::Object(record.chart_values()) == values);
+        assert_eq!(record.chart_field("version"), "1.2.3");
+        assert!(record.crd_files().is_empty());
     }
 }

@@ -17,7 +17,7 @@ use crate::plan::upgrades::effects::{self, Bodies, Comparison};
 use crate::plan::{self, Content, Stored};
 use crate::reconcile::Release;
 use crate::reconcile::findings::{Finder, chance_at_another_time};
-use crate::storage::{Action, Claim, Record};
+use crate::storage::{Action, Claim, Record, RecordHook};
 
 /// Compares `next`, which has this cause and content, with the deployed revision. With no `next` only `crds/` changes.
 pub async fn compare(
@@ -31,7 +31,7 @@ pub async fn compare(
     let mut comparison = Comparison::default();
     if let Some((record, cause, content)) = next {
         let old = match deployed {
-            Some(deployed) => bodies(release, documents(deployed).await?, &inputs.crds).await?,
+            Some(deployed) => bodies(release, documents(deployed, |_| true).await?, &inputs.crds).await?,
             None => Bodies::new(),
         };
         let mut other = None;
@@ -39,7 +39,7 @@ pub async fn compare(
             let render = finder.renderer()?.render_next(chance_at_another_time()).await?;
             other = Some(bodies(release, render.documents, &inputs.crds).await?);
         }
-        let new = bodies(release, documents(record).await?, &inputs.crds).await?;
+        let new = bodies(release, documents(record, |_| true).await?, &inputs.crds).await?;
         comparison = Comparison::new(old, new, other.as_ref());
         comparison.staying.extend(roles::crds_of(scope, &inputs.chart).await?);
         if matches!(cause, Cause::LookupChanged | Cause::CapabilitiesChanged) {
@@ -78,9 +78,9 @@ async fn recorded_crd_changes(
     Ok(new.into_iter().map(change).collect())
 }
 
-pub async fn documents(record: &Arc<Record>) -> Result<Vec<Value>, Failure> {
+pub async fn documents(record: &Arc<Record>, is_wanted: fn(&RecordHook) -> bool) -> Result<Vec<Value>, Failure> {
     let record = record.clone();
-    let documents = off_thread(move || record.objects_and_hooks()).await?;
+    let documents = off_thread(move || record.objects_and_hooks(is_wanted)).await?;
     documents.map_err(|error| Failure::of_input(error.is_limit(), Reason::InvalidManifest, error))
 }
 
@@ -100,7 +100,7 @@ pub async fn bodies(release: &Release<'_>, mut documents: Vec<Value>, crds: &[Va
 pub fn hooks_run(record: &Record, action: Action) -> Vec<String> {
     let events = ["pre", "post"].map(|when| format!("{when}-{}", action.word()));
     let due = events.iter().flat_map(|event| plan::hooks::in_order(record, event));
-    let title = |(_, hook): (usize, &crate::storage::RecordHook)| match hook.name.as_str() {
+    let title = |(_, hook): (usize, &RecordHook)| match hook.name.as_str() {
         "" => {
             let documents = hooks::documents(hook, "").unwrap_or_default();
             format!("{}/{}", hook.kind, documents.first().map_or("", |first| text(&first["metadata"]["generateName"])))

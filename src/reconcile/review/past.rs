@@ -13,7 +13,7 @@ use crate::plan::status::Deployed;
 use crate::plan::upgrades::effects::{Bodies, Comparison};
 use crate::reconcile::observe::read_record;
 use crate::reconcile::{Context, Desired, Release, explain};
-use crate::storage::{Pin, Pins, Record, RecordStatus, Secrecy};
+use crate::storage::{Pin, Pins, RecordStatus, Secrecy};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -52,10 +52,9 @@ async fn read(release: &Release<'_>, stored: &mut Stored, revision: u32) -> Resu
     read_record(release, stored, revision).await?;
     let missing =
         || Failure::new(Reason::ReferenceNotFound, format!("Helm has no readable record of revision {revision}"));
-    let mut record = Record::clone(stored.record(revision).ok_or_else(missing)?);
+    let record = stored.record(revision).ok_or_else(missing)?;
     // Test hooks change nothing in the release, and many charts name theirs at random.
-    record.hooks.retain(|hook| hook.events.iter().any(|event| event != "test"));
-    let documents = documents(&record.into()).await?;
+    let documents = documents(record, |hook| hook.events.iter().any(|event| event != "test")).await?;
     bodies(release, documents, &[]).await
 }
 
