@@ -67,7 +67,7 @@ impl Metrics {
             releases,
             api_writes: add(r, "api_writes", "Writes sent for releases, without dry runs", Counter::default()),
             reconciles: add(r, "reconciles", "Finished rounds of work on a resource", Counter::default()),
-            reconcile_seconds: add(r, "reconcile_duration_seconds", "Time that a pass took", seconds()),
+            reconcile_seconds: add(r, "reconcile_duration_seconds", "Time that a reconcile took", seconds()),
             render_seconds: add(r, "render_duration_seconds", "Time that a render took", seconds()),
             queue_depth: add(r, "queue_depth", "Resources that wait for a turn", Gauge::default()),
             leader: add(r, "leader", "1 while this replica holds the Lease", Gauge::default()),

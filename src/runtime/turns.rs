@@ -43,19 +43,13 @@ struct Lane {
 #[derive(Default)]
 struct Throughput {
     turns: usize,
-    begun: AtomicUsize,
+    under_way: AtomicUsize,
     ended: AtomicUsize,
 }
 
 impl Throughput {
-    fn under_way(&self) -> usize {
-        // Read in this order, no work is counted as ended without being counted as begun.
-        let ended = self.ended.load(Ordering::Acquire);
-        self.begun.load(Ordering::Relaxed).wrapping_sub(ended)
-    }
-
     fn begin(&self) -> UnderWay<'_> {
-        self.begun.fetch_add(1, Ordering::Relaxed);
+        self.under_way.fetch_add(1, Ordering::Relaxed);
         UnderWay(self)
     }
 
@@ -68,7 +62,7 @@ impl Throughput {
         loop {
             let before = ended();
             sleep(LONGEST_STANDSTILL).await;
-            let round = self.turns.max(self.under_way() + 1);
+            let round = self.turns.max(self.under_way.load(Ordering::Relaxed));
             if ended() == before || ended().wrapping_sub(at_start) >= round * ROUNDS_BEHIND {
                 return;
             }
@@ -81,7 +75,8 @@ struct UnderWay<'a>(&'a Throughput);
 
 impl Drop for UnderWay<'_> {
     fn drop(&mut self) {
-        self.0.ended.fetch_add(1, Ordering::Release);
+        self.0.under_way.fetch_sub(1, Ordering::Relaxed);
+        self.0.ended.fetch_add(1, Ordering::Relaxed);
     }
 }
 
@@ -271,7 +266,7 @@ mod tests {
                 turns.run(&namespace, turns.take(&namespace, &queue).await, work).await;
             });
         }
-        let under_way = || turns.passes.throughput.under_way();
+        let under_way = || turns.passes.throughput.under_way.load(Ordering::Relaxed);
         sleep(QUICK * 50).await;
         assert!(under_way() > 40);
         drop(standstill);

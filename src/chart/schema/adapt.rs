@@ -8,7 +8,7 @@ use crate::chart::Error;
 use crate::template::translate_pattern;
 use crate::yaml::Map;
 
-const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
+pub(super) const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
 /// The keywords whose value maps names to subschemas.
 const MAPS_OF_NAMES: [&str; 6] =
     ["properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"];

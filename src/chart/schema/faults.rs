@@ -6,6 +6,7 @@
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
+use super::adapt::REFERENCES;
 use super::effort::MAX_STEPS;
 use crate::memory;
 
@@ -49,7 +50,7 @@ impl<'s> Walk<'s> {
         self.add(fault)?;
         for (keyword, rule) in rules {
             match (keyword.as_str(), rule) {
-                ("$ref" | "$dynamicRef" | "$recursiveRef", Value::String(to)) => self.follow(to, value, path, open)?,
+                (keyword, Value::String(to)) if REFERENCES.contains(&keyword) => self.follow(to, value, path, open)?,
                 ("allOf" | "then" | "else", _) => self.rules(rule, value, path, open)?,
                 ("anyOf" | "oneOf", _) => {
                     let outer = std::mem::replace(&mut self.copies_values, true);

@@ -1,5 +1,7 @@
 //! `diff`'s findings as text for a terminal, and as Markdown for a comment on a pull request.
 
+use std::collections::{HashMap, HashSet};
+
 use crate::api::status::Cause;
 use crate::api::upgrades::WaitsFor;
 use crate::message::printable;
@@ -33,11 +35,15 @@ fn verdict(preview: &Preview) -> String {
     }
 }
 
-/// The resource, and the release too where the resource has several.
-fn title(preview: &Preview, all: &[Preview]) -> String {
-    match all.iter().any(|other| other.resource == preview.resource && other.release != preview.release) {
-        true => format!("{} (release {})", preview.resource, preview.release),
-        false => preview.resource.clone(),
+/// Gives the title of any of these previews: its resource, and its release too where the resource has several.
+fn titles(previews: &[Preview]) -> impl Fn(&Preview) -> String {
+    let mut releases = HashMap::<_, HashSet<_>>::new();
+    for preview in previews {
+        releases.entry(&preview.resource).or_default().insert(&preview.release);
+    }
+    move |preview| match releases.get(&preview.resource).map(HashSet::len) {
+        Some(2..) => format!("{} (release {})", preview.resource, preview.release),
+        _ => preview.resource.clone(),
     }
 }
 
@@ -49,9 +55,9 @@ fn lists(preview: &Preview) -> impl Iterator<Item = (&str, &[String])> {
 
 pub fn text(previews: &[Preview], is_coloured: bool) -> String {
     let paint = |code: u8, text: &str| if is_coloured { format!("\x1b[{code}m{text}\x1b[0m") } else { text.to_owned() };
-    let mut lines = Vec::new();
+    let (title, mut lines) = (titles(previews), Vec::new());
     for preview in previews {
-        lines.push(paint(1, &printable(&format!("{}: {}", title(preview, previews), verdict(preview)))));
+        lines.push(paint(1, &printable(&format!("{}: {}", title(preview), verdict(preview)))));
         if preview.regenerates {
             lines.push("The chart draws its random values and times again. They aren't shown as changes.".into());
         }
@@ -92,8 +98,9 @@ fn block(change: &Change) -> String {
 
 pub fn markdown(previews: &[Preview]) -> String {
     let is_news = |preview: &&Preview| preview.differs || !preview.errors.is_empty() || !preview.warnings.is_empty();
+    let title = titles(previews);
     let heading = |preview: &Preview| {
-        let mut text = format!("\n### {} {}\n\n", code(&title(preview, previews)), verdict(preview));
+        let mut text = format!("\n### {} {}\n\n", code(&title(preview)), verdict(preview));
         text.extend(preview.errors.iter().map(|error| format!("- **Error:** {}\n", code(error))));
         text.extend(preview.warnings.iter().map(|warning| format!("- **Warning:** {}\n", code(warning))));
         for (title, list) in lists(preview) {

@@ -33,9 +33,13 @@ impl Metrics {
         let seconds =
             || Histograms::new_with_constructor(|| Histogram::new(exponential_buckets_range(0.01, 1800.0, 10)));
         let (mut registry, by_resource, all, passes) = (Registry::default(), seconds(), seconds(), Family::default());
-        registry.register("gotk_reconcile_duration_seconds", "Time that a pass took, by resource", by_resource.clone());
-        registry.register("controller_runtime_reconcile_time_seconds", "Time that a pass took", all.clone());
-        registry.register("controller_runtime_reconcile", "Finished passes", passes.clone());
+        registry.register(
+            "gotk_reconcile_duration_seconds",
+            "Time that a reconcile took, by resource",
+            by_resource.clone(),
+        );
+        registry.register("controller_runtime_reconcile_time_seconds", "Time that a reconcile took", all.clone());
+        registry.register("controller_runtime_reconcile", "Finished reconciles", passes.clone());
         Self { registry, by_resource, all, passes }
     }
 

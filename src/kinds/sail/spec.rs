@@ -1,4 +1,4 @@
-//! The types from which the CRD of `IstioCNI` is generated.
+//! The types from which the CRD of `IstioCNI` is generated, and what the CRDs of Sail's other kinds share with it.
 
 use kube::{CustomResource, CustomResourceExt};
 use schemars::JsonSchema;
@@ -79,6 +79,15 @@ pub struct IstioCniStatus {
     pub state: Option<String>,
 }
 
+pub const RULES: &str = "x-kubernetes-validations";
+
+/// A CRD, with what the derive can't say added to its schema.
+pub fn crd_with<K: CustomResourceExt>(add: impl FnOnce(&mut Value)) -> serde_json::Result<Value> {
+    let mut crd = serde_json::to_value(K::crd())?;
+    crd.pointer_mut("/spec/versions/0/schema/openAPIV3Schema").map(add);
+    Ok(crd)
+}
+
 pub fn make_spec_optional(schema: &mut Value) {
     schema["properties"]["spec"]["default"] = json!({});
     schema.as_object_mut().map(|schema| schema.remove("required"));
@@ -87,15 +96,13 @@ pub fn make_spec_optional(schema: &mut Value) {
 /// Admits only a resource that is named `default`, and that needs no spec.
 pub fn make_singleton(schema: &mut Value) {
     make_spec_optional(schema);
-    schema["x-kubernetes-validations"] =
-        json!([{"rule": "self.metadata.name == 'default'", "message": "metadata.name must be 'default'"}]);
+    schema[RULES] = json!([{"rule": "self.metadata.name == 'default'", "message": "metadata.name must be 'default'"}]);
 }
 
 /// The CRD, with what the derive can't say: the fixed name, an optional spec, and the older version with the same schema.
 pub fn crd() -> serde_json::Result<Value> {
-    let mut crd = serde_json::to_value(IstioCni::crd())?;
-    let mut current = crd["spec"]["versions"][0].take();
-    make_singleton(&mut current["schema"]["openAPIV3Schema"]);
+    let mut crd = crd_with::<IstioCni>(make_singleton)?;
+    let current = crd["spec"]["versions"][0].take();
     let mut older = current.clone();
     older["name"] = "v1alpha1".into();
     older["storage"] = false.into();

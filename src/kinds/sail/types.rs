@@ -1,11 +1,11 @@
 //! The types from which the CRDs of Istio, IstioRevision, IstioRevisionTag and ZTunnel are generated.
 
-use kube::{CustomResource, CustomResourceExt};
+use kube::CustomResource;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::spec::{Profile, default_version, make_singleton, make_spec_optional};
+use super::spec::{Profile, RULES, crd_with, default_version, make_singleton, make_spec_optional};
 use super::values::{MESH_KEYS, Values};
 use crate::api::schema::NAMESPACE_PATTERN;
 use crate::api::status::{Condition, Status};
@@ -291,16 +291,7 @@ fn ztunnel_values(_: &mut SchemaGenerator) -> Schema {
     json_schema!({"type": "object", "properties": {"global": {"type": "object", OPEN: true}, "ztunnel": ztunnel}})
 }
 
-const SCHEMA: &str = "/spec/versions/0/schema/openAPIV3Schema";
-const RULES: &str = "x-kubernetes-validations";
 const SAME_NAMESPACE: &str = "spec.values.global.istioNamespace must match spec.namespace";
-
-/// A CRD, with what the derive can't say added to its schema.
-fn crd_with<K: CustomResourceExt>(add: impl FnOnce(&mut Value)) -> serde_json::Result<Value> {
-    let mut crd = serde_json::to_value(K::crd())?;
-    crd.pointer_mut(SCHEMA).map(add);
-    Ok(crd)
-}
 
 pub fn istio_crd() -> serde_json::Result<Value> {
     crd_with::<Istio>(|schema| {

@@ -73,11 +73,14 @@ async fn install_one(scope: &Scope, object: &Object, earlier: &EarlierRoles) -> 
     if is_own && let Some(tracked) = apply::start_tracking(&scope.api, scope, &kind, &object.key, &live).await? {
         live = tracked;
     }
-    let dropped = leftovers(object, &live, &ceded(scope, object, &live, is_own), earlier).await?;
+    let mut ceded = ceded(scope, object, &live, is_own);
+    let dropped = leftovers(object, &live, &ceded, earlier).await?;
     if let Some(patch) = sets::transfer(&live, &dropped, &[]) {
         live = scope.api.merge(&path, &patch).await?;
+        // The transfer may have taken another author's last field.
+        ceded = self::ceded(scope, object, &live, is_own);
     }
-    ceded(scope, object, &live, is_own).respect(&mut body, &live, &[]);
+    ceded.respect(&mut body, &live, &[]);
     apply::write(&scope.api, &kind, &object.key, &body).await?;
     Ok(None)
 }
@@ -161,8 +164,8 @@ pub async fn changes(scope: &Scope, objects: Vec<Object>, earlier: &EarlierRoles
             None => None,
         };
         let present = tracked.as_ref().unwrap_or(&live);
-        let dropped = leftovers(&object, present, &ceded(scope, &object, present, is_own), earlier).await?;
-        let ceded = ceded(scope, &object, &live, is_own);
+        let ceded = ceded(scope, &object, present, is_own);
+        let dropped = leftovers(&object, present, &ceded, earlier).await?;
         let (warning, Object { key, body: mut new }) = (narrowing(scope, &object, &live, is_own), object);
         ceded.respect(&mut new, &live, &[]);
         let (old, mut new) = schema::comparable(&live, &new, &dropped);
