@@ -23,9 +23,6 @@ pub enum ApiError {
     Unanswered(String),
     #[error("this replica doesn't hold the Lease")]
     Fenced,
-    /// A conflict that only the result of a write has shown.
-    #[error("someone else changed the object while it was being written")]
-    Overtaken,
     #[error("{0}")]
     Limit(String),
 }
@@ -84,7 +81,7 @@ impl ApiError {
     }
 
     pub fn is_conflict(&self) -> bool {
-        self.code() == Some(409) || matches!(self, Self::Overtaken)
+        self.code() == Some(409)
     }
 
     /// Whether this is RBAC's refusal, which names the account and the right.

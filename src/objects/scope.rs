@@ -117,7 +117,7 @@ impl Scope {
         let live = self.api.get(&kind.path_of(key)).await.map_err(|error| Failure::from(error).about(key))?;
         match (self.tracked(), &live) {
             (Some(tracked), Some(live)) => {
-                tracked.note(key, live);
+                tracked.note_read(key, live);
                 tracked.learn_surroundings(key, live).await?;
             }
             (Some(tracked), None) => tracked.note_absent(key, before),

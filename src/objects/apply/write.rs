@@ -3,13 +3,18 @@
 use serde_json::{Value, json};
 
 use crate::cluster::{Api, ApiError, Kind};
-use crate::fields::{Path, repeats};
+use crate::fields::{Path, repeats, sets};
 use crate::manifest::ObjectKey;
 
 /// Applies a body of which no manifest keeps track, such as a hook's.
 pub async fn write(api: &Api, kind: &Kind, key: &ObjectKey, body: &Value) -> Result<Value, ApiError> {
-    let live = if repeats::any(body) { api.get(&kind.path_of(key)).await? } else { None };
-    send(api, kind, key, &repeats::needed(body, live.as_ref(), true), live.as_ref()).await
+    let path = kind.path_of(key);
+    let mut live = if repeats::any(body) { api.get(&path).await? } else { None };
+    let body = repeats::needed(body, live.as_ref(), true);
+    if let Some(patch) = live.as_ref().and_then(|live| sets::transfer(live, &[], &repeats::held(&body, live))) {
+        live = Some(api.merge(&path, &patch).await?);
+    }
+    send(api, kind, key, &body, live.as_ref()).await
 }
 
 /// A body whose write is a conflict if the object exists.
@@ -25,6 +30,8 @@ pub(super) fn only_if_absent(mut body: Value) -> Value {
 /// Applies `body` to `live`. One write changes the content, so a workload rolls out once.
 ///
 /// Repeats take a create or a patch. That carries the whole change, and the apply after it only makes the fields ours.
+/// An apply leaves the repeats out, so it doesn't undo an edit that someone has just made to them. The state that is
+/// returned never has such an edit, because the caller remembers that state as the wanted one.
 pub(super) async fn send(
     api: &Api,
     kind: &Kind,
@@ -43,8 +50,13 @@ pub(super) async fn send(
             operations.push(json!({"op": "replace", "path": "/metadata", "value": outcome["metadata"]}));
             api.patch(&path, &operations.into()).await?
         }
-        None => return api.apply(&path, &plain).await,
-        Some(live) => return unless_overtaken(body, live, api.apply(&path, &plain).await?),
+        Some(live) if repeats::any(body) => {
+            for field in ["resourceVersion", "uid"] {
+                plain.to_mut()["metadata"][field] = live["metadata"][field].clone();
+            }
+            return api.apply(&path, &plain).await;
+        }
+        _ => return api.apply(&path, &plain).await,
     };
     // A task may have ended and be gone by now.
     if key.is_task() {
@@ -55,14 +67,9 @@ pub(super) async fn send(
     if let Some(version) = metadata.get_mut("resourceVersion") {
         *version = written["metadata"]["resourceVersion"].clone();
     }
-    unless_overtaken(body, &written, api.apply(&path, &plain).await?)
-}
-
-/// An apply leaves the repeats out, so it doesn't undo an edit that someone has made to them since `before`. Its result
-/// must then not pass for what is wanted. A resource version would guard against that too, but would also make the apply
-/// conflict with each status write of the workload's controller.
-fn unless_overtaken(body: &Value, before: &Value, applied: Value) -> Result<Value, ApiError> {
-    if repeats::have_drifted_since(body, before, &applied) { Err(ApiError::Overtaken) } else { Ok(applied) }
+    // A resource version would make this apply conflict with the controller's answer to the write before it.
+    let applied = api.apply(&path, &plain).await?;
+    Ok(if repeats::have_drifted_since(body, &written, &applied) { written } else { applied })
 }
 
 /// The operations of a JSON patch that give `live` the content of `new`, apart from metadata and status.

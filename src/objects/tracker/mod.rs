@@ -270,7 +270,17 @@ impl Tracked {
         }
     }
 
-    /// Takes in what a request returned, which may be ahead of the watch.
+    /// Takes in what a read returned. A change that it shows ahead of the watch wakes the release, because the watch's
+    /// event will no longer look like one.
+    pub fn note_read(&self, key: &ObjectKey, live: &Value) {
+        let before = self.seen(key);
+        if self.update(key, live, true, false) && before.is_some_and(|seen| seen.fingerprint != Some(fingerprint(live)))
+        {
+            (self.wake)(key);
+        }
+    }
+
+    /// Takes in what a write returned, which may be ahead of the watch.
     pub fn note(&self, key: &ObjectKey, live: &Value) {
         self.update(key, live, true, false);
     }
@@ -282,6 +292,7 @@ impl Tracked {
             && before.is_some_and(|before| before.version == seen.version)
         {
             (seen.fingerprint, seen.vanished) = (None, true);
+            (self.wake)(key);
         }
     }
 

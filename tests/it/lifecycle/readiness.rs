@@ -143,3 +143,20 @@ fn a_paused_deployment_is_ready_and_so_is_a_late_binding_claim_while_no_pod_want
     deploy(&t, &[data.clone(), mounting(workload("Deployment", "app", "one"))], json!({}));
     wait_unready(&web, &["PersistentVolumeClaim/data"]);
 }
+
+#[test]
+fn an_edit_that_a_wait_reads_before_the_watch_tells_of_it_is_repaired_at_once() {
+    let t = Scenario::new();
+    any_chart(&t, &[]);
+    let operator = t.operator().proxied().start();
+    let held = json!({"spec": {"template": {"metadata": {"annotations": {OUTCOME_ANNOTATION: "hold"}}}}});
+    let app = with(workload("Deployment", "app", "one"), held);
+    deploy(&t, &[app.clone(), settings("red")], json!({"wait": true})).wait_reason("Ready", "Progressing");
+    operator.settle();
+
+    operator.proxy().drop_events(|event| event.contains(r#""kind":"Deployment""#));
+    live(&t, &app).patch(json!({"metadata": {"labels": {"app.kubernetes.io/managed-by": "other"}}}));
+    live(&t, &settings("red")).poke();
+    operator.settle();
+    assert_eq!(live(&t, &app).field("/metadata/labels/app.kubernetes.io~1managed-by"), "Helm");
+}

@@ -1,7 +1,7 @@
 //! Lists that give one key to several items.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::*;
 
@@ -66,20 +66,22 @@ fn repeats_that_matter_are_installed_upgraded_in_one_step_and_repaired() {
     assert_eq!(lists(&deployment), [json!([ports()[1]]), Value::Null]);
 }
 
-/// Changes a repeated variable just before the operator's next apply of the Deployment reaches the server.
-fn edit_before_next_apply(operator: &Operator, deployment: &Object) -> Arc<AtomicBool> {
-    let (deployment, has_edited) = (deployment.clone(), Arc::new(AtomicBool::new(false)));
-    let noted = has_edited.clone();
+/// Changes a repeated variable just before each of the operator's next applies of the Deployment reaches the server.
+/// Gives the number of edits so far.
+fn edit_before_applies(operator: &Operator, deployment: &Object, most: usize) -> impl Fn() -> usize + use<> {
+    let (deployment, edits) = (deployment.clone(), Arc::new(AtomicUsize::new(0)));
+    let made = edits.clone();
     operator.proxy().intercept(move |call| {
         let is_apply = call.is_write() && call.uri.contains("/deployments/app?") && call.uri.contains("force=true");
-        if is_apply && !noted.swap(true, Ordering::Relaxed) {
+        if is_apply && made.load(Ordering::Relaxed) < most {
             let edit = json!([{"op": "replace", "path": format!("{MAIN}/env/2/value"), "value": "other"}]);
             let send = || deployment.send("PATCH", "?fieldManager=test", "application/json-patch+json", Some(&edit));
             tokio::task::block_in_place(send).unwrap();
+            made.fetch_add(1, Ordering::Relaxed);
         }
         Verdict::Pass
     });
-    has_edited
+    move || edits.load(Ordering::Relaxed)
 }
 
 #[test]
@@ -101,12 +103,41 @@ fn an_edit_of_a_repeat_just_before_an_apply_is_undone() {
         ("a repair of the rest", &|| provoke_repair(&deployment)),
     ];
     for (what, write) in writes {
-        let has_edited = edit_before_next_apply(&operator, &deployment);
+        let edits = edit_before_applies(&operator, &deployment, 1);
         write();
         operator.settle();
-        assert!(has_edited.load(Ordering::Relaxed), "{what}");
+        assert_eq!(edits(), 1, "{what}");
         assert_eq!(lists(&deployment), [ports(), env()], "after {what}");
     }
+}
+
+#[test]
+fn a_rival_that_edits_a_repeat_before_every_apply_is_yielded_to_after_three_repairs() {
+    let t = Scenario::new();
+    any_chart(&t, &[]);
+    let operator = t.operator().proxied().start();
+    let edits = edit_before_applies(&operator, &t.object("Deployment", "app"), usize::MAX);
+    let web = deploy(&t, &[app("one")], json!({}));
+    web.wait_condition("Contested", "True");
+    operator.settle();
+    assert_eq!(edits(), 1 + 3);
+    assert_eq!(t.revisions("web").len(), 1);
+}
+
+#[test]
+fn a_hook_that_helm_3_left_keeps_its_repeats_when_it_is_applied_again() {
+    let t = Scenario::new();
+    let chart = any_chart(&t, &[]);
+    let policy = json!({"metadata": {"annotations": {"helm.sh/hook-delete-policy": "hook-failed"}}});
+    let objects = |colour| [with(hook("pre-install,pre-upgrade", app("one")), policy.clone()), settings(colour)];
+    t.helm3(&format!("install web {chart} {}", values_flag(&t, &objects("red")))).success();
+    let (deployment, _operator) = (t.object("Deployment", "app"), t.start_operator());
+    let uid = deployment.field("/metadata/uid");
+
+    deploy(&t, &objects("red"), json!({"adoptionPolicy": "Release"})).wait_revision(1);
+    deploy(&t, &objects("green"), json!({})).wait_revision(2);
+    assert_eq!(deployment.field("/metadata/uid"), uid);
+    assert_eq!(lists(&deployment), [ports(), env()]);
 }
 
 #[test]
