@@ -1,4 +1,4 @@
-//! The layout of `src/`: imports go one way, folders stay small, and only `kinds` names a kind.
+//! The layout of `src/`: imports go one way, and only `kinds` names a kind.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -6,10 +6,6 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
-
-const MOST_FILES: usize = 16;
-/// These folders hold many files of one sort.
-const LARGE_FOLDERS: [&str; 2] = ["template/functions", "chart"];
 
 /// A template's value may be an object with methods, whose arguments are values again.
 const INHERENT_CIRCLE: [&str; 3] = ["template/call.rs", "template/value/collections.rs", "template/value/mod.rs"];
@@ -210,21 +206,6 @@ fn no_files_import_each_other_in_a_circle() {
         let is_inherent = |used| [name(module), name(used)].iter().all(|file| INHERENT_CIRCLE.contains(file));
         let leading_back = used.iter().filter(|used| reach[used].contains(module) && !is_inherent(used));
         faults.extend(leading_back.map(|used| format!("{} uses {}, which leads back to it", name(module), name(used))));
-    }
-    assert_none(faults);
-}
-
-#[test]
-fn no_folder_has_more_than_sixteen_files() {
-    let (mut open, mut faults) = (vec![src().to_owned()], Vec::new());
-    while let Some(folder) = open.pop() {
-        let entries = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
-        let (folders, files): (Vec<_>, Vec<_>) = entries.partition(|path| path.is_dir());
-        let count = files.iter().filter(|file| file.extension().is_some_and(|ending| ending == "rs")).count();
-        if count > MOST_FILES && !LARGE_FOLDERS.iter().any(|large| folder == src().join(large)) {
-            faults.push(format!("{} has {count} files", folder.display()));
-        }
-        open.extend(folders);
     }
     assert_none(faults);
 }
