@@ -9,12 +9,6 @@ const POSITION_INDEPENDENT: u16 = 3;
 
 #[test]
 fn the_default_build_is_position_independent() {
-    if cfg!(feature = "quick-start") {
-        let manifest: toml::Table = include_str!("../../Cargo.toml").parse().unwrap();
-        let defaults = manifest["features"]["default"].as_array().unwrap();
-        assert!(!defaults.contains(&"quick-start".into()), "a fixed address is for those who ask for it");
-        return;
-    }
     let mut header = [0; 18];
     File::open(env!("CARGO_BIN_EXE_evenkeel")).unwrap().read_exact(&mut header).unwrap();
     assert_eq!(&header[..4], b"\x7fELF");
