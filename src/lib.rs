@@ -18,6 +18,10 @@ mod kinds;
 
 mod reconcile;
 
+mod status_format;
+
+mod surroundings;
+
 mod plan;
 
 mod objects;

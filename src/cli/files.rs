@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::output::Failure;
 use crate::api::Owner;
-use crate::kinds::{DesiredState, Surroundings};
+use crate::kinds::{DesiredState, Order, Surroundings};
 use crate::runtime::{Operator, Planned, if_applied};
 use crate::{failure, manifest, yaml};
 
@@ -79,7 +79,8 @@ pub async fn sort_out(
         }
         kind.iter().for_each(|kind| kind.drop_nulls(&mut object));
         let served = catalog.preferred(&owner.group, &owner.kind).map(|served| served.namespaced);
-        let is_namespaced = served.or(kind.map(|kind| kind.is_namespaced())).unwrap_or(owner.kind != "Namespace");
+        let is_namespaced =
+            served.or(kind.map(|kind| kind.descriptor().is_namespaced)).unwrap_or(owner.kind != "Namespace");
         if !is_namespaced || owner.namespace.is_empty() {
             object["metadata"]["namespace"] = if is_namespaced { namespace } else { "" }.into();
         }
@@ -91,8 +92,8 @@ pub async fn sort_out(
                 format!("{owner} is in both {other} and {one}; for overlays, pipe `kustomize build` to -f -").into()
             );
         } else {
-            let made_first = desired(operator, &object).map(|desired| desired.prerequisites.wanted);
-            operator.context.given.extend(made_first.unwrap_or_default());
+            let made_first = desired(operator, &object).map(|desired| desired.children_in(Order::BeforeReleases));
+            operator.context.given.extend(made_first.unwrap_or_default().into_iter().map(|child| child.object));
             resources.push(object);
         }
     }
@@ -100,7 +101,7 @@ pub async fn sort_out(
 }
 
 pub fn none_found(operator: &Operator) -> Failure {
-    let kinds: Vec<_> = operator.kinds.iter().map(|kind| kind.name()).collect();
+    let kinds: Vec<_> = operator.kinds.iter().map(|kind| kind.descriptor().name.as_str()).collect();
     format!("found no {}; --kinds and --watches-file say which kinds count", kinds.join(" or ")).into()
 }
 

@@ -29,12 +29,12 @@ pub struct KindFlags {
 
 fn built_in_with(mesh: &Arc<sail::Settings>, flux: flux::FluxFlags) -> Vec<BuiltIn> {
     vec![
-        BuiltIn { flag: "chartrelease", is_default: true, kind: Arc::new(chart_release::ChartReleaseKind) },
-        BuiltIn { flag: "istiocni", is_default: true, kind: Arc::new(sail::IstioCniKind(mesh.clone())) },
-        BuiltIn { flag: "istio", is_default: false, kind: Arc::new(sail::IstioKind(mesh.clone())) },
-        BuiltIn { flag: "istio", is_default: false, kind: Arc::new(sail::RevisionKind(mesh.clone())) },
-        BuiltIn { flag: "istio", is_default: false, kind: Arc::new(sail::TagKind(mesh.clone())) },
-        BuiltIn { flag: "istio", is_default: false, kind: Arc::new(sail::ZTunnelKind(mesh.clone())) },
+        BuiltIn { flag: "chartrelease", is_default: true, kind: Arc::new(chart_release::ChartReleaseKind::new()) },
+        BuiltIn { flag: "istiocni", is_default: true, kind: Arc::new(sail::IstioCniKind::new(mesh.clone())) },
+        BuiltIn { flag: "istio", is_default: false, kind: Arc::new(sail::IstioKind::new(mesh.clone())) },
+        BuiltIn { flag: "istio", is_default: false, kind: Arc::new(sail::RevisionKind::new(mesh.clone())) },
+        BuiltIn { flag: "istio", is_default: false, kind: Arc::new(sail::TagKind::new(mesh.clone())) },
+        BuiltIn { flag: "istio", is_default: false, kind: Arc::new(sail::ZTunnelKind::new(mesh.clone())) },
         BuiltIn { flag: "helmrelease", is_default: false, kind: Arc::new(flux::HelmReleaseKind::new(flux)) },
     ]
 }
@@ -58,7 +58,7 @@ pub fn default_names() -> Vec<&'static str> {
 /// The CRDs of all built-in kinds, as the files under `crds/` hold them.
 pub fn crds() -> Result<String, Box<dyn std::error::Error + Send + Sync>> {
     let mut text = String::new();
-    for make in built_in().iter().filter_map(|entry| entry.kind.crd()) {
+    for make in built_in().iter().filter_map(|entry| entry.kind.descriptor().crd) {
         let mut crd = make()?;
         for version in crd["spec"]["versions"].as_array_mut().into_iter().flatten() {
             // kstatus takes a resource with no status for a finished one.
@@ -99,7 +99,9 @@ impl Kinds {
         if kinds.is_empty() {
             return Err("there is no kind to serve: name one in --kinds, or give a --watches-file".into());
         }
-        let is_shard = |kind: &Arc<dyn ResourceKind>| kind.lease().is_some_and(|lease| !lease.shard.is_empty());
+        let is_shard = |kind: &Arc<dyn ResourceKind>| {
+            kind.descriptor().lease.as_ref().is_some_and(|lease| !lease.shard.is_empty())
+        };
         if kinds.len() > 1 && kinds.iter().any(is_shard) {
             let why = "each shard would serve the others";
             return Err(format!("--watch-label-selector needs --kinds helmrelease, because {why}"));

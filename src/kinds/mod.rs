@@ -1,21 +1,26 @@
 //! The kinds of resource that the operator serves. No other module names one.
 //!
-//! Each kind is a folder that implements [`ResourceKind`]. `list.rs` has the one list of them.
+//! Each kind is a module that implements [`ResourceKind`]. `list.rs` has the one list of them.
 
 mod chart_release;
+mod child;
 mod custom;
+mod descriptor;
 mod flux;
 mod kind;
 mod list;
-mod observations;
+mod needs;
+mod pass_metrics;
 mod policy_annotation;
 mod sail;
 mod schema;
 mod suspension;
 
-pub use kind::{
-    DesiredState, FINALIZER, ForeignLease, ForeignStatus, OtherOperator, Prerequisites, ResourceKind, Surroundings,
-};
+pub use child::{Child, Order, Ownership};
+pub use descriptor::{Descriptor, FINALIZER, ForeignLease, PolicySource};
+pub use kind::{Annotations, DesiredState, OtherOperator, ResourceKind, Section};
 pub use list::{KindFlags, Kinds, crds, default_names, names};
-pub use observations::{Counts, Keys, Needs, Observations, Probe, Tallied, Tally};
+pub use needs::{Needs, Tally};
 pub use suspension::suspension_patch;
+
+pub use crate::surroundings::{Counts, Gathered, Keys, PinnedRelease, Probe, ProbeResult, Surroundings, Tallied};

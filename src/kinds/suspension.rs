@@ -2,18 +2,19 @@
 
 use serde_json::{Value, json};
 
-use super::{ResourceKind, policy_annotation};
+use super::{PolicySource, ResourceKind, policy_annotation};
 use crate::api::requests::POLICY;
 use crate::yaml;
 
 /// The merge patch that suspends a resource or ends its suspension. `kind` is None for a kind from a watches file.
 pub fn suspension_patch(kind: Option<&dyn ResourceKind>, resource: &Value, suspend: bool) -> Result<Value, String> {
     let mut patch = json!({"metadata": {}});
-    let is_in_spec = kind.is_some_and(ResourceKind::has_suspend_in_spec);
+    let source = kind.map_or(PolicySource::Annotation, |kind| kind.descriptor().policy_source);
+    let is_in_spec = source != PolicySource::Annotation;
     if is_in_spec && (resource["spec"]["suspend"] == true) != suspend {
         patch["spec"] = json!({"suspend": suspend});
     }
-    if kind.is_some_and(ResourceKind::has_policy_in_spec) {
+    if source == PolicySource::Spec {
         return Ok(patch);
     }
     let mut fields =

@@ -21,7 +21,7 @@ pub struct Carryover {
     pub(super) have_records_changed: Arc<AtomicBool>,
     pub(super) verified: Option<Verified>,
     pub(super) deployed: Option<Deployed>,
-    /// What the kind has noted of the release, if it has a reporter. It is kept as JSON, which takes far less memory.
+    /// What the kind has noted of the release, if it has a status format. It is kept as JSON, which takes far less memory.
     described: Box<str>,
     /// The attempt that the present inputs stand for, and since when they have.
     pub(super) wanted: Option<(u64, Instant)>,

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use super::reporting::Reporter;
 use crate::api::expression::Expression;
 use crate::api::policy::Policy;
 use crate::api::requests::Requests;
@@ -16,6 +15,7 @@ use crate::failure::Failure;
 use crate::manifest::post_render::PostRender;
 use crate::manifest::{ObjectKey, digest};
 use crate::source::{Local, Wanted};
+use crate::status_format::StatusFormat;
 use crate::storage::Record;
 
 pub struct Desired {
@@ -37,7 +37,8 @@ pub struct Desired {
     /// The release that the resource had under another name or namespace. It is uninstalled first, once this one has
     /// rendered and passed its checks.
     pub replaces: Option<Box<Desired>>,
-    pub reporter: Option<Arc<dyn Reporter>>,
+    /// The format of a kind whose status shows Helm's records, and whose Events have their own words.
+    pub status_format: Option<Arc<dyn StatusFormat>>,
     /// What to render, or why the resource doesn't say. The release can be repaired and deleted either way.
     pub spec: Result<Spec, Failure>,
 }
@@ -57,7 +58,7 @@ impl Desired {
             depends_on: Vec::new(),
             ready_when: Vec::new(),
             replaces: None,
-            reporter: None,
+            status_format: None,
             spec,
         }
     }

@@ -193,7 +193,7 @@ impl<'a> Finder<'a> {
 
     fn is_vouched_for(&self) -> Option<bool> {
         let record = self.stored.newest_record().filter(|_| self.unvouched.is_some())?;
-        Some(self.release.desired.reporter.as_ref()?.vouches_for(self.release.resource?, record))
+        Some(self.release.desired.status_format.as_ref()?.vouches_for(self.release.resource?, record))
     }
 
     fn with_kept_values(&self, new: Chance) -> Result<Chance, Failure> {

@@ -19,7 +19,6 @@ mod release;
 mod remote_chart;
 pub mod render;
 mod repair;
-mod reporting;
 pub mod review;
 mod source_request;
 
@@ -29,4 +28,3 @@ pub use desired::{BorrowedCrds, ChartAdapter, ChartOffer, ChartSource, Desired, 
 pub use reconciler::{ClusterWatches, Reconciler, Trigger};
 pub use release::{Release, Resource};
 pub use remote_chart::{RemoteChart, find_public_chart};
-pub use reporting::{Observation, Reporter};

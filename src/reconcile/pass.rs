@@ -13,7 +13,6 @@ use super::findings::Finder;
 use super::inputs::Resolved;
 use super::observe::{self, Observed, observe};
 use super::repair::Monitor;
-use super::reporting::Observation;
 use super::{Release, Resource, dependencies, review};
 use crate::api::requests::REFUSED_EVENT;
 use crate::cluster::events::Severity;
@@ -28,6 +27,7 @@ use crate::plan::upgrades::hold;
 use crate::plan::{
     self, Conclusion, Facts, Flow, LastOutcome, Outcome, State, Step, Update, Verified, rollout, writes,
 };
+use crate::status_format::ReleaseView;
 
 /// A pass takes no more steps than this. One change may need to end a hold, break a lock, revise, test, fail, roll back
 /// and verify.
@@ -367,10 +367,10 @@ impl Pass<'_> {
         }
     }
 
-    /// Shows the release to its kind's reporter, if there is one.
+    /// Shows the release to its kind's status format, if there is one.
     async fn describe(&mut self, stored: &plan::Stored, finder: &Finder<'_>) -> Result<(), Failure> {
         let (release, desired) = (self.release, self.release.desired);
-        let Some(reporter) = &desired.reporter else { return Ok(()) };
+        let Some(format) = &desired.status_format else { return Ok(()) };
         let (mut stored, inputs, mut objects) = (stored.clone(), finder.inputs().ok(), None);
         for revision in stored.recent_revisions() {
             if stored.record(revision).is_none() {
@@ -384,7 +384,7 @@ impl Pass<'_> {
             objects = Some([release.objects_of(record, &inputs.crds).await?, crds].concat());
         }
         let tracked_digest = release.tracked_digest.lock().clone();
-        self.carryover.describe(&reporter.describe(&Observation {
+        self.carryover.describe(&format.describe(&ReleaseView {
             resource: self.resource.object(),
             name: &format!("{}/{}", desired.target_namespace, desired.id.name),
             storage_namespace: &desired.id.namespace,

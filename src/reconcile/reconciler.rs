@@ -105,7 +105,7 @@ pub struct Reconciler {
     /// When the last pass asked for the next.
     requeue: Option<Instant>,
     awaits_objects: bool,
-    /// The requests that the last pass has dealt with. None for a release without a reporter.
+    /// The requests that the last pass has dealt with. None for a release without a status format.
     answered: Option<EchoedRequests>,
 }
 
@@ -321,7 +321,7 @@ impl Reconciler {
         }
         let Conclusion { update, requeue_after, awaits_objects } =
             self.retries.after_pass(ended, is_described, Instant::now());
-        if release.desired.reporter.is_some() {
+        if release.desired.status_format.is_some() {
             let answered = self.answered.get_or_insert_default();
             if matches!(update, Update::Set(_)) && self.remote_chart.pending_for().is_zero() {
                 answered.clone_from(&release.desired.policy.conventions.requests);

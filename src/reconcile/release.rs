@@ -213,8 +213,8 @@ impl<'a> Release<'a> {
         let message = self.scrub(message);
         tracing::info!(reason, "{message}");
         let Some(resource) = self.resource else { return };
-        let event = match (Event::new(severity, reason, &message), &self.desired.reporter) {
-            (event, Some(reporter)) => reporter.event(resource, event),
+        let event = match (Event::new(severity, reason, &message), &self.desired.status_format) {
+            (event, Some(format)) => format.reword(resource, event),
             (event, None) => Some(event),
         };
         if let Some(event) = event {

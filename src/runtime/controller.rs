@@ -8,7 +8,7 @@ use serde_json::Value;
 use tokio::sync::Notify;
 
 use super::Operator;
-use super::foreign::HeldLeases;
+use super::kind_leases::HeldLeases;
 use super::queue::{Priority, Queue, Work};
 use super::worker::{Shared, Worker};
 use crate::api::Owner;
@@ -71,7 +71,7 @@ fn selections(settings: &Settings, kind: &(dyn ResourceKind + 'static), catalog:
         "" => format!("!{SHARD_LABEL}"),
         shard => format!("{SHARD_LABEL}={shard}"),
     };
-    if let Some(selector) = kind.selector() {
+    if let Some(selector) = &kind.descriptor().selector {
         labels = format!("{labels},{selector}");
     }
     let watched = &settings.watch_namespaces;
@@ -94,7 +94,7 @@ impl Controller {
                 Event::Changed(resource) => controller.deliver(&kind, resource, false),
                 Event::Deleted(resource) => {
                     controller.workers.lock().remove(&Owner::of(&resource));
-                    kind.note_gone(&Owner::of(&resource));
+                    forget_metrics(&*kind, &Owner::of(&resource));
                 }
                 Event::Reconnected => {}
             }
@@ -130,12 +130,15 @@ impl Controller {
                 && (namespace.is_empty() || owner.namespace == *namespace)
         };
         for (owner, _) in self.workers.lock().extract_if(|owner, _| is_selected(owner) && !listed.contains(owner)) {
-            self.shared
-                .operator
-                .kinds
-                .iter()
-                .filter(|kind| kind.is_kind_of(&owner))
-                .for_each(|kind| kind.note_gone(&owner));
+            for kind in self.shared.operator.kinds.iter().filter(|kind| kind.is_kind_of(&owner)) {
+                forget_metrics(&**kind, &owner);
+            }
         }
+    }
+}
+
+fn forget_metrics(kind: &dyn ResourceKind, owner: &Owner) {
+    if let Some(metrics) = &kind.descriptor().metrics {
+        metrics.forget(owner);
     }
 }

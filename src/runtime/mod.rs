@@ -1,12 +1,13 @@
 //! Runs a worker for each resource: its queue, its turns, its finalizer and its status, under leader election.
 
+mod annotations;
 mod children;
 mod controller;
 mod discovery;
 mod election;
 mod fair;
-mod foreign;
-mod observer;
+mod gatherer;
+mod kind_leases;
 mod operator;
 mod queue;
 mod replica;
@@ -22,6 +23,6 @@ mod watched;
 mod worker;
 
 pub use fair::FairSemaphore;
-pub use observer::once::{Planned, desired_now, explain, if_applied};
+pub use gatherer::once::{Planned, desired_now, explain, if_applied};
 pub use operator::Operator;
 pub use replica::run;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::{Notify, watch};
 
 use super::election::Election;
-use super::foreign::KindLeases;
+use super::kind_leases::KindLeases;
 use super::{Operator, controller, discovery};
 use crate::blocking::off_thread;
 use crate::template::Chance;
@@ -18,8 +18,11 @@ const RESCAN_GAP: Duration = Duration::from_secs(2);
 pub async fn run(operator: Arc<Operator>, stop: impl Future<Output = ()>) {
     let (context, settings) = (&operator.context, &operator.context.settings);
     let lease = if settings.shard.is_empty() { "evenkeel".into() } else { format!("evenkeel-{}", settings.shard) };
-    let lease =
-        operator.kinds.iter().filter_map(|kind| kind.lease()).fold(lease, |name: String, other| name + &other.shard);
+    let lease = operator
+        .kinds
+        .iter()
+        .filter_map(|kind| kind.descriptor().lease.as_ref())
+        .fold(lease, |name: String, other| name + &other.shard);
     let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "evenkeel".into());
     let identity = format!("{host}_{}", hex::encode(&Chance::fresh().seed[..6]));
     let (api, fence) = (context.unfenced.clone(), context.fence.clone());
@@ -55,8 +58,12 @@ pub async fn run(operator: Arc<Operator>, stop: impl Future<Output = ()>) {
 }
 
 async fn follow_charts(operator: &Operator, changed: &Notify) {
-    let folders: Vec<_> =
-        operator.kinds.iter().filter_map(|kind| kind.chart()).chain([&operator.context.local]).collect();
+    let folders: Vec<_> = operator
+        .kinds
+        .iter()
+        .filter_map(|kind| kind.descriptor().chart.as_ref())
+        .chain([&operator.context.local])
+        .collect();
     loop {
         tokio::time::sleep(RESCAN_GAP).await;
         for folder in &folders {

@@ -30,7 +30,7 @@ impl ServedResource<'_> {
     }
 
     pub fn has_finalizer(&self) -> bool {
-        has_finalizer(&self.object, self.kind.finalizer())
+        has_finalizer(&self.object, self.kind.descriptor().finalizer)
     }
 
     /// The resource's path in the API. None if the cluster no longer serves its kind.
@@ -48,10 +48,14 @@ impl ServedResource<'_> {
     async fn set_finalizer(&self, state: &Value, is_wanted: bool) -> Result<bool, Failure> {
         let present = items(&state["metadata"]["finalizers"]);
         let stays = |name: &&str| {
-            !self.kind.previous_finalizers().contains(name) && (is_wanted || *name != self.kind.finalizer())
+            !self.kind.descriptor().previous_finalizers.contains(name)
+                && (is_wanted || *name != self.kind.descriptor().finalizer)
         };
         let mut finalizers: Vec<&str> = present.iter().map(text).filter(stays).collect();
-        finalizers.extend((is_wanted && !has_finalizer(state, self.kind.finalizer())).then_some(self.kind.finalizer()));
+        finalizers.extend(
+            (is_wanted && !has_finalizer(state, self.kind.descriptor().finalizer))
+                .then_some(self.kind.descriptor().finalizer),
+        );
         let Some(path) = self.path().await?.filter(|_| finalizers != present) else { return Ok(false) };
         let patch =
             json!({"metadata": {"resourceVersion": state["metadata"]["resourceVersion"], "finalizers": finalizers}});
@@ -87,7 +91,7 @@ impl Resource for ServedResource<'_> {
     }
 
     fn has_previous_finalizer(&self) -> bool {
-        self.kind.previous_finalizers().iter().any(|name| has_finalizer(&self.object, name))
+        self.kind.descriptor().previous_finalizers.iter().any(|name| has_finalizer(&self.object, name))
     }
 
     fn has_changed(&self) -> bool {
@@ -111,7 +115,8 @@ impl Resource for ServedResource<'_> {
     fn add_finalizer_if_current(&self) -> BoxFuture<'_, Result<bool, Failure>> {
         async {
             // A write to the version that the pass began with proves that version current, which spares a read.
-            let is_missing = !self.has_finalizer() && !has_finalizer(&self.queue.resource(), self.kind.finalizer());
+            let is_missing =
+                !self.has_finalizer() && !has_finalizer(&self.queue.resource(), self.kind.descriptor().finalizer);
             if is_missing && self.set_finalizer(&self.object, true).await == Ok(true) {
                 return Ok(true);
             }

@@ -1,5 +1,7 @@
 //! Writes a resource's status, and the Events and gauges that follow from it.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -18,6 +20,7 @@ use crate::message::printable;
 use crate::metrics::{Sample, Share};
 use crate::plan::Outcome;
 use crate::plan::status::Report;
+use crate::status_format::{NewStatus, StatusInput};
 
 #[derive(Default)]
 pub struct StatusWriter {
@@ -42,53 +45,50 @@ impl StatusWriter {
         surroundings: &Surroundings<'_>,
         request: Option<&str>,
     ) -> Option<Instant> {
+        let descriptor = resource.kind.descriptor();
+        let is_foreign = descriptor.has_foreign_conditions;
         // The pass may have taken a while, so the status is compared with the resource's latest.
         let mut latest = resource.queue.resource();
-        if let Some(foreign) = resource.kind.foreign_status() {
-            if latest["metadata"]["generation"] != resource.generation() {
-                return None;
-            }
-            let (wanted, events) = foreign.of(&latest, summary, releases);
-            let stored = std::mem::replace(&mut latest["status"], wanted);
-            let again = self.publish_foreign(resource, &stored, &latest, events).await;
-            if let Some(token) = request.filter(|_| !summary.is_asking && again.is_none()) {
-                self.acknowledge(resource, token.into()).await;
-            }
-            return again;
+        if is_foreign && latest["metadata"]["generation"] != resource.generation() {
+            return None;
         }
-        let stored = latest.get_mut("status").map(Value::take).unwrap_or_default();
-        let (old, now) = (Status::deserialize(&stored).unwrap_or_default(), Timestamp::now());
+        let format = &descriptor.status_format;
+        let object = with_status(&resource.object, &latest["status"]);
+        let now = Timestamp::now();
+        let old = format.read(&object);
         let mut new = summary.status(resource.generation(), &old, now);
         let request = request.filter(|_| !summary.is_asking).map(str::to_owned);
         if let Some(token) = &request {
             new.last_handled_reconcile_at = Some(token.clone()).filter(|token| !token.is_empty());
         }
-        let objects = &summary.objects;
-        self.measure(resource, &new, objects.contested.len());
-        let is_rolling_out = new.is_true(RECONCILED) && !new.is_true(READY);
-        let timeout = summary.time_left(now).filter(|left| is_rolling_out && !left.is_zero());
-        let timeout = timeout.map(|left| Instant::now() + left);
+        let input = StatusInput { resource: &object, summary: &new, report: summary, releases, children, surroundings };
+        let NewStatus { status, mut events } = format.write(&input);
+        latest["status"] = status;
 
-        let wanted = own_status(resource, &stored, &new, releases, children, surroundings);
-        // The kind may have conditions of its own, whose presence the pace must not take for news.
-        let paced = Status::deserialize(&wanted).ok();
-        let is_only_unobserved = !objects.unready.is_empty() && objects.unready.len() == objects.unobserved;
-        let change = Change { old: &old, new: &new, stored: &stored, wanted: &wanted, is_only_unobserved };
-        let again = match self.pace.timing(&Change { new: paced.as_ref().unwrap_or(&new), ..change }) {
+        let objects = &summary.objects;
+        let change = Change {
+            old: &old,
+            new: &new,
+            stored: &object["status"],
+            wanted: &latest["status"],
+            is_only_unobserved: !objects.unready.is_empty() && objects.unready.len() == objects.unobserved,
+        };
+        let mut timeout = None;
+        let timing = if is_foreign {
+            self.measure(resource, &format.read(&latest), 0);
+            self.pace.plain_timing(change.stored, change.wanted)
+        } else {
+            self.measure(resource, &new, objects.contested.len());
+            events.extend(new_troubles(&change, matches!(summary.outcome, Outcome::Failed(_))));
+            timeout = rollout_deadline(summary, &new, now);
+            // The kind may have conditions of its own, whose presence the pace must not take for news.
+            let paced = Status::deserialize(change.wanted).ok();
+            self.pace.timing(&Change { new: paced.as_ref().unwrap_or(&new), ..change })
+        };
+        let again = match timing {
             Timing::Never => None,
             Timing::At(time) => Some(time),
-            Timing::Now => match self.write(resource, &change).await {
-                Ok(is_written) => {
-                    if is_written {
-                        warn_of_new_troubles(resource, &change, matches!(summary.outcome, Outcome::Failed(_))).await;
-                    }
-                    None
-                }
-                Err(failure) => {
-                    tracing::warn!("{}", failure.message);
-                    self.pace.note_failed(&wanted, &failure)
-                }
-            },
+            Timing::Now => self.write_and_announce(resource, &change, events).await,
         };
         if let Some(token) = request.filter(|_| again.is_none()) {
             self.acknowledge(resource, token).await;
@@ -114,36 +114,30 @@ impl StatusWriter {
         metrics.releases.set(&mut self.sample, &Owner::of(&resource.object), new);
     }
 
-    /// Writes a status of another controller's design if it is new, and then records its Events. `updated` is the
-    /// resource with that status.
-    async fn publish_foreign(
+    /// Writes a status, and then logs and records its Events. Returns when to try again if the write fails.
+    async fn write_and_announce(
         &mut self,
         resource: &ServedResource<'_>,
-        stored: &Value,
-        updated: &Value,
+        change: &Change<'_>,
         news: Vec<Event>,
     ) -> Option<Instant> {
-        let (wanted, none) = (&updated["status"], Status::default());
-        self.measure(resource, &resource.kind.read_status(updated), 0);
-        match self.pace.plain_timing(stored, wanted) {
-            Timing::Never => return None,
-            Timing::At(time) => return Some(time),
-            Timing::Now => {}
-        }
-        match self.write(resource, &Change { old: &none, new: &none, stored, wanted, is_only_unobserved: false }).await
-        {
-            Ok(is_written) => {
-                for event in news.into_iter().filter(|_| is_written) {
-                    tracing::info!(reason = event.reason, "{}", event.message);
-                    events::record(&resource.context.cluster.api, &resource.object, event).await;
-                }
-                None
-            }
+        match self.write(resource, change).await {
+            Ok(true) => {}
+            Ok(false) => return None,
             Err(failure) => {
                 tracing::warn!("{}", failure.message);
-                self.pace.note_failed(wanted, &failure)
+                return self.pace.note_failed(change.wanted, &failure);
             }
         }
+        for event in news {
+            if event.severity == Severity::Warning && !resource.kind.descriptor().has_foreign_conditions {
+                tracing::warn!(reason = event.reason, "{}", event.message);
+            } else {
+                tracing::info!(reason = event.reason, "{}", event.message);
+            }
+            events::record(&resource.context.cluster.api, &resource.object, event).await;
+        }
+        None
     }
 
     /// Says in an Event that a request has been met, if the kind's CRD has dropped that from status.
@@ -162,12 +156,12 @@ impl StatusWriter {
     /// Returns false if the resource is gone.
     async fn write(&mut self, resource: &ServedResource<'_>, change: &Change<'_>) -> Result<bool, Failure> {
         // An earlier operator's CRD may still be in place. After a start, nothing tells what that has pruned.
-        let kind = resource.kind;
-        let is_inherited = !kind.previous_finalizers().is_empty() || kind.foreign_status().is_some();
+        let kind = resource.kind.descriptor();
+        let is_inherited = !kind.previous_finalizers.is_empty() || kind.has_foreign_conditions;
         let may_be_pruned = !self.pace.has_written()
             && change.stored["conditions"].is_array()
             && change.stored["observedGeneration"] == change.wanted["observedGeneration"];
-        let has_unknown_schema = kind.crd().is_none() && kind.foreign_status().is_none();
+        let has_unknown_schema = kind.crd.is_none() && !kind.has_foreign_conditions;
         let needs_trial = has_unknown_schema || is_inherited && may_be_pruned;
         if needs_trial && !self.would_show(resource, change).await? {
             self.pace.note_written(change.wanted, change.stored);
@@ -197,21 +191,19 @@ impl StatusWriter {
     }
 }
 
-fn own_status(
-    resource: &ServedResource<'_>,
-    stored: &Value,
-    summary: &Status,
-    releases: &[Report],
-    children: &[Value],
-    surroundings: &Surroundings<'_>,
-) -> Value {
-    let object = &resource.object;
-    if object["status"] == *stored {
-        return resource.kind.status(object, summary, releases, children, surroundings);
+fn with_status<'a>(resource: &'a Value, status: &Value) -> Cow<'a, Value> {
+    let mut resource = Cow::Borrowed(resource);
+    if resource["status"] != *status {
+        resource.to_mut()["status"] = status.clone();
     }
-    let mut latest = object.clone();
-    latest["status"] = stored.clone();
-    resource.kind.status(&latest, summary, releases, children, surroundings)
+    resource
+}
+
+/// When a rollout that is under way runs out of time.
+fn rollout_deadline(summary: &Report, status: &Status, now: Timestamp) -> Option<Instant> {
+    let is_rolling_out = status.is_true(RECONCILED) && !status.is_true(READY);
+    let left = summary.time_left(now).filter(|left| is_rolling_out && !left.is_zero())?;
+    Some(Instant::now() + left)
 }
 
 /// Returns the resource as written. None if it is gone, or has no status subresource.
@@ -228,23 +220,19 @@ async fn patch(api: &Api, resource: &ServedResource<'_>, status: &Value) -> Resu
     }
 }
 
-/// Writes one log line and one Event for each trouble, and for each plan that waits for a person or a window, when it
-/// first reaches status.
-async fn warn_of_new_troubles(resource: &ServedResource<'_>, change: &Change<'_>, has_failed: bool) {
-    if let Some(plan) =
-        change.new.condition(UPGRADE_PENDING).filter(|plan| ["Approval", "Window"].contains(&&*plan.reason))
-        && change.old.condition(UPGRADE_PENDING).is_none_or(|old| old.message != plan.message)
-    {
-        tracing::info!(reason = UPGRADE_PENDING, "{}", plan.message);
-        events::emit(&resource.context.cluster.api, &resource.object, Severity::Normal, UPGRADE_PENDING, &plan.message)
-            .await;
+/// One Event for each trouble, and for each plan that waits for a person or a window, when it first reaches status.
+fn new_troubles(change: &Change<'_>, has_failed: bool) -> Vec<Event> {
+    let if_new = |kind: &str| {
+        let condition = change.new.condition(kind)?;
+        change.old.condition(kind).is_none_or(|old| old.message != condition.message).then_some(condition)
+    };
+    let mut events = Vec::new();
+    if let Some(plan) = if_new(UPGRADE_PENDING).filter(|plan| ["Approval", "Window"].contains(&&*plan.reason)) {
+        events.push(Event::new(Severity::Normal, UPGRADE_PENDING, &plan.message));
     }
     let troubles = [DRIFTED, CONTESTED].into_iter().chain(has_failed.then_some(RECONCILED));
-    for condition in troubles.filter_map(|kind| change.new.condition(kind)) {
-        if change.old.condition(&condition.kind).is_none_or(|old| old.message != condition.message) {
-            tracing::warn!(reason = condition.reason, "{}", condition.message);
-            let api = &resource.context.cluster.api;
-            events::emit(api, &resource.object, Severity::Warning, &condition.reason, &condition.message).await;
-        }
+    for condition in troubles.filter_map(if_new) {
+        events.push(Event::new(Severity::Warning, &condition.reason, &condition.message));
     }
+    events
 }

@@ -45,7 +45,7 @@ impl Watched {
                         objects.extend(api.list(&confined).await?);
                     }
                 }
-                Err(error) if error.lacks_right() && kind.can_do_without_watched() => {}
+                Err(error) if error.lacks_right() && kind.descriptor().can_do_without_watched => {}
                 Err(error) => return Err(error.into()),
             }
         }
@@ -56,7 +56,7 @@ impl Watched {
 /// A cluster-scoped resource of the reader's own group is read by its name. A list may come from a cache that lags, and a
 /// resource that follows that one would then move back. For other kinds, the operator may have only the right to list.
 async fn read(api: &Api, selection: &Selection, reader: &dyn ResourceKind) -> Result<Vec<Value>, ApiError> {
-    let is_related = selection.kind.group == split_api_version(reader.api_version()).0;
+    let is_related = selection.kind.group == split_api_version(&reader.descriptor().api_version).0;
     match selection.only_name().filter(|_| is_related && !selection.kind.namespaced) {
         Some(name) => api.get(&selection.kind.path("", name)).await.map(Vec::from_iter),
         None => api.list(selection).await,

@@ -9,20 +9,19 @@ use serde_json::Value;
 use tokio::time::Instant;
 use tracing::Instrument;
 
-use super::foreign::prerequisites;
-use super::observer::{Census, Observer};
+use super::gatherer::{Census, Gatherer};
 use super::queue::{Queue, Work};
 use super::resource::ServedResource;
 use super::status_writer::StatusWriter;
 use super::turns::Turns;
 use super::watched::Watched;
-use super::{Operator, children};
+use super::{Operator, annotations, children};
 use crate::api::{Owner, requests};
 use crate::cluster::Catalog;
 use crate::cluster::events::{self, Severity};
 use crate::cluster::subscriptions::Listener;
 use crate::failure::{Failure, Reason};
-use crate::kinds::{DesiredState, OtherOperator, Prerequisites, ResourceKind, Surroundings};
+use crate::kinds::{Child, DesiredState, Order, OtherOperator, ResourceKind, Surroundings};
 use crate::memory::Arena;
 use crate::metrics::Share;
 use crate::plan::retry::Retries;
@@ -66,7 +65,7 @@ pub struct Worker {
     listener: Listener,
     watched: Watched,
     /// None for a kind that needs nothing but its watched objects.
-    observer: Option<Box<Observer>>,
+    gatherer: Option<Box<Gatherer>>,
     children: Vec<Value>,
     is_left_to_another: bool,
     /// The outcome and the retries of the work on the resource itself, apart from its releases.
@@ -98,7 +97,7 @@ impl Worker {
             releases: Vec::new(),
             listener,
             watched: Watched::default(),
-            observer: None,
+            gatherer: None,
             children: Vec::new(),
             is_left_to_another: false,
             last: LastOutcome::default(),
@@ -160,14 +159,16 @@ impl Worker {
             }
         };
         let resource = ServedResource { context, kind: &*kind, queue: &queue, object };
-        self.observer.iter_mut().for_each(|observer| observer.refresh());
+        self.gatherer.iter_mut().for_each(|gatherer| gatherer.refresh());
         if work == Work::Pass {
             // Most work is no pass, and shouldn't pay for allocating and moving that large future.
             let ended = Box::pin(self.pass(&resource)).await;
             let is_failing = |report: Report| matches!(report.outcome, Outcome::Failed(_));
             let has_failed = ended.is_err()
                 || self.releases.iter().filter_map(|one| one.report(resource.generation())).any(is_failing);
-            kind.note_pass(owner, self.began.elapsed(), has_failed);
+            if let Some(metrics) = &kind.descriptor().metrics {
+                metrics.note_pass(owner, self.began.elapsed(), has_failed);
+            }
             // A pass is cut short when the spec changes, and has then met no request.
             self.request = (!resource.has_changed()).then(|| requests::Requests::of(&resource.object).reconcile);
             self.conclude(&resource, ended);
@@ -195,17 +196,17 @@ impl Worker {
     }
 
     fn desired(&self, resource: &ServedResource<'_>) -> Result<DesiredState, Failure> {
-        self.kind.checked(&resource.object, &surroundings(resource, &self.watched, self.observer.as_deref()))
+        self.kind.checked(&resource.object, &surroundings(resource, &self.watched, self.gatherer.as_deref()))
     }
 
     /// Reads what the kind goes by. Until all of it is read, the kind is told that its surroundings are incomplete.
     async fn read_surroundings(&mut self, resource: &ServedResource<'_>) -> Result<(), Failure> {
         let (context, needs) = (resource.context, self.kind.needs(&resource.object));
-        self.observer.iter_mut().for_each(|observer| observer.found.catalog = None);
+        self.gatherer.iter_mut().for_each(|gatherer| gatherer.found.catalog = None);
         self.watched = Watched::read(context, &self.listener, &*self.kind, &resource.object).await?;
         let Some(needs) = needs else { return Ok(()) };
-        let observer = self.observer.get_or_insert_with(|| Box::new(Observer::new(self.queue.clone())));
-        observer.read(context, &self.shared.census, needs).await
+        let gatherer = self.gatherer.get_or_insert_with(|| Box::new(Gatherer::new(self.queue.clone())));
+        gatherer.read(context, &self.shared.census, needs).await
     }
 
     async fn pass(&mut self, resource: &ServedResource<'_>) -> Result<Conclusion, Failure> {
@@ -213,7 +214,7 @@ impl Worker {
         self.catalog = Arc::downgrade(&context.cluster.catalog().await?);
         self.read_surroundings(resource).await?;
         let mut desired = self.desired(resource)?;
-        self.observer.iter_mut().for_each(|observer| observer.follow(&desired));
+        self.gatherer.iter_mut().for_each(|gatherer| gatherer.follow(&desired));
         let (releases, other_operator) = (std::mem::take(&mut desired.releases), desired.other_operator.take());
         if !releases.iter().all(|release| context.settings.serves(release)) {
             return Ok(Update::Withdraw.into());
@@ -227,32 +228,40 @@ impl Worker {
             if let Some(unfinished) = self.retire(resource, &desired.retired).await {
                 return Ok(unfinished);
             }
-            return self.finalize(resource, &releases, &desired.prerequisites).await;
+            return self.finalize(resource, &releases, &desired.unwanted_in(Order::BeforeReleases)).await;
         }
-        prerequisites::apply(resource, &self.listener, &desired.prerequisites).await?;
+        self.before_releases(resource, &desired).await?;
         for (reconciler, desired) in self.releases.iter_mut().zip(&releases) {
             Box::pin(reconciler.reconcile(context, desired, resource)).await;
         }
         self.after_releases(resource, desired).await
     }
 
-    /// Sees to all that the resource asks for besides its releases.
+    /// Sees to the children that the releases need.
+    async fn before_releases(&self, resource: &ServedResource<'_>, desired: &DesiredState) -> Result<(), Failure> {
+        delete_or_fail(resource, &desired.unwanted_in(Order::BeforeReleases)).await?;
+        let applied = children::apply_all(resource, &self.listener, &desired.children_in(Order::BeforeReleases)).await;
+        applied.failure.map_or(Ok(()), Err)
+    }
+
+    /// Sees to all else that the resource asks for besides its releases.
     async fn after_releases(
         &mut self,
         resource: &ServedResource<'_>,
         desired: DesiredState,
     ) -> Result<Conclusion, Failure> {
-        let (live, failure) = children::apply_all(resource, &self.listener, desired.children, desired.owns_specs).await;
-        self.observer.iter_mut().for_each(|observer| observer.note_children(&live));
-        self.children = live;
-        match desired.fault.or(failure) {
+        let unwanted = desired.unwanted_in(Order::AfterReleases);
+        let applied = children::apply_all(resource, &self.listener, &desired.children_in(Order::AfterReleases)).await;
+        self.gatherer.iter_mut().for_each(|gatherer| gatherer.note_children(&applied.live));
+        self.children = applied.live;
+        match desired.fault.or(applied.failure) {
             Some(wait) if matches!(wait.reason, Reason::ChartPending | Reason::DependencyNotReady) => {
                 return Ok(Conclusion::of(Outcome::Waiting(wait)));
             }
             Some(failure) => return Err(failure),
             None => {}
         }
-        children::annotate(resource.context, &desired.annotations).await?;
+        annotations::apply(resource.context, &desired.annotations).await?;
         let is_applied = |release: &Reconciler| {
             release.report(resource.generation()).is_some_and(|report| report.outcome == Outcome::Applied)
         };
@@ -263,15 +272,15 @@ impl Worker {
             return Ok(unfinished);
         }
         let until = |time: jiff::Timestamp| time.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default();
-        let is_put_off = !desired.unwanted.is_empty() && !self.delete_unwanted(resource, &desired.unwanted).await?;
+        let is_put_off = !unwanted.is_empty() && !self.delete_unwanted(resource, &unwanted).await?;
         let requeue_after = desired.changes_at.map(until).into_iter().chain(is_put_off.then_some(RECHECK)).min();
         Ok(Conclusion { requeue_after, ..Conclusion::of(Outcome::Applied) })
     }
 
     /// Deletes the children that are still unwanted by fresh tallies, because a watch may lag. Returns whether all were.
-    async fn delete_unwanted(&mut self, resource: &ServedResource<'_>, unwanted: &[Value]) -> Result<bool, Failure> {
-        if let Some(observer) = &mut self.observer {
-            observer.recount(resource.context).await?;
+    async fn delete_unwanted(&mut self, resource: &ServedResource<'_>, unwanted: &[Child]) -> Result<bool, Failure> {
+        if let Some(gatherer) = &mut self.gatherer {
+            gatherer.recount(resource.context).await?;
         }
         let mut confirmed = self.desired(resource)?.unwanted;
         confirmed.retain(|child| unwanted.contains(child));
@@ -295,7 +304,7 @@ impl Worker {
         &mut self,
         resource: &ServedResource<'_>,
         releases: &[Desired],
-        prerequisites: &Prerequisites,
+        unwanted: &[Child],
     ) -> Result<Conclusion, Failure> {
         if resource.has_finalizer() || resource.has_previous_finalizer() {
             for (reconciler, desired) in self.releases.iter_mut().zip(releases).rev() {
@@ -303,7 +312,7 @@ impl Worker {
                     return Ok(Conclusion::of(Outcome::Applied));
                 }
             }
-            prerequisites::delete(resource, prerequisites).await?;
+            delete_or_fail(resource, unwanted).await?;
             resource.remove_finalizer().await?;
         }
         self.releases.clear();
@@ -340,7 +349,7 @@ impl Worker {
             return false;
         }
         let Ok(desired) = self.desired(resource) else { return true };
-        if desired.other_operator.is_some() || self.observer.as_ref().is_some_and(|observer| observer.is_news(&desired))
+        if desired.other_operator.is_some() || self.gatherer.as_ref().is_some_and(|gatherer| gatherer.is_news(&desired))
         {
             return false;
         }
@@ -358,8 +367,8 @@ impl Worker {
         own.objects.unready.extend(self.children.iter().filter_map(children::complaint));
         let releases = self.releases.iter().map(|release| (&release.id, release.report(generation))).collect();
         let (summary, releases) = Report::of_resource(own, releases)?;
-        self.observer.iter_mut().for_each(|observer| observer.refresh());
-        let surroundings = surroundings(resource, &self.watched, self.observer.as_deref());
+        self.gatherer.iter_mut().for_each(|gatherer| gatherer.refresh());
+        let surroundings = surroundings(resource, &self.watched, self.gatherer.as_deref());
         self.status.publish(resource, &summary, &releases, &self.children, &surroundings, self.request.as_deref()).await
     }
 
@@ -389,11 +398,19 @@ impl Worker {
     }
 }
 
+/// Deletes children that must be gone before the pass goes on.
+async fn delete_or_fail(resource: &ServedResource<'_>, unwanted: &[Child]) -> Result<(), Failure> {
+    if !children::delete_all(resource, unwanted).await? {
+        return Err(Failure::transient("the resource has changed"));
+    }
+    Ok(())
+}
+
 fn surroundings<'a>(
     resource: &ServedResource<'a>,
     watched: &'a Watched,
-    observer: Option<&'a Observer>,
+    gatherer: Option<&'a Gatherer>,
 ) -> Surroundings<'a> {
     let plain = Surroundings::new(&resource.context.settings.namespace, &watched.objects);
-    Surroundings { observed: observer.map_or(plain.observed, |observer| &observer.found), ..plain }
+    Surroundings { gathered: gatherer.map_or(plain.gathered, |gatherer| &gatherer.found), ..plain }
 }

@@ -40,7 +40,8 @@ fn answer(path: &str, operator: &Operator, awaits_certificate: bool) -> Response
         "/healthz" | "/readyz" => (StatusCode::OK, "text/plain", "ok\n".into()),
         "/metrics" => {
             context.metrics.leader.set(context.fence.is_open().into());
-            let all = operator.kinds.iter().fold(context.metrics.text(), |text, kind| text + &kind.metrics());
+            let of_kinds = operator.kinds.iter().filter_map(|kind| kind.descriptor().metrics.as_ref());
+            let all = of_kinds.fold(context.metrics.text(), |text, metrics| text + &metrics.text());
             (StatusCode::OK, prometheus_text::CONTENT_TYPE, all)
         }
         _ => (StatusCode::NOT_FOUND, "text/plain", "not found\n".into()),

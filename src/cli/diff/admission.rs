@@ -61,7 +61,7 @@ pub async fn admit(operator: &Operator, resource: &Value) -> Result<(Value, Opti
 /// Fails if a resource would come to name another release, or another target namespace. In most kinds the fields that say
 /// which are immutable.
 pub fn check_identity(operator: &Operator, resource: &Value, old: &[Desired], new: &[Desired]) -> Result<(), String> {
-    let can_move = operator.kinds.of(resource).is_some_and(|kind| kind.can_move());
+    let can_move = operator.kinds.of(resource).is_some_and(|kind| kind.descriptor().can_move);
     match old.first().zip(new.first()).filter(|_| !can_move) {
         Some((old, new)) if old.id != new.id || old.target_namespace != new.target_namespace => Err(format!(
             "a release's name and namespaces are immutable, and {} in {} would become {} in {}",

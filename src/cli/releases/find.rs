@@ -131,7 +131,7 @@ impl Session {
 
     /// The finalizer that the operator gives a resource.
     pub fn finalizer_for(&self, resource: &Value) -> &'static str {
-        self.operator.kinds.of(resource).map_or(FINALIZER, |kind| kind.finalizer())
+        self.operator.kinds.of(resource).map_or(FINALIZER, |kind| kind.descriptor().finalizer)
     }
 
     fn delegate(&self, resource: &Value) -> Option<Owner> {

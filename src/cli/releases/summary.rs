@@ -37,7 +37,7 @@ impl Summary {
     pub fn of(session: &Session, resource: &Value) -> Self {
         let Owner { kind, namespace, name, .. } = Owner::of(resource);
         let status = match session.operator.kinds.of(resource) {
-            Some(kind) => kind.read_status(resource),
+            Some(kind) => kind.descriptor().status_format.read(resource),
             None => Status::deserialize(&resource["status"]).unwrap_or_default(),
         };
         let is_current = resource["metadata"]["generation"] == status.observed_generation;

@@ -71,6 +71,7 @@ async fn show_revision(
 
 async fn show_story(session: &mut Session, found: &Found, summary: &Summary, output: Format) -> Result<(), Failure> {
     let sections = runtime::explain(&session.operator, &found.resource).await;
+    let sections = sections.map(|all| Vec::from_iter(all.into_iter().map(|section| (section.title, section.lines))));
     let sections =
         sections.unwrap_or_else(|failure| vec![("Related objects".into(), vec![format!("unknown: {failure}")])]);
     let child = session.delegate_of(&found.resource).await?;

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use self::spec::{ChartRef, ChartRelease, ChartReleaseSpec};
 use super::kind::{invalid, spec_of};
-use super::{DesiredState, ResourceKind, Surroundings};
+use super::{Descriptor, DesiredState, PolicySource, ResourceKind, Surroundings};
 use crate::api::actions::Actions;
 use crate::api::health::HealthChecks;
 use crate::api::policy::{Policy, parse_duration};
@@ -20,23 +20,24 @@ use crate::manifest::post_render::PostRender;
 use crate::reconcile::{ChartSource, Desired, Spec};
 use crate::source::Wanted;
 
-pub struct ChartReleaseKind;
+pub struct ChartReleaseKind {
+    descriptor: Descriptor,
+}
+
+impl ChartReleaseKind {
+    pub fn new() -> Self {
+        let descriptor = Descriptor {
+            crd: Some(|| serde_json::to_value(ChartRelease::crd())),
+            policy_source: PolicySource::Spec,
+            ..Descriptor::new("evenkeel.dev/v1alpha1", "ChartRelease")
+        };
+        Self { descriptor }
+    }
+}
 
 impl ResourceKind for ChartReleaseKind {
-    fn api_version(&self) -> &str {
-        "evenkeel.dev/v1alpha1"
-    }
-
-    fn name(&self) -> &str {
-        "ChartRelease"
-    }
-
-    fn crd(&self) -> Option<fn() -> serde_json::Result<Value>> {
-        Some(|| serde_json::to_value(ChartRelease::crd()))
-    }
-
-    fn has_policy_in_spec(&self) -> bool {
-        true
+    fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
     }
 
     fn desired(&self, resource: &Value, _: &Surroundings) -> Result<DesiredState, Failure> {

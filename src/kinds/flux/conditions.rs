@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::api::status::{Condition, Truth};
 use crate::manifest::text;
-use crate::reconcile::Observation;
+use crate::status_format::ReleaseView;
 use crate::storage::{Action, FailedTry, TestResult};
 
 pub const RELEASED: &str = "Released";
@@ -12,7 +12,7 @@ pub const TEST_SUCCESS: &str = "TestSuccess";
 pub const REMEDIATED: &str = "Remediated";
 
 /// `newest` is the first snapshot of the history.
-pub fn of_release(release: &Observation, newest: Option<&Value>) -> Vec<Condition> {
+pub fn of_release(release: &ReleaseView, newest: Option<&Value>) -> Vec<Condition> {
     let (pin, mut all) = (&release.stored.pin, Vec::new());
     let name = |revision: u32, chart: &str| format!("release {}.v{revision} with chart {chart}", release.name);
     let failed = pin.tries.last.as_ref();

@@ -11,10 +11,10 @@ use crate::manifest::{items, text};
 use crate::objects::Object;
 use crate::plan::State;
 use crate::plan::remediation::tries;
-use crate::reconcile::Observation;
+use crate::status_format::ReleaseView;
 use crate::storage::{Action, Record, RecordStatus};
 
-pub fn describe(release: &Observation) -> Value {
+pub fn describe(release: &ReleaseView) -> Value {
     let (stored, resource) = (release.stored, release.resource);
     let chart = helm_chart::key(resource).map(|key| format!("{}/{}", key.namespace, key.name));
     let mut status = json!({"helmChart": chart, "lastAttemptedValuesChecksum": null, "lastReleaseRevision": null});
@@ -54,7 +54,7 @@ fn inventory_entry(object: &Object) -> Value {
 }
 
 /// A revision enters the history when it has ended. Only a first one is there before, so that status names the release.
-fn history(release: &Observation) -> Vec<Value> {
+fn history(release: &ReleaseView) -> Vec<Value> {
     let stored = release.stored;
     let records = Vec::from_iter(stored.recent_revisions().into_iter().filter_map(|revision| stored.record(revision)));
     let is_listed = |record: &&&std::sync::Arc<Record>| records.len() == 1 || !record.info.status.is_pending();
@@ -72,7 +72,7 @@ pub fn recorded<'a>(resource: &'a Value, record: &Record) -> Option<&'a Value> {
     items(&resource["status"]["history"]).iter().find(is_of_record)
 }
 
-fn snapshot(release: &Observation, record: &Record) -> Value {
+fn snapshot(release: &ReleaseView, record: &Record) -> Value {
     let (metadata, entry) = (record.chart_metadata(), release.stored.pin.entry(record.version));
     let old = recorded(release.resource, record).unwrap_or(&Value::Null);
     let of_version =
@@ -104,7 +104,7 @@ fn to_the_second(time: &str) -> Option<String> {
 }
 
 /// None leaves them as status has them.
-fn test_hooks(release: &Observation, record: &Record) -> Option<Value> {
+fn test_hooks(release: &ReleaseView, record: &Record) -> Option<Value> {
     let (pin, tests) = (&release.stored.pin, record.hooks.iter().filter(|hook| hook.runs_on("test")));
     let newest = pin.entries.last().filter(|last| last.revision == record.version);
     let has_run = match newest {
@@ -121,7 +121,7 @@ fn test_hooks(release: &Observation, record: &Record) -> Option<Value> {
     has_run.then(|| tests.map(|hook| (hook.name.clone(), run(&hook.last_run))).collect())
 }
 
-fn add_attempt(status: &mut Value, release: &Observation, newest: Option<&Value>) {
+fn add_attempt(status: &mut Value, release: &ReleaseView, newest: Option<&Value>) {
     let (stored, old) = (release.stored, &release.resource["status"]);
     if let Some(inputs) = release.inputs {
         status["lastAttemptedGeneration"] = release.resource["metadata"]["generation"].clone();
@@ -147,7 +147,7 @@ fn add_attempt(status: &mut Value, release: &Observation, newest: Option<&Value>
     }
 }
 
-fn add_counters(status: &mut Value, release: &Observation) {
+fn add_counters(status: &mut Value, release: &ReleaseView) {
     let (stored, tries) = (release.stored, &release.stored.pin.tries);
     let is_retried = release.policy.conventions.input_rule.as_ref().zip(stored.last()).is_some_and(|(rule, last)| {
         let remediation = tries::remediation_for(last.action, rule);

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::spec::{ChartTemplate, HelmReleaseSpec};
 use crate::api::Owner;
-use crate::kinds::Prerequisites;
+use crate::kinds::{Child, Order, Ownership};
 use crate::manifest::{ObjectKey, is_being_deleted, text};
 
 const GROUP: &str = "source.toolkit.fluxcd.io";
@@ -25,23 +25,46 @@ pub fn key(resource: &Value) -> Option<ObjectKey> {
     Some(ObjectKey::new(GROUP, "HelmChart", namespace, &format!("{}-{}", owner.namespace, owner.name)))
 }
 
+#[derive(Default)]
+pub struct HelmCharts {
+    pub wanted: Option<Child>,
+    pub unwanted: Vec<Child>,
+}
+
 /// `is_allowed` is false if the source is in a namespace that the resource may not refer to.
-pub fn prerequisites(resource: &Value, spec: &HelmReleaseSpec, is_allowed: bool) -> Prerequisites {
-    let (owner, is_deleted) = (Owner::of(resource), is_being_deleted(resource));
-    let mut all = Prerequisites { labels: origin_labels(&owner), ..Prerequisites::default() };
+pub fn children(resource: &Value, spec: &HelmReleaseSpec, is_allowed: bool) -> HelmCharts {
+    let is_deleted = is_being_deleted(resource);
+    let mut charts = HelmCharts::default();
     if spec.suspend || !is_allowed && !is_deleted {
-        return all;
+        return charts;
     }
-    let (wanted, name) = (key(resource).filter(|_| is_allowed), format!("{}-{}", owner.namespace, owner.name));
+    let owner = Owner::of(resource);
+    let labels = origin_labels(&owner);
+    let child = |object| Child {
+        object,
+        order: Order::BeforeReleases,
+        ownership: Ownership::Labels(labels.clone()),
+        owns_spec: true,
+    };
+    let wanted = key(resource).filter(|_| is_allowed);
+    let name = format!("{}-{}", owner.namespace, owner.name);
     let recorded = text(&resource["status"]["helmChart"]).split_once('/').filter(|(_, recorded)| *recorded == name);
     let recorded = recorded.map(|(namespace, name)| ObjectKey::new(GROUP, "HelmChart", namespace, name));
-    all.unwanted.extend(recorded.filter(|recorded| Some(recorded) != wanted.as_ref()));
+    if let Some(old) = recorded.filter(|recorded| Some(recorded) != wanted.as_ref()) {
+        charts.unwanted.push(child(named(&old)));
+    }
     match wanted.zip(spec.chart.as_ref()) {
-        Some((key, _)) if is_deleted => all.unwanted.push(key),
-        Some((key, template)) => all.wanted.push(object(&key, template, &spec.interval, &all.labels)),
+        Some((key, _)) if is_deleted => charts.unwanted.push(child(named(&key))),
+        Some((key, template)) => charts.wanted = Some(child(object(&key, template, &spec.interval, &labels))),
         None => {}
     }
-    all
+    charts
+}
+
+/// A HelmChart that has nothing but its name.
+fn named(key: &ObjectKey) -> Value {
+    let metadata = json!({"name": key.name, "namespace": key.namespace});
+    json!({"apiVersion": format!("{GROUP}/v1"), "kind": key.kind, "metadata": metadata})
 }
 
 fn object(key: &ObjectKey, template: &ChartTemplate, interval: &str, origin: &BTreeMap<String, String>) -> Value {
@@ -54,11 +77,13 @@ fn object(key: &ObjectKey, template: &ChartTemplate, interval: &str, origin: &BT
     spec.as_object_mut().into_iter().for_each(|spec| spec.retain(|_, value| *value != false && *value != json!([])));
     let mut labels = template.metadata.labels.clone();
     labels.extend(origin.clone());
-    let mut metadata = json!({"name": key.name, "namespace": key.namespace, "labels": labels});
+    let mut object = named(key);
+    object["metadata"]["labels"] = json!(labels);
     if !template.metadata.annotations.is_empty() {
-        metadata["annotations"] = json!(template.metadata.annotations);
+        object["metadata"]["annotations"] = json!(template.metadata.annotations);
     }
-    json!({"apiVersion": format!("{GROUP}/v1"), "kind": key.kind, "metadata": metadata, "spec": spec})
+    object["spec"] = spec;
+    object
 }
 
 /// Go writes `10m` as `10m0s`.

@@ -1,112 +1,75 @@
 //! `HelmRelease` as a kind that the operator serves.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use jiff::Timestamp;
-use kube::core::Selector;
 use serde_json::Value;
 use url::Url;
 
 use super::flags::FluxFlags;
-use super::metrics::Metrics;
 use super::{describe, digests, events, release, status};
-use crate::api::Owner;
 use crate::api::status::Status;
 use crate::cluster::events::Event;
 use crate::failure::Failure;
-use crate::kinds::{DesiredState, ForeignLease, ForeignStatus, ResourceKind, Surroundings};
+use crate::kinds::pass_metrics::PassMetrics;
+use crate::kinds::{Descriptor, DesiredState, PolicySource, ResourceKind, Surroundings};
 use crate::manifest::text;
-use crate::plan::status::Report;
-use crate::reconcile::{Observation, Reporter};
+use crate::status_format::{NewStatus, ReleaseView, StatusFormat, StatusInput};
 use crate::storage::Record;
 
 pub struct HelmReleaseKind {
+    descriptor: Descriptor,
     flags: FluxFlags,
-    reporter: Arc<dyn Reporter>,
-    metrics: Metrics,
 }
 
 impl HelmReleaseKind {
     pub fn new(flags: FluxFlags) -> Self {
-        Self { reporter: Arc::new(FluxReporter(flags.events_addr.clone())), flags, metrics: Metrics::new() }
+        let selector = flags.watch_label_selector.as_ref().map(|shard| shard.selector.clone());
+        let descriptor = Descriptor {
+            selector: selector.filter(|selector| !selector.selects_all()),
+            policy_source: PolicySource::AnnotationAndSuspendField,
+            // One refusal would fail the whole Kustomization that the resource comes with.
+            is_reviewed: false,
+            can_move: true,
+            // The finalizer is helm-controller's, so that handing a release back needs no edit.
+            finalizer: "finalizers.fluxcd.io",
+            lease: Some(flags.lease()),
+            metrics: Some(PassMetrics::new("helmrelease", "gotk_reconcile_duration_seconds")),
+            status_format: Arc::new(HelmReleaseFormat { receiver: flags.events_addr.clone() }),
+            has_foreign_conditions: true,
+            ..Descriptor::new("helm.toolkit.fluxcd.io/v2", "HelmRelease")
+        };
+        Self { descriptor, flags }
     }
 }
 
 impl ResourceKind for HelmReleaseKind {
-    fn api_version(&self) -> &str {
-        "helm.toolkit.fluxcd.io/v2"
-    }
-
-    fn name(&self) -> &str {
-        "HelmRelease"
+    fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
     }
 
     fn desired(&self, resource: &Value, _: &Surroundings) -> Result<DesiredState, Failure> {
-        release::desired(resource, &self.flags, &self.reporter)
+        release::desired(resource, &self.flags, &self.descriptor.status_format)
+    }
+}
+
+struct HelmReleaseFormat {
+    /// The address of notification-controller.
+    receiver: Option<Url>,
+}
+
+impl StatusFormat for HelmReleaseFormat {
+    fn write(&self, input: &StatusInput) -> NewStatus {
+        let details = input.releases.first().and_then(|release| release.details.as_deref());
+        let status = status::status(input.resource, input.report, details, input.surroundings.now);
+        let events = events::of_change(input.resource, &status, self.receiver.as_ref());
+        NewStatus { status, events }
     }
 
-    fn has_suspend_in_spec(&self) -> bool {
-        true
-    }
-
-    fn can_move(&self) -> bool {
-        true
-    }
-
-    fn selector(&self) -> Option<&Selector> {
-        self.flags.watch_label_selector.as_ref().map(|shard| &shard.selector).filter(|all| !all.selects_all())
-    }
-
-    /// It is helm-controller's, so that handing a release back needs no edit.
-    fn finalizer(&self) -> &'static str {
-        "finalizers.fluxcd.io"
-    }
-
-    fn lease(&self) -> Option<ForeignLease> {
-        Some(self.flags.lease())
-    }
-
-    /// One refusal would fail the whole Kustomization that the resource comes with.
-    fn is_reviewed(&self) -> bool {
-        false
-    }
-
-    fn foreign_status(&self) -> Option<&dyn ForeignStatus> {
-        Some(self)
-    }
-
-    fn read_status(&self, resource: &Value) -> Status {
+    fn read(&self, resource: &Value) -> Status {
         status::in_our_terms(resource)
     }
 
-    fn note_pass(&self, owner: &Owner, took: Duration, has_failed: bool) {
-        self.metrics.note_pass(owner, took, has_failed);
-    }
-
-    fn note_gone(&self, owner: &Owner) {
-        self.metrics.forget(owner);
-    }
-
-    fn metrics(&self) -> String {
-        self.metrics.text()
-    }
-}
-
-impl ForeignStatus for HelmReleaseKind {
-    fn of(&self, resource: &Value, summary: &Report, releases: &[Report]) -> (Value, Vec<Event>) {
-        let details = releases.first().and_then(|release| release.details.as_deref());
-        let status = status::status(resource, summary, details, Timestamp::now());
-        let events = events::of_change(resource, &status, self.flags.events_addr.as_ref());
-        (status, events)
-    }
-}
-
-/// It has the address of notification-controller.
-struct FluxReporter(Option<Url>);
-
-impl Reporter for FluxReporter {
-    fn describe(&self, release: &Observation) -> Value {
+    fn describe(&self, release: &ReleaseView) -> Value {
         describe::describe(release)
     }
 
@@ -121,7 +84,7 @@ impl Reporter for FluxReporter {
         describe::recorded(resource, record) == Some(newest) && has_same_patches && is_intact
     }
 
-    fn event(&self, resource: &Value, event: Event) -> Option<Event> {
-        events::of_pass(resource, event, self.0.as_ref())
+    fn reword(&self, resource: &Value, event: Event) -> Option<Event> {
+        events::of_pass(resource, event, self.receiver.as_ref())
     }
 }

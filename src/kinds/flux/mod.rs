@@ -7,7 +7,6 @@ mod events;
 mod flags;
 mod helm_chart;
 mod kind;
-mod metrics;
 mod policy;
 mod release;
 mod spec;

@@ -16,7 +16,8 @@ use crate::kinds::DesiredState;
 use crate::kinds::kind::{invalid, spec_of};
 use crate::manifest::post_render::{HookTreatment, PostRender};
 use crate::manifest::{ObjectKey, digest, is_being_deleted, text};
-use crate::reconcile::{ChartSource, Desired, Reporter, Spec};
+use crate::reconcile::{ChartSource, Desired, Spec};
+use crate::status_format::StatusFormat;
 
 /// A change of one of these fields ends a hold.
 const WRITTEN: [&str; 6] = ["chart", "chartRef", "values", "valuesFrom", "postRenderers", "commonMetadata"];
@@ -25,7 +26,7 @@ const MOST_READY_EXPRESSIONS: usize = 32;
 /// A release's storage namespace, target namespace and name.
 type Place = [String; 3];
 
-pub fn desired(resource: &Value, flags: &FluxFlags, reporter: &Arc<dyn Reporter>) -> Result<DesiredState, Failure> {
+pub fn desired(resource: &Value, flags: &FluxFlags, format: &Arc<dyn StatusFormat>) -> Result<DesiredState, Failure> {
     let (mut spec, owner) = (spec_of::<HelmReleaseSpec>(resource)?, Owner::of(resource));
     let is_deleted = is_being_deleted(resource);
     // Such a release is in a cluster that can't be reached, so it must not be looked for in this one.
@@ -35,7 +36,7 @@ pub fn desired(resource: &Value, flags: &FluxFlags, reporter: &Arc<dyn Reporter>
     let source = helm_chart::key(resource).or_else(|| Some(spec.chart_ref.as_ref()?.key(&owner.namespace)));
     let is_allowed = flags.no_cross_namespace_refs != Some(true)
         || source.as_ref().is_none_or(|source| source.namespace == owner.namespace);
-    let prerequisites = helm_chart::prerequisites(resource, &spec, is_allowed);
+    let charts = helm_chart::children(resource, &spec, is_allowed);
     let (policy, fault) = policy::of(resource, &spec);
     let (policy, ready_when) = (Arc::new(policy), ready_expressions(&spec, &owner));
     let fault = spec.unsupported().map(|field| unsupported(&field)).or(fault).or(ready_when.clone().err());
@@ -59,7 +60,7 @@ pub fn desired(resource: &Value, flags: &FluxFlags, reporter: &Arc<dyn Reporter>
             id: ReleaseId::local(storage, name),
             account: account.cloned(),
             policy: policy.clone(),
-            reporter: Some(reporter.clone()),
+            status_format: Some(format.clone()),
             ..Desired::new(resource, target, name, to_render)
         };
         release.in_cluster(spec.kube_config.secret_ref.clone())
@@ -75,7 +76,7 @@ pub fn desired(resource: &Value, flags: &FluxFlags, reporter: &Arc<dyn Reporter>
             ..release(&place, to_render)
         },
     };
-    Ok(DesiredState { prerequisites, ..release.into() })
+    Ok(DesiredState { children: Vec::from_iter(charts.wanted), unwanted: charts.unwanted, ..release.into() })
 }
 
 fn unsupported(field: &str) -> Failure {

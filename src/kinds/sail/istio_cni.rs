@@ -8,46 +8,37 @@ use super::release::{self, Component, IstioChart};
 use super::settings::Settings;
 use super::spec::{self, IstioCniSpec, IstioCniStatus};
 use super::values::{self, openshift};
-use super::{conditions, lease};
-use crate::api::status::{READY, RECONCILED, Status};
+use super::{conditions, descriptor, lease, mesh};
+use crate::api::status::{READY, RECONCILED};
 use crate::chart::values::merge;
 use crate::cluster::Selection;
 use crate::failure::Failure;
 use crate::kinds::kind::spec_of;
-use crate::kinds::{DesiredState, ResourceKind, Surroundings};
+use crate::kinds::{Descriptor, DesiredState, ResourceKind, Surroundings};
 use crate::manifest::digest;
-use crate::plan::status::Report;
 use crate::reconcile::Spec;
+use crate::status_format::{NewStatus, StatusFormat, StatusInput};
 
-pub struct IstioCniKind(pub Arc<Settings>);
+pub struct IstioCniKind {
+    descriptor: Descriptor,
+    settings: Arc<Settings>,
+}
+
+impl IstioCniKind {
+    pub fn new(settings: Arc<Settings>) -> Self {
+        let descriptor =
+            Descriptor { can_do_without_watched: true, ..descriptor::of(mesh::CNI, spec::crd, IstioCniFormat) };
+        Self { descriptor, settings }
+    }
+}
 
 impl ResourceKind for IstioCniKind {
-    fn api_version(&self) -> &str {
-        "sailoperator.io/v1"
-    }
-
-    fn name(&self) -> &str {
-        "IstioCNI"
-    }
-
-    fn crd(&self) -> Option<fn() -> serde_json::Result<Value>> {
-        Some(spec::crd)
-    }
-
-    fn is_namespaced(&self) -> bool {
-        false
-    }
-
-    fn previous_finalizers(&self) -> &'static [&'static str] {
-        &[lease::FINALIZER]
+    fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
     }
 
     fn watches(&self, resource: &Value) -> Vec<Selection> {
         lease::watches(resource)
-    }
-
-    fn can_do_without_watched(&self) -> bool {
-        true
     }
 
     fn desired(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure> {
@@ -57,11 +48,16 @@ impl ResourceKind for IstioCniKind {
         let release = release::desired(resource, &namespace, "istio-cni", spec);
         Ok(DesiredState { other_operator: lease::running_sail(resource, surroundings), ..release.into() })
     }
+}
 
-    fn status(&self, _: &Value, summary: &Status, _: &[Report], _: &[Value], _: &Surroundings) -> Value {
+struct IstioCniFormat;
+
+impl StatusFormat for IstioCniFormat {
+    fn write(&self, input: &StatusInput) -> NewStatus {
+        let StatusInput { summary, .. } = *input;
         let mut summary = summary.clone();
         conditions::reword(&mut summary, conditions::RECONCILE_ERROR, "DaemonSetNotReady");
-        json!(IstioCniStatus { state: conditions::state(&summary, &[RECONCILED, READY]), release: summary })
+        json!(IstioCniStatus { state: conditions::state(&summary, &[RECONCILED, READY]), release: summary }).into()
     }
 }
 
@@ -71,7 +67,7 @@ impl IstioCniKind {
         let mut merged = values::of_profile(spec.profile);
         merge(&mut merged, spec.values.clone());
         let digest = digest(&(&spec.version, spec.profile, &spec.values));
-        let chart = IstioChart::new(Component::Cni, &self.0, resource, &spec.version);
+        let chart = IstioChart::new(Component::Cni, &self.settings, resource, &spec.version);
         let spec = chart.with_images(&spec.values, spec.values.clone()).into_spec(merged, digest);
         Spec { fit_to_cluster: Some(openshift::detect_platform), ..spec }
     }

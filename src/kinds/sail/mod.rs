@@ -1,6 +1,7 @@
 //! The Sail operator's kinds, from its users' manifests unchanged. `docs/istio.md` describes them.
 
 mod conditions;
+mod descriptor;
 mod istio;
 mod istio_cni;
 mod lease;

@@ -9,42 +9,32 @@ use super::mesh::{self, DEFAULT, REVISION};
 use super::release::{self, Component, IstioChart, base};
 use super::settings::Settings;
 use super::types::{self, IstioRevisionTagStatus};
-use super::{lease, usage, values};
-use crate::api::status::{RECONCILED, STALLED, Status};
+use super::{descriptor, lease, usage, values};
+use crate::api::status::{RECONCILED, STALLED};
 use crate::cluster::Selection;
 use crate::failure::{Failure, Reason};
 use crate::kinds::kind::invalid;
-use crate::kinds::{DesiredState, Needs, ResourceKind, Surroundings, Tallied};
+use crate::kinds::{Descriptor, DesiredState, Needs, ResourceKind, Section, Surroundings, Tallied};
 use crate::manifest::{digest, text};
 use crate::plan::Outcome;
-use crate::plan::status::Report;
 use crate::reconcile::Spec;
+use crate::status_format::{NewStatus, StatusFormat, StatusInput};
 
-pub struct TagKind(pub Arc<Settings>);
+pub struct TagKind {
+    descriptor: Descriptor,
+    settings: Arc<Settings>,
+}
+
+impl TagKind {
+    pub fn new(settings: Arc<Settings>) -> Self {
+        let descriptor = Descriptor { can_move: true, ..descriptor::of(mesh::TAG, types::tag_crd, TagFormat) };
+        Self { descriptor, settings }
+    }
+}
 
 impl ResourceKind for TagKind {
-    fn api_version(&self) -> &str {
-        mesh::API_VERSION
-    }
-
-    fn name(&self) -> &str {
-        mesh::TAG
-    }
-
-    fn crd(&self) -> Option<fn() -> serde_json::Result<Value>> {
-        Some(types::tag_crd)
-    }
-
-    fn is_namespaced(&self) -> bool {
-        false
-    }
-
-    fn can_move(&self) -> bool {
-        true
-    }
-
-    fn previous_finalizers(&self) -> &'static [&'static str] {
-        &[lease::FINALIZER]
+    fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
     }
 
     fn watches(&self, resource: &Value) -> Vec<Selection> {
@@ -63,7 +53,7 @@ impl ResourceKind for TagKind {
     fn desired(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure> {
         let mut desired =
             DesiredState { other_operator: lease::running_sail(resource, surroundings), ..DesiredState::default() };
-        if !surroundings.observed.is_complete() {
+        if !surroundings.gathered.is_complete() {
             return Ok(DesiredState { is_partial: true, ..desired });
         }
         let (name, target) = (release_name(resource), usable_target(resource, surroundings.watched));
@@ -89,14 +79,16 @@ impl ResourceKind for TagKind {
         Ok(desired)
     }
 
-    fn status(
-        &self,
-        resource: &Value,
-        summary: &Status,
-        releases: &[Report],
-        _: &[Value],
-        around: &Surroundings,
-    ) -> Value {
+    fn explain(&self, resource: &Value, objects: &[Value]) -> Vec<Section> {
+        vec![Section { title: "In use by".into(), lines: usage::users(resource, objects) }]
+    }
+}
+
+struct TagFormat;
+
+impl StatusFormat for TagFormat {
+    fn write(&self, input: &StatusInput) -> NewStatus {
+        let StatusInput { resource, summary, surroundings: around, releases, .. } = *input;
         let (mut release, stored, name) = (summary.clone(), conditions::stored(resource), mesh::name(resource));
         let lacks_target = summary.condition(STALLED).is_some_and(|it| it.reason == Reason::ReferenceNotFound.name());
         let reason = match mesh::check_name(resource, around.watched) {
@@ -114,7 +106,7 @@ impl ResourceKind for TagKind {
         release.stamp(&stored, around.now);
 
         let is_applied = releases.first().is_some_and(|report| report.outcome == Outcome::Applied);
-        let has_arrived = |target: &&Value| match &around.observed.tallied {
+        let has_arrived = |target: &&Value| match &around.gathered.tallied {
             Tallied::Known(keys) => !usage::leads_elsewhere(name, mesh::name(target), keys),
             _ => true,
         };
@@ -126,10 +118,7 @@ impl ResourceKind for TagKind {
             istio_revision: reached.map_or(before("istioRevision"), mesh::name).into(),
             istiod_namespace: reached.map_or(before("istiodNamespace"), mesh::namespace).into(),
         })
-    }
-
-    fn explain(&self, resource: &Value, objects: &[Value]) -> Vec<(String, Vec<String>)> {
-        vec![("In use by".into(), usage::users(resource, objects))]
+        .into()
     }
 }
 
@@ -157,7 +146,7 @@ impl TagKind {
             merged.insert("defaultRevision".into(), mesh::name(target).into());
         }
         // The digest leaves the target out, so that another way to name the same revision makes no upgrade.
-        IstioChart::new(component, &self.0, tag, text(&target["spec"]["version"]))
+        IstioChart::new(component, &self.settings, tag, text(&target["spec"]["version"]))
             .into_spec(merged, digest(&mesh::name(tag)))
     }
 }

@@ -108,9 +108,9 @@ pub fn is_revision_used(revision: &Value, objects: &[Value], keys: &Keys) -> boo
 /// The condition `InUse`. `is_used` gives None if it can't tell. The messages name no Pod, so that status rests.
 pub fn condition(stored: &Status, surroundings: &Surroundings, is_used: impl Fn(&Keys) -> Option<bool>) -> Condition {
     let unknown = |message: &str| Condition::new(IN_USE, Truth::Unknown, "UsageCheckFailed", message);
-    match &surroundings.observed.tallied {
+    match &surroundings.gathered.tallied {
         Tallied::Failed(message) => unknown(message),
-        _ if !surroundings.observed.is_complete() => unknown("the mesh's other resources can't be read"),
+        _ if !surroundings.gathered.is_complete() => unknown("the mesh's other resources can't be read"),
         Tallied::Pending => stored.condition(IN_USE).cloned().unwrap_or_else(|| {
             Condition::new(IN_USE, Truth::Unknown, "Progressing", "the Pods and namespaces are being listed")
         }),

@@ -9,44 +9,35 @@ use super::settings::Settings;
 use super::spec::Profile;
 use super::types::{self, ZTUNNEL_NAMESPACE, ZTunnelSpec, ZTunnelStatus};
 use super::values::{self, Values, openshift};
-use super::{conditions, lease, mesh, version};
-use crate::api::status::{HELD, READY, RECONCILED, Status, UPGRADE_PENDING};
+use super::{conditions, descriptor, lease, mesh, version};
+use crate::api::status::{HELD, READY, RECONCILED, UPGRADE_PENDING};
 use crate::chart::values::merge;
 use crate::cluster::Selection;
 use crate::failure::Failure;
 use crate::kinds::kind::spec_of;
-use crate::kinds::{DesiredState, Needs, ResourceKind, Surroundings};
+use crate::kinds::{Descriptor, DesiredState, Needs, ResourceKind, Surroundings};
 use crate::manifest::digest;
-use crate::plan::status::Report;
 use crate::reconcile::Spec;
+use crate::status_format::{NewStatus, StatusFormat, StatusInput};
 
 const RELEASE: &str = "ztunnel";
 
-pub struct ZTunnelKind(pub Arc<Settings>);
+pub struct ZTunnelKind {
+    descriptor: Descriptor,
+    settings: Arc<Settings>,
+}
+
+impl ZTunnelKind {
+    pub fn new(settings: Arc<Settings>) -> Self {
+        let descriptor =
+            Descriptor { can_move: true, ..descriptor::of(mesh::ZTUNNEL, types::ztunnel_crd, ZTunnelFormat) };
+        Self { descriptor, settings }
+    }
+}
 
 impl ResourceKind for ZTunnelKind {
-    fn api_version(&self) -> &str {
-        mesh::API_VERSION
-    }
-
-    fn name(&self) -> &str {
-        mesh::ZTUNNEL
-    }
-
-    fn crd(&self) -> Option<fn() -> serde_json::Result<Value>> {
-        Some(types::ztunnel_crd)
-    }
-
-    fn is_namespaced(&self) -> bool {
-        false
-    }
-
-    fn can_move(&self) -> bool {
-        true
-    }
-
-    fn previous_finalizers(&self) -> &'static [&'static str] {
-        &[lease::FINALIZER]
+    fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
     }
 
     fn watches(&self, resource: &Value) -> Vec<Selection> {
@@ -66,8 +57,13 @@ impl ResourceKind for ZTunnelKind {
             ..release.into()
         })
     }
+}
 
-    fn status(&self, resource: &Value, summary: &Status, _: &[Report], _: &[Value], around: &Surroundings) -> Value {
+struct ZTunnelFormat;
+
+impl StatusFormat for ZTunnelFormat {
+    fn write(&self, input: &StatusInput) -> NewStatus {
+        let StatusInput { resource, summary, surroundings: around, .. } = *input;
         let mut release = summary.clone();
         conditions::reword(&mut release, conditions::error_or_wait(summary), "DaemonSetNotReady");
         let is_held_back = summary.is_true(UPGRADE_PENDING) || summary.is_true(HELD);
@@ -76,7 +72,7 @@ impl ResourceKind for ZTunnelKind {
             false => resource["status"]["istioRevision"].as_str().filter(|_| !resource["spec"]["targetRef"].is_null()),
         };
         let state = conditions::state(&release, &[RECONCILED, READY]);
-        json!(ZTunnelStatus { release, state, istio_revision: revision.map(String::from) })
+        json!(ZTunnelStatus { release, state, istio_revision: revision.map(String::from) }).into()
     }
 }
 
@@ -88,7 +84,7 @@ impl ZTunnelKind {
         values::as_sail_passes_them(&mut spec.values);
         let mut users = Values::new();
         // The webhook has no watched objects, and judges the resource's own values.
-        if spec.target_ref.is_some() && surroundings.observed.is_complete() {
+        if spec.target_ref.is_some() && surroundings.gathered.is_complete() {
             let of_target = &mesh::installed_target(resource, surroundings.watched)?["spec"]["values"];
             users.extend(["global", "meshConfig", "revision"].map(|key| (key.into(), of_target[key].clone())));
             values::drop_unset(&mut users);
@@ -97,8 +93,8 @@ impl ZTunnelKind {
         let mut merged = values::of_profile(Some(Profile::Ambient));
         merge(&mut merged, users.clone());
         let digest = digest(&(&spec.version, &spec.target_ref, &spec.values));
-        let chart =
-            IstioChart::new(Component::ZTunnel, &self.0, resource, &spec.version).with_images(&spec.values, users);
+        let chart = IstioChart::new(Component::ZTunnel, &self.settings, resource, &spec.version)
+            .with_images(&spec.values, users);
         Ok(Spec { fit_to_cluster: Some(openshift::detect_platform), ..chart.into_spec(merged, digest) })
     }
 }

@@ -39,7 +39,7 @@ fn operator(api: Api, charts: Option<&Path>) -> Operator {
         lease_duration: Duration::from_hours(1),
         concurrency: 2,
     };
-    let kinds = Kinds::from_iter([Arc::new(StackKind) as Arc<dyn ResourceKind>]);
+    let kinds = Kinds::from_iter([Arc::new(StackKind::new()) as Arc<dyn ResourceKind>]);
     Operator::new(settings, kinds, api, Local::open(charts.map(Into::into)).unwrap(), Remote::new(Vec::new()))
 }
 

@@ -161,9 +161,12 @@ async fn a_list_that_is_forbidden_is_not_taken_for_an_empty_one(t: &Harness) {
         let watched = Watched::read(context, &listener, kind, &new).await.map_err(|failure| failure.reason)?;
         Ok((watched.selections.len(), watched.objects.len()))
     };
-    assert_eq!(read(&StackKind).await, Err(Reason::Forbidden));
+    assert_eq!(read(&StackKind::new()).await, Err(Reason::Forbidden));
     let built_in = Kinds::all_built_in();
-    assert_eq!(read(&**built_in.iter().find(|kind| kind.can_do_without_watched()).unwrap()).await, Ok((1, 0)));
+    assert_eq!(
+        read(&**built_in.iter().find(|kind| kind.descriptor().can_do_without_watched).unwrap()).await,
+        Ok((1, 0))
+    );
 }
 
 async fn the_releases_are_uninstalled_in_reverse_and_one_at_a_time(t: &Harness) {

@@ -1,16 +1,18 @@
 //! `Stack`, a kind for the tests. Its spec lists releases of one chart, and ConfigMaps that are its children. All of them
 //! take their colour from a watched ConfigMap, or from a `Paint` once the cluster has that kind.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
-use crate::api::status::Status;
 use crate::cluster::{Kind, Selection};
 use crate::failure::Failure;
-use crate::kinds::{DesiredState, ResourceKind, Surroundings};
+use crate::kinds::{Child, Descriptor, DesiredState, ResourceKind, Surroundings};
 use crate::manifest::{digest, items, text};
 use crate::plan::status::Report;
 use crate::reconcile::{ChartSource, Desired, Spec};
 use crate::source::Wanted;
+use crate::status_format::{NewStatus, StatusFormat, StatusInput};
 
 pub const STACK: &str = "/apis/example.com/v1/namespaces/default/stacks/shop";
 pub const PALETTE_LABEL: &str = "example.com/palette";
@@ -38,19 +40,24 @@ spec: {restartPolicy: Never, containers: [{name: main, image: example.com/main}]
 {{- end }}
 "#;
 
-pub struct StackKind;
+pub struct StackKind {
+    descriptor: Descriptor,
+}
+
+impl StackKind {
+    pub fn new() -> Self {
+        let descriptor = Descriptor {
+            crd: Some(|| Ok(crd("Stack"))),
+            status_format: Arc::new(StackFormat),
+            ..Descriptor::new("example.com/v1", "Stack")
+        };
+        Self { descriptor }
+    }
+}
 
 impl ResourceKind for StackKind {
-    fn api_version(&self) -> &str {
-        "example.com/v1"
-    }
-
-    fn name(&self) -> &str {
-        "Stack"
-    }
-
-    fn crd(&self) -> Option<fn() -> serde_json::Result<Value>> {
-        Some(|| Ok(crd("Stack")))
+    fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
     }
 
     fn watches(&self, resource: &Value) -> Vec<Selection> {
@@ -71,17 +78,22 @@ impl ResourceKind for StackKind {
         let child = |metadata| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"colour": colour}});
         Ok(DesiredState {
             releases: items(&resource["spec"]["releases"]).iter().map(release).collect(),
-            children: items(&resource["spec"]["children"]).iter().map(child).collect(),
+            children: items(&resource["spec"]["children"]).iter().map(child).map(Child::new).collect(),
             ..DesiredState::default()
         })
     }
+}
 
-    fn status(&self, _: &Value, summary: &Status, releases: &[Report], children: &[Value], _: &Surroundings) -> Value {
+struct StackFormat;
+
+impl StatusFormat for StackFormat {
+    fn write(&self, input: &StatusInput) -> NewStatus {
+        let StatusInput { summary, releases, children, .. } = *input;
         let variant = |report: &Report| format!("{:?}", report.outcome).split('(').next().map(str::to_owned);
         let mut status = json!(summary);
         status["releases"] = releases.iter().map(variant).collect();
         status["children"] = children.iter().map(|child| child["metadata"]["name"].clone()).collect();
-        status
+        status.into()
     }
 }
 

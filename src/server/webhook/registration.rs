@@ -167,7 +167,7 @@ fn rules(operator: &Operator, catalog: &Catalog) -> Vec<Value> {
     operator
         .kinds
         .iter()
-        .filter(|kind| kind.is_reviewed())
+        .filter(|kind| kind.descriptor().is_reviewed)
         .filter_map(|kind| kind.served_as(catalog))
         .map(rule)
         .collect()

@@ -41,11 +41,11 @@ pub fn revision(istio: &Value, spec: &IstioSpec, settings: &Settings, around: &S
     let name = mesh::active_name(istio);
     // A revision that was deleted is made again as it was.
     let live =
-        mesh::find(around.watched, REVISION, &name).or_else(|| mesh::find(&around.observed.children, REVISION, &name));
+        mesh::find(around.watched, REVISION, &name).or_else(|| mesh::find(&around.gathered.children, REVISION, &name));
     let note: Option<Note> =
         live.and_then(|live| serde_json::from_str(text(&live["metadata"]["annotations"][ANNOTATION])).ok());
     let unasked = Failure::internal("the chart was not looked up");
-    let found = around.observed.chart_version.as_ref().map_or(Err(&unasked), |found| found.as_deref());
+    let found = around.gathered.chart_version.as_ref().map_or(Err(&unasked), |found| found.as_deref());
     let asked =
         Asked { written: &spec.version, found, image_settings: images::settings_digest(OF_ISTIOD, &spec.values) };
     let compute = |version: &str| computed(&name, spec, version, settings, around);
@@ -114,7 +114,7 @@ fn computed(
     let mut values = values::of_profile(spec.profile);
     merge(&mut values, spec.values.clone());
     merge(&mut values, images::configured(OF_ISTIOD, &spec.values, settings, version));
-    if let Some(catalog) = &around.observed.catalog {
+    if let Some(catalog) = &around.gathered.catalog {
         if openshift::MARK.split('/').next().is_some_and(|group| catalog.is_unsure(group)) {
             return Err(Failure::new(Reason::ApiUnavailable, "discovery can't tell whether the cluster is OpenShift"));
         }
@@ -175,15 +175,15 @@ fn keep_spelling(values: &mut Values, sails: &Value, place: &str) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kinds::Observations;
+    use crate::kinds::Gathered;
     use crate::kinds::kind::spec_of;
 
     /// The revision of the Istio `default`, given the live one and the version that the sources have.
     fn of(spec: Value, live: Option<&Value>, found: &str, settings: &Settings) -> Value {
         let istio = json!({"metadata": {"name": "default", "generation": 1}, "spec": spec, "status": {"observedGeneration": 1}});
-        let observed = Observations { chart_version: Some(Ok(found.into())), ..Observations::default() };
+        let gathered = Gathered { chart_version: Some(Ok(found.into())), ..Gathered::default() };
         let watched = Vec::from_iter(live.cloned());
-        let around = Surroundings { observed: &observed, ..Surroundings::new("", &watched) };
+        let around = Surroundings { gathered: &gathered, ..Surroundings::new("", &watched) };
         revision(&istio, &spec_of(&istio).unwrap(), settings, &around).unwrap()
     }
 

@@ -12,39 +12,35 @@ use super::mesh::{self, REVISION, TAG};
 use super::settings::Settings;
 use super::types::{self, IstioSpec, IstioStatus, RevisionCounts};
 use super::values::{self, openshift};
-use super::{lease, usage, version};
+use super::{descriptor, lease, usage, version};
 use crate::api::Owner;
 use crate::api::status::{Condition, READY, RECONCILED, RECONCILING, Status, Truth};
 use crate::cluster::Selection;
 use crate::failure::{Failure, Reason};
 use crate::kinds::kind::{invalid, spec_of};
-use crate::kinds::{DesiredState, Needs, ResourceKind, Surroundings, Tallied, policy_annotation};
+use crate::kinds::{
+    Child, Descriptor, DesiredState, Needs, ResourceKind, Section, Surroundings, Tallied, policy_annotation,
+};
 use crate::manifest::{is_being_deleted, text};
-use crate::plan::status::Report;
+use crate::status_format::{NewStatus, StatusFormat, StatusInput};
 
 const GRACE_SECONDS: i64 = 30;
 
-pub struct IstioKind(pub Arc<Settings>);
+pub struct IstioKind {
+    descriptor: Descriptor,
+    settings: Arc<Settings>,
+}
+
+impl IstioKind {
+    pub fn new(settings: Arc<Settings>) -> Self {
+        let descriptor = descriptor::of(mesh::ISTIO, types::istio_crd, IstioFormat);
+        Self { descriptor, settings }
+    }
+}
 
 impl ResourceKind for IstioKind {
-    fn api_version(&self) -> &str {
-        mesh::API_VERSION
-    }
-
-    fn name(&self) -> &str {
-        mesh::ISTIO
-    }
-
-    fn crd(&self) -> Option<fn() -> serde_json::Result<Value>> {
-        Some(types::istio_crd)
-    }
-
-    fn is_namespaced(&self) -> bool {
-        false
-    }
-
-    fn previous_finalizers(&self) -> &'static [&'static str] {
-        &[lease::FINALIZER]
+    fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
     }
 
     fn watches(&self, _: &Value) -> Vec<Selection> {
@@ -52,28 +48,56 @@ impl ResourceKind for IstioKind {
     }
 
     fn needs(&self, resource: &Value) -> Option<Needs> {
-        let chart = checked_spec(resource).ok().map(|spec| self.0.source("istiod", &spec.version));
+        let chart = checked_spec(resource).ok().map(|spec| self.settings.source("istiod", &spec.version));
         Some(Needs { tallies: usage::tallies(), chart, pins: Vec::new() })
     }
 
     fn desired(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure> {
         let is_claimed = mesh::of_kind(surroundings.watched, REVISION).any(lease::has_sails_finalizer);
         let other_operator = lease::running_sail_if(is_claimed, resource, surroundings);
-        let mut desired = DesiredState { other_operator, owns_specs: true, ..DesiredState::default() };
+        let mut desired = DesiredState { other_operator, ..DesiredState::default() };
         let planned = checked_spec(resource).and_then(|spec| {
             policy_annotation::check(resource)?;
-            if surroundings.observed.is_complete() {
-                desired.children.push(active::revision(resource, &spec, &self.0, surroundings)?);
-                (desired.unwanted, desired.changes_at) = prune(resource, &spec, surroundings);
+            if surroundings.gathered.is_complete() {
+                desired.children.push(child(active::revision(resource, &spec, &self.settings, surroundings)?));
+                let pruning = prune(resource, &spec, surroundings);
+                desired.unwanted = pruning.overdue;
+                desired.changes_at = pruning.next_due;
             }
             Ok(())
         });
         Ok(DesiredState { fault: planned.err(), ..desired })
     }
 
-    fn status(&self, resource: &Value, summary: &Status, _: &[Report], _: &[Value], around: &Surroundings) -> Value {
+    fn delegate(&self, resource: &Value) -> Option<Owner> {
+        Some(Owner { kind: REVISION.into(), name: mesh::active_name(resource), ..Owner::of(resource) })
+    }
+
+    fn explain(&self, resource: &Value, objects: &[Value]) -> Vec<Section> {
+        let active = text(&resource["status"]["activeRevisionName"]);
+        let describe = |revision: &Value| {
+            let (name, state) = (mesh::name(revision), text(&revision["status"]["state"]));
+            let role = if name == active { "active" } else { "inactive" };
+            format!("{name}  {}  {role}  {state}", text(&revision["spec"]["version"]))
+        };
+        let inactive = owned(resource, objects).filter(|revision| mesh::name(revision) != active);
+        let revisions = owned(resource, objects).map(describe).collect();
+        let mut sections = vec![Section { title: "IstioRevisions".into(), lines: revisions }];
+        for old in inactive {
+            let title = format!("What keeps {} alive", mesh::name(old));
+            sections.push(Section { title, lines: usage::users(old, objects) });
+        }
+        sections
+    }
+}
+
+struct IstioFormat;
+
+impl StatusFormat for IstioFormat {
+    fn write(&self, input: &StatusInput) -> NewStatus {
+        let StatusInput { resource, summary, children, surroundings: around, .. } = *input;
         let (stored, name) = (conditions::stored(resource), mesh::active_name(resource));
-        let active = mesh::find(&around.observed.children, REVISION, &name).filter(|_| summary.is_true(RECONCILED));
+        let active = mesh::find(children, REVISION, &name).filter(|_| summary.is_true(RECONCILED));
         let mut status = summary.clone();
         status.conditions = active.map_or_else(|| own_conditions(summary), conditions_of);
         if status.condition(DEPENDENCIES_HEALTHY).is_none() {
@@ -83,7 +107,7 @@ impl ResourceKind for IstioKind {
 
         let others = owned(resource, around.watched).filter(|other| active.is_none() || mesh::name(other) != name);
         let revisions: Vec<_> = others.chain(active).collect();
-        let count = |holds: &dyn Fn(&Value) -> bool| match around.observed.is_complete() {
+        let count = |holds: &dyn Fn(&Value) -> bool| match around.gathered.is_complete() {
             true => revisions.iter().filter(|revision| holds(revision)).count() as i64,
             false => -1,
         };
@@ -98,22 +122,7 @@ impl ResourceKind for IstioKind {
                 .map(String::from),
             revisions: Some(RevisionCounts { total: count(&|_| true), ready: with(READY), in_use: with(IN_USE) }),
         })
-    }
-
-    fn delegate(&self, resource: &Value) -> Option<Owner> {
-        Some(Owner { kind: REVISION.into(), name: mesh::active_name(resource), ..Owner::of(resource) })
-    }
-
-    fn explain(&self, resource: &Value, objects: &[Value]) -> Vec<(String, Vec<String>)> {
-        let active = text(&resource["status"]["activeRevisionName"]);
-        let describe = |revision: &Value| {
-            let (name, state) = (mesh::name(revision), text(&revision["status"]["state"]));
-            let role = if name == active { "active" } else { "inactive" };
-            format!("{name}  {}  {role}  {state}", text(&revision["spec"]["version"]))
-        };
-        let inactive = owned(resource, objects).filter(|revision| mesh::name(revision) != active);
-        let kept = inactive.map(|old| (format!("What keeps {} alive", mesh::name(old)), usage::users(old, objects)));
-        [("IstioRevisions".into(), owned(resource, objects).map(describe).collect())].into_iter().chain(kept).collect()
+        .into()
     }
 }
 
@@ -134,11 +143,21 @@ fn owned<'a>(istio: &'a Value, objects: &'a [Value]) -> impl Iterator<Item = &'a
     mesh::of_kind(objects, REVISION).filter(move |revision| mesh::is_owned_by(revision, istio))
 }
 
+fn child(revision: Value) -> Child {
+    Child { owns_spec: true, ..Child::new(revision) }
+}
+
+#[derive(Default)]
+struct Pruning {
+    overdue: Vec<Child>,
+    next_due: Option<Timestamp>,
+}
+
 /// The revisions to delete now, and when the next one is due.
 ///
 /// A revision's `InUse` says since when it has been unused, but may be out of date, so the tallies must agree. Nothing
 /// goes before the active revision is installed. An external istiod serves other clusters, whose Pods can't be seen.
-fn prune(istio: &Value, spec: &IstioSpec, surroundings: &Surroundings) -> (Vec<Value>, Option<Timestamp>) {
+fn prune(istio: &Value, spec: &IstioSpec, surroundings: &Surroundings) -> Pruning {
     let (objects, active) = (surroundings.watched, mesh::active_name(istio));
     let is_external =
         values::get(&spec.values, "pilot.env.EXTERNAL_ISTIOD").is_some_and(|it| it == "true" || it == true);
@@ -149,7 +168,10 @@ fn prune(istio: &Value, spec: &IstioSpec, surroundings: &Surroundings) -> (Vec<V
     };
     let is_suspended = policy_annotation::read(istio).is_ok_and(|policy| policy.get("suspend") == Some(&true.into()));
     let may_prune = !is_external && !is_suspended && mesh::find(objects, REVISION, &active).is_some_and(is_installed);
-    let (Tallied::Known(keys), true) = (&surroundings.observed.tallied, may_prune) else { return (Vec::new(), None) };
+    let keys = match &surroundings.gathered.tallied {
+        Tallied::Known(keys) if may_prune => keys,
+        _ => return Pruning::default(),
+    };
     let grace = spec.update_strategy.inactive_revision_deletion_grace_period_seconds.unwrap_or(GRACE_SECONDS);
     let due = |revision: &Value| {
         let is_unused = mesh::has_condition(revision, IN_USE, Truth::False)
@@ -160,9 +182,16 @@ fn prune(istio: &Value, spec: &IstioSpec, surroundings: &Surroundings) -> (Vec<V
     };
     let inactive =
         owned(istio, objects).filter(|revision| mesh::name(revision) != active && !is_being_deleted(revision));
-    let (overdue, later): (Vec<_>, Vec<_>) =
-        inactive.filter_map(|revision| Some((due(revision)?, revision))).partition(|(due, _)| *due <= surroundings.now);
-    (overdue.into_iter().map(|(_, revision)| revision.clone()).collect(), later.into_iter().map(|(due, _)| due).min())
+    let mut pruning = Pruning::default();
+    for revision in inactive {
+        let Some(due) = due(revision) else { continue };
+        if due <= surroundings.now {
+            pruning.overdue.push(child(revision.clone()));
+        } else if pruning.next_due.is_none_or(|next| due < next) {
+            pruning.next_due = Some(due);
+        }
+    }
+    pruning
 }
 
 /// A ZTunnel doesn't count for `InUse`, but its Pods need their revision until they have all moved to another.

@@ -26,8 +26,8 @@ pub fn watches() -> [Selection; 2] {
 ///
 /// Only the account in Istio's namespace is believed, because anyone may have one of that name in another.
 pub fn namespace<'a>(istio_namespace: &str, surroundings: &Surroundings<'a>) -> &'a str {
-    let mut pins = surroundings.observed.pins.iter();
-    let pinned = pins.find(|(id, owner)| id.name == NAME && owner.group == mesh::GROUP).map(|(id, _)| &*id.namespace);
+    let mut pins = surroundings.gathered.pins.iter();
+    let pinned = pins.find(|pin| pin.id.name == NAME && pin.owner.group == mesh::GROUP).map(|pin| &*pin.id.namespace);
     let is_its_object = |object: &&Value| match text(&object["kind"]) {
         "ServiceAccount" => object["metadata"]["namespace"] == istio_namespace,
         other => other == "ValidatingWebhookConfiguration",

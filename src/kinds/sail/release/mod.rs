@@ -36,7 +36,7 @@ pub fn pinned<'a>(
     surroundings: &Surroundings<'a>,
 ) -> impl Iterator<Item = &'a ReleaseId> + use<'a> {
     let own = Owner::of(resource);
-    surroundings.observed.pins.iter().filter(move |(id, owner)| id.name == name && *owner == own).map(|(id, _)| id)
+    surroundings.gathered.pins.iter().filter(move |pin| pin.id.name == name && pin.owner == own).map(|pin| &pin.id)
 }
 
 /// The resource's releases of this name that are in another namespace than the one that it now asks for.

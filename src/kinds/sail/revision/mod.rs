@@ -12,38 +12,32 @@ use super::release::{self, Component, IstioChart, base};
 use super::settings::Settings;
 use super::types::{self, IstioRevisionSpec, IstioRevisionStatus};
 use super::values::{self, openshift};
-use super::{lease, usage, version};
+use super::{descriptor, lease, usage, version};
 use crate::api::policy::{CrdPolicy, DeletionPolicy, Policy};
-use crate::api::status::{Condition, READY, RECONCILED, Status, Truth};
+use crate::api::status::{Condition, READY, RECONCILED, Truth};
 use crate::cluster::{Kind, Selection};
 use crate::failure::Failure;
 use crate::kinds::kind::{invalid, spec_of};
-use crate::kinds::{DesiredState, Needs, ResourceKind, Surroundings};
+use crate::kinds::{Descriptor, DesiredState, Needs, ResourceKind, Section, Surroundings};
 use crate::manifest::{digest, is_being_deleted, text};
-use crate::plan::status::Report;
 use crate::reconcile::{Desired, Spec};
+use crate::status_format::{NewStatus, StatusFormat, StatusInput};
 
-pub struct RevisionKind(pub Arc<Settings>);
+pub struct RevisionKind {
+    descriptor: Descriptor,
+    settings: Arc<Settings>,
+}
+
+impl RevisionKind {
+    pub fn new(settings: Arc<Settings>) -> Self {
+        let descriptor = descriptor::of(REVISION, types::revision_crd, RevisionFormat);
+        Self { descriptor, settings }
+    }
+}
 
 impl ResourceKind for RevisionKind {
-    fn api_version(&self) -> &str {
-        mesh::API_VERSION
-    }
-
-    fn name(&self) -> &str {
-        REVISION
-    }
-
-    fn crd(&self) -> Option<fn() -> serde_json::Result<Value>> {
-        Some(types::revision_crd)
-    }
-
-    fn is_namespaced(&self) -> bool {
-        false
-    }
-
-    fn previous_finalizers(&self) -> &'static [&'static str] {
-        &[lease::FINALIZER]
+    fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
     }
 
     fn watches(&self, resource: &Value) -> Vec<Selection> {
@@ -86,7 +80,7 @@ impl ResourceKind for RevisionKind {
         };
         let mut releases = vec![release(Component::Istiod, namespace, &format!("{name}-istiod"))];
         let has_base = own_name.is_ok() || release::pinned(resource, base::NAME, surroundings).next().is_some();
-        let is_complete = surroundings.observed.is_complete();
+        let is_complete = surroundings.gathered.is_complete();
         if name == DEFAULT && has_base && is_complete {
             releases.push(release(Component::Base, base::namespace(namespace, surroundings), base::NAME));
         }
@@ -100,7 +94,16 @@ impl ResourceKind for RevisionKind {
         })
     }
 
-    fn status(&self, resource: &Value, summary: &Status, _: &[Report], _: &[Value], around: &Surroundings) -> Value {
+    fn explain(&self, resource: &Value, objects: &[Value]) -> Vec<Section> {
+        vec![Section { title: "In use by".into(), lines: usage::users(resource, objects) }]
+    }
+}
+
+struct RevisionFormat;
+
+impl StatusFormat for RevisionFormat {
+    fn write(&self, input: &StatusInput) -> NewStatus {
+        let StatusInput { resource, summary, surroundings: around, .. } = *input;
         let (mut release, stored) = (summary.clone(), conditions::stored(resource));
         let has_name = mesh::check_name(resource, around.watched).is_ok();
         let unreconciled = if has_name { conditions::error_or_wait(summary) } else { NAME_ALREADY_EXISTS };
@@ -114,11 +117,7 @@ impl ResourceKind for RevisionKind {
         conditions::set(&mut release, usage::condition(&stored, around, is_used));
         release.stamp(&stored, around.now);
         let state = conditions::state(&release, &[RECONCILED, READY, DEPENDENCIES_HEALTHY]);
-        json!(IstioRevisionStatus { release, state })
-    }
-
-    fn explain(&self, resource: &Value, objects: &[Value]) -> Vec<(String, Vec<String>)> {
-        vec![("In use by".into(), usage::users(resource, objects))]
+        json!(IstioRevisionStatus { release, state }).into()
     }
 }
 
@@ -138,7 +137,7 @@ impl RevisionKind {
         }
         let digest = digest(&(&version, &given));
         let written = resource["metadata"]["annotations"][mesh::WRITTEN].as_str().map(String::from);
-        Ok(Spec { written, ..IstioChart::new(component, &self.0, resource, &version).into_spec(given, digest) })
+        Ok(Spec { written, ..IstioChart::new(component, &self.settings, resource, &version).into_spec(given, digest) })
     }
 }
 
@@ -161,7 +160,7 @@ fn outlives_deletion(revision: &Value, objects: &[Value]) -> bool {
 
 /// Whether the node agents that the revision's values call for are healthy. That never holds an install back.
 fn dependencies(revision: &Value, surroundings: &Surroundings) -> Condition {
-    let Some(catalog) = &surroundings.observed.catalog else {
+    let Some(catalog) = &surroundings.gathered.catalog else {
         let message = "the mesh's other resources can't be read";
         return Condition::new(DEPENDENCIES_HEALTHY, Truth::Unknown, "DependencyCheckFailed", message);
     };

@@ -11,7 +11,7 @@ use crate::cluster::Selection;
 use crate::kinds::sail::mesh::{self, DEFAULT};
 use crate::kinds::sail::types::ISTIO_NAMESPACE;
 use crate::kinds::sail::usage::mutating_webhooks;
-use crate::kinds::{Probe, Surroundings};
+use crate::kinds::{Annotations, Probe, Surroundings};
 use crate::manifest::text;
 
 pub const NOT_READY: &str = "RemoteIstiodNotReady";
@@ -70,18 +70,18 @@ fn verdict(revision: &Value, surroundings: &Surroundings) -> Option<Result<(), S
         Ok(wanted) => wanted,
         Err(why) => return Some(Err(why)),
     };
-    let (_, answer) = surroundings.observed.probed.as_ref().filter(|(asked, _)| *asked == wanted)?;
-    Some(answer.clone().map_err(|why| format!("{} is not ready: {why}", wanted.url)))
+    let result = surroundings.gathered.probed.as_ref().filter(|result| result.probe == wanted)?;
+    Some(result.readiness.clone().map_err(|why| format!("{} is not ready: {why}", wanted.url)))
 }
 
 /// The webhook's configuration, with the annotations that show the verdict there.
-pub fn annotations(revision: &Value, surroundings: &Surroundings) -> Option<(Value, Value)> {
+pub fn annotations(revision: &Value, surroundings: &Surroundings) -> Option<Annotations> {
     let verdict = verdict(revision, surroundings)?;
-    let annotations = json!({
+    let wanted = json!({
         format!("{ANNOTATION}.status"): verdict.is_ok().to_string(),
         format!("{ANNOTATION}.reason"): verdict.err().unwrap_or_default(),
     });
-    Some((configuration(revision, surroundings.watched)?.clone(), annotations))
+    Some(Annotations { object: configuration(revision, surroundings.watched)?.clone(), wanted })
 }
 
 pub fn readiness(revision: &Value, stored: &Status, surroundings: &Surroundings) -> Condition {

@@ -7,7 +7,7 @@ use reqwest::{Certificate, Client, StatusCode, redirect};
 
 use super::census::Wake;
 use crate::cluster::watch::Task;
-use crate::kinds::Probe;
+use crate::kinds::{Probe, ProbeResult};
 
 pub(super) struct Prober {
     probe: Probe,
@@ -38,8 +38,8 @@ impl Prober {
         &self.probe
     }
 
-    pub fn answer(&self) -> Option<(Probe, Result<(), String>)> {
-        self.answer.lock().clone().map(|answer| (self.probe.clone(), answer))
+    pub fn answer(&self) -> Option<ProbeResult> {
+        self.answer.lock().clone().map(|readiness| ProbeResult { probe: self.probe.clone(), readiness })
     }
 }
 

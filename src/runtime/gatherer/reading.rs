@@ -1,13 +1,13 @@
-//! The observations that are read afresh for each pass.
+//! The needs that are read afresh for each pass.
 
 use crate::api::ReleaseId;
 use crate::failure::Failure;
-use crate::kinds::{Needs, Observations};
+use crate::kinds::{Gathered, Needs, PinnedRelease};
 use crate::reconcile::{Context, RemoteChart, find_public_chart};
 
 /// Reads all but the tallies. Without `subscribed`, it waits for a repository's answer.
 pub(super) async fn read_into(
-    found: &mut Observations,
+    found: &mut Gathered,
     context: &Context,
     subscribed: Option<&RemoteChart>,
     needs: &Needs,
@@ -21,7 +21,8 @@ pub(super) async fn read_into(
     for name in &needs.pins {
         for id in pins.namesakes(&ReleaseId::local("", name)).await? {
             let (_, pin) = pins.read(&id).await?;
-            found.pins.extend(pin.map(|pin| (id, pin.owner)));
+            let Some(pin) = pin else { continue };
+            found.pins.push(PinnedRelease { id, owner: pin.owner });
         }
     }
     found.catalog = Some(context.cluster.catalog().await?);

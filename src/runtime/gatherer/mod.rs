@@ -16,12 +16,12 @@ use self::reading::read_into;
 use super::queue::{Priority, Queue, Work};
 use crate::failure::Failure;
 use crate::fields::hash_of;
-use crate::kinds::{DesiredState, Needs, Observations, Tallied};
+use crate::kinds::{DesiredState, Gathered, Needs, Tallied};
 use crate::reconcile::{Context, RemoteChart, Trigger};
 
-/// One resource's observations.
-pub struct Observer {
-    pub found: Observations,
+/// Gathers what one resource needs.
+pub struct Gatherer {
+    pub found: Gathered,
     /// Queues a repair, which brings status up to date with no request, and calls for a pass if [`Self::is_news`].
     wake: Wake,
     subscriptions: Vec<Subscription>,
@@ -31,11 +31,11 @@ pub struct Observer {
     followed: u64,
 }
 
-impl Observer {
+impl Gatherer {
     pub fn new(queue: Arc<Queue>) -> Self {
         let for_chart = queue.clone();
         Self {
-            found: Observations::default(),
+            found: Gathered::default(),
             wake: Arc::new(move || queue.add(Work::Repair, Priority::Urgent, "a tally or a probe changed")),
             subscriptions: Vec::new(),
             chart: RemoteChart::new(Arc::new(move || {

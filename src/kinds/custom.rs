@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::kind::spec_of;
-use super::{DesiredState, ResourceKind, Surroundings};
+use super::{Descriptor, DesiredState, ResourceKind, Surroundings};
 use crate::api::Owner;
 use crate::api::policy::{AdoptionPolicy, Policy};
 use crate::chart::values;
@@ -23,9 +23,7 @@ use crate::template::{self, Cache, Chance, Engine, NoCluster, Source};
 use crate::yaml;
 
 struct CustomKind {
-    api_version: String,
-    kind: String,
-    selector: Selector,
+    descriptor: Descriptor,
     chart: Arc<Local>,
     chart_name: String,
     /// Paths in `--set`'s syntax, with their values.
@@ -80,7 +78,7 @@ impl CustomKind {
         // operator-sdk resolves a path from the working folder, which in its images holds the watches file.
         let beside = file.with_file_name(&entry.chart);
         let path = if beside.exists() { &beside } else { Path::new(&entry.chart) };
-        let chart = Local::of_chart(path.into());
+        let chart = Arc::new(Local::of_chart(path.into()));
         let chart_name = chart.only()?.metadata.name.clone();
         let mut overrides = entry.override_values.unwrap_or_default();
         for (path, value) in &mut overrides {
@@ -89,14 +87,14 @@ impl CustomKind {
             }
             values::set_path(&mut Map::new(), path, value.clone()).map_err(|error| format!("{path}: {error}"))?;
         }
-        Ok(Self {
-            api_version: format!("{}/{}", entry.group, entry.version),
-            kind: entry.kind,
-            selector: Selector::try_from(entry.selector.unwrap_or_default())?,
-            chart: Arc::new(chart),
-            chart_name,
-            overrides,
-        })
+        let selector = Selector::try_from(entry.selector.unwrap_or_default())?;
+        let descriptor = Descriptor {
+            selector: Some(selector).filter(|selector| !selector.selects_all()),
+            chart: Some(chart.clone()),
+            previous_finalizers: &["helm.sdk.operatorframework.io/uninstall-release", "uninstall-helm-release"],
+            ..Descriptor::new(&format!("{}/{}", entry.group, entry.version), &entry.kind)
+        };
+        Ok(Self { descriptor, chart, chart_name, overrides })
     }
 
     fn to_render(&self, spec: Map<String, Value>) -> Spec {
@@ -115,24 +113,8 @@ impl CustomKind {
 }
 
 impl ResourceKind for CustomKind {
-    fn api_version(&self) -> &str {
-        &self.api_version
-    }
-
-    fn name(&self) -> &str {
-        &self.kind
-    }
-
-    fn selector(&self) -> Option<&Selector> {
-        Some(&self.selector).filter(|selector| !selector.selects_all())
-    }
-
-    fn previous_finalizers(&self) -> &'static [&'static str] {
-        &["helm.sdk.operatorframework.io/uninstall-release", "uninstall-helm-release"]
-    }
-
-    fn chart(&self) -> Option<&Arc<Local>> {
-        Some(&self.chart)
+    fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
     }
 
     fn desired(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure> {

@@ -1,4 +1,4 @@
-//! The metrics of helm-controller that Flux's dashboards draw. Unlike the operator's own, one has resources' names.
+//! The metrics of passes that a controller built on controller-runtime serves, and that its users' dashboards draw.
 
 use std::time::Duration;
 
@@ -13,41 +13,40 @@ use crate::api::Owner;
 type Labels = Vec<(&'static str, String)>;
 type Histograms = Family<Labels, Histogram, fn() -> Histogram>;
 
-pub struct Metrics {
+pub struct PassMetrics {
+    controller: &'static str,
     registry: Registry,
     by_resource: Histograms,
     all: Histograms,
     passes: Family<Labels, Counter>,
 }
 
-fn controller() -> (&'static str, String) {
-    ("controller", "helmrelease".into())
-}
-
 fn of_resource(owner: &Owner) -> Labels {
     vec![("kind", owner.kind.clone()), ("name", owner.name.clone()), ("namespace", owner.namespace.clone())]
 }
 
-impl Metrics {
-    pub fn new() -> Self {
+impl PassMetrics {
+    /// `controller` is the value of the label of that name. `by_resource_name` names a histogram that, unlike the
+    /// operator's own metrics, has a series for each resource.
+    pub fn new(controller: &'static str, by_resource_name: &str) -> Self {
         let seconds =
             || Histograms::new_with_constructor(|| Histogram::new(exponential_buckets_range(0.01, 1800.0, 10)));
-        let (mut registry, by_resource, all, passes) = (Registry::default(), seconds(), seconds(), Family::default());
-        registry.register(
-            "gotk_reconcile_duration_seconds",
-            "Time that a reconcile took, by resource",
-            by_resource.clone(),
-        );
+        let by_resource = seconds();
+        let all = seconds();
+        let passes = Family::default();
+        let mut registry = Registry::default();
+        registry.register(by_resource_name, "Time that a reconcile took, by resource", by_resource.clone());
         registry.register("controller_runtime_reconcile_time_seconds", "Time that a reconcile took", all.clone());
         registry.register("controller_runtime_reconcile", "Finished reconciles", passes.clone());
-        Self { registry, by_resource, all, passes }
+        Self { controller, registry, by_resource, all, passes }
     }
 
     pub fn note_pass(&self, owner: &Owner, took: Duration, has_failed: bool) {
         self.by_resource.get_or_create(&of_resource(owner)).observe(took.as_secs_f64());
-        self.all.get_or_create(&vec![controller()]).observe(took.as_secs_f64());
+        let controller = ("controller", self.controller.to_owned());
+        self.all.get_or_create(&vec![controller.clone()]).observe(took.as_secs_f64());
         let result = ("result", if has_failed { "error" } else { "success" }.into());
-        self.passes.get_or_create(&vec![controller(), result]).inc();
+        self.passes.get_or_create(&vec![controller, result]).inc();
     }
 
     pub fn forget(&self, owner: &Owner) {

@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use futures::future::join_all;
 use tokio::sync::Notify;
 
+use super::Operator;
+use super::election::Election;
 use crate::cluster::Fence;
 use crate::kinds::ResourceKind;
-use crate::runtime::Operator;
-use crate::runtime::election::Election;
 
 struct Lease {
     kind: Arc<dyn ResourceKind>,
@@ -47,7 +47,8 @@ impl HeldLeases {
 impl KindLeases {
     pub fn new(operator: &Operator, identity: &str) -> Self {
         let (context, mut elections, mut all) = (&operator.context, Vec::new(), Vec::new());
-        for (kind, lease) in operator.kinds.iter().filter_map(|kind| Some((kind, kind.lease()?))) {
+        for kind in operator.kinds.iter() {
+            let Some(lease) = &kind.descriptor().lease else { continue };
             let (api, duration, fence) = (context.unfenced.clone(), context.settings.lease_duration, Fence::default());
             elections.push(Election::new(api, &lease.namespace, &lease.name, identity.into(), duration, fence.clone()));
             all.push(Lease { kind: kind.clone(), fence, is_held: AtomicBool::new(false) });
@@ -64,9 +65,12 @@ impl KindLeases {
                 held.changed.notify_one();
             };
             loop {
-                tracing::info!(kind = lease.kind.name(), "waiting for the Lease of the kind's own controller");
+                tracing::info!(
+                    kind = lease.kind.descriptor().name,
+                    "waiting for the Lease of the kind's own controller"
+                );
                 election.acquire().await;
-                tracing::info!(kind = lease.kind.name(), "holding the Lease of the kind's own controller");
+                tracing::info!(kind = lease.kind.descriptor().name, "holding the Lease of the kind's own controller");
                 set(true);
                 election.hold().await;
                 set(false);

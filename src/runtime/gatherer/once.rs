@@ -1,4 +1,4 @@
-//! A single look at resources' surroundings, for the commands. Nothing here watches or writes.
+//! Reads resources' surroundings once, for the commands. Nothing here watches or writes.
 
 use serde_json::{Value, json};
 
@@ -6,7 +6,7 @@ use super::reading::read_into;
 use crate::api::Owner;
 use crate::cluster::Selection;
 use crate::failure::Failure;
-use crate::kinds::{DesiredState, Observations, Surroundings};
+use crate::kinds::{Child, DesiredState, Gathered, Section, Surroundings};
 use crate::reconcile::{Context, Desired};
 use crate::runtime::operator::Operator;
 
@@ -27,7 +27,9 @@ pub async fn if_applied(operator: &Operator, resources: Vec<Value>) -> Result<Ve
         if operator.kinds.of(&parent).is_none_or(|kind| kind.delegate(&parent).is_none()) {
             continue;
         }
-        for mut child in desired(operator, &parent, &planned).await.map(|it| it.children).unwrap_or_default() {
+        for Child { object: mut child, .. } in
+            desired(operator, &parent, &planned).await.map(|it| it.children).unwrap_or_default()
+        {
             let metadata = &parent["metadata"];
             child["metadata"]["ownerReferences"] = json!([{
                 "apiVersion": parent["apiVersion"], "kind": parent["kind"], "name": metadata["name"], "uid": metadata["uid"],
@@ -67,22 +69,22 @@ async fn as_if_applied(operator: &Operator, mut resource: Value) -> Result<Value
 /// What a resource asks for, if the `planned` resources take the place of the live ones.
 async fn desired(operator: &Operator, resource: &Value, planned: &[Value]) -> Result<DesiredState, Failure> {
     let Some(kind) = operator.kinds.of(resource) else { return Ok(DesiredState::default()) };
-    let (context, mut observed, mut watched) = (&operator.context, Observations::default(), Vec::new());
+    let (context, mut gathered, mut watched) = (&operator.context, Gathered::default(), Vec::new());
     if let Some(mut needs) = kind.needs(resource) {
         needs.pins.retain(|_| !context.cluster.api.is_offline());
-        read_into(&mut observed, context, None, &needs).await?;
+        read_into(&mut gathered, context, None, &needs).await?;
         let selections = kind.watches(resource);
         watched = list(context, &selections).await?;
         watched.retain(|live| planned.iter().all(|other| Owner::of(other) != Owner::of(live)));
         let is_watched = |other: &&Value| selections.iter().any(|selection| other["kind"] == selection.kind.name);
         watched.extend(planned.iter().filter(is_watched).cloned());
     }
-    let surroundings = Surroundings { observed: &observed, ..Surroundings::new(&context.settings.namespace, &watched) };
+    let surroundings = Surroundings { gathered: &gathered, ..Surroundings::new(&context.settings.namespace, &watched) };
     kind.checked(resource, &surroundings)
 }
 
 /// What a resource's kind has to add to `why`.
-pub async fn explain(operator: &Operator, resource: &Value) -> Result<Vec<(String, Vec<String>)>, Failure> {
+pub async fn explain(operator: &Operator, resource: &Value) -> Result<Vec<Section>, Failure> {
     let (context, kind) = (&operator.context, operator.kinds.of(resource));
     let Some((kind, needs)) = kind.and_then(|kind| Some((kind, kind.needs(resource)?))) else { return Ok(Vec::new()) };
     let mut objects = list(context, &kind.watches(resource)).await?;

@@ -1,0 +1,95 @@
+//! How a kind shows its releases in its own status and Events.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::api::policy::Policy;
+use crate::api::status::Status;
+use crate::cluster::events::Event;
+use crate::objects::Object;
+use crate::plan::Stored;
+use crate::plan::status::Report;
+use crate::storage::{Inputs, Record};
+use crate::surroundings::Surroundings;
+
+/// The status of one kind. No method does I/O.
+///
+/// The runtime and the commands call the first two methods. A pass calls the other three, for a release to which the
+/// kind has given its format.
+pub trait StatusFormat: Send + Sync {
+    fn write(&self, input: &StatusInput) -> NewStatus;
+
+    /// What a resource's stored status says, in the terms that all kinds share.
+    fn read(&self, resource: &Value) -> Status {
+        Status::deserialize(&resource["status"]).unwrap_or_default()
+    }
+
+    /// What the format wants to remember of a release's records. It comes back in that release's report.
+    fn describe(&self, _release: &ReleaseView) -> Value {
+        Value::Null
+    }
+
+    /// Whether the status of `resource` says that this very record is of the present spec.
+    fn vouches_for(&self, _resource: &Value, _record: &Record) -> bool {
+        false
+    }
+
+    /// An Event of a pass in the kind's own words. None drops the Event.
+    fn reword(&self, _resource: &Value, event: Event) -> Option<Event> {
+        Some(event)
+    }
+}
+
+/// The format of a kind whose status is the shared one.
+pub struct PlainStatus;
+
+impl StatusFormat for PlainStatus {
+    fn write(&self, input: &StatusInput) -> NewStatus {
+        json!(input.summary).into()
+    }
+}
+
+/// What a status is made from. If a pass failed before it came to the releases and the children, they are those of the
+/// last pass that did.
+pub struct StatusInput<'a> {
+    /// The resource, with the status that is stored now.
+    pub resource: &'a Value,
+    /// The new status in the terms that all kinds share.
+    pub summary: &'a Status,
+    /// The report on the whole resource, from which `summary` was made.
+    pub report: &'a Report,
+    /// One report for each release, in the order that the kind gave.
+    pub releases: &'a [Report],
+    /// The live children that are applied after the releases, with null for one that could not be applied.
+    pub children: &'a [Value],
+    pub surroundings: &'a Surroundings<'a>,
+}
+
+pub struct NewStatus {
+    pub status: Value,
+    /// The Events to record once the status is written.
+    pub events: Vec<Event>,
+}
+
+impl From<Value> for NewStatus {
+    fn from(status: Value) -> Self {
+        Self { status, events: Vec::new() }
+    }
+}
+
+/// A release as a step has left it.
+pub struct ReleaseView<'a> {
+    pub resource: &'a Value,
+    /// The release's target namespace and name, with a slash between.
+    pub name: &'a str,
+    pub storage_namespace: &'a str,
+    pub policy: &'a Policy,
+    /// It has the records of [`Stored::recent_revisions`].
+    pub stored: &'a Stored,
+    /// None if the chart or the values could not be had.
+    pub inputs: Option<&'a Inputs>,
+    /// The digest of the artifact's source, if that has entered the chart's version.
+    pub tracked_digest: Option<&'a str>,
+    /// The objects of the newest revision and of `crds/`. None unless that revision is deployed and the chart is known.
+    pub objects: Option<&'a [Object]>,
+}
