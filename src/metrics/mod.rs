@@ -30,6 +30,7 @@ pub struct Metrics {
     pub reconcile_seconds: Histogram,
     pub render_seconds: Histogram,
     pub queue_depth: Gauge,
+    pub short_timers: Gauge,
     pub leader: Gauge,
     memory_reserved: Gauge,
     memory_waits: Gauge,
@@ -70,6 +71,7 @@ impl Metrics {
             reconcile_seconds: add(r, "reconcile_duration_seconds", "Time that a reconcile took", seconds()),
             render_seconds: add(r, "render_duration_seconds", "Time that a render took", seconds()),
             queue_depth: add(r, "queue_depth", "Resources that wait for a turn", Gauge::default()),
+            short_timers: add(r, "short_timers", "Resources that wait 5 s or less for a timer", Gauge::default()),
             leader: add(r, "leader", "1 while this replica holds the Lease", Gauge::default()),
             memory_reserved: add(
                 r,

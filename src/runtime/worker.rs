@@ -33,6 +33,8 @@ use crate::reconcile::{ClusterWatches, Desired, Reconciler, Resource, Trigger};
 const COPIES_OF_RESOURCE: usize = 3;
 /// How soon a pass looks again at an uninstall of a retired release, or at a child whose deletion was put off.
 const RECHECK: Duration = Duration::from_secs(5);
+/// The longest timer that the gauge `short_timers` counts. It takes in the first retries and the grace periods.
+const SHORT_TIMER: Duration = Duration::from_secs(5);
 
 /// What the workers of one term of leadership share.
 pub struct Shared {
@@ -114,7 +116,11 @@ impl Worker {
         let (metrics, mut status_due) = (&shared.operator.context.metrics, None);
         let span = tracing::info_span!("release", kind = owner.kind, namespace = owner.namespace, name = owner.name);
         loop {
-            queue.wait(self.next_pass(), status_due).await;
+            let next_pass = self.next_pass();
+            // The timer is counted until the work that follows it is over, so that the gauge never shows rest too early.
+            let has_short_timer = is_soon(next_pass) || is_soon(status_due);
+            let _timer = Share::new(&metrics.short_timers, has_short_timer.into());
+            queue.wait(next_pass, status_due).await;
             let queued = Share::new(&metrics.queue_depth, 1);
             let turn = shared.turns.take(&owner.namespace, &queue).await;
             drop(queued);
@@ -404,6 +410,10 @@ async fn delete_or_fail(resource: &ServedResource<'_>, unwanted: &[Child]) -> Re
         return Err(Failure::transient("the resource has changed"));
     }
     Ok(())
+}
+
+fn is_soon(due: Option<Instant>) -> bool {
+    due.is_some_and(|due| due <= Instant::now() + SHORT_TIMER)
 }
 
 fn surroundings<'a>(

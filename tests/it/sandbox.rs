@@ -164,3 +164,32 @@ fn an_operator_that_writes_is_not_taken_for_still() {
     web.wait_revision(1);
     operator.assert_still(|| web.patch(json!({"spec": {"values": {"colour": "red"}}})));
 }
+
+#[test]
+fn an_operator_is_not_idle_while_a_retry_is_due() {
+    let t = Scenario::new();
+    let refused = "{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {'not a key': x}}";
+    t.chart("web", "1.0.0", &[("templates/refused.yaml", refused)]);
+    let operator = t.start_operator();
+    let web = t.release("web", json!({"chart": {"name": "web"}, "retries": 1}));
+    web.wait_condition("Stalled", "True");
+
+    // The one retry comes after 5 s of silence.
+    operator.settle();
+    assert_eq!(web.condition("Stalled")["reason"], "RetriesExceeded");
+    assert_eq!(operator.metric("evenkeel_short_timers"), 0.0);
+}
+
+#[test]
+fn an_operator_that_sets_short_timers_for_ever_is_idle_between_them_in_the_end() {
+    let flux = crate::flux::helm_release::Flux::start();
+    let install = json!({"strategy": {"name": "RetryOnFailure", "retryInterval": "4s"}});
+    let web = flux.release("web", json!({"install": install, "values": {"hooks": {"pre-install": "fail"}}}));
+    web.wait_until("a failure", |resource| resource["status"]["installFailures"].as_u64() >= Some(1));
+    let failures = || web.field("/status/installFailures").as_u64().unwrap();
+    let before = failures();
+
+    flux.operator.settle();
+    assert!(failures() > before, "no retry was waited for");
+    assert_eq!(flux.operator.metric("evenkeel_short_timers"), 1.0);
+}

@@ -7,7 +7,7 @@ mod chart_release;
 mod commands;
 mod faults;
 mod handover;
-mod helm_release;
+pub mod helm_release;
 mod life;
 mod options;
 mod remediation;
@@ -52,7 +52,7 @@ const APP: [(&str, &str); 3] =
     [("templates/settings.yaml", SETTINGS), ("templates/workload.yaml", WORKLOAD), ("templates/hooks.yaml", HOOKS)];
 
 /// A scenario on the shared cluster, which then has Flux's CRDs.
-fn scenario() -> Scenario {
+pub fn scenario() -> Scenario {
     static CRDS: Once = Once::new();
     let t = Scenario::new();
     CRDS.call_once(|| t.install_flux_crds());
@@ -77,7 +77,7 @@ pub struct Sources {
 }
 
 impl Sources {
-    fn start() -> Self {
+    pub fn start() -> Self {
         let files = Arc::<Mutex<HashMap<String, Vec<u8>>>>::default();
         let served = files.clone();
         let server = Server::start(None, move |request| match served.lock().get(request.uri().path()) {

@@ -34,8 +34,8 @@
 //!
 //! **Waiting.** Several tests run at once on a busy machine, so never sleep and then expect something. Use the
 //! `wait_*` methods or [`eventually`]; their deadline only matters when the test fails. To show that nothing happens,
-//! use [`Operator::assert_still`], which waits until the operator is idle. A test that has to outrun one of the
-//! operator's own timers goes into [`repeat_if_too_slow`].
+//! use [`Operator::assert_still`], which waits until the operator is idle and has no timer of 5 s or less due. A test
+//! that has to outrun one of the operator's own timers goes into [`repeat_if_too_slow`].
 //!
 //! **Pods.** No container runs: Pods turn ready or succeed at once, unless [`OUTCOME_ANNOTATION`] says otherwise.
 //!

@@ -3,12 +3,23 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::time::Duration;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use evenkeel::sandbox::{Mark, Process, Request, User};
 use rustix::process::Signal;
 
 use super::{Proxy, Scenario, block_on, retry};
+
+/// How long [`Operator::settle`] waits for timers. That is enough for two of the longest short timers in a row, and for
+/// the gaps between retries to outgrow them.
+const PATIENCE_WITH_TIMERS: Duration = Duration::from_secs(12);
+
+/// Finds the address of the operator's endpoints in its log.
+static LISTENING: LazyLock<regex::Regex> = LazyLock::new(|| {
+    let loopback = r"((?:127\.0\.0\.1|\[::1\]):\d+)\D";
+    regex::Regex::new(&format!(r"listening.*addr\W+?{loopback}|addr\W+?{loopback}.*listening")).unwrap()
+});
 
 /// An operator yet to be started. By default its own namespace, which it trusts, is the scenario's; it reads the
 /// scenario's charts folder; and its Lease outlasts the test, however busy the machine is.
@@ -116,13 +127,10 @@ impl Operator {
     /// The status code and body of `/healthz`, `/readyz` or `/metrics`.
     #[track_caller]
     pub fn http_get(&self, path: &str) -> (u16, String) {
-        let loopback = r"((?:127\.0\.0\.1|\[::1\]):\d+)\D";
-        let listening =
-            regex::Regex::new(&format!(r"listening.*addr\W+?{loopback}|addr\W+?{loopback}.*listening")).unwrap();
         let address = retry("the operator to listen", || {
             assert!(self.is_running(), "the operator has ended");
             let log = self.log().split_off(self.log_start);
-            listening.captures(&log).map(|found| found.extract::<1>().1[0].to_owned()).ok_or_else(String::new)
+            LISTENING.captures(&log).map(|found| found.extract::<1>().1[0].to_owned()).ok_or_else(String::new)
         });
         block_on(async {
             let client =
@@ -136,8 +144,7 @@ impl Operator {
     #[track_caller]
     pub fn metric(&self, name: &str) -> f64 {
         let (_, text) = self.http_get("/metrics");
-        let sample = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok());
-        let Some(sample) = sample else { panic!("no {name} in:\n{text}") };
+        let Some(sample) = sample_of(&text, name) else { panic!("no {name} in:\n{text}") };
         sample
     }
 
@@ -218,12 +225,17 @@ impl Operator {
         self.requests_since(mark).into_iter().filter(Request::is_write).collect()
     }
 
-    /// Waits for a whole second in which it neither asks nor computes anything, and returns the moment after.
+    /// Waits for a whole second in which it neither asks nor computes anything, and after which no short timer is due.
+    /// Returns the moment after.
     ///
     /// On a busy machine an operator can also be silent because it waits for a processor or for the API server. So
     /// the second lasts until the server has answered a read from its store, and no thread may be runnable by then.
+    ///
+    /// A timer of more than 5 s, such as a timeout or a window, is not waited for. A poll sets short timers for ever, so
+    /// a silent second is enough once [`PATIENCE_WITH_TIMERS`] has passed since the first one.
     #[track_caller]
     pub fn settle(&self) -> Mark {
+        let mut first_silence = None;
         retry("the operator to be idle", || {
             let (mark, ticks) = (self.mark(), self.processor_ticks());
             std::thread::sleep(Duration::from_secs(1));
@@ -232,13 +244,28 @@ impl Operator {
                 return Err("one of its threads is running, or waiting for a processor".into());
             }
             let ticks = self.processor_ticks() - ticks;
+            // The gauge is read first, so that the requests include those of a timer that has just run out.
+            let timers = self.short_timers();
             let mut requests = self.requests_since(mark);
             requests.retain(|request| request.resource != "leases");
-            if requests.is_empty() && ticks <= 3 {
-                return Ok(self.mark());
+            if !requests.is_empty() || ticks > 3 {
+                return Err(format!(
+                    "in the last second it computed for {ticks}0 ms and asked:\n{}",
+                    listed(&requests)
+                ));
             }
-            Err(format!("in the last second it computed for {ticks}0 ms and asked:\n{}", listed(&requests)))
+            let waited = first_silence.get_or_insert_with(Instant::now).elapsed();
+            if timers > 0.0 && waited < PATIENCE_WITH_TIMERS {
+                return Err(format!("{timers} of its resources have a timer due"));
+            }
+            Ok(self.mark())
         })
+    }
+
+    /// An earlier build, such as one that records fixtures, lacks the gauge and is judged by its silence alone.
+    #[track_caller]
+    fn short_timers(&self) -> f64 {
+        sample_of(&self.http_get("/metrics").1, "evenkeel_short_timers").unwrap_or(0.0)
     }
 
     /// Asserts that it has not tried to write since `mark`, once it is idle.
@@ -300,6 +327,10 @@ impl Drop for Operator {
             eprintln!("--- the log of the operator {}, {} lines, ends with:\n{last}", self.user.name(), lines.len());
         }
     }
+}
+
+fn sample_of(metrics: &str, name: &str) -> Option<f64> {
+    metrics.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok())
 }
 
 fn listed(requests: &[Request]) -> String {
