@@ -1,7 +1,8 @@
 //! Saves all that a cluster holds for one release as a YAML file, and plants it in another cluster.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Case, HOME, folder};
 use crate::support::*;
@@ -17,6 +18,10 @@ const KINDS: [(&str, &str); 8] = [
     ("rbac.authorization.k8s.io/v1", "ClusterRole"),
     ("rbac.authorization.k8s.io/v1", "ClusterRoleBinding"),
 ];
+
+/// The kinds that the operator serves.
+const RESOURCE_KINDS: [&str; 7] =
+    ["ChartRelease", "HelmRelease", "Istio", "IstioRevision", "IstioRevisionTag", "IstioCNI", "ZTunnel"];
 
 fn file(case: &Case) -> PathBuf {
     folder("stored").join(case.name).with_extension("yaml")
@@ -40,10 +45,11 @@ pub fn save(t: &Scenario, case: &Case) {
     fs::write(file(case), Vec::from_iter(objects.into_iter().map(as_yaml)).join("---\n")).unwrap();
 }
 
-/// Leaves out what a server assigns anew, and puts each manager's set of fields on one line.
-fn as_yaml(mut object: Value) -> String {
+/// Leaves out what a server assigns anew, and puts each manager's set of fields on one line. The uid stays, because owner
+/// references name it.
+pub fn as_yaml(mut object: Value) -> String {
     let metadata = object["metadata"].as_object_mut().unwrap();
-    metadata.retain(|field, _| !["uid", "resourceVersion", "creationTimestamp"].contains(&field.as_str()));
+    metadata.retain(|field, _| !["resourceVersion", "creationTimestamp"].contains(&field.as_str()));
     for manager in metadata["managedFields"].as_array_mut().unwrap() {
         manager["fieldsV1"] = manager["fieldsV1"].to_string().into();
     }
@@ -53,17 +59,35 @@ fn as_yaml(mut object: Value) -> String {
 
 /// Creates the release's objects as they were stored, and returns them once their controllers have done with them.
 pub fn plant(t: &Scenario, case: &Case) -> Vec<Object> {
-    let stored = read_documents(&fs::read_to_string(file(case)).unwrap());
-    stored.iter().map(|stored| plant_object(t, stored)).collect()
+    plant_file(t, &file(case))
+}
+
+/// As [`plant`], for any file. An owner must come before what it owns, whose reference then gets the owner's new uid.
+pub fn plant_file(t: &Scenario, file: &Path) -> Vec<Object> {
+    let mut new_uids = BTreeMap::<String, String>::new();
+    let mut planted = Vec::new();
+    for stored in read_documents(&fs::read_to_string(file).unwrap()) {
+        let mut text = stored.to_string();
+        for (old, new) in &new_uids {
+            text = text.replace(old, new);
+        }
+        let object = plant_object(t, &serde_json::from_str(&text).unwrap());
+        if let Some(old) = stored["metadata"]["uid"].as_str() {
+            new_uids.insert(old.into(), object.uid().as_str().unwrap().into());
+        }
+        planted.push(object);
+    }
+    planted
 }
 
 fn plant_object(t: &Scenario, stored: &Value) -> Object {
     let (kind, metadata) = (stored["kind"].as_str().unwrap(), &stored["metadata"]);
     let t = t.in_namespace(metadata["namespace"].as_str().unwrap_or_default());
-    let object = match kind {
-        "ChartRelease" | "IstioCNI" => plant_resource(&t, stored),
-        _ => t.apply(&content(stored).to_string()),
-    };
+    let object =
+        if RESOURCE_KINDS.contains(&kind) { plant_resource(&t, stored) } else { t.apply(&content(stored).to_string()) };
+    if kind == "CustomResourceDefinition" {
+        object.wait_condition("Established", "True");
+    }
     if ["Deployment", "DaemonSet"].contains(&kind) {
         object.wait_until("to roll out", |live| {
             let status = &live["status"];
@@ -82,13 +106,18 @@ fn plant_resource(t: &Scenario, stored: &Value) -> Object {
     let generation = stored["metadata"]["generation"].as_u64().unwrap();
     for earlier in 1..generation {
         let mut draft = content(stored);
-        draft["spec"]["values"] = json!({"generation": earlier});
+        // The kinds with a version have a schema for their values, which refuses an unknown one.
+        if draft["spec"]["version"].is_string() {
+            draft["spec"]["version"] = format!("v0.0.{earlier}").into();
+        } else {
+            draft["spec"]["values"] = json!({"generation": earlier});
+        }
         t.apply(&draft.to_string());
     }
     let resource = t.apply(&content(stored).to_string());
     resource.patch_subresource("status", json!({"status": stored["status"]}));
     for part in ["/metadata/generation", "/metadata/finalizers", "/spec", "/status"] {
-        assert_eq!(Some(&resource.field(part)), stored.pointer(part), "{part} of {resource}");
+        assert_eq!(resource.get().pointer(part), stored.pointer(part), "{part} of {resource}");
     }
     resource
 }
@@ -97,6 +126,9 @@ fn plant_resource(t: &Scenario, stored: &Value) -> Object {
 fn content(stored: &Value) -> Value {
     let mut content = stored.clone();
     content.as_object_mut().unwrap().remove("status");
-    content["metadata"].as_object_mut().unwrap().retain(|field, _| field != "managedFields" && field != "generation");
+    content["metadata"]
+        .as_object_mut()
+        .unwrap()
+        .retain(|field, _| !["managedFields", "generation", "uid"].contains(&field.as_str()));
     content
 }

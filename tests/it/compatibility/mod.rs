@@ -1,10 +1,12 @@
 //! The operator takes up what version 0.1.0 stored, with no revision and no write, and can then upgrade it.
 //!
 //! `stored/` holds that state, one file to a release, as `record` took it from a real control plane. It stands for users'
-//! clusters: when this test fails, mend the operator, and change neither those files nor `charts/`.
+//! clusters: when this test fails, mend the operator, and change neither those files nor `charts/`. `states` does the
+//! same for plans, holds and the other states that later commits could store.
 
 mod fixtures;
 mod record;
+mod states;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -1,0 +1,3 @@
+apiVersion: v2
+name: base
+version: 1.1.0

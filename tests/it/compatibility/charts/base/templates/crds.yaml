@@ -1,0 +1,1 @@
+{{ .Files.Get "files/crd-all.gen.yaml" }}

@@ -1,0 +1,4 @@
+global: {hub: example.com}
+pilot: {replicaCount: 1}
+istiodRemote: {}
+meshConfig: {}
