@@ -570,8 +570,8 @@ spec:
               rule: 'has(self.targetNamespace) ? has(oldSelf.targetNamespace) && self.targetNamespace == oldSelf.targetNamespace : !has(oldSelf.targetNamespace)'
             - message: storageNamespace is immutable
               rule: 'has(self.storageNamespace) ? has(oldSelf.storageNamespace) && self.storageNamespace == oldSelf.storageNamespace : !has(oldSelf.storageNamespace)'
-            - message: kubeConfig.secretRef.name is immutable
-              rule: 'has(self.kubeConfig) ? has(oldSelf.kubeConfig) && self.kubeConfig.secretRef.name == oldSelf.kubeConfig.secretRef.name : !has(oldSelf.kubeConfig)'
+            - message: whether there is a kubeConfig is immutable
+              rule: has(self.kubeConfig) == has(oldSelf.kubeConfig)
             - message: give either chart or chartRef
               rule: has(self.chart) != has(self.chartRef)
           status:
@@ -740,6 +740,11 @@ spec:
                   id:
                     description: It changes exactly when what would be applied changes. The annotation evenkeel.dev/approve takes it.
                     type: string
+                  leaves:
+                    description: The objects that the release no longer has, and that stay in the cluster.
+                    items:
+                      type: string
+                    type: array
                   notBefore:
                     description: When the next window opens, if the upgrade waits for one.
                     format: date-time
@@ -760,6 +765,11 @@ spec:
                     - Reverted
                     - External
                     type: string
+                  recreates:
+                    description: The objects that are deleted and created again, because an immutable field changes.
+                    items:
+                      type: string
+                    type: array
                   regenerates:
                     description: The objects whose random values, certificates or times are generated again.
                     items:
@@ -771,6 +781,11 @@ spec:
                     type: string
                   restarts:
                     description: The workloads whose Pods are replaced.
+                    items:
+                      type: string
+                    type: array
+                  uninstalls:
+                    description: The releases that are uninstalled.
                     items:
                       type: string
                     type: array

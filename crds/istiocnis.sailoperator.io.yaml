@@ -245,6 +245,11 @@ spec:
                   id:
                     description: It changes exactly when what would be applied changes. The annotation evenkeel.dev/approve takes it.
                     type: string
+                  leaves:
+                    description: The objects that the release no longer has, and that stay in the cluster.
+                    items:
+                      type: string
+                    type: array
                   notBefore:
                     description: When the next window opens, if the upgrade waits for one.
                     format: date-time
@@ -265,6 +270,11 @@ spec:
                     - Reverted
                     - External
                     type: string
+                  recreates:
+                    description: The objects that are deleted and created again, because an immutable field changes.
+                    items:
+                      type: string
+                    type: array
                   regenerates:
                     description: The objects whose random values, certificates or times are generated again.
                     items:
@@ -276,6 +286,11 @@ spec:
                     type: string
                   restarts:
                     description: The workloads whose Pods are replaced.
+                    items:
+                      type: string
+                    type: array
+                  uninstalls:
+                    description: The releases that are uninstalled.
                     items:
                       type: string
                     type: array
@@ -551,6 +566,11 @@ spec:
                   id:
                     description: It changes exactly when what would be applied changes. The annotation evenkeel.dev/approve takes it.
                     type: string
+                  leaves:
+                    description: The objects that the release no longer has, and that stay in the cluster.
+                    items:
+                      type: string
+                    type: array
                   notBefore:
                     description: When the next window opens, if the upgrade waits for one.
                     format: date-time
@@ -571,6 +591,11 @@ spec:
                     - Reverted
                     - External
                     type: string
+                  recreates:
+                    description: The objects that are deleted and created again, because an immutable field changes.
+                    items:
+                      type: string
+                    type: array
                   regenerates:
                     description: The objects whose random values, certificates or times are generated again.
                     items:
@@ -582,6 +607,11 @@ spec:
                     type: string
                   restarts:
                     description: The workloads whose Pods are replaced.
+                    items:
+                      type: string
+                    type: array
+                  uninstalls:
+                    description: The releases that are uninstalled.
                     items:
                       type: string
                     type: array

@@ -14,9 +14,13 @@ mod server;
 
 mod runtime;
 
+mod review;
+
 mod kinds;
 
 mod reconcile;
+
+mod remote_cluster;
 
 mod status_format;
 

@@ -7,8 +7,8 @@ use crate::api::policy::Policy;
 use crate::api::status::Status;
 use crate::cluster::events::Event;
 use crate::objects::Object;
-use crate::plan::Stored;
 use crate::plan::status::Report;
+use crate::plan::{Stored, Vouched};
 use crate::storage::{Inputs, Record};
 use crate::surroundings::Surroundings;
 
@@ -29,9 +29,9 @@ pub trait StatusFormat: Send + Sync {
         Value::Null
     }
 
-    /// Whether the status of `resource` says that this very record is of the present spec.
-    fn vouches_for(&self, _resource: &Value, _record: &Record) -> bool {
-        false
+    /// What the status of `resource` says of a record that the pin lacks.
+    fn vouches_for(&self, _resource: &Value, _record: &Record) -> Vouched {
+        Vouched::No
     }
 
     /// An Event of a pass in the kind's own words. None drops the Event.

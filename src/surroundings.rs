@@ -61,6 +61,8 @@ pub struct PinnedRelease {
     pub id: ReleaseId,
     /// The resource that drives the release.
     pub owner: Owner,
+    /// When the operator installed the release. None if it was adopted, or if its history no longer goes back so far.
+    pub installed_at: Option<Timestamp>,
 }
 
 /// How many objects count towards each key. No count is zero.

@@ -259,6 +259,11 @@ spec:
                   id:
                     description: It changes exactly when what would be applied changes. The annotation evenkeel.dev/approve takes it.
                     type: string
+                  leaves:
+                    description: The objects that the release no longer has, and that stay in the cluster.
+                    items:
+                      type: string
+                    type: array
                   notBefore:
                     description: When the next window opens, if the upgrade waits for one.
                     format: date-time
@@ -279,6 +284,11 @@ spec:
                     - Reverted
                     - External
                     type: string
+                  recreates:
+                    description: The objects that are deleted and created again, because an immutable field changes.
+                    items:
+                      type: string
+                    type: array
                   regenerates:
                     description: The objects whose random values, certificates or times are generated again.
                     items:
@@ -290,6 +300,11 @@ spec:
                     type: string
                   restarts:
                     description: The workloads whose Pods are replaced.
+                    items:
+                      type: string
+                    type: array
+                  uninstalls:
+                    description: The releases that are uninstalled.
                     items:
                       type: string
                     type: array
@@ -584,6 +599,11 @@ spec:
                   id:
                     description: It changes exactly when what would be applied changes. The annotation evenkeel.dev/approve takes it.
                     type: string
+                  leaves:
+                    description: The objects that the release no longer has, and that stay in the cluster.
+                    items:
+                      type: string
+                    type: array
                   notBefore:
                     description: When the next window opens, if the upgrade waits for one.
                     format: date-time
@@ -604,6 +624,11 @@ spec:
                     - Reverted
                     - External
                     type: string
+                  recreates:
+                    description: The objects that are deleted and created again, because an immutable field changes.
+                    items:
+                      type: string
+                    type: array
                   regenerates:
                     description: The objects whose random values, certificates or times are generated again.
                     items:
@@ -615,6 +640,11 @@ spec:
                     type: string
                   restarts:
                     description: The workloads whose Pods are replaced.
+                    items:
+                      type: string
+                    type: array
+                  uninstalls:
+                    description: The releases that are uninstalled.
                     items:
                       type: string
                     type: array

@@ -22,6 +22,18 @@ pub struct Conventions {
     pub requests: EchoedRequests,
 }
 
+impl Conventions {
+    /// Whether the resource's status, which an earlier controller may have written, names a release.
+    pub fn names_a_release(&self) -> bool {
+        self.input_rule.as_ref().is_some_and(|rule| rule.inherited.chart.is_some())
+    }
+
+    /// How the values and the chart's defaults of the last revision go into the next. None if they don't.
+    pub fn reuse_of_values(&self) -> Option<&InputRule> {
+        self.input_rule.as_ref().filter(|rule| rule.reuses_values)
+    }
+}
+
 /// The rule that a revision is made when the chart's name or version, the values or the spec's digest changes. Failed
 /// tries are counted and remedied, and health counts only while a revision waits for it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -39,8 +51,10 @@ pub struct InputRule {
     pub inherited: Inherited,
 }
 
+/// How a release recovers from a failed install or upgrade. `onFailure` and `retries` are presets of this.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Remediation {
+    pub retrying: Retrying,
     /// How many tries may follow the first. None is no limit.
     pub retries: Option<u32>,
     /// What is done before another try. Without a remedy, the try reuses the failed revision.
@@ -49,6 +63,16 @@ pub struct Remediation {
     /// A fixed gap between tries, in place of a growing one.
     pub interval: Option<Duration>,
     pub ignores_tests: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Retrying {
+    /// Every failure uses a try, and the pin has the time of the next. Tries go on after a remedy.
+    #[default]
+    Scheduled,
+    /// The failed revision goes on where it stopped, after a gap that suits the failure. Only a refusal or a failed hook
+    /// uses a try, and a remedy ends the tries.
+    InPlace,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,8 +88,16 @@ pub struct Inherited {
     pub chart: Option<String>,
     /// The revision whose tests have run.
     pub tested: Option<u32>,
-    /// The chart's version and the [`values_digest`] for which no tries are left, and that in words.
-    pub exhausted: Option<(String, String, String)>,
+    pub stall: Option<Stall>,
+}
+
+/// The inputs for which no tries are left.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stall {
+    pub chart_version: String,
+    /// Their [`values_digest`].
+    pub values: String,
+    pub message: String,
 }
 
 /// The texts by which people ask for something. Status echoes them once a pass has dealt with them.

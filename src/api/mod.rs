@@ -5,6 +5,7 @@ pub mod conventions;
 pub mod expression;
 pub mod health;
 mod identity;
+pub mod plan_annotation;
 pub mod policy;
 pub mod requests;
 pub mod schema;

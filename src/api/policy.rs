@@ -47,6 +47,15 @@ pub struct Policy {
     pub requires_pods: bool,
     /// Whether even a CRD that only this release has written keeps the versions and fields that a later chart drops.
     pub never_narrows_crds: bool,
+    /// The names of ConfigMaps that a controller puts into every namespace, and that keep none from being deleted.
+    pub injected_config_maps: &'static [&'static str],
+}
+
+impl Policy {
+    /// Whether a revision is made when the inputs change, and not when the render does.
+    pub fn follows_inputs(&self) -> bool {
+        self.conventions.input_rule.is_some()
+    }
 }
 
 impl Default for Policy {
@@ -73,6 +82,7 @@ impl Default for Policy {
             adopts_only_chart: None,
             requires_pods: false,
             never_narrows_crds: false,
+            injected_config_maps: &[],
         }
     }
 }
@@ -117,6 +127,9 @@ pub struct DriftPolicy {
     /// Lists that others may add to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shared: Vec<FieldRule>,
+    /// The ends of the names of validating webhooks whose own server sets their `failurePolicy`.
+    #[serde(skip)]
+    pub self_closing_webhooks: &'static [&'static str],
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]

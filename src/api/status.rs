@@ -99,13 +99,6 @@ pub struct Plan {
     pub effects: Effects,
 }
 
-impl Plan {
-    /// The id in the message of the condition UpgradePending, which is all that some CRDs keep of a plan.
-    pub fn id_in(message: &str) -> Option<&str> {
-        message.strip_prefix("plan ")?.split(' ').next()
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct HistoryEntry {

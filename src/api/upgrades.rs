@@ -103,9 +103,18 @@ pub enum WaitsFor {
 /// What a revision does to a release. It has names and paths, and never a value.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct Effects {
+    /// The releases that are uninstalled.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uninstalls: Vec<String>,
     /// The objects that change. What changes only because it is generated again is left out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<ObjectChange>,
+    /// The objects that are deleted and created again, because an immutable field changes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub recreates: Vec<String>,
+    /// The objects that the release no longer has, and that stay in the cluster.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub leaves: Vec<String>,
     /// The workloads whose Pods are replaced.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub restarts: Vec<String>,

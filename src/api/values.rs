@@ -1,10 +1,9 @@
-//! References to other objects: values in ConfigMaps and Secrets, a kubeconfig, and Flux's sources.
+//! References to other objects: values in ConfigMaps and Secrets, and a kubeconfig.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::schema::{NAME_PATTERN, NAMESPACE_PATTERN};
-use crate::manifest::{ObjectKey, text};
+use super::schema::NAME_PATTERN;
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -29,12 +28,12 @@ pub struct ValuesRef {
 /// How a key's text is set at a `targetPath`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum PathRule {
-    /// As one string, under the inline values.
+    /// The text is set as one string, and the inline values win over it.
     #[default]
     Plain,
-    /// By Flux's rules, through the parser of `--set`.
+    /// The text goes through the parser of `--set`, and may win over the inline values.
     Parsed,
-    /// By Flux's rules, as one string.
+    /// The text is set as one string, and may win over the inline values.
     Literal,
 }
 
@@ -55,32 +54,4 @@ pub struct SecretKeyRef {
     pub name: String,
     /// The key to read. Default: value, else value.yaml.
     pub key: Option<String>,
-}
-
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
-pub struct SourceRef {
-    /// OCIRepository, HelmChart or ExternalArtifact.
-    pub kind: SourceKind,
-    /// The source's name.
-    #[schemars(length(min = 1, max = 253), pattern(NAME_PATTERN))]
-    pub name: String,
-    /// Its namespace. Default: this resource's.
-    #[schemars(length(min = 1, max = 63), pattern(NAMESPACE_PATTERN))]
-    pub namespace: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-pub enum SourceKind {
-    #[serde(rename = "OCIRepository")]
-    OciRepository,
-    HelmChart,
-    ExternalArtifact,
-}
-
-impl SourceRef {
-    /// `namespace` is that of the resource which has the reference.
-    pub fn key(&self, namespace: &str) -> ObjectKey {
-        let (kind, namespace) = (serde_json::json!(self.kind), self.namespace.as_deref().unwrap_or(namespace));
-        ObjectKey::new("source.toolkit.fluxcd.io", text(&kind), namespace, &self.name)
-    }
 }

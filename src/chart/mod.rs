@@ -22,6 +22,7 @@ mod render;
 mod request;
 mod schema;
 mod set;
+mod target_path;
 #[cfg(test)]
 mod tests;
 mod tree;

@@ -10,7 +10,7 @@ use super::operator_args::OperatorArgs;
 use super::output::{Failure, block_on, print, print_json};
 use crate::api::Owner;
 use crate::cluster::Api;
-use crate::reconcile::review::{Rendering, render_offline};
+use crate::review::{Rendering, render_offline};
 use crate::yaml;
 
 #[derive(clap::Args)]
@@ -36,8 +36,9 @@ enum Output {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     block_on(async {
-        let (objects, capabilities) = (files::read(&args.files.paths)?, args.capabilities.read()?);
+        let objects = files::read(&args.files.paths)?;
         let mut operator = args.operator.open(Api::offline()?, |_| {})?;
+        operator.context.assumed_capabilities = Some(args.capabilities.read()?);
         let namespace = args.files.resource_namespace.as_deref().unwrap_or("default");
         let resources = files::sort_out(&mut operator, objects, namespace).await?;
         if resources.is_empty() {
@@ -48,7 +49,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
             let about = |problem: String| format!("{}: {problem}", Owner::of(&planned.resource));
             for desired in planned.releases.map_err(|failure| about(failure.message))? {
                 let Rendering { crds, text, objects } =
-                    render_offline(&operator.context, &desired, &capabilities).await.map_err(about)?;
+                    render_offline(&operator.context, &desired).await.map_err(about)?;
                 all_text += &crate::message::printable(&format!("# {}: the release {}", desired.owner, desired.id));
                 all_text += "\n";
                 for crd in &crds {

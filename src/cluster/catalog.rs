@@ -36,7 +36,48 @@ struct Served {
     subresource_kinds: Vec<String>,
 }
 
+/// Kubernetes' own kinds that have no namespace and that charts hold, by their API version.
+const CLUSTER_SCOPED: [(&str, &[&str]); 12] = [
+    ("v1", &["Namespace", "Node", "PersistentVolume"]),
+    (
+        "admissionregistration.k8s.io/v1",
+        &[
+            "MutatingWebhookConfiguration",
+            "ValidatingWebhookConfiguration",
+            "ValidatingAdmissionPolicy",
+            "ValidatingAdmissionPolicyBinding",
+            "MutatingAdmissionPolicy",
+            "MutatingAdmissionPolicyBinding",
+        ],
+    ),
+    ("apiextensions.k8s.io/v1", &["CustomResourceDefinition"]),
+    ("apiregistration.k8s.io/v1", &["APIService"]),
+    ("certificates.k8s.io/v1", &["CertificateSigningRequest", "ClusterTrustBundle"]),
+    ("flowcontrol.apiserver.k8s.io/v1", &["FlowSchema", "PriorityLevelConfiguration"]),
+    ("networking.k8s.io/v1", &["IngressClass", "IPAddress", "ServiceCIDR"]),
+    ("node.k8s.io/v1", &["RuntimeClass"]),
+    ("rbac.authorization.k8s.io/v1", &["ClusterRole", "ClusterRoleBinding"]),
+    ("resource.k8s.io/v1", &["DeviceClass"]),
+    ("scheduling.k8s.io/v1", &["PriorityClass"]),
+    ("storage.k8s.io/v1", &["CSIDriver", "StorageClass", "VolumeAttributesClass"]),
+];
+
 impl Catalog {
+    /// What is known with no cluster to ask. It only tells which objects get no namespace.
+    fn of_cluster_scoped() -> Self {
+        let served = |(api_version, names): (&str, &[&str])| {
+            let kinds = names.iter().map(|name| Kind::new(api_version, name, "", false)).collect();
+            let served = Served {
+                api_version: api_version.into(),
+                kinds,
+                stored: BTreeSet::new(),
+                subresource_kinds: Vec::new(),
+            };
+            (split_api_version(api_version).0.to_owned(), vec![served])
+        };
+        Self { groups: CLUSTER_SCOPED.map(served).into(), ..Self::default() }
+    }
+
     fn served(&self, api_version: &str) -> Option<&Served> {
         self.groups.get(split_api_version(api_version).0)?.iter().find(|served| served.api_version == api_version)
     }
@@ -158,7 +199,7 @@ pub struct Discovery {
 
 impl Discovery {
     pub fn new(api: Api) -> Self {
-        let latest = Mutex::new(api.is_offline().then(Arc::default));
+        let latest = Mutex::new(api.is_offline().then(|| Arc::new(Catalog::of_cluster_scoped())));
         Self { api, latest, refreshing: tokio::sync::Mutex::default() }
     }
 

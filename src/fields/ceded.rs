@@ -61,11 +61,12 @@ impl Ceded {
             left.extend(injected_bundles(body));
         }
         if key.is(ADMISSION, "ValidatingWebhookConfiguration") {
-            // istiod installs its webhook failing open, and closes it once it answers.
-            let webhooks = Path::expand("/webhooks/*", body).into_iter();
-            let of_istio =
-                |path: &Path| path.get(body).is_some_and(|w| text(&w["name"]).ends_with("validation.istio.io"));
-            left.extend(webhooks.filter(of_istio).map(|webhook| webhook.field("failurePolicy")));
+            for webhook in Path::expand("/webhooks/*", body) {
+                let name = webhook.get(body).map_or("", |webhook| text(&webhook["name"]));
+                if policy.self_closing_webhooks.iter().any(|end| name.ends_with(end)) {
+                    left.push(webhook.field("failurePolicy"));
+                }
+            }
         }
         if key.is("rbac.authorization.k8s.io", "ClusterRole") && !body["aggregationRule"].is_null() {
             left.push(Path::default().field("rules"));

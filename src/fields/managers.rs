@@ -58,6 +58,11 @@ pub fn is_ours(entry: &Value) -> bool {
     entry["manager"] == MANAGER && entry["operation"] == "Apply" && entry["subresource"].is_null()
 }
 
+/// Whether a field manager is the operator, Helm, or a controller that is named after Helm.
+pub fn installs_charts(entry: &Value) -> bool {
+    entry["manager"] == MANAGER || text(&entry["manager"]).starts_with("helm")
+}
+
 /// The fields that our last apply set and nobody has changed since.
 pub fn ours(live: &Value) -> &Value {
     entries(live).iter().find(|entry| is_ours(entry)).map_or(&Value::Null, |entry| &entry["fieldsV1"])

@@ -15,7 +15,7 @@ pub mod surplus;
 mod values;
 
 pub use fingerprint::{fingerprint, hash_of};
-pub use managers::{MANAGER, Managed, as_we_created_it, entries, last_writer, ours};
+pub use managers::{MANAGER, Managed, as_we_created_it, entries, installs_charts, last_writer, ours};
 pub use normalize::normalize;
 pub use path::{Path, replicas};
 pub use values::quantity;

@@ -21,6 +21,27 @@ pub fn annotated_release(live: &Value) -> Option<(&str, &str)> {
     (!namespace.is_empty() && !name.is_empty()).then_some((namespace, name))
 }
 
+/// Whether `managedFields` show that a person has pointed Helm's annotations at their release, which is how an object is
+/// handed over. Otherwise Helm may have written them for a release that is still installed.
+///
+/// A program with Helm inside may have any name, but writes the annotations along with the object's content.
+pub fn is_annotated_by_hand(live: &Value) -> bool {
+    let is_a_person = |entry: &&Value| {
+        let manager = text(&entry["manager"]);
+        let has_only_metadata = entry["fieldsV1"].as_object().is_some_and(|set| set.len() == 1);
+        manager.starts_with("kubectl") || has_only_metadata && !managers::installs_charts(entry)
+    };
+    [NAME_ANNOTATION, NAMESPACE_ANNOTATION].iter().any(|name| {
+        let writers = Vec::from_iter(managers::entries(live).iter().filter(|entry| has_annotation(entry, name)));
+        !writers.is_empty() && writers.iter().all(is_a_person)
+    })
+}
+
+/// Whether an entry of `managedFields` holds this annotation.
+fn has_annotation(entry: &Value, name: &str) -> bool {
+    !entry["fieldsV1"]["f:metadata"]["f:annotations"][format!("f:{name}")].is_null()
+}
+
 pub fn is_labelled(live: &Value, id: &ReleaseId) -> bool {
     live["metadata"]["labels"][RELEASE_LABEL] == id.label().as_str()
 }
@@ -43,8 +64,7 @@ pub fn mark(body: &mut Value, id: &ReleaseId, target_namespace: &str) {
 /// inside, which wrote the ownership annotations under its own name.
 fn is_helms(entry: &Value, live: &Value) -> bool {
     let manager = text(&entry["manager"]);
-    let annotated = !entry["fieldsV1"]["f:metadata"]["f:annotations"][format!("f:{NAME_ANNOTATION}")].is_null();
-    let embeds_helm = annotated
+    let embeds_helm = has_annotation(entry, NAME_ANNOTATION)
         && manager != MANAGER
         && !manager.starts_with("kubectl")
         && live["metadata"]["labels"][RELEASE_LABEL].is_null();

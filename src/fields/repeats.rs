@@ -280,7 +280,12 @@ pub(super) fn drifted(body: &Value, live: &Value) -> Vec<Path> {
 
 /// Whether some list's repeats were intact in `before`, and aren't in `after`.
 pub fn have_drifted_since(body: &Value, before: &Value, after: &Value) -> bool {
-    drifted(body, after).iter().any(|list| !drifted(body, before).contains(list))
+    let now = drifted(body, after);
+    if now.is_empty() {
+        return false;
+    }
+    let earlier = drifted(body, before);
+    now.iter().any(|list| !earlier.contains(list))
 }
 
 /// Whether `live` has exactly the repeats of `body`, so that an apply of the rest is all that it takes.

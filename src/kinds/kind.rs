@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::child::{Child, Order};
 use super::descriptor::{Descriptor, PolicySource};
 use super::needs::Needs;
+use super::sail::istiod;
 use super::{policy_annotation, schema};
 use crate::api::policy::DeletionPolicy;
 use crate::api::requests;
@@ -19,8 +20,7 @@ use crate::api::{LONGEST_RELEASE_NAME, Owner};
 use crate::cluster::{Catalog, Kind, Selection, json};
 use crate::failure::{Failure, Reason};
 use crate::manifest::{split_api_version, text};
-use crate::plan::upgrades::check_move;
-use crate::reconcile::Desired;
+use crate::reconcile::{Desired, Outlives};
 use crate::surroundings::{Probe, Surroundings};
 
 pub trait ResourceKind: Send + Sync {
@@ -78,10 +78,10 @@ pub struct DesiredState {
     pub other_operator: Option<OtherOperator>,
     /// What is wrong with the resource apart from its releases. Unlike an error, it stops neither those nor a deletion.
     pub fault: Option<Failure>,
+    /// What a deleted resource waits for, before anything is done with its releases.
+    pub deletion_waits_for: Option<Failure>,
     /// Whether the resource may have releases that can't be told without its surroundings.
     pub is_partial: bool,
-    /// Releases that the resource has moved away from. They are uninstalled once all of `releases` are applied.
-    pub retired: Vec<Desired>,
     pub annotations: Vec<Annotations>,
     /// A server to ask over and over whether it is ready.
     pub probe: Option<Probe>,
@@ -131,18 +131,10 @@ impl dyn ResourceKind {
             }
         };
         let has_policy_in_spec = self.descriptor().policy_source == PolicySource::Spec;
-        policy_annotation::apply(resource, has_policy_in_spec, &mut desired.releases);
         for (index, release) in desired.releases.iter_mut().enumerate() {
             // Status has the revisions of the first release, so a request to go back is about that one.
             release.requests.hold.take_if(|_| index > 0);
-        }
-        for release in
-            desired.releases.iter_mut().chain(&mut desired.retired).filter(|_| requests::is_ejected(resource))
-        {
-            Arc::make_mut(&mut release.policy).deletion = DeletionPolicy::Orphan;
-        }
-        for (old, release) in desired.retired.first().into_iter().cycle().zip(&mut desired.releases) {
-            check_move(&old.id, &release.policy).unwrap_or_else(|refusal| release.spec = Err(refusal));
+            complete(resource, has_policy_in_spec, release);
         }
         let mut seen = HashSet::new();
         for Desired { id, kube_config, .. } in &desired.releases {
@@ -206,6 +198,19 @@ impl dyn ResourceKind {
     pub fn selects(&self, resource: &Value) -> bool {
         let labels = || serde_json::from_value(resource["metadata"]["labels"].clone()).unwrap_or_default();
         self.descriptor().selector.as_ref().is_none_or(|selector| selector.matches(&labels()))
+    }
+}
+
+/// Adds what holds for every kind to a release's policy, and to those of the releases that it replaces.
+fn complete(resource: &Value, has_policy_in_spec: bool, release: &mut Desired) {
+    policy_annotation::apply(resource, has_policy_in_spec, release);
+    istiod::allow_for(Arc::make_mut(&mut release.policy));
+    if requests::is_ejected(resource) {
+        Arc::make_mut(&mut release.policy).deletion = DeletionPolicy::Orphan;
+        release.outlives_resource = Outlives::Never;
+    }
+    for replaced in &mut release.replaces {
+        complete(resource, has_policy_in_spec, replaced);
     }
 }
 

@@ -14,6 +14,7 @@ mod pass_metrics;
 mod policy_annotation;
 mod sail;
 mod schema;
+mod source_ref;
 mod suspension;
 
 pub use child::{Child, Order, Ownership};

@@ -30,7 +30,7 @@ struct Fields {
 
 /// The annotation as a map, which is empty if there is none.
 pub fn read(resource: &Value) -> Result<Map<String, Value>, String> {
-    let documents = yaml::read_objects(text(&resource["metadata"]["annotations"][POLICY]));
+    let documents = yaml::read_objects_with_unique_keys(text(&resource["metadata"]["annotations"][POLICY]));
     match &mut documents.map_err(|error| error.to_string())?[..] {
         [] => Ok(Map::new()),
         [Value::Object(fields)] => Ok(std::mem::take(fields)),
@@ -68,44 +68,42 @@ fn first_unknown(given: &Value, parsed: &Value) -> Option<String> {
     in_list.or_else(|| given.as_object()?.iter().find_map(in_map))
 }
 
-/// Lays the annotation over each release's policy. One that can't be read may have asked for a suspension, so it stops
+/// Lays the annotation over a release's policy. One that can't be read may have asked for a suspension, so it stops
 /// upgrades and repairs alike.
 ///
 /// A kind whose spec `has_policy` refuses the annotation, because passing over it could let an upgrade through.
-pub fn apply(resource: &Value, has_policy: bool, releases: &mut [Desired]) {
+pub fn apply(resource: &Value, has_policy: bool, release: &mut Desired) {
     if resource["metadata"]["annotations"][POLICY].is_null() {
         return;
     }
     let parsed = if has_policy { Err("this kind takes those fields in its spec".into()) } else { parse(resource) };
-    for release in releases {
-        let policy = Arc::make_mut(&mut release.policy);
-        let has_own_remedies = policy.conventions.input_rule.is_some();
-        let usable = match &parsed {
-            Ok(fields) if has_own_remedies && (fields.on_failure.is_some() || fields.retries.is_some()) => {
-                Err("this kind has `remediation` in its spec, in place of onFailure and retries")
-            }
-            other => other.as_ref().map_err(String::as_str),
-        };
-        let fields = match usable {
-            Ok(fields) => fields,
-            Err(problem) => {
-                release.spec = Err(refusal(problem));
-                if policy.drift.mode == DriftMode::Repair {
-                    policy.drift.mode = DriftMode::Report;
-                }
-                continue;
-            }
-        };
-        fields.upgrades.iter().for_each(|upgrades| policy.upgrades = upgrades.clone());
-        fields.drift.iter().for_each(|drift| policy.drift = drift.clone());
-        policy.generated_values = fields.generated_values.unwrap_or(policy.generated_values);
-        policy.on_failure = fields.on_failure.unwrap_or(policy.on_failure);
-        policy.retries = fields.retries.or(policy.retries);
-        policy.suspend |= fields.suspend == Some(true);
-        if let Some(spec) = release.spec.as_mut().ok().filter(|_| !fields.post_renderers.is_empty()) {
-            let added = PostRender::new(fields.post_renderers.clone(), None).digest();
-            spec.digest = digest(&(&spec.digest, added));
-            Arc::make_mut(&mut spec.post_render).renderers.extend(fields.post_renderers.iter().cloned());
+    let policy = Arc::make_mut(&mut release.policy);
+    let has_own_remedies = policy.conventions.input_rule.is_some();
+    let usable = match &parsed {
+        Ok(fields) if has_own_remedies && (fields.on_failure.is_some() || fields.retries.is_some()) => {
+            Err("this kind has `remediation` in its spec, in place of onFailure and retries")
         }
+        other => other.as_ref().map_err(String::as_str),
+    };
+    let fields = match usable {
+        Ok(fields) => fields,
+        Err(problem) => {
+            release.spec = Err(refusal(problem));
+            if policy.drift.mode == DriftMode::Repair {
+                policy.drift.mode = DriftMode::Report;
+            }
+            return;
+        }
+    };
+    fields.upgrades.iter().for_each(|upgrades| policy.upgrades = upgrades.clone());
+    fields.drift.iter().for_each(|drift| policy.drift = drift.clone());
+    policy.generated_values = fields.generated_values.unwrap_or(policy.generated_values);
+    policy.on_failure = fields.on_failure.unwrap_or(policy.on_failure);
+    policy.retries = fields.retries.or(policy.retries);
+    policy.suspend |= fields.suspend == Some(true);
+    if let Some(spec) = release.spec.as_mut().ok().filter(|_| !fields.post_renderers.is_empty()) {
+        let added = PostRender::new(fields.post_renderers.clone(), None).digest();
+        spec.digest = digest(&(&spec.digest, added));
+        Arc::make_mut(&mut spec.post_render).renderers.extend(fields.post_renderers.iter().cloned());
     }
 }

@@ -173,14 +173,15 @@ impl<'a> Hook<'a> {
     pub async fn clean_up(&self, scope: &Scope, policy: &str) -> Result<(), Failure> {
         let (catalog, wanted) = (scope.catalog().await?, self.record.has_policy(policy));
         for object in self.objects.iter().filter(|object| wanted && !object.key.is_crd()) {
-            let Some(path) = object.kind(&catalog).map(|kind| kind.path_of(&object.key)) else { continue };
+            let Some(kind) = object.kind(&catalog) else { continue };
             let ours = |live: &Value| {
                 ownership::is_labelled(live, &scope.id) && !live["metadata"]["annotations"][RUN_ANNOTATION].is_null()
             };
-            if let Some(live) = scope.api.get(&path).await?.filter(ours)
+            if let Some(live) = scope.api.get(&kind.path_of(&object.key)).await?.filter(ours)
                 && !holds_others(scope, &object.key, &live).await?
             {
-                scope.api.delete(&path, &live).await.map_err(|error| Failure::from(error).about(&object.key))?;
+                let deleted = scope.deletion(&object.key)?.send(kind, &live, "Background").await;
+                deleted.map_err(|error| Failure::from(error).about(&object.key))?;
             }
         }
         Ok(())
@@ -196,7 +197,7 @@ async fn holds_others(scope: &Scope, key: &ObjectKey, live: &Value) -> Result<bo
 async fn delete(scope: &Scope, kind: &Kind, object: &Object, old: &Value) -> Result<Completion, Failure> {
     let key = &object.key;
     if !is_being_deleted(old) {
-        scope.api.delete(&kind.path_of(key), old).await.map_err(|error| Failure::from(error).about(key))?;
+        scope.deletion(key)?.send(kind, old, "Background").await.map_err(|error| Failure::from(error).about(key))?;
     }
     read(scope, kind, object).await?.map_or(Ok(Completion::Done), |lingering| scope.await_deletion(key, &lingering))
 }
@@ -209,6 +210,7 @@ pub async fn make_way(scope: &Scope, objects: &[Object], earlier: &EarlierRoles)
             continue;
         }
         let kind = scope.kind_for(object).await?;
+        let scope = &scope.deleting([object.key.clone()]);
         if let Some(old) = read(scope, &kind, object).await?.filter(roles::is_made_by_hook)
             && owner::of(scope, &old).await? == Belongs::ToNobody
             && let waiting @ Completion::Waiting { .. } = delete(scope, &kind, object, &old).await?

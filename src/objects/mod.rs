@@ -8,6 +8,7 @@ pub mod definitions;
 pub mod health;
 pub mod hooks;
 pub mod lookup;
+mod namesake;
 pub mod namespace;
 mod nulls;
 mod object;
@@ -17,6 +18,7 @@ pub mod prune;
 pub mod roles;
 mod scope;
 pub mod tracker;
+pub mod validity;
 
 pub use object::Object;
 pub use scope::{Completion, IN_FLIGHT, Scope, Watches};

@@ -30,19 +30,22 @@ pub async fn of(scope: &Scope, live: &Value) -> Result<Belongs, Failure> {
     Ok(other.map_or(Belongs::ToUs, Belongs::To))
 }
 
-/// As [`of`], but an object of another release is a conflict. The release is then woken when that may have ended.
+/// As [`of`], but an object of another release is a [conflict], unless the action takes such objects.
 pub async fn unless_anothers(scope: &Scope, kind: &Kind, key: &ObjectKey, live: &Value) -> Result<Belongs, Failure> {
     match of(scope, live).await? {
-        Belongs::To(other) if scope.action().takes_objects && !is_driven(scope, &other).await? => Ok(Belongs::ToNobody),
-        Belongs::To(other) => {
-            scope.listen(kind, &key.namespace, &key.name);
-            if other.name == scope.id.name {
-                scope.listen(&Kind::secret(), &scope.pins.namespace, &Pins::name_for(&other));
-            }
-            Err(Failure::new(Reason::Conflict, format!("{key} belongs to the release {other}")))
-        }
+        Belongs::To(other) if scope.action.takes_objects && !is_driven(scope, &other).await? => Ok(Belongs::ToNobody),
+        Belongs::To(other) => Err(conflict(scope, kind, key, &other)),
         belongs => Ok(belongs),
     }
+}
+
+/// The failure for an object that belongs to the release `other`. The release is woken when that may have ended.
+pub(super) fn conflict(scope: &Scope, kind: &Kind, key: &ObjectKey, other: &ReleaseId) -> Failure {
+    scope.listen(kind, &key.namespace, &key.name);
+    if other.name == scope.id.name {
+        scope.listen(&Kind::secret(), &scope.pins.namespace, &Pins::name_for(other));
+    }
+    Failure::new(Reason::Conflict, format!("{key} belongs to the release {other}"))
 }
 
 /// Whether the operator drives a release that an object names. The namespace of `other` may be its target namespace.

@@ -6,24 +6,33 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 
 use super::apply::ApplyRequest;
+use super::namesake::Namesake;
 use super::owner::{self, Belongs};
 use super::roles::EarlierRoles;
 use super::scope::unknown_kind;
 use super::{IN_FLIGHT, Object, Scope, definitions, namespace, prune};
-use crate::api::ReleaseId;
 use crate::api::policy::AdoptionPolicy;
 use crate::cluster::{ApiError, Catalog, Kind};
 use crate::failure::{Failure, Reason};
-use crate::fields::{ownership, repeats};
+use crate::fields::ownership::{self, RELEASE_LABEL};
+use crate::fields::repeats;
 use crate::manifest::{ObjectKey, is_being_deleted};
 use crate::storage::Claim;
+
+/// What a manifest is applied for, as far as that decides which existing objects it may take.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Occasion {
+    /// The release has neither a pin nor a record.
+    FirstInstall,
+    Rollback,
+    Other,
+}
 
 pub struct Preflight<'a> {
     pub scope: &'a Scope,
     pub inventory: &'a BTreeMap<ObjectKey, Claim>,
     pub earlier: EarlierRoles,
-    /// Whether the release has neither a pin nor a record.
-    pub is_new: bool,
+    pub occasion: Occasion,
     /// The CRDs that will be applied on the way, from anywhere in the chart.
     pub crds: Vec<&'a Value>,
     /// The hooks that will run. They may create what the manifest needs: namespaces, rights, even CRDs.
@@ -45,8 +54,11 @@ impl Preflight<'_> {
         if requests.iter().any(|request| request.object.kind(&catalog).is_none() && !is_own(request.object)) {
             catalog = self.scope.discovery.refresh().await?;
         }
-        let checks: Vec<_> =
-            requests.iter().map(|request| self.check_one(request, &catalog, is_own(request.object))).collect();
+        let namesake = Namesake::new(self.scope);
+        let checks: Vec<_> = requests
+            .iter()
+            .map(|request| self.check_one(request, &catalog, &namesake, is_own(request.object)))
+            .collect();
         let tolerate = |checked: Result<bool, Failure>| match checked {
             Err(failure) if self.tolerated.contains(&failure.reason) => Ok(false),
             other => other,
@@ -75,15 +87,17 @@ impl Preflight<'_> {
         &self,
         request: &ApplyRequest<'_>,
         catalog: &Catalog,
+        namesake: &Namesake<'_>,
         has_own_crd: bool,
     ) -> Result<bool, Failure> {
-        let (scope, key) = (self.scope, &request.object.key);
+        let scope = self.scope;
+        let key = &request.object.key;
         let Some(kind) = request.object.kind(catalog) else {
             return if has_own_crd { Ok(true) } else { Err(unknown_kind(request.object, catalog)) };
         };
         let live = scope.api.get(&kind.path_of(key)).await.map_err(|error| Failure::from(error).about(key))?;
         if let Some(live) = &live {
-            self.check_owner(kind, key, live).await?;
+            self.check_owner(kind, key, live, namesake).await?;
         }
         if has_own_crd || request.unchanged && live.is_some() {
             return Ok(live.is_none());
@@ -104,50 +118,71 @@ impl Preflight<'_> {
         }
     }
 
-    async fn check_owner(&self, kind: &Kind, key: &ObjectKey, live: &Value) -> Result<(), Failure> {
+    async fn check_owner(
+        &self,
+        kind: &Kind,
+        key: &ObjectKey,
+        live: &Value,
+        namesake: &Namesake<'_>,
+    ) -> Result<(), Failure> {
         let scope = self.scope;
-        let is_annotated = owner::unless_anothers(scope, kind, key, live).await? == Belongs::ToUs;
+        let is_held = self.inventory.get(key) == Some(&Claim::Held);
+        // A rollback never takes a further object from another release, whatever the policy lets an upgrade do.
+        let is_rollback = self.occasion == Occasion::Rollback;
+        let belongs = if is_rollback && !is_held {
+            owner::of(scope, live).await?
+        } else {
+            owner::unless_anothers(scope, kind, key, live).await?
+        };
+        if let Belongs::To(other) = &belongs {
+            return Err(owner::conflict(scope, kind, key, other));
+        }
         if ownership::is_labelled(live, &scope.id)
-            || self.inventory.get(key) == Some(&Claim::Held)
+            || is_held
             || scope.policy.adoption == AdoptionPolicy::Objects
-            || scope.action().takes_objects
+            || scope.action.takes_objects && !is_rollback
             || scope.policy.create_namespace && *key == Kind::namespace().key("", &scope.target_namespace)
         {
             return Ok(());
         }
-        let message = if is_annotated {
-            // Helm's annotations don't say where the records are, so the release may be alive and well elsewhere.
-            let is_left_by_uninstall = prune::is_kept(live) || is_being_deleted(live);
-            if !self.is_new || scope.policy.adoption != AdoptionPolicy::Never || is_left_by_uninstall {
-                return Ok(());
-            }
-            records_elsewhere(scope, key, live).await
-        } else if self.earlier.made(scope, key, live).await? {
-            return Ok(());
+        let objection = if belongs == Belongs::ToUs {
+            self.objection_to_annotated(key, live, namesake).await?
         } else {
-            format!("{key} exists and belongs to no release; adoptionPolicy: Objects would take it over")
+            self.objection_to_unannotated(key, live).await?
         };
+        let Some(message) = objection else { return Ok(()) };
         scope.listen(kind, &key.namespace, &key.name);
         Err(Failure::new(Reason::Conflict, message))
     }
-}
 
-/// Says where to look for the records of the release that an object is annotated with.
-async fn records_elsewhere(scope: &Scope, key: &ObjectKey, live: &Value) -> String {
-    let ReleaseId { name, namespace, .. } = &scope.id;
-    // Flux keeps the records in the namespace of its own resource, unless it is told otherwise.
-    let by_flux =
-        live["metadata"]["labels"]["helm.toolkit.fluxcd.io/namespace"].as_str().filter(|own| own != namespace);
-    let advice = match (scope.records().find_elsewhere(&scope.target_namespace).await, by_flux) {
-        (Some(found), _) => format!("they are in the namespace {found}"),
-        (None, Some(likely)) => format!("look in the namespace {likely}, or with `helm list --all-namespaces`"),
-        (None, None) => "look in other namespaces with `helm list --all-namespaces`".into(),
-    };
-    format!(
-        "{key} belongs to a Helm release {name} that has no records in {namespace}; {advice}. With that namespace as \
-         storageNamespace, adoptionPolicy: Release would take the release over. By itself it would install anew over \
-         the objects"
-    )
+    /// Why the release may not take an object that Helm's annotations give to it.
+    async fn objection_to_annotated(
+        &self,
+        key: &ObjectKey,
+        live: &Value,
+        namesake: &Namesake<'_>,
+    ) -> Result<Option<String>, Failure> {
+        let is_guarded = self.occasion == Occasion::FirstInstall && self.scope.policy.adoption == AdoptionPolicy::Never;
+        let is_left_by_uninstall = prune::is_kept(live) || is_being_deleted(live);
+        if !is_guarded || is_left_by_uninstall {
+            return Ok(None);
+        }
+        namesake.claim_to(key, live).await
+    }
+
+    /// Why the release may not take an object that lacks Helm's annotations.
+    async fn objection_to_unannotated(&self, key: &ObjectKey, live: &Value) -> Result<Option<String>, Failure> {
+        if self.occasion == Occasion::Rollback {
+            // The release has had the object before, and a rollback is how it gets out of trouble. Another release's
+            // hooks and CRDs have no annotations either, but they have its label.
+            let is_anothers = !live["metadata"]["labels"][RELEASE_LABEL].is_null();
+            return Ok(is_anothers.then(|| format!("{key} has the label {RELEASE_LABEL} of another release")));
+        }
+        if self.earlier.made(self.scope, key, live).await? {
+            return Ok(None);
+        }
+        Ok(Some(format!("{key} exists and belongs to no release; adoptionPolicy: Objects would take it over")))
+    }
 }
 
 /// The failure for an object that doesn't fit its schema. A change of its CRD may cure that, and wakes the release.

@@ -14,8 +14,8 @@ use crate::blocking::off_thread;
 use crate::chart::Chart;
 use crate::failure::Failure;
 use crate::fields::ownership::{RELEASE_LABEL, RUN_ANNOTATION};
-use crate::fields::{self, MANAGER};
-use crate::manifest::{self, ObjectKey, text};
+use crate::fields::{self, installs_charts};
+use crate::manifest::{self, ObjectKey};
 use crate::storage::Record;
 use crate::yaml;
 
@@ -50,11 +50,6 @@ pub async fn recorded_crds_of(scope: &Scope, record: &Arc<Record>) -> Result<BTr
 /// Whether a hook made this object, under Helm or under the operator.
 pub fn is_made_by_hook(live: &Value) -> bool {
     ["helm.sh/hook", RUN_ANNOTATION].iter().any(|name| !live["metadata"]["annotations"][name].is_null())
-}
-
-/// Whether a field manager is the operator, Helm, or a controller that is named after Helm.
-fn installs_charts(entry: &Value) -> bool {
-    entry["manager"] == MANAGER || text(&entry["manager"]).starts_with("helm")
 }
 
 /// Whether something that installs no charts, such as kubectl, has written what a CRD defines. A restore from backup,

@@ -1,10 +1,11 @@
 //! One release's access to its cluster: its identity, its policy and its watches.
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::OwnedMutexGuard;
 
@@ -12,9 +13,9 @@ use super::Object;
 use super::tracker::Tracked;
 use crate::api::ReleaseId;
 use crate::api::actions::{ActionPolicy, CrdPolicy};
-use crate::api::policy::{DriftMode, DriftPolicy, Policy};
+use crate::api::policy::{DriftPolicy, Policy};
 use crate::cluster::subscriptions::Listener;
-use crate::cluster::{Api, Catalog, Discovery, Kind};
+use crate::cluster::{Api, ApiError, Catalog, Discovery, Kind};
 use crate::failure::{Failure, Reason};
 use crate::manifest::{ObjectKey, text};
 use crate::storage::{Pins, Records};
@@ -30,11 +31,13 @@ pub struct Scope {
     /// The namespace of the objects that name none.
     pub target_namespace: String,
     pub policy: Arc<Policy>,
-    /// The policy of the action that is under way, or that comes next.
-    pub action: Arc<Mutex<ActionPolicy>>,
+    /// The options of the action that this scope is for.
+    pub action: ActionPolicy,
+    /// The only objects that may be deleted through this scope.
+    pub deletable: Arc<BTreeSet<ObjectKey>>,
     pub discovery: Arc<Discovery>,
     pub pins: Pins,
-    /// None for a single look at the release, which needn't hear of what changes afterwards.
+    /// None for a command, which reads the release once and watches nothing.
     pub watches: Option<Watches>,
 }
 
@@ -55,28 +58,56 @@ pub enum Completion {
     Waiting { what: String, at_most: Duration },
 }
 
+/// The deletion of one object, which its scope has allowed.
+pub struct Deletion<'a> {
+    api: &'a Api,
+    key: &'a ObjectKey,
+}
+
+impl Deletion<'_> {
+    /// Deletes the object that was read as `live`. Nothing else deletes an object of a release.
+    pub async fn send(self, kind: &Kind, live: &Value, propagation: &str) -> Result<(), ApiError> {
+        self.api.delete_with(&kind.path_of(self.key), live, propagation).await
+    }
+}
+
 impl Scope {
-    pub fn action(&self) -> ActionPolicy {
-        *self.action.lock()
+    pub fn for_action(&self, action: ActionPolicy) -> Self {
+        Self { action, ..self.clone() }
     }
 
-    pub fn act_by(&self, policy: ActionPolicy) {
-        *self.action.lock() = policy;
+    /// The same scope, through which exactly these objects may be deleted.
+    pub fn deleting(&self, objects: impl IntoIterator<Item = ObjectKey>) -> Self {
+        Self { deletable: Arc::new(BTreeSet::from_iter(objects)), ..self.clone() }
+    }
+
+    /// Fails unless the object is one of those that may be deleted.
+    pub fn deletion<'a>(&'a self, key: &'a ObjectKey) -> Result<Deletion<'a>, Failure> {
+        if !self.deletable.contains(key) {
+            return Err(Failure::internal(format!("{key} is not among the objects that are to be deleted")));
+        }
+        Ok(Deletion { api: &self.api, key })
     }
 
     pub fn crd_policy(&self) -> CrdPolicy {
-        self.action().crds.unwrap_or(self.policy.crds)
+        self.action.crds.unwrap_or(self.policy.crds)
     }
 
     /// How long a hook or a wait of the present action may take.
     pub fn timeout(&self) -> Duration {
-        self.action().timeout.unwrap_or(self.policy.timeout)
+        self.action.timeout.unwrap_or(self.policy.timeout)
     }
 
     /// The rules for what a repair, or else a revision, leaves to others.
-    pub fn drift(&self, is_repair: bool) -> &DriftPolicy {
-        static NONE: DriftPolicy = DriftPolicy { mode: DriftMode::Disabled, ignore: Vec::new(), shared: Vec::new() };
-        if self.policy.conventions.ignores_only_in_repairs && !is_repair { &NONE } else { &self.policy.drift }
+    pub fn drift(&self, is_repair: bool) -> Cow<'_, DriftPolicy> {
+        let drift = &self.policy.drift;
+        if self.policy.conventions.ignores_only_in_repairs && !is_repair {
+            return Cow::Owned(DriftPolicy {
+                self_closing_webhooks: drift.self_closing_webhooks,
+                ..DriftPolicy::default()
+            });
+        }
+        Cow::Borrowed(drift)
     }
 
     /// See [`Tracked::lock`].

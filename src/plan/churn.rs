@@ -3,6 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::api::status::Cause;
+use crate::storage::Pin;
 
 const ALLOWED: usize = 5;
 const WINDOW: SignedDuration = SignedDuration::from_mins(10);
@@ -22,7 +23,12 @@ fn delay(times: &[Timestamp]) -> Option<SignedDuration> {
     Some((FIRST_DELAY * (1 << doublings)).min(LONGEST_DELAY))
 }
 
-pub fn delayed_until(times: &[Timestamp], now: Timestamp) -> Option<Timestamp> {
+/// Until when a revision with this cause has to wait, if it has to.
+pub fn delay_of(pin: &Pin, cause: Cause, now: Timestamp) -> Option<Timestamp> {
+    delayed_until(&pin.churn, now).filter(|_| counts(cause))
+}
+
+fn delayed_until(times: &[Timestamp], now: Timestamp) -> Option<Timestamp> {
     times.last()?.checked_add(delay(times)?).ok().filter(|until| *until > now)
 }
 

@@ -25,12 +25,7 @@ pub(super) fn announce(pin: &mut Pin, entry: Entry, wanted: &BTreeSet<ObjectKey>
         churn::note(&mut pin.churn, entry.at);
     }
     for claim in pin.inventory.values_mut() {
-        *claim = match (*claim, entry.cause) {
-            (Claim::Held, Cause::LookupChanged | Cause::CapabilitiesChanged) => Claim::Spared,
-            (Claim::Spared, Cause::SpecChanged | Cause::ValuesChanged | Cause::ChartChanged) => Claim::Held,
-            (Claim::Spared, Cause::Redeployed) => Claim::Held,
-            (claim, _) => claim,
-        };
+        *claim = claim_after(*claim, entry.cause);
     }
     // Each revision puts back what someone has deleted or changed of `crds/`.
     pin.crds.clear();
@@ -40,15 +35,27 @@ pub(super) fn announce(pin: &mut Pin, entry: Entry, wanted: &BTreeSet<ObjectKey>
         outgoing.unproven = true;
     }
     if !matches!(entry.cause, Cause::RolledBack | Cause::Reverted) {
-        (pin.hold, pin.planned) = (None, None);
+        pin.hold = None;
+        pin.planned = None;
     }
     let given_up = match (entry.cause, old.failure) {
         _ if pin.hold.is_some() => None,
-        (Cause::RolledBack, Some((_, message))) => Some(message),
+        (Cause::RolledBack, Some(message)) => Some(message),
         _ => old.given_up.filter(|_| entry.copy_of.is_some()),
     };
     pin.progress = Progress { run: run_id(&(&pin.key, entry.revision, entry.at)), given_up, ..Progress::default() };
     enter(pin, entry, retained);
+}
+
+/// The claim on an object that a revision with this cause no longer has.
+pub(super) fn claim_after(claim: Claim, cause: Cause) -> Claim {
+    match (claim, cause) {
+        (Claim::Held, Cause::LookupChanged | Cause::CapabilitiesChanged) => Claim::Spared,
+        (Claim::Spared, Cause::SpecChanged | Cause::ValuesChanged | Cause::ChartChanged | Cause::Redeployed) => {
+            Claim::Held
+        }
+        (claim, _) => claim,
+    }
 }
 
 /// Makes `entry` the newest, and forgets those whose records are gone.

@@ -1,15 +1,23 @@
 //! Which hooks of an event run, in which order, and how their progress is kept in the pin.
 
 use super::history::run_id;
+use crate::api::actions::ActionPolicy;
+use crate::api::policy::Policy;
 use crate::storage::{HookRun, Pin, Record, RecordHook};
 
-/// The hooks of `event` in Helm's order, each with its index in the record. There are none once the event is over.
-pub fn due<'a>(pin: &Pin, record: &'a Record, event: &str) -> Vec<(usize, &'a RecordHook)> {
-    if pin.progress.events.contains(event) { Vec::new() } else { in_order(record, event) }
-}
+pub const TEST: &str = "test";
 
-pub fn in_order<'a>(record: &'a Record, event: &str) -> Vec<(usize, &'a RecordHook)> {
-    let mut hooks: Vec<_> = record.hooks.iter().enumerate().filter(|(_, hook)| hook.runs_on(event)).collect();
+/// The hooks that `event` runs, in Helm's order, each with its index in the record.
+pub fn of_event<'a>(
+    record: &'a Record,
+    event: &str,
+    action: ActionPolicy,
+    policy: &Policy,
+) -> Vec<(usize, &'a RecordHook)> {
+    let runs = |hook: &RecordHook| {
+        !action.skips_hooks && hook.runs_on(event) && (event != TEST || policy.tests.runs(&hook.name))
+    };
+    let mut hooks: Vec<_> = record.hooks.iter().enumerate().filter(|(_, hook)| runs(hook)).collect();
     hooks.sort_by_key(|(_, hook)| (hook.weight, &hook.name));
     hooks
 }

@@ -1,27 +1,23 @@
 //! Every decision about a release, and every change to its pin. Nothing here does I/O or reads a clock.
 //!
-//! | Question | Answered by |
-//! |---|---|
-//! | What is done next, and is there to be an upgrade? | [`decide`] |
-//! | Which upgrade is held back, so that status has a plan? | [`pending`] |
-//! | What does that write, and in which order? | [`writes`], [`rollout`], [`hooks`], [`uninstall`] |
-//! | When is failed work tried again? | [`retry`] |
-//! | What does status say? | [`status`] |
-//! | When do the chart's tests run? | [`testing`] |
-//! | And if revisions follow inputs, and tries are counted? | [`remediation`] |
-//! | Which drift is repaired? | [`repair`], [`fights`] |
-//! | May an existing release be taken over? | [`adoption`] |
+//! [`decide`] is the one state machine, and has three parts: [`change`] says whether something is due, [`gate`] whether it
+//! has to wait, and [`recovery`] how unfinished or failed work goes on. [`Changes`] are all that a step will do.
 
-pub mod adoption;
+pub mod backoff;
+pub mod change;
+pub mod changeset;
 mod churn;
 mod decide;
+pub mod effects;
+mod facts;
 pub mod fights;
+pub mod gate;
 mod history;
 pub mod hooks;
+pub mod identity;
 mod outcome;
-pub mod remediation;
+pub mod recovery;
 pub mod repair;
-pub mod retry;
 pub mod rollout;
 pub mod status;
 mod step;
@@ -29,11 +25,13 @@ mod stored;
 pub mod testing;
 #[cfg(test)]
 mod tests;
+pub mod tries;
 pub mod uninstall;
-pub mod upgrades;
 pub mod writes;
 
-pub use decide::{attempt, decide, pending};
+pub use changeset::Changes;
+pub use decide::decide;
+pub use facts::{Facts, Findings, LastWanted, Need, PinnedRender, Purpose, SpecDigests, Successor, Verified, Vouched};
 pub use outcome::{Conclusion, Flow, LastOutcome, Outcome, Update};
-pub use step::{Content, Facts, Findings, Need, Pending, PinnedRender, Step, Upgrade, Verified, Wait};
+pub use step::{Change, Content, Decision, Gate, Step, Unready, Wait};
 pub use stored::{State, Stored};

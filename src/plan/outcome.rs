@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::upgrades::words;
+use super::gate::words;
 use super::{Findings, Stored, Wait};
 use crate::api::status::Cause;
 use crate::failure::{Culprit, Failure, Reason};
@@ -44,6 +44,13 @@ pub enum Flow {
     End(Conclusion),
 }
 
+impl Flow {
+    /// Ends a pass that has found its resource outdated. A watch may lag, and another pass is on its way.
+    pub fn outdated() -> Self {
+        Self::End(Update::Keep.into())
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub struct Conclusion {
     pub update: Update,
@@ -62,6 +69,8 @@ pub enum Update {
     Log(Failure),
     /// Status is no longer this worker's to write.
     Withdraw,
+    /// The release has made way for the one that replaces it, whose outcome status is to show.
+    GiveWay,
 }
 
 impl From<Update> for Conclusion {
@@ -75,8 +84,14 @@ impl Conclusion {
         Update::Set(outcome).into()
     }
 
-    pub fn until(self, span: Duration) -> Self {
-        Self { requeue_after: Some(span), ..self }
+    /// Asks for the next pass after `span` at the latest.
+    pub fn requeue_within(&mut self, span: Duration) {
+        self.requeue_after = Some(self.requeue_after.map_or(span, |earlier| earlier.min(span)));
+    }
+
+    pub fn until(mut self, span: Duration) -> Self {
+        self.requeue_within(span);
+        self
     }
 
     /// Ends a pass that leaves nothing to write.
@@ -104,14 +119,17 @@ impl Conclusion {
         Self::of(if is_applied { Outcome::Applied } else { Outcome::Waiting(unapplied) })
     }
 
-    pub fn awaiting_dependencies(unready: &[String], is_any_changing: bool) -> Self {
-        Self {
-            requeue_after: is_any_changing.then_some(DEPENDENCY_RECHECK),
-            ..waiting(Reason::DependencyNotReady, &unready.join(", and "))
+    /// Ends a pass that waits. A probation goes on while the next change waits at the gate.
+    pub fn of_wait(wait: Wait, stored: &Stored, findings: &Findings, now: Timestamp) -> Self {
+        let is_at_gate = matches!(wait, Wait::Plan { .. } | Wait::Dependencies(_) | Wait::Churn(..));
+        let mut conclusion = Self::waiting_for(wait, stored, findings, now);
+        if let Some(deadline) = stored.pin.progress.probation.filter(|_| is_at_gate) {
+            conclusion = Self { awaits_objects: true, ..conclusion.until(time_until(deadline, now)) };
         }
+        conclusion
     }
 
-    pub fn of_wait(wait: Wait, stored: &Stored, findings: &Findings, now: Timestamp) -> Self {
+    fn waiting_for(wait: Wait, stored: &Stored, findings: &Findings, now: Timestamp) -> Self {
         match wait {
             Wait::Lock(left) => {
                 let (revision, status) =
@@ -120,30 +138,28 @@ impl Conclusion {
                 waiting(Reason::OperationInProgress, &what).until(left)
             }
             Wait::Briefly(left) => Self::from(Update::Keep).until(left),
-            Wait::Dependencies(unready) => Self::awaiting_dependencies(&unready, findings.is_a_dependency_changing),
+            Wait::Dependencies(unready) => Self {
+                requeue_after: unready.is_any_changing.then_some(DEPENDENCY_RECHECK),
+                ..waiting(Reason::DependencyNotReady, &unready.each.join(", and "))
+            },
             Wait::Chart(failure) => Self::of(Outcome::Waiting(failure)),
             Wait::NextTry(left, failure) => Self::of(Outcome::Failed(failure)).until(left),
             Wait::Retry => Update::Keep.into(),
             Wait::Churn(end, cause) => Self::of(Outcome::Failed(churn(cause, findings))).until(time_until(end, now)),
             Wait::Source(failure) => Self::of(Outcome::Unconfirmed(failure)),
             Wait::Hold => Self::of(Outcome::Applied),
-            Wait::Upgrade { waits_for, until, is_applied, .. } => {
-                let (progress, opening) = (&stored.pin.progress, until.map(|time| format!("{time:.0}")));
-                let mut message =
-                    words::headline(findings.plan_id.as_deref().unwrap_or_default(), waits_for, opening.as_deref());
-                if let Some(why) = progress.failure.as_ref().map(|(_, why)| why).or(progress.given_up.as_ref()) {
+            Wait::Plan { id, waits_for, until, is_applied } => {
+                let progress = &stored.pin.progress;
+                let opening = until.map(|time| format!("{time:.0}"));
+                let mut message = words::headline(&id, waits_for, opening.as_deref());
+                if let Some(why) = progress.failure.as_ref().or(progress.given_up.as_ref()) {
                     message += &format!("; the last upgrade failed: {why}");
                 }
                 let outcome = match is_applied {
                     true => Outcome::Applied,
                     false => Outcome::Waiting(Failure::new(Reason::UpgradePending, message)),
                 };
-                let next = until.into_iter().chain(progress.probation).min();
-                Self {
-                    requeue_after: next.map(|time| time_until(time, now)),
-                    awaits_objects: progress.probation.is_some(),
-                    ..Self::of(outcome)
-                }
+                Self { requeue_after: until.map(|time| time_until(time, now)), ..Self::of(outcome) }
             }
         }
     }
@@ -169,14 +185,17 @@ fn churn(cause: Cause, findings: &Findings) -> Failure {
 
 /// The outcome that status shows, with the generation of the resource that it is about.
 #[derive(Default)]
-pub struct LastOutcome(Option<(i64, Outcome)>);
+pub struct LastOutcome {
+    generation: i64,
+    outcome: Option<Outcome>,
+}
 
 impl LastOutcome {
     /// Takes in the end of a pass. Returns the failure that is to be logged, if there is one.
     pub fn update(&mut self, generation: i64, update: Update) -> Option<Failure> {
         match update {
-            Update::Set(outcome) => self.0 = Some((generation, outcome)),
-            Update::Withdraw => self.0 = None,
+            Update::Set(outcome) => *self = Self { generation, outcome: Some(outcome) },
+            Update::Withdraw | Update::GiveWay => self.outcome = None,
             Update::Log(failure) => return Some(failure),
             Update::Keep => {}
         }
@@ -184,7 +203,7 @@ impl LastOutcome {
     }
 
     pub fn of(&self, generation: i64) -> Option<&Outcome> {
-        self.0.as_ref().filter(|(own, _)| *own == generation).map(|(_, outcome)| outcome)
+        self.outcome.as_ref().filter(|_| self.generation == generation)
     }
 
     pub fn has_failed(&self, generation: i64) -> bool {
@@ -193,7 +212,7 @@ impl LastOutcome {
 
     /// The object whose immutable field stopped the last revision, if one did.
     pub fn immutable_object(&self) -> Option<&ObjectKey> {
-        let Some((_, Outcome::Failed(failure))) = &self.0 else { return None };
+        let Some(Outcome::Failed(failure)) = &self.outcome else { return None };
         match failure.culprit() {
             Some(Culprit::Object(key)) if failure.reason == Reason::ImmutableField => Some(key),
             _ => None,

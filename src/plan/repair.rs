@@ -33,7 +33,7 @@ pub fn awaits_successor(stored: &Stored, key: &ObjectKey) -> bool {
 
 /// Whether the deployed objects are neither read nor watched nor labelled, because nothing depends on their state.
 pub fn are_unwatched(policy: &Policy) -> bool {
-    policy.conventions.input_rule.is_some() && (policy.drift.mode == DriftMode::Disabled || policy.suspend)
+    policy.follows_inputs() && (policy.drift.mode == DriftMode::Disabled || policy.suspend)
 }
 
 /// A suspended release only reports its drift.
@@ -55,7 +55,7 @@ pub fn when_absent(object: &Object, seen: Option<Seen>, policy: &Policy) -> Opti
 pub struct WhenPresent {
     /// What is done about its drift.
     pub mode: DriftMode,
-    /// Whether it is first given our label, and Helm's fields in it are taken over.
+    /// Whether the object must first get our label, and have Helm's fields in it taken over.
     pub needs_takeover: bool,
 }
 

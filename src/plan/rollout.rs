@@ -5,15 +5,16 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::changeset::is_among;
 use super::stored::APPLIED;
 use super::writes::Write;
-use super::{State, Stored, history};
+use super::{Stored, history};
 use crate::api::actions::ActionPolicy;
-use crate::api::policy::{OnFailure, Policy};
+use crate::api::policy::Policy;
 use crate::failure::{Failure, Retry};
 use crate::manifest::ObjectKey;
 use crate::objects::roles::EarlierRoles;
-use crate::storage::{Action, Claim, Entry, Pin, Replacement};
+use crate::storage::{Action, Claim, Pin, Replacement};
 
 /// This name stands among the finished hook events once the objects have been ready.
 const AWAITED: &str = "wait";
@@ -92,12 +93,6 @@ pub fn are_crds_due(pin: &Pin, digest: &str) -> bool {
     pin.crds != digest && pin.progress.given_up.is_none()
 }
 
-/// Whether the release has ever been installed whole, by anyone. Only then is a revision an upgrade that may have to wait.
-pub fn is_installed(stored: &Stored) -> bool {
-    let is_first_install = |entry: &Entry| entry.action == Action::Install && !entry.succeeded;
-    stored.state() == State::Unpinned || !stored.pin.entries.iter().all(is_first_install)
-}
-
 /// Notes the `crds/` that come with the next revision. With no chart at hand, those that were last applied stay admitted.
 pub fn admit_crds(mut pin: Pin, digest: Option<&str>) -> Pin {
     let applied = Some(&*pin.crds).filter(|applied| !applied.is_empty());
@@ -105,10 +100,9 @@ pub fn admit_crds(mut pin: Pin, digest: Option<&str>) -> Pin {
     pin
 }
 
-/// Notes that the deployed revision has never been ready, so that no rollback goes to it while there is a better one.
-pub fn never_ready(mut pin: Pin) -> Pin {
-    pin.entries.iter_mut().rev().take(1).for_each(|last| last.unproven |= last.succeeded);
-    pin
+/// Whether the newest revision, which has just succeeded, is followed by a probation, or is a rollback that tries may follow.
+pub fn has_sequel(stored: &Stored) -> bool {
+    stored.pin.progress.probation.is_some() || stored.last().is_some_and(|last| last.action == Action::Rollback)
 }
 
 /// Whether the newest revision's manifest has been applied whole.
@@ -142,7 +136,9 @@ pub fn after_apply(mut pin: Pin) -> Pin {
 
 /// The pin without some objects, which are gone or are no longer the release's to delete.
 pub fn forget<'a>(mut pin: Pin, objects: impl IntoIterator<Item = &'a ObjectKey>) -> Pin {
-    objects.into_iter().for_each(|key| _ = pin.inventory.remove(key));
+    for key in objects {
+        pin.inventory.remove(key);
+    }
     pin
 }
 
@@ -150,28 +146,6 @@ pub fn forget<'a>(mut pin: Pin, objects: impl IntoIterator<Item = &'a ObjectKey>
 pub fn earlier_roles(stored: &Stored, revision: u32) -> EarlierRoles {
     let records = stored.records.range(..revision).map(|(_, read)| read.record.clone());
     EarlierRoles::new(records.collect(), !stored.pin.crds.is_empty())
-}
-
-/// A test for being one of `keys`. While discovery doesn't know a kind, its objects are taken to be namespaced, so one
-/// object may have two keys.
-fn is_among(keys: &BTreeSet<ObjectKey>) -> impl Fn(&ObjectKey) -> bool {
-    let unplaced = |key: &ObjectKey| ObjectKey { namespace: String::new(), ..key.clone() };
-    let anywhere: BTreeSet<ObjectKey> = keys.iter().map(unplaced).collect();
-    move |key| keys.contains(key) || anywhere.contains(key) || keys.contains(&unplaced(key))
-}
-
-/// The objects of earlier revisions that a manifest of `wanted` lacks.
-pub fn dropped(pin: &Pin, wanted: &BTreeSet<ObjectKey>) -> Vec<ObjectKey> {
-    let is_wanted = is_among(wanted);
-    pin.inventory.keys().filter(|key| !is_wanted(key)).cloned().collect()
-}
-
-/// Those of the `dropped` objects that are no longer the release's to delete, because the chart holds them `elsewhere`:
-/// as hooks or under `crds/`. A rollback gives up every CRD, since a record doesn't say what its subcharts held.
-pub fn moved(mut dropped: Vec<ObjectKey>, elsewhere: &BTreeSet<ObjectKey>, action: Action) -> Vec<ObjectKey> {
-    let is_elsewhere = is_among(elsewhere);
-    dropped.retain(|key| is_elsewhere(key) || action == Action::Rollback && key.is_crd());
-    dropped
 }
 
 /// What is pruned once a revision that holds `wanted` is applied.
@@ -185,18 +159,4 @@ pub fn unwanted(pin: &Pin, wanted: &BTreeSet<ObjectKey>) -> BTreeMap<ObjectKey, 
 /// timeout. They can't be retried for ever, because the pending record locks Helm's users out.
 pub fn fails_revision(failure: &Failure, transient_for: Option<Duration>, policy: &Policy) -> bool {
     failure.retry() != Retry::Soon || transient_for.is_some_and(|span| span >= policy.timeout)
-}
-
-/// Whether the step after a failure of the newest revision is another than a retry. That is a rollback, or the end of the
-/// retries. Ask once the failure is counted, and before it is written.
-pub fn ends_retries(stored: &Stored, policy: &Policy) -> bool {
-    let progress = &stored.pin.progress;
-    match progress.refusals.as_ref().zip(policy.retries) {
-        Some((refusals, retries)) => refusals.count > retries,
-        None => {
-            policy.on_failure == OnFailure::Rollback
-                && progress.failure.is_none()
-                && stored.last().is_some_and(|last| last.action == Action::Upgrade)
-        }
-    }
 }

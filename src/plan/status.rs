@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::gate::{hold, words};
 use super::stored::ReadRecord;
-use super::upgrades::{hold, words};
 use super::{Outcome, Stored};
 use crate::api::ReleaseId;
 use crate::api::conventions::EchoedRequests;
@@ -136,6 +136,28 @@ pub struct ObjectReport {
     pub shared: Vec<String>,
 }
 
+/// Whether an upgrade is held back.
+#[derive(Clone, Default)]
+pub enum PendingPlan {
+    /// That can't be told for now, so this part of status stays as it is.
+    #[default]
+    Unknown,
+    Nothing,
+    Waiting(Box<Plan>),
+}
+
+impl PendingPlan {
+    /// Status has room for one plan, and one that needs a person comes first.
+    fn urgency(&self) -> u8 {
+        match self {
+            Self::Nothing => 0,
+            Self::Unknown => 1,
+            Self::Waiting(plan) if plan.waits_for != WaitsFor::Approval => 2,
+            Self::Waiting(_) => 3,
+        }
+    }
+}
+
 /// All that there is to say about one release, or about several together.
 #[derive(Clone)]
 pub struct Report {
@@ -145,8 +167,7 @@ pub struct Report {
     /// How long the workloads have to roll out.
     pub timeout: Duration,
     pub objects: ObjectReport,
-    /// The plan of the upgrade that is held back, if one is. The outer None leaves that part of status as it is.
-    pub plan: Option<Option<Plan>>,
+    pub plan: PendingPlan,
     /// Whether a request to reconcile has yet to be met.
     pub is_asking: bool,
     /// None unless the release's kind has a status of another controller's design.
@@ -168,7 +189,7 @@ impl From<Outcome> for Report {
             deployed: None,
             timeout: Duration::ZERO,
             objects: ObjectReport::default(),
-            plan: Some(None),
+            plan: PendingPlan::Nothing,
             is_asking: false,
             details: None,
         }
@@ -189,7 +210,9 @@ impl Report {
             let mut report = report.clone().unwrap_or_else(|| Outcome::Applied.into());
             if releases.len() > 1 {
                 report.outcome = report.outcome.map_message(|message| format!("the release {id}: {message}"));
-                report.plan.iter_mut().flatten().for_each(|plan| plan.release = Some(id.to_string()));
+                if let PendingPlan::Waiting(plan) = &mut report.plan {
+                    plan.release = Some(id.to_string());
+                }
             }
             report
         });
@@ -208,13 +231,7 @@ impl Report {
             Outcome::Failed(_) => 3,
         };
         let add = |mut all: Self, Self { outcome, objects, deployed, timeout, plan, is_asking, .. }| {
-            // Status has room for one plan, and one that needs a person comes first.
-            let urgency = |plan: &Option<Option<Plan>>| match plan {
-                Some(None) => 0,
-                None => 1,
-                Some(Some(plan)) => 2 + u8::from(plan.waits_for == WaitsFor::Approval),
-            };
-            if urgency(&plan) > urgency(&all.plan) {
+            if PendingPlan::urgency(&plan) > all.plan.urgency() {
                 all.plan = plan;
             }
             all.is_asking |= is_asking;
@@ -254,13 +271,19 @@ impl Report {
         conditions.iter_mut().for_each(|condition| self.add_causes(condition, previous));
         status.last_handled_reconcile_at.clone_from(&previous.last_handled_reconcile_at);
         let of_this_spec = Some(previous).filter(|previous| previous.observed_generation == generation);
-        status.plan = self.plan.clone().unwrap_or_else(|| of_this_spec?.plan.clone());
-        conditions.extend(match &self.plan {
-            Some(plan) => plan.as_ref().map(|plan| {
-                Condition::new(UPGRADE_PENDING, Truth::True, &format!("{:?}", plan.waits_for), words::message(plan))
-            }),
-            None => of_this_spec.and_then(|previous| previous.condition(UPGRADE_PENDING)).cloned(),
-        });
+        status.plan = None;
+        match (&self.plan, of_this_spec) {
+            (PendingPlan::Waiting(plan), _) => {
+                status.plan = Some(Plan::clone(plan));
+                let reason = format!("{:?}", plan.waits_for);
+                conditions.push(Condition::new(UPGRADE_PENDING, Truth::True, &reason, words::message(plan)));
+            }
+            (PendingPlan::Unknown, Some(previous)) => {
+                status.plan.clone_from(&previous.plan);
+                conditions.extend(previous.condition(UPGRADE_PENDING).cloned());
+            }
+            _ => {}
+        }
         conditions.extend(match &self.deployed {
             Some(deployed) => deployed.held.as_ref().map(|held| Condition::new(HELD, Truth::True, "RolledBack", held)),
             None => previous.condition(HELD).cloned(),

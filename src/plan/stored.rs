@@ -64,7 +64,8 @@ impl Stored {
     }
 
     pub fn state(&self) -> State {
-        let (last, newest) = (self.last(), self.newest());
+        let last = self.last();
+        let newest = self.newest();
         let is_ours = last
             .zip(newest)
             .is_some_and(|(last, newest)| last.revision == newest.revision && self.intact(newest.revision).is_some());
@@ -120,6 +121,33 @@ impl Stored {
         (read.digest == entry.record_digest).then_some(&read.record)
     }
 
+    /// Whether one of the records is the very one that the pin's entry was made for. The same chart and values give the same
+    /// digest in any cluster, so the time of the revision counts too.
+    pub fn has_own_record(&self) -> bool {
+        self.pin.entries.iter().any(|entry| {
+            let Some(record) = self.intact(entry.revision) else { return false };
+            let deployed = record.info.last_deployed.as_ref().and_then(|time| time.parse::<Timestamp>().ok());
+            deployed.is_none_or(|deployed| deployed == entry.at)
+        })
+    }
+
+    /// The record whose delete hooks an uninstall runs, if there is one.
+    pub fn record_with_delete_hooks(&self) -> Option<&Arc<Record>> {
+        let newest_intact = self.records.keys().rev().find_map(|revision| self.intact(*revision));
+        newest_intact.filter(|_| self.state() != State::Removed)
+    }
+
+    /// Whether there is a release, and no uninstall has begun to delete its objects.
+    pub fn is_whole(&self) -> bool {
+        self.newest().is_some_and(|head| matches!(head.status, RecordStatus::Deployed | RecordStatus::Failed))
+    }
+
+    /// Whether the release has ever been installed whole, by anyone.
+    pub fn was_installed(&self) -> bool {
+        let is_first_install = |entry: &Entry| entry.action == Action::Install && !entry.succeeded;
+        self.state() == State::Unpinned || !self.pin.entries.iter().all(is_first_install)
+    }
+
     /// The record of the newest revision, if that is unfinished and no hook has stopped it before its objects were applied.
     pub fn applied_attempt(&self) -> Option<&Arc<Record>> {
         let progress = &self.pin.progress;
@@ -169,8 +197,8 @@ impl Stored {
 
     /// The number of the next revision. A revision that never got its record gives up its number.
     pub fn next_revision(&self) -> u32 {
-        let (last, newest) =
-            (self.last().map_or(0, |last| last.revision), self.newest().map_or(0, |head| head.revision));
+        let last = self.last().map_or(0, |last| last.revision);
+        let newest = self.newest().map_or(0, |head| head.revision);
         match self.state() {
             State::Unwritten => last,
             State::Removed => newest + 1,

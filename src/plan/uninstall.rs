@@ -1,24 +1,48 @@
-//! What is done with a release when its resource is deleted.
+//! What is done with a release when its resource is deleted, or when it makes way for another.
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
 use super::writes::{self, Write};
-use super::{State, Stored, history};
+use super::{Stored, history};
 use crate::api::policy::DeletionPolicy;
 use crate::failure::{Failure, Reason, Retry};
 use crate::manifest::ObjectKey;
-use crate::objects::{Object, prune};
-use crate::storage::{Claim, Pin, Progress, RecordStatus};
+use crate::storage::{Claim, FailedTry, Pin, Predecessor, Progress, RecordStatus, UninstallCause, Uninstalling};
 
-/// Whether the release is the deleted resource's to remove. `is_inherited` says that the resource has the finalizer of
-/// the kind's earlier operator, and may adopt the release.
+/// Whether there is a release that is the resource's to remove. `is_inherited` says that the kind's earlier operator has
+/// driven it, and that the resource may adopt it.
 pub fn is_ours(stored: &Stored, is_inherited: bool) -> bool {
-    stored.last().is_some()
-        || stored.is_labelled_ours()
-        || is_inherited
-        || !stored.pin.tries.is_empty() && stored.state() == State::Absent
+    let is_elsewhere = matches!(stored.pin.predecessor, Some(Predecessor::Elsewhere(_)));
+    stored.last().is_some() || stored.is_labelled_ours() || is_inherited && !is_elsewhere && stored.newest().is_some()
+}
+
+/// Notes an uninstall whose resource stays, so that one which is cut short goes on. `replaced` names the install that
+/// is to follow.
+pub fn begin(
+    stored: &Stored,
+    cause: UninstallCause,
+    deletes: &BTreeMap<ObjectKey, Claim>,
+    replaced: Predecessor,
+) -> Pin {
+    let mut pin = stored.pin.clone();
+    pin.uninstalling = Some(Uninstalling { cause, deletes: Some(deletes.keys().cloned().collect()) });
+    if stored.was_installed() || pin.predecessor.is_some() {
+        pin.predecessor = Some(replaced);
+    }
+    pin
+}
+
+/// The pin of a release that is gone while its resource stays. It keeps the counters.
+pub fn end(mut pin: Pin) -> Pin {
+    let is_remedy = pin.uninstalling.take().is_some_and(|ended| ended.cause == UninstallCause::Remedy);
+    pin.tries.last = pin.tries.last.filter(|_| is_remedy).map(|last| FailedTry { is_uninstalled: true, ..last });
+    pin.entries.clear();
+    pin.inventory.clear();
+    pin.progress = Progress::default();
+    pin.hold = None;
+    pin
 }
 
 /// The policy for a resource that was deleted at one time, and whose CRD may have been deleted at another.
@@ -69,8 +93,7 @@ impl Losses {
 
     /// The revision whose delete hooks run, if any do.
     pub fn revision_with_hooks(self, stored: &Stored) -> Option<u32> {
-        let newest_intact = stored.records.keys().copied().rfind(|revision| stored.intact(*revision).is_some());
-        newest_intact.filter(|_| !self.is_target_going && stored.state() != State::Removed)
+        stored.record_with_delete_hooks().filter(|_| !self.is_target_going).map(|record| record.version)
     }
 }
 
@@ -100,20 +123,4 @@ pub fn end_records(stored: &Stored, keeps_history: bool) -> Vec<Write> {
     let labelled = stored.heads.values().filter(|head| head.owner.is_some());
     let superseded = older.map(|head| Write::SetStatus(head.revision, RecordStatus::Superseded, None));
     superseded.chain([ended]).chain(labelled.map(|head| Write::SetOwned(head.revision, false))).collect()
-}
-
-/// The objects to delete, and those that the chart asks to keep. `newest` are the objects of the newest record.
-pub fn objects_to_delete(stored: &Stored, newest: Vec<Object>) -> (BTreeMap<ObjectKey, Claim>, Vec<ObjectKey>) {
-    let (mut unwanted, mut kept) = (stored.pin.inventory.clone(), Vec::new());
-    // With no pin, the record is all that there is to go by, as in an adoption.
-    let claim = if stored.last().is_none() { Claim::Held } else { Claim::Alleged };
-    for Object { key, body } in newest {
-        if prune::is_kept(&body) {
-            unwanted.remove(&key);
-            kept.push(key);
-        } else {
-            unwanted.entry(key).or_insert(claim);
-        }
-    }
-    (unwanted, kept)
 }

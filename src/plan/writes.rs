@@ -8,14 +8,14 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Content, State, Stored, history};
+use super::{Changes, Content, State, Stored, history, tries};
 use crate::api::actions::ActionPolicy;
-use crate::api::policy::{OnFailure, Policy};
+use crate::api::policy::Policy;
 use crate::api::status::Cause;
-use crate::failure::Reason;
 use crate::manifest::ObjectKey;
 use crate::storage::{
-    Action, Claim, Entry, Inputs, Pin, Planned, Progress, Record, RecordStatus, RenderSnapshot, Secrecy,
+    Action, Claim, Deletions, Entry, Head, Inputs, Pin, Predecessor, Progress, Record, RecordStatus, RenderSnapshot,
+    Secrecy, Tries,
 };
 
 pub enum Write {
@@ -36,6 +36,42 @@ impl From<Pin> for Write {
     fn from(pin: Pin) -> Self {
         Self::Pin(Box::new(pin))
     }
+}
+
+impl Stored {
+    /// Makes a write in memory alone, for someone who asks what would follow it.
+    pub fn apply(&mut self, write: Write, now: Timestamp) {
+        match write {
+            Write::Pin(pin) => self.pin = *pin,
+            Write::CreateRecord(record, _) => {
+                self.heads.insert(record.version, Head::of_unstored(&record, &self.pin.owner, now));
+                self.records.insert(record.version, record.into());
+            }
+            Write::SetStatus(revision, status, _) => {
+                if let Some(head) = self.heads.get_mut(&revision) {
+                    head.status = status;
+                    head.written = now;
+                }
+            }
+            Write::SetOwned(revision, is_owned) => {
+                if let Some(head) = self.heads.get_mut(&revision) {
+                    head.owner = is_owned.then(|| self.pin.owner.label());
+                }
+            }
+            Write::DeleteRecord(revision) => {
+                self.heads.remove(&revision);
+                self.records.remove(&revision);
+            }
+            Write::UseClientSideApply(_) => {}
+        }
+    }
+}
+
+/// What a manifest was rendered from, and how.
+#[derive(Clone)]
+pub struct Rendered {
+    pub inputs: Inputs,
+    pub snapshot: RenderSnapshot,
 }
 
 fn mark_failed(revision: u32, description: String) -> Write {
@@ -94,11 +130,13 @@ pub fn number(stored: &Stored, record: &mut Record, cause: Cause, now: Timestamp
 }
 
 /// The objects that may exist because of the release, given those that records without a pin entry list.
-pub fn with_unvouched(stored: &Stored, unvouched: impl Iterator<Item = ObjectKey>) -> Pin {
+pub fn with_unvouched(stored: &Stored, unvouched: &BTreeSet<ObjectKey>) -> Pin {
     // The objects of an adopted record are adopted with it. Any other record may be forged.
     let claim = if stored.state() == State::Unpinned { Claim::Held } else { Claim::Alleged };
     let mut pin = stored.pin.clone();
-    unvouched.for_each(|key| _ = pin.inventory.entry(key).or_insert(claim));
+    for key in unvouched {
+        pin.inventory.entry(key.clone()).or_insert(claim);
+    }
     pin
 }
 
@@ -113,12 +151,12 @@ pub struct Revision {
     pub objects: BTreeSet<ObjectKey>,
     /// Those of them that don't exist yet.
     pub absent: BTreeSet<ObjectKey>,
-    /// What it was rendered from, and how. None for a copy of a record, which keeps the pin's.
-    pub render: Option<(Inputs, RenderSnapshot)>,
+    /// None for a copy of a record, which keeps what the pin has.
+    pub render: Option<Rendered>,
 }
 
 /// Begins a revision. The pin is written before the record, so that a retry after a crash repeats the same render.
-pub fn begin(stored: &Stored, revision: Revision, policy: &Policy, now: Timestamp) -> Vec<Write> {
+pub fn begin(stored: &Stored, revision: Revision, changes: &Changes, policy: &Policy, now: Timestamp) -> Vec<Write> {
     let Revision { cause, content, record, encoded, described, objects, absent, render } = revision;
     let mut writes = keep_helm_working(stored);
     // A crash may have come between the pin's note of a failure and the record's.
@@ -134,13 +172,22 @@ pub fn begin(stored: &Stored, revision: Revision, policy: &Policy, now: Timestam
     // The original of a copy stays, because after a crash the revision would be copied from it again.
     let retained: Vec<u32> =
         stored.heads.keys().copied().filter(|old| !surplus.contains(old) || Some(*old) == copy_of).collect();
-    let (mut pin, entry) = (stored.pin.clone(), described.entry(&record, cause, action_for(stored, cause), now));
+    let mut pin = stored.pin.clone();
+    let entry = described.entry(&record, cause, action_for(stored, cause), now);
     history::announce(&mut pin, Entry { copy_of, ..entry }, &objects, &retained);
     if policy_for(action_for(stored, cause), policy).cleans_up {
         pin.progress.created = absent;
     }
-    if let Some(render) = render {
-        (pin.inputs, pin.render) = render;
+    pin.progress.deletions = Some(Deletions { pruned: changes.deletes.clone(), recreated: changes.recreates.clone() });
+    if !policy.follows_inputs() {
+        pin.tries = Default::default();
+    }
+    if let Some(Rendered { inputs, snapshot }) = render {
+        pin.inputs = inputs;
+        pin.render = snapshot;
+    }
+    if pin.predecessor.is_some() {
+        pin.predecessor = Some(Predecessor::replaced_by(&changes.place, &pin.inputs));
     }
     writes.extend([pin.into(), Write::CreateRecord(record, encoded)]);
     writes
@@ -169,25 +216,27 @@ pub fn succeed(stored: &Stored, policy: &Policy, now: Timestamp) -> Vec<Write> {
         writes.push(Write::SetStatus(entry.revision, RecordStatus::Deployed, Some(description)));
     }
     entry.succeeded = true;
-    let has_probation = policy.on_failure == OnFailure::Rollback && entry.action == Action::Upgrade;
+    let has_probation = tries::has_probation(policy, entry.action);
+    pin.predecessor = None;
     pin.progress.probation = now.checked_add(policy.timeout).ok().filter(|_| has_probation);
     pin.progress.failure = None;
     writes.push(pin.into());
     writes
 }
 
-/// Marks the newest revision failed. A retry that fails as before writes nothing, unless retries are counted.
-pub fn fail(stored: &Stored, reason: Reason, message: &str) -> Vec<Write> {
+/// Marks the newest revision failed, and writes `tries` with it. A retry that fails as before writes nothing, unless it is
+/// counted.
+pub fn fail(stored: &Stored, tries: Tries, message: &str) -> Vec<Write> {
     let mut pin = stored.pin.clone();
     let Some(last) = pin.entries.last_mut() else { return Vec::new() };
-    let was_a_success = std::mem::take(&mut last.succeeded);
+    last.succeeded = false;
     let mark = mark_failed(last.revision, format!("Failed to {}: {message}", last.action.word()));
     let is_marked = stored.heads.get(&last.revision).is_none_or(|head| head.status == RecordStatus::Failed);
+    pin.tries = tries;
     pin.progress.probation = None;
-    let has_waited = pin.progress.waiting_since.take().is_some();
-    let known = pin.progress.failure.replace((reason.name().into(), message.into()));
-    let is_counted = has_waited || pin.progress.refusals.is_some();
-    if was_a_success || is_counted || known.is_none_or(|(_, known)| known != message) {
+    pin.progress.waiting_since = None;
+    pin.progress.failure = Some(message.into());
+    if pin != stored.pin {
         return vec![pin.into(), mark];
     }
     Vec::from_iter((!is_marked).then_some(mark))
@@ -214,31 +263,42 @@ pub fn begin_probation(stored: &Stored, deadline: Timestamp) -> Write {
 /// `is_proven` is false if the probation ends only because the policy no longer asks for a rollback.
 pub fn end_probation(stored: &Stored, is_proven: bool) -> Write {
     let mut pin = stored.pin.clone();
-    (pin.progress.probation, pin.progress.proven) = (None, is_proven);
+    pin.progress.probation = None;
+    pin.progress.proven = is_proven;
     pin.into()
 }
 
-/// Enters the newest record in the pin with a new render, and makes no revision. `adopted` describes the record and
-/// gives its objects, if the pin doesn't have it yet.
-pub fn accept(
-    stored: &Stored,
-    (inputs, render): (Inputs, RenderSnapshot),
-    adopted: Option<(Described, BTreeSet<ObjectKey>)>,
-    now: Timestamp,
-) -> Vec<Write> {
+/// A record that stands as it is, with the render that the pin is to have for it.
+pub struct Accepted {
+    pub render: Rendered,
+    /// None if the pin has the record already.
+    pub adopted: Option<Adopted>,
+}
+
+pub struct Adopted {
+    pub described: Described,
+    pub objects: BTreeSet<ObjectKey>,
+}
+
+/// Enters the newest record in the pin with a new render, and makes no revision.
+pub fn accept(stored: &Stored, Accepted { render, adopted }: Accepted, now: Timestamp) -> Vec<Write> {
     let (Some(head), Some(record)) = (stored.newest(), stored.newest_record()) else { return Vec::new() };
-    let (mut writes, mut pin) = (keep_helm_working(stored), stored.pin.clone());
-    if render != pin.render {
+    let mut writes = keep_helm_working(stored);
+    let mut pin = stored.pin.clone();
+    if render.snapshot != pin.render {
         pin.progress.given_up = None;
     }
-    if let Some((described, objects)) = adopted {
+    if let Some(Adopted { described, objects }) = adopted {
         let at = record.info.last_deployed.as_ref().and_then(|time| time.parse().ok()).unwrap_or(now);
         let entry = Entry { succeeded: true, ..described.entry(record, Cause::Adopted, Action::Upgrade, at) };
         history::enter(&mut pin, entry, &Vec::from_iter(stored.heads.keys().copied()));
         pin.inventory.extend(objects.into_iter().map(|key| (key, Claim::Held)));
         pin.progress = Progress { given_up: pin.progress.given_up.take(), ..Progress::default() };
     }
-    (pin.inputs, pin.render, pin.planned) = (inputs, render, None);
+    pin.inputs = render.inputs;
+    pin.render = render.snapshot;
+    pin.planned = None;
+    pin.predecessor = None;
     // The label is written first. If it failed after the pin was written, no later pass would come back to it.
     writes.extend((!stored.is_labelled_ours()).then_some(Write::SetOwned(head.revision, true)));
     writes.push(pin.into());
@@ -252,23 +312,17 @@ pub fn rest(stored: &Stored, inputs: &Inputs, installed_crds: Option<&str>) -> O
     // inputs that changed nothing, and a revision with that cause prunes. The spec differs here if its chart has moved.
     let is_outdated =
         !stored.pin.render.lookups.is_empty() && stored.pin.inputs != *inputs || stored.pin.inputs.spec != inputs.spec;
-    (is_outdated || installed_crds.is_some()).then(|| {
-        let mut pin = stored.pin.clone();
-        pin.inputs = inputs.clone();
-        if let Some(digest) = installed_crds {
-            (pin.crds, pin.admitted_crds) = (digest.into(), digest.into());
-        }
-        pin.into()
-    })
-}
-
-/// Keeps what repeats the render of a pending plan. None if the pin has it already.
-pub fn plan(stored: &Stored, planned: Planned) -> Option<Write> {
-    stored.pin.planned.as_ref().is_none_or(|kept| kept.id != planned.id).then(|| {
-        let mut pin = stored.pin.clone();
-        pin.planned = Some(planned);
-        pin.into()
-    })
+    if !is_outdated && installed_crds.is_none() {
+        return None;
+    }
+    let mut pin = stored.pin.clone();
+    pin.inputs = inputs.clone();
+    if let Some(digest) = installed_crds {
+        pin.crds = digest.into();
+        pin.admitted_crds = digest.into();
+        pin.planned = None;
+    }
+    Some(pin.into())
 }
 
 /// Hands the release to `shard`. None if that shard has it already.

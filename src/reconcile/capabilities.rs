@@ -48,12 +48,16 @@ impl UsedCapabilities {
         }
     }
 
+    pub fn note_all(&mut self, catalog: &Catalog) {
+        self.all_api_versions.get_or_insert_with(|| hash_of_all(catalog));
+    }
+
     pub fn note_questions(&mut self, catalog: &Catalog, questions: &Questions) {
         if questions.kube_version {
             self.kube_version.get_or_insert_with(|| catalog.kube_version.clone());
         }
         if questions.all_api_versions {
-            self.all_api_versions.get_or_insert_with(|| hash_of_all(catalog));
+            self.note_all(catalog);
         }
         questions.api_versions.iter().for_each(|entry| self.note(catalog, entry));
     }

@@ -6,39 +6,75 @@ use std::sync::atomic::AtomicBool;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use crate::api::status::Plan;
-use crate::plan::Verified;
-use crate::plan::status::Deployed;
-use crate::storage::Head;
+use crate::plan::status::{Deployed, PendingPlan};
+use crate::plan::{Facts, Findings, LastWanted, State, Step, Stored, Verified, tries};
+use crate::storage::{Head, Tries};
 use crate::yaml;
 
 /// What one pass leaves for the next. No revision depends on it. Losing it costs requests, starts the count of
-/// refusals again, and cuts the wait for another shard short.
+/// refused tries again, and cuts the wait for another shard short.
 #[derive(Default)]
 pub struct Carryover {
     /// The records as the last pass left them, if it left the release deployed.
-    pub(super) records: Option<Vec<Head>>,
-    pub(super) have_records_changed: Arc<AtomicBool>,
-    pub(super) verified: Option<Verified>,
-    pub(super) deployed: Option<Deployed>,
+    pub records: Option<Vec<Head>>,
+    /// The watch of Helm's records sets this when they may have changed.
+    pub have_records_changed: Arc<AtomicBool>,
+    pub verified: Option<Verified>,
+    pub deployed: Option<Deployed>,
     /// What the kind has noted of the release, if it has a status format. It is kept as JSON, which takes far less memory.
     described: Box<str>,
-    /// The attempt that the present inputs stand for, and since when they have.
-    pub(super) wanted: Option<(u64, Instant)>,
+    wanted: Option<Wanted>,
     /// When our pending record is to be marked failed, because its revision can't go on.
-    pub(super) unlock_due: Option<Instant>,
+    pub unlock_due: Option<Instant>,
     /// Until when the shard that had the release before may still be writing.
-    pub(super) handover: Option<Instant>,
-    /// What the last decision found to be held back, and the generation that it was about.
-    pub(super) plan: Option<(i64, Option<Plan>)>,
-    /// See [`crate::plan::Facts::refused_attempt`].
-    pub(super) refused: Option<(u64, u32, String)>,
+    pub handover: Option<Instant>,
+    /// What the last decision found to be held back.
+    pub plan: PendingPlan,
+    /// The generation that `plan` is about.
+    planned_generation: i64,
+    /// See [`Facts::refused`].
+    pub refused: Option<Box<Tries>>,
+    /// Whether a request for a revision waits at the gate, so that status must not call it handled.
+    pub is_force_waiting: bool,
+}
+
+/// The attempt that the present inputs stand for.
+struct Wanted {
+    attempt: u64,
+    since: Instant,
 }
 
 impl Carryover {
-    /// A flag that the watch of Helm's records sets when they may have changed.
-    pub fn records_flag(&self) -> Arc<AtomicBool> {
-        self.have_records_changed.clone()
+    pub fn remember_records(&mut self, stored: &Stored) {
+        self.records = (stored.state() == State::Deployed).then(|| stored.heads.values().cloned().collect());
+    }
+
+    pub fn note_findings(&mut self, facts: &Facts, findings: &Findings) {
+        if let Some(verified) = Verified::from(&facts.stored.pin, findings) {
+            self.verified = Some(verified);
+        }
+        if let Some(attempt) = tries::attempt(facts, findings, &Step::Rest)
+            && self.wanted.as_ref().is_none_or(|wanted| wanted.attempt != attempt)
+        {
+            self.wanted = Some(Wanted { attempt, since: Instant::now() });
+        }
+    }
+
+    pub fn last_wanted(&self) -> LastWanted {
+        let known =
+            self.wanted.as_ref().map(|wanted| LastWanted { attempt: wanted.attempt, age: wanted.since.elapsed() });
+        known.unwrap_or_default()
+    }
+
+    pub fn note_plan(&mut self, generation: i64, plan: PendingPlan) {
+        if !matches!(plan, PendingPlan::Unknown) {
+            self.plan = plan;
+            self.planned_generation = generation;
+        }
+    }
+
+    pub fn plan_of(&self, generation: i64) -> PendingPlan {
+        if self.planned_generation == generation { self.plan.clone() } else { PendingPlan::Unknown }
     }
 
     pub fn describe(&mut self, described: &Value) {
@@ -47,19 +83,6 @@ impl Carryover {
 
     pub fn described(&self) -> Value {
         yaml::read_json(self.described.as_bytes()).unwrap_or_default()
-    }
-
-    pub fn deployed(&self) -> Option<&Deployed> {
-        self.deployed.as_ref()
-    }
-
-    /// None if it isn't known whether this generation has a plan.
-    pub fn plan(&self, generation: i64) -> Option<Option<Plan>> {
-        self.plan.clone().filter(|(own, _)| *own == generation).map(|(_, plan)| plan)
-    }
-
-    pub fn is_in_handover(&self) -> bool {
-        self.handover.is_some()
     }
 
     pub fn due_times(&self) -> impl Iterator<Item = Instant> {

@@ -6,12 +6,13 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::Desired;
-use super::external::RemoteClusters;
 use crate::api::Owner;
+use crate::chart::Capabilities;
 use crate::cluster::{Api, Cluster, Fence};
 use crate::failure::Failure;
 use crate::manifest::ObjectKey;
 use crate::metrics::Metrics;
+use crate::remote_cluster::RemoteClusters;
 use crate::source::{Local, Remote};
 use crate::storage::Pins;
 
@@ -65,6 +66,8 @@ pub struct Context {
     pub(super) remote_clusters: RemoteClusters,
     /// Objects from a command's files. A reference to one of them is read from here, and not from the cluster.
     pub given: Vec<Value>,
+    /// What charts see of the cluster, for a command that has none.
+    pub assumed_capabilities: Option<Capabilities>,
     pub(super) releases_of: ReleasesOf,
 }
 
@@ -81,6 +84,7 @@ impl Context {
             metrics,
             remote_clusters: RemoteClusters::default(),
             given: Vec::new(),
+            assumed_capabilities: None,
             releases_of,
         }
     }

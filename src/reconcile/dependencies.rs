@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::findings::{Finder, Unready};
+use super::assess::assess_alone;
 use super::observe::observe;
 use super::{Context, Release};
 use crate::api::Owner;
@@ -12,7 +12,7 @@ use crate::api::status::READY;
 use crate::failure::{Failure, Reason};
 use crate::manifest::items;
 use crate::memory::Arena;
-use crate::plan::{Step, Wait};
+use crate::plan::{Step, Unready, Wait};
 
 /// The search for a cycle reads no more resources than this.
 const MOST_VISITED: usize = 200;
@@ -69,13 +69,11 @@ async fn is_changing(context: &Context, resource: &Value) -> Result<bool, Failur
             Err(failure) if failure.is_outage() => return Err(Failure::transient("a dependency can't be read")),
             _ => continue,
         };
-        let facts = release.facts(&stored);
-        let is_due = match Finder::new(&release, &stored).decide_alone(&facts).await.unwrap_or_else(Step::Fail) {
+        let is_due = match assess_alone(&release, &release.facts(&stored)).await.decision.step {
             Step::Fail(failure) => failure.reason != Reason::SourceUnavailable,
-            step => matches!(
-                step.inner(),
-                Step::Revise(..) | Step::Resume | Step::ChangeHold(_) | Step::Wait(Wait::Churn(..))
-            ),
+            Step::Revise(..) | Step::Resume | Step::BeginUninstall(_) | Step::Uninstall => true,
+            Step::ChangeHold(_) | Step::Wait(Wait::Churn(..)) => true,
+            _ => false,
         };
         let shown = resource["status"]["revision"].as_u64().filter(|_| index == 0);
         if is_due || shown.is_some_and(|shown| stored.deployed().is_none_or(|head| shown != u64::from(head.revision))) {

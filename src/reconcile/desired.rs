@@ -11,13 +11,14 @@ use crate::api::requests::Requests;
 use crate::api::values::{SecretKeyRef, ValuesRef};
 use crate::api::{Owner, ReleaseId};
 use crate::chart::Chart;
-use crate::failure::Failure;
+use crate::failure::{Failure, Reason};
 use crate::manifest::post_render::PostRender;
-use crate::manifest::{ObjectKey, digest};
+use crate::manifest::{ObjectKey, digest, items};
 use crate::source::{Local, Wanted};
 use crate::status_format::StatusFormat;
 use crate::storage::Record;
 
+#[derive(Clone)]
 pub struct Desired {
     pub owner: Owner,
     pub generation: i64,
@@ -34,13 +35,37 @@ pub struct Desired {
     pub depends_on: Vec<Owner>,
     /// For some of those, an expression over `self` and `dep` that says when it is ready.
     pub ready_when: Vec<(Owner, Expression)>,
-    /// The release that the resource had under another name or namespace. It is uninstalled first, once this one has
-    /// rendered and passed its checks.
-    pub replaces: Option<Box<Desired>>,
     /// The format of a kind whose status shows Helm's records, and whose Events have their own words.
     pub status_format: Option<Arc<dyn StatusFormat>>,
+    pub outlives_resource: Outlives,
+    /// The releases that the resource had under another name or namespace. Their uninstall is a part of this one's install.
+    pub replaces: Vec<Desired>,
+    pub replacement_order: ReplacementOrder,
+    /// Whether an operator has taken the resource up before, so that it may have a release already.
+    pub has_finalizers: bool,
+    /// Whether the release's pin may be under the name of another kubeconfig than the present one.
+    pub can_change_cluster: bool,
     /// What to render, or why the resource doesn't say. The release can be repaired and deleted either way.
     pub spec: Result<Spec, Failure>,
+}
+
+/// Whether a release and its pin stay untouched when the resource is deleted, for a resource of the same name to take
+/// up again. Where they don't, the policy for deletion holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outlives {
+    Never,
+    /// They stay if the release is held or its upgrades are restricted, because a new pin would end that.
+    IfGuarded,
+    Always,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum ReplacementOrder {
+    /// The old release goes once its successor has rendered and passed its checks.
+    #[default]
+    UninstallFirst,
+    /// The old release goes once its successor is applied.
+    InstallFirst,
 }
 
 impl Desired {
@@ -57,18 +82,33 @@ impl Desired {
             requests: Requests::of(resource),
             depends_on: Vec::new(),
             ready_when: Vec::new(),
-            replaces: None,
             status_format: None,
+            outlives_resource: Outlives::Never,
+            replaces: Vec::new(),
+            replacement_order: ReplacementOrder::default(),
+            has_finalizers: !items(&resource["metadata"]["finalizers"]).is_empty(),
+            can_change_cluster: false,
             spec,
         }
     }
 
-    /// Puts the release into the cluster of a kubeconfig. The cluster is known by the name of that Secret, which
-    /// outlasts a change of address or credentials.
+    /// Puts the release into the cluster of a kubeconfig. The name of that Secret is a part of the pin's name, and the
+    /// pin follows when it changes.
     pub fn in_cluster(mut self, kube_config: Option<SecretKeyRef>) -> Self {
         let name = |secret: &SecretKeyRef| digest(&(&self.owner.namespace, &secret.name)).chars().take(16).collect();
         self.id.cluster = kube_config.as_ref().map(name);
-        Self { kube_config, ..self }
+        Self { kube_config, can_change_cluster: true, ..self }
+    }
+
+    /// The release that the same resource had at another place. It has nothing to render.
+    pub fn predecessor(&self, storage_namespace: &str, name: &str, target_namespace: &str) -> Self {
+        Self {
+            id: ReleaseId { cluster: self.id.cluster.clone(), ..ReleaseId::local(storage_namespace, name) },
+            target_namespace: target_namespace.into(),
+            replaces: Vec::new(),
+            spec: Err(Failure::new(Reason::InvalidSpec, "the release has been replaced")),
+            ..self.clone()
+        }
     }
 
     pub fn is_remote(&self) -> bool {
@@ -76,6 +116,7 @@ impl Desired {
     }
 }
 
+#[derive(Clone)]
 pub struct Spec {
     pub chart: ChartSource,
     pub values_from: Vec<ValuesRef>,
@@ -112,6 +153,7 @@ pub struct ChartOffer {
 
 /// CRDs from a file of another chart, which are installed as if they were under the release's own `crds/`. There are none
 /// if the source lacks that chart, or the chart that file.
+#[derive(Clone)]
 pub struct BorrowedCrds {
     pub chart: ChartSource,
     pub file: &'static str,
@@ -145,12 +187,13 @@ impl Spec {
     }
 }
 
+#[derive(Clone)]
 pub enum ChartSource {
     /// A bundled chart, or one under `--charts-dir`.
     Local(Wanted),
     /// A Helm repository or an OCI registry. `secret` names the Secret with its credentials.
     Remote { wanted: Wanted, url: String, secret: Option<String>, interval: Duration },
-    /// The artifact of one of Flux's sources.
+    /// The artifact that a source object in the cluster offers.
     Artifact(ObjectKey),
     /// As `Local`, and then a repository that needs no credentials. A bundled chart gives way to a newer one there.
     LocalThenRemote { wanted: Wanted, url: String, interval: Duration },

@@ -1,16 +1,16 @@
-//! One release: observe it, render what the plan asks for, carry out the plan's step, and report.
+//! One release: observe it, assess what is due, act on that, and report.
 //!
 //! Start reading at [`pass`]. Nothing here decides anything that can be decided without I/O: that is in `plan`.
 
 mod act;
+pub mod assess;
 mod capabilities;
 mod carryover;
 mod context;
 mod dependencies;
 mod desired;
-mod explain;
-mod external;
-mod findings;
+mod download;
+pub mod explain;
 pub mod inputs;
 pub mod observe;
 mod pass;
@@ -19,12 +19,13 @@ mod release;
 mod remote_chart;
 pub mod render;
 mod repair;
-pub mod review;
 mod source_request;
+mod watched;
 
 pub use act::uninstall::eject;
 pub use context::{Context, SHARD_LABEL, Settings};
-pub use desired::{BorrowedCrds, ChartAdapter, ChartOffer, ChartSource, Desired, Spec};
-pub use reconciler::{ClusterWatches, Reconciler, Trigger};
+pub use desired::{BorrowedCrds, ChartAdapter, ChartOffer, ChartSource, Desired, Outlives, ReplacementOrder, Spec};
+pub use reconciler::Reconciler;
 pub use release::{Release, Resource};
 pub use remote_chart::{RemoteChart, find_public_chart};
+pub use watched::{ClusterWatches, Trigger};

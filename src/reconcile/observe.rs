@@ -7,9 +7,9 @@ use super::Release;
 use crate::api::Owner;
 use crate::cluster::Kind;
 use crate::failure::{Failure, Reason};
-use crate::plan::adoption::{self, Adoption};
-use crate::plan::upgrades::hold;
-use crate::plan::{State, Stored, writes};
+use crate::plan::gate::hold;
+use crate::plan::identity::{self, Adoption};
+use crate::plan::{State, Stored};
 use crate::storage::{Head, Pin, PinSecret, Pins, Secrecy};
 
 /// The secrets of this many revisions are kept out of messages.
@@ -19,6 +19,10 @@ const MOST_RECALLED: usize = 10;
 pub struct Observed {
     pub stored: Stored,
     pub secret: PinSecret,
+    /// Whether the resource has a pin for the release.
+    pub is_pinned: bool,
+    /// Whether the pin has to be written, because its name or its cluster's address has changed.
+    pub has_moved: bool,
     /// The resource that drove the release before, if its pin has outlived it.
     former_owner: Option<Owner>,
 }
@@ -56,27 +60,29 @@ pub async fn observe(release: &Release<'_>, remembered: Option<Vec<Head>>) -> Re
     if !is_believed {
         read_records(release, stored, records.heads().await?).await?;
     }
+    observed.locate(release);
     // The watch of records passes over one that only we have written, and taking a label off leaves no other writer.
     observed.check_adoption(release).inspect_err(|_| {
         let (id, newest) = (&release.scope.id, observed.stored.newest());
         newest.inspect(|head| release.scope.listen(&Kind::secret(), &id.namespace, &id.record_name(head.revision)));
     })?;
-    release.scope.act_by(writes::policy_for(observed.stored.next_action(), &release.scope.policy));
     Ok(observed)
 }
 
 /// As [`observe`], for someone who may not read the pin. The release then looks like one that has lost it.
-pub(super) async fn observe_without_pin(release: &Release<'_>) -> Result<Observed, Failure> {
+pub async fn observe_without_pin(release: &Release<'_>) -> Result<Observed, Failure> {
     let desired = release.desired;
     let stored = Stored::without_records(Pin::new(desired.owner.clone(), String::new()));
-    let pin_only = Observed { stored, secret: release.scope.pins.absent(&desired.id), former_owner: None };
+    let secret = release.scope.pins.absent(&desired.id);
+    let pin_only = Observed { stored, secret, is_pinned: false, has_moved: false, former_owner: None };
     let observed = pin_only.with_records(release).await?;
     observed.check_adoption(release).map(|()| observed)
 }
 
 /// Reads the pin alone. Fails with a conflict if another resource drives the release.
 pub(super) async fn read_pin(release: &Release<'_>) -> Result<Observed, Failure> {
-    let (pins, desired) = (&release.scope.pins, release.desired);
+    let pins = &release.scope.pins;
+    let desired = release.desired;
     let listen = || release.home.listen(&Kind::secret(), &pins.namespace, &Pins::name_for(&desired.id));
     let (secret, mut pin) = pins.read(&desired.id).await.inspect_err(|failure| {
         if !failure.is_outage() {
@@ -90,17 +96,24 @@ pub(super) async fn read_pin(release: &Release<'_>) -> Result<Observed, Failure>
             return Err(Failure::new(Reason::Conflict, format!("the release {} belongs to {owner}", desired.id)));
         }
     }
+    if pin.is_none() && desired.can_change_cluster && desired.has_finalizers {
+        pin = pins.find_moved(&desired.id, &desired.owner).await?;
+    }
+    let is_pinned = pin.is_some();
     let pin = pin.unwrap_or_else(|| Pin::new(desired.owner.clone(), release.context.settings.shard.clone()));
-    let pin = adoption::with_target(pin, &desired.id, &desired.target_namespace)?;
+    let has_moved = pin.moved_from.is_some();
+    let pin = identity::with_target(identity::as_last_run(pin), &desired.id, &desired.target_namespace)?;
     let with_secrets = pin.entries.iter().rev().filter(|entry| entry.secrecy > Secrecy::Nothing);
     *release.unread_secrets.lock() = with_secrets.take(MOST_RECALLED).map(|entry| entry.revision).collect();
-    Ok(Observed { stored: Stored::without_records(pin), secret, former_owner })
+    Ok(Observed { stored: Stored::without_records(pin), secret, is_pinned, has_moved, former_owner })
 }
 
 /// A resource that exists but can't be understood, such as one of a kind that isn't served, keeps its release.
 async fn still_drives(release: &Release<'_>, owner: &Owner) -> Result<bool, Failure> {
     Ok(release.read_resource(owner).await?.is_some_and(|resource| {
-        (release.context.releases_of)(&resource).is_none_or(|all| all.iter().any(|one| one.id == release.desired.id))
+        (release.context.releases_of)(&resource).is_none_or(|all| {
+            all.iter().flat_map(|one| one.replaces.iter().chain([one])).any(|one| one.id == release.desired.id)
+        })
     }))
 }
 
@@ -109,7 +122,19 @@ impl Observed {
     pub(super) async fn with_records(&self, release: &Release<'_>) -> Result<Self, Failure> {
         let mut stored = self.stored.clone();
         read_records(release, &mut stored, release.scope.records().heads().await?).await?;
-        Ok(Self { stored, secret: self.secret.clone(), former_owner: self.former_owner.clone() })
+        let mut observed =
+            Self { stored, secret: self.secret.clone(), former_owner: self.former_owner.clone(), ..*self };
+        observed.locate(release);
+        Ok(observed)
+    }
+
+    /// Settles whether the records that have been read are those of the pin.
+    pub(super) fn locate(&mut self, release: &Release<'_>) {
+        let cluster = release.remote_cluster.as_ref().map(|remote| &*remote.fingerprint);
+        let pin = identity::located(&self.stored, cluster);
+        let before = &self.stored.pin.cluster;
+        self.has_moved |= !pin.entries.is_empty() && before.is_some() && *before != pin.cluster;
+        self.stored.pin = pin;
     }
 
     pub(super) fn check_adoption(&self, release: &Release<'_>) -> Result<(), Failure> {
@@ -151,7 +176,7 @@ async fn read_records(release: &Release<'_>, stored: &mut Stored, listed: Vec<He
 }
 
 /// Reads one record by name, and learns the secrets among its values.
-pub(super) async fn read_record(release: &Release<'_>, stored: &mut Stored, revision: u32) -> Result<(), Failure> {
+pub async fn read_record(release: &Release<'_>, stored: &mut Stored, revision: u32) -> Result<(), Failure> {
     let Some((head, record)) = release.scope.records().read(revision).await? else {
         stored.heads.remove(&revision);
         return Ok(());

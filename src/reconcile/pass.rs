@@ -1,4 +1,4 @@
-//! The one way through a pass: observe, repair, decide with the renders that this takes, and act.
+//! The one way through a pass: observe, assess, act, report.
 
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -7,45 +7,48 @@ use jiff::Timestamp;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use super::act::{self, Writer, revise, uninstall};
+use super::act::{Actor, Writer, uninstall};
+use super::assess::{self, Assessment};
 use super::carryover::Carryover;
-use super::findings::Finder;
 use super::inputs::Resolved;
 use super::observe::{self, Observed, observe};
 use super::repair::Monitor;
-use super::{Release, Resource, dependencies, review};
-use crate::api::requests::REFUSED_EVENT;
-use crate::cluster::events::Severity;
+use super::{Release, Resource, dependencies};
 use crate::failure::{Failure, Reason};
 use crate::fields::hash_of;
 use crate::memory::Arena;
-use crate::message::some_of;
-use crate::plan::remediation::tries;
-use crate::plan::retry::{self, Retries};
-use crate::plan::status::{self, Deployed};
-use crate::plan::upgrades::hold;
+use crate::plan::backoff::Backoffs;
+use crate::plan::status::{self, Deployed, PendingPlan};
 use crate::plan::{
-    self, Conclusion, Facts, Flow, LastOutcome, Outcome, State, Step, Update, Verified, rollout, writes,
+    Conclusion, Facts, Flow, LastOutcome, Outcome, State, Step, Stored, Successor, Update, tries, writes,
 };
 use crate::status_format::ReleaseView;
 
-/// A pass takes no more steps than this. One change may need to end a hold, break a lock, revise, test, fail, roll back
-/// and verify.
-const MOST_STEPS: usize = 10;
+/// A pass takes no more steps than this. One change may need to end a hold, break a lock, revise, test, fail, uninstall,
+/// install again and verify.
+const MOST_STEPS: usize = 14;
 
 /// A plan that an outage has kept from being made is tried again after this long.
 const PLAN_RETRY: Duration = Duration::from_secs(15);
 
-/// While a decision takes longer than this, the pass looks this often for drift and for a newer spec.
+/// While an assessment takes longer than this, the pass looks this often for drift and for a newer spec.
 const LOOK_GAP: Duration = Duration::from_millis(500);
 
 pub struct Pass<'a> {
     pub release: &'a Release<'a>,
     pub resource: &'a dyn Resource,
+    /// Whether the release that replaces this one has been applied.
+    pub is_successor_applied: bool,
     pub last: &'a LastOutcome,
     pub monitor: &'a mut Monitor,
-    pub retries: &'a mut Retries,
+    pub backoffs: &'a mut Backoffs,
     pub carryover: &'a mut Carryover,
+}
+
+/// An assessment, with the plan that status is to show for it.
+struct Assessed {
+    assessment: Assessment,
+    plan: Result<PendingPlan, Failure>,
 }
 
 impl Pass<'_> {
@@ -56,7 +59,6 @@ impl Pass<'_> {
                 return Ok(conclusion);
             }
         }
-
         Err(Failure::transient("the release keeps changing"))
     }
 
@@ -66,7 +68,7 @@ impl Pass<'_> {
         let is_at_rest = stored.state() == State::Deployed && stored.pin.shard == self.release.context.settings.shard;
         if is_at_rest {
             self.repair(stored).await?;
-            self.remember_records(stored);
+            self.carryover.remember_records(stored);
         }
         Ok(is_at_rest)
     }
@@ -75,7 +77,7 @@ impl Pass<'_> {
     pub async fn finalize(&mut self) -> Result<Option<Conclusion>, Failure> {
         let attempt = hash_of(("delete", self.release.desired.generation));
         self.monitor.stop();
-        if self.retries.blocked_attempt(Instant::now()) == Some(attempt) {
+        if self.backoffs.blocked_attempt(Instant::now()) == Some(attempt) {
             return Ok(Some(Update::Keep.into()));
         }
         let removed = self.remove().await;
@@ -86,18 +88,46 @@ impl Pass<'_> {
     }
 
     async fn observe_and_step(&mut self) -> Result<Flow, Failure> {
-        let observed = self.observe().await.map_err(|failure| match &self.release.desired.spec {
+        let observed = match (self.observe().await, &self.release.wanted().desired.spec) {
+            (Ok(observed), _) => observed,
+            // A release that has come to be someone else's has nothing to make way with.
+            (Err(failure), _) if failure.reason == Reason::Conflict && self.release.successor.is_some() => {
+                return Ok(Flow::End(Update::GiveWay.into()));
+            }
             // Nobody should have to grant rights only to learn that the spec is refused.
-            Err(fault) if failure.reason == Reason::Forbidden => fault.clone(),
-            _ => failure,
-        })?;
+            (Err(failure), Err(fault)) if failure.reason == Reason::Forbidden => return Err(fault.clone()),
+            (Err(failure), _) => return Err(failure),
+        };
         let mut writer = Writer::new(self.release, &observed);
-        let flow = self.step(&observed, &mut writer).await;
+        let flow = match self.claim(&observed, &mut writer).await? {
+            Some(flow) => Ok(flow),
+            None => self.step(&observed.stored, &mut writer).await,
+        };
         self.carryover.deployed = Some(Deployed::of(writer.stored(), self.release.desired.policy.history_limit));
         if let Ok(Flow::End(_)) = flow {
-            self.remember_records(writer.stored());
+            self.carryover.remember_records(writer.stored());
         }
         flow
+    }
+
+    async fn step(&mut self, stored: &Stored, writer: &mut Writer<'_>) -> Result<Flow, Failure> {
+        // Repair comes first. It needs no chart, and a fresh render should find the release's objects in place.
+        let repaired = self.repair(stored).await;
+        let Some(mut assessed) = self.assess(stored, repaired.as_ref().err()).await else {
+            return Ok(Flow::outdated());
+        };
+        let transient_for = self.backoffs.transient_for(Instant::now());
+        let mut actor = Actor { writer, resource: self.resource, monitor: self.monitor, transient_for };
+        let acted = actor.act(&mut assessed.assessment).await;
+        let flow = self.report(stored, writer, assessed, acted).await?;
+
+        // A failed repair is reported unless the step has replaced the revision, or has a failure of its own.
+        let newest = |stored: &Stored| stored.last().map(|last| (last.revision, last.at, last.succeeded));
+        match &flow {
+            Flow::Again | Flow::End(Conclusion { update: Update::Set(Outcome::Failed(_)), .. }) => Ok(flow),
+            _ if newest(writer.stored()) != newest(stored) => Ok(flow),
+            _ => repaired.map(|()| flow),
+        }
     }
 
     async fn observe(&mut self) -> Result<Observed, Failure> {
@@ -105,163 +135,182 @@ impl Pass<'_> {
         observe(self.release, self.carryover.records.take().filter(|_| !have_changed)).await
     }
 
-    fn remember_records(&mut self, stored: &plan::Stored) {
-        self.carryover.records = (stored.state() == State::Deployed).then(|| stored.heads.values().cloned().collect());
-    }
-
-    async fn step(&mut self, observed: &Observed, writer: &mut Writer<'_>) -> Result<Flow, Failure> {
-        let (release, stored, desired) = (self.release, &observed.stored, self.release.desired);
+    /// Makes the release this shard's and this resource's. Returns None if the step may follow.
+    async fn claim(&mut self, observed: &Observed, writer: &mut Writer<'_>) -> Result<Option<Flow>, Failure> {
+        let stored = &observed.stored;
         if let Some(conclusion) = self.await_handover(writer).await? {
-            return Ok(Flow::End(conclusion));
+            return Ok(Some(Flow::End(conclusion)));
+        }
+        if observed.has_moved {
+            if !self.resource.is_current().await? {
+                return Ok(Some(Flow::outdated()));
+            }
+            return writer.settle_pin().await.map(|()| Some(Flow::Again));
         }
         // The earlier operator's finalizer shows that the newest record may be its own, so it stays until that is dealt with.
         if stored.last().is_some() && !(stored.state() == State::Foreign && self.resource.has_previous_finalizer()) {
             self.resource.add_finalizer().await?;
         }
-        // Repair comes first. It needs no chart, and a fresh render should find the release's objects in place.
-        let repaired = self.repair(stored).await;
+        Ok(None)
+    }
 
-        let (verified, refused) = (self.carryover.verified.clone(), self.carryover.refused.clone());
+    /// Returns None if the resource has changed meanwhile, which has queued another pass.
+    async fn assess(&mut self, stored: &Stored, repair_failure: Option<&Failure>) -> Option<Assessed> {
+        let release = self.release;
+        let wanted = release.wanted();
+        let verified = self.carryover.verified.clone();
+        let refused = self.carryover.refused.clone();
+        let known_plan = self.carryover.plan.clone();
+        let plain = release.facts(stored);
         let facts = Facts {
-            is_ready: self.monitor.unready(desired.policy.requires_pods).is_empty(),
-            repair_failure: repaired.as_ref().err(),
-            verified: verified.as_ref(),
-            chart_pending_for: release.remote_chart.as_ref().map_or(Duration::ZERO, |chart| chart.pending_for()),
+            successor: plain.successor.map(|it| if self.is_successor_applied { Successor::Ready } else { it }),
+            is_inherited: plain.is_inherited || self.resource.has_previous_finalizer(),
+            is_ready: self.monitor.unready(release.desired.policy.requires_pods).is_empty(),
+            was_ever_ready: status::was_ever_ready(self.resource.object(), stored),
             was_never_ready: status::was_never_ready(self.resource.object(), stored),
-            last_wanted: (!desired.depends_on.is_empty())
-                .then(|| self.carryover.wanted.map(|(attempt, since)| (attempt, since.elapsed())).unwrap_or_default()),
-            blocked_attempt: self.retries.blocked_attempt(Instant::now()),
-            refused_attempt: refused.as_ref(),
-            ..release.facts(stored)
+            repair_failure,
+            verified: verified.as_ref(),
+            blocked_attempt: self.backoffs.blocked_attempt(Instant::now()),
+            refused: refused.as_deref(),
+            chart_pending_for: wanted.remote_chart.as_ref().map_or(Duration::ZERO, |chart| chart.pending_for()),
+            last_wanted: (!wanted.desired.depends_on.is_empty()).then(|| self.carryover.last_wanted()),
+            ..plain
         };
-        let known = self.carryover.plan.clone().and_then(|(_, plan)| plan);
-        let mut finder = Finder::new(release, stored);
-        let deciding = async {
-            let step = finder.decide(&facts, Box::pin(dependencies::unready(release))).await.unwrap_or_else(Step::Fail);
-            let render = match step {
-                Step::Revise(_, content) | Step::Accept(content) => finder.render_for(content).await,
-                _ => Ok(None),
-            };
-            let (step, render) = render.map_or_else(|failure| (Step::Fail(failure), None), |render| (step, render));
-            let plan = Box::pin(review::pending_plan(release, &mut finder, &facts, &step, known)).await;
-            (step, render, plan)
+        let assessing = async {
+            let assessment = assess::assess(release, &facts, Box::pin(dependencies::unready(wanted))).await;
+            let plan = Box::pin(assess::pending_plan(release, &assessment, &known_plan)).await;
+            Assessed { assessment, plan }
         };
-        let Some((step, render, plan)) = self.while_repairing(stored, Box::pin(deciding)).await else {
-            return Ok(Flow::End(Update::Keep.into()));
-        };
-        tracing::debug!(state = ?stored.state(), step = release.scrub(&format!("{step:?}")), "decided");
-        let (attempt, may_stall) = (plan::attempt(&facts, finder.findings(), &step), step.may_leave_pending());
-        self.carryover.verified = Verified::from(&stored.pin, finder.findings()).or(verified.clone());
-        if let Some(wanted) = plan::attempt(&facts, finder.findings(), &Step::Rest) {
-            self.carryover.wanted =
-                self.carryover.wanted.filter(|(earlier, _)| *earlier == wanted).or(Some((wanted, Instant::now())));
+        let assessed = self.while_repairing(stored, Box::pin(assessing)).await?;
+        let step = release.scrub(&format!("{:?}", assessed.assessment.decision.step));
+        tracing::debug!(state = ?stored.state(), step, "decided");
+        self.carryover.note_findings(&facts, &assessed.assessment.findings);
+        Some(assessed)
+    }
+
+    /// Takes in how a step went: what status is to say, and when it is tried again. `before` is what it started from.
+    async fn report(
+        &mut self,
+        before: &Stored,
+        writer: &mut Writer<'_>,
+        Assessed { assessment, plan }: Assessed,
+        mut acted: Result<Flow, Failure>,
+    ) -> Result<Flow, Failure> {
+        let release = self.release;
+        let decision = &assessment.decision;
+        let stored = writer.stored();
+        self.carryover.is_force_waiting = tries::is_force_waiting(&release.facts(stored));
+        match (plan, &mut acted) {
+            // A plan is shown only once the pin can repeat it.
+            (Ok(_), _) if stored.pin.plans != decision.pin.plans => {}
+            (Ok(plan), _) => self.carryover.note_plan(release.desired.generation, plan),
+            (Err(_), Ok(Flow::End(conclusion))) => conclusion.requeue_within(PLAN_RETRY),
+            (Err(_), _) => {}
         }
-        let input_rule = desired.policy.conventions.input_rule.as_ref();
-        if let (Some(rule), Some(Ok(inputs))) = (input_rule, &finder.findings().inputs) {
-            match tries::before_step(&facts, rule, inputs, &step) {
-                (pin, true) => writer.write([pin.into()]).await?,
-                (pin, false) => writer.stage(pin),
-            }
-        }
-        // A plan is shown only once the pin can repeat it.
-        if let (Ok(Some(Some(_))), Some(planned)) = (&plan, finder.to_keep())
-            && !revise::keep_plan(writer, self.resource, planned).await?
-        {
-            return Ok(Flow::End(Update::Keep.into()));
-        }
-        if let Ok(Some(plan)) = &plan {
-            self.carryover.plan = Some((desired.generation, plan.clone()));
-        }
-        let is_revision = matches!(step.inner(), Step::Revise(..));
-        let is_unready = !facts.is_ready && input_rule.is_none();
-        if is_revision && is_unready && !status::was_ever_ready(self.resource.object(), stored) {
-            writer.stage(rollout::never_ready(writer.pin()));
-        }
-        let mut acted = self.act(step, render, &finder, writer).await;
         if !matches!(acted, Ok(Flow::Again)) {
-            self.describe(writer.stored(), &finder).await?;
+            self.describe(stored, assessment.inputs.as_deref().filter(|_| release.successor.is_none())).await?;
         }
-        let newest = |stored: &plan::Stored| stored.last().map(|last| (last.revision, last.at));
-        let has_begun = newest(writer.stored()) != newest(stored);
-        match (&mut acted, attempt) {
-            (Ok(Flow::End(conclusion)), _) if plan.is_err() => {
-                conclusion.requeue_after = conclusion.requeue_after.into_iter().chain([PLAN_RETRY]).min();
-            }
-            (Err(failure), Some(attempt)) if is_revision && !has_begun && self.was_last_try(attempt, failure) => {
-                return Ok(Flow::Again);
-            }
-            _ => {}
+        let newest = |stored: &Stored| stored.last().map(|last| (last.revision, last.at));
+        let is_refused = matches!(decision.step, Step::Revise(..)) && newest(stored) == newest(before);
+        if let (Err(failure), Some(attempt)) = (&acted, decision.attempt)
+            && is_refused
+            && self.count_refusal(before, attempt, failure)
+        {
+            return Ok(Flow::Again);
         }
         self.carryover.unlock_due = None;
-        if may_stall {
+        if decision.step.may_leave_pending() {
             self.end_pending_record(writer).await?;
         }
-
-        let flow = match attempt {
-            Some(attempt) => self.after_attempt(attempt, acted)?,
-            None => acted?,
-        };
-        // A failed repair is reported unless the step has replaced the revision, or has a failure of its own.
-        match &flow {
-            Flow::Again | Flow::End(Conclusion { update: Update::Set(Outcome::Failed(_)), .. }) => Ok(flow),
-            _ if has_begun || writer.stored().last().map(|it| it.succeeded) != stored.last().map(|it| it.succeeded) => {
-                Ok(flow)
-            }
-            _ => repaired.map(|()| flow),
+        match decision.attempt {
+            Some(attempt) => self.after_attempt(attempt, acted),
+            None => acted,
         }
     }
 
-    /// Counts a failure of the checks before a revision, and returns whether it has used up the policy's retries.
-    fn was_last_try(&mut self, attempt: u64, failure: &Failure) -> bool {
-        let Some(retries) = self.release.desired.policy.retries.filter(|_| retry::uses_a_retry(failure)) else {
+    /// Shows the release to its kind's status format, if there is one.
+    async fn describe(&mut self, stored: &Stored, inputs: Option<&Resolved>) -> Result<(), Failure> {
+        let release = self.release;
+        let desired = release.desired;
+        let Some(format) = &desired.status_format else { return Ok(()) };
+        let mut stored = stored.clone();
+        for revision in stored.recent_revisions() {
+            if stored.record(revision).is_none() {
+                observe::read_record(release, &mut stored, revision).await?;
+            }
+        }
+        let mut objects = None;
+        if let Some((inputs, record)) = inputs.zip(stored.newest_record())
+            && stored.state() == State::Deployed
+        {
+            let crds = release.scope.place(inputs.crds.clone(), &[]).await?;
+            objects = Some([release.objects_of(record, &inputs.crds).await?, crds].concat());
+        }
+        let tracked_digest = release.tracked_digest.lock().clone();
+        self.carryover.describe(&format.describe(&ReleaseView {
+            resource: self.resource.object(),
+            name: &format!("{}/{}", desired.target_namespace, desired.id.name),
+            storage_namespace: &desired.id.namespace,
+            policy: &desired.policy,
+            stored: &stored,
+            inputs: inputs.map(|inputs| &inputs.digests),
+            tracked_digest: tracked_digest.as_deref(),
+            objects: objects.as_deref(),
+        }));
+        Ok(())
+    }
+
+    /// Counts a failure of the checks before a revision, and returns whether it has used up the tries.
+    fn count_refusal(&mut self, stored: &Stored, attempt: u64, failure: &Failure) -> bool {
+        let facts = Facts { refused: self.carryover.refused.as_deref(), ..self.release.facts(stored) };
+        let Some(counted) = tries::count_refusal(&facts, attempt, failure, &self.release.scrub(&failure.message))
+        else {
             return false;
         };
-        let earlier = self.carryover.refused.take().filter(|(refused, ..)| *refused == attempt);
-        let count = earlier.map_or(1, |(_, count, _)| count + 1);
-        self.carryover.refused = Some((attempt, count, self.release.scrub(&failure.message)));
-        count > retries
+        let was_last = tries::too_often_refused(&Facts { refused: Some(&counted), ..facts }, attempt).is_some();
+        self.carryover.refused = Some(Box::new(counted));
+        was_last
     }
 
-    async fn repair(&mut self, stored: &plan::Stored) -> Result<(), Failure> {
-        if stored.pin.tries.uninstalling.is_some() {
-            return Ok(());
-        }
-        if stored.test_time_left(self.release.desired.policy.timeout, Timestamp::now()).is_some() {
+    async fn repair(&mut self, stored: &Stored) -> Result<(), Failure> {
+        let is_tested = stored.test_time_left(self.release.desired.policy.timeout, Timestamp::now()).is_some();
+        if is_tested || stored.pin.uninstalling.is_some() {
             return Ok(());
         }
         // Deleting an object is how a person lets its immutable field change. The old object is then not put back, and
         // the retry that creates the new one comes at once.
         let cleared = self.last.immutable_object().filter(|key| self.monitor.is_gone(key));
         if cleared.is_some() {
-            self.retries.unblock();
+            self.backoffs.unblock();
         }
         self.monitor.repair(self.release, stored, cleared).await
     }
 
-    /// Awaits a decision, whose renders may take long, and repairs drift meanwhile. Returns None if the resource has
-    /// changed, which has queued another pass.
-    async fn while_repairing<T>(&mut self, stored: &plan::Stored, deciding: impl Future<Output = T>) -> Option<T> {
-        let (resource, is_decided) = (self.resource, Notify::new());
+    /// Awaits an assessment, whose renders may take long, and repairs drift meanwhile. Returns None if the resource has
+    /// changed.
+    async fn while_repairing<T>(&mut self, stored: &Stored, assessing: impl Future<Output = T>) -> Option<T> {
+        let resource = self.resource;
+        let is_assessed = Notify::new();
         let is_outdated = async {
             tokio::time::sleep(LOOK_GAP).await;
             while !resource.has_changed() {
                 tokio::time::sleep(LOOK_GAP).await;
             }
         };
-        let deciding = async {
-            let decided = tokio::select! { biased; decided = deciding => Some(decided), () = is_outdated => None };
-            is_decided.notify_one();
-            decided
+        let assessing = async {
+            let assessed = tokio::select! { biased; assessed = assessing => Some(assessed), () = is_outdated => None };
+            is_assessed.notify_one();
+            assessed
         };
         let repairing = async {
-            while tokio::time::timeout(LOOK_GAP, is_decided.notified()).await.is_err() {
+            while tokio::time::timeout(LOOK_GAP, is_assessed.notified()).await.is_err() {
                 if self.monitor.any_has_changed() && !self.carryover.have_records_changed.load(Ordering::Relaxed) {
                     // The change has also queued a repair of its own, which reports a failure.
                     let _ = Arena::nested().run(Box::pin(self.repair(stored))).await;
                 }
             }
         };
-        tokio::join!(deciding, repairing).0
+        tokio::join!(assessing, repairing).0
     }
 
     /// Marks our pending record failed once its timeout has passed, or else notes when that will be.
@@ -275,138 +324,16 @@ impl Pass<'_> {
         Ok(())
     }
 
-    async fn act(
-        &mut self,
-        step: Step,
-        render: Option<super::render::Render>,
-        finder: &Finder<'_>,
-        writer: &mut Writer<'_>,
-    ) -> Result<Flow, Failure> {
-        let (step, inputs) = match step {
-            Step::WithoutChart(step) => (*step, None),
-            step => (step, finder.inputs().ok()),
-        };
-        let (inputs, requests) = (inputs.as_deref(), &self.release.desired.requests);
-        let rollout = match step {
-            Step::Revise(cause, content) => {
-                match revise::begin(writer, self.resource, inputs, cause, content, render).await? {
-                    Ok(rollout) => rollout,
-                    Err(flow) => return Ok(flow),
-                }
-            }
-            Step::Resume => act::Rollout::of_newest(self.release, writer.stored(), Resolved::crds_of(inputs)).await?,
-            // A stale list may show a request, or a spec, that has been replaced since.
-            Step::ChangeHold(_) | Step::RefuseHold(_) if !self.resource.is_current().await? => {
-                return Ok(Flow::End(Update::Keep.into()));
-            }
-            Step::ChangeHold(new) => {
-                let has_ended =
-                    hold::active(&writer.stored().pin).is_some() && new.as_ref().is_none_or(|new| new.has_ended);
-                writer.write([hold::with(writer.pin(), new, requests).into()]).await?;
-                if has_ended {
-                    self.release.emit(Severity::Normal, "HoldEnded", "the release follows its spec again").await;
-                }
-                return Ok(Flow::Again);
-            }
-            Step::RefuseHold(why) => {
-                let id = requests.hold.as_ref().map_or("", |request| &request.id);
-                self.release.emit(Severity::Warning, REFUSED_EVENT, &format!("{why} (request {id})")).await;
-                writer.write([hold::with(writer.pin(), writer.pin().hold, requests).into()]).await?;
-                return Ok(Flow::Again);
-            }
-            Step::WithoutChart(_) => return Err(Failure::internal("a step lacks its chart twice")),
-            Step::Accept(_) => {
-                let hash = finder.findings().deployed_hash.clone().unwrap_or_default();
-                return revise::accept(writer, self.resource, &*finder.inputs()?, hash, render).await;
-            }
-            Step::Rest => return act::rest(writer, &*finder.inputs()?).await,
-            Step::BeginProbation(deadline) => {
-                writer.write([writes::begin_probation(writer.stored(), deadline)]).await?;
-                return Ok(Flow::Again);
-            }
-            Step::EndProbation => {
-                let is_ready = self.monitor.unready(self.release.desired.policy.requires_pods).is_empty();
-                writer.write([writes::end_probation(writer.stored(), is_ready)]).await?;
-                let Some(inputs) = inputs else { return Ok(Flow::Again) };
-                return act::rest(writer, inputs).await;
-            }
-            Step::FailProbation => {
-                let unready = some_of(self.monitor.unready(self.release.desired.policy.requires_pods), "; ");
-                return act::fail(writer, Failure::new(Reason::Timeout, format!("not ready in time: {unready}"))).await;
-            }
-            Step::Retry => {
-                self.monitor.forget_applied();
-                return writer.write(tries::retry(writer.stored())).await.map(|()| Flow::Again);
-            }
-            Step::Uninstall(why) => {
-                self.monitor.stop();
-                return act::remedy::uninstall(writer, self.resource, why).await;
-            }
-            Step::Test => return act::testing::run(writer).await,
-            Step::BreakLock => {
-                if let Some((write, description)) = writes::break_lock(writer.stored()) {
-                    writer.write([write]).await?;
-                    self.release.emit(Severity::Warning, "LockBroken", &description).await;
-                }
-                return Ok(Flow::Again);
-            }
-            Step::Suspend { is_applied } => {
-                writer.write(writes::unlock(writer.stored(), "Suspended unfinished")).await?;
-                return Ok(Flow::End(Conclusion::suspended(is_applied)));
-            }
-            Step::Wait(wait) => {
-                return Ok(Flow::End(Conclusion::of_wait(wait, writer.stored(), finder.findings(), Timestamp::now())));
-            }
-            Step::Fail(failure) => return Err(failure),
-        };
-        let transient_for = self.retries.transient_for(Instant::now());
-        match rollout.run(writer, self.resource, inputs, self.monitor, transient_for).await? {
-            // Without the chart, the end of a revision doesn't say how the release stands to its spec.
-            Flow::End(_) if inputs.is_none() && writer.stored().state() == State::Deployed => Ok(Flow::Again),
-            flow => Ok(flow),
-        }
-    }
-
-    /// Shows the release to its kind's status format, if there is one.
-    async fn describe(&mut self, stored: &plan::Stored, finder: &Finder<'_>) -> Result<(), Failure> {
-        let (release, desired) = (self.release, self.release.desired);
-        let Some(format) = &desired.status_format else { return Ok(()) };
-        let (mut stored, inputs, mut objects) = (stored.clone(), finder.inputs().ok(), None);
-        for revision in stored.recent_revisions() {
-            if stored.record(revision).is_none() {
-                observe::read_record(release, &mut stored, revision).await?;
-            }
-        }
-        if let Some((inputs, record)) = inputs.as_ref().zip(stored.newest_record())
-            && stored.state() == State::Deployed
-        {
-            let crds = release.scope.place(inputs.crds.clone(), &[]).await?;
-            objects = Some([release.objects_of(record, &inputs.crds).await?, crds].concat());
-        }
-        let tracked_digest = release.tracked_digest.lock().clone();
-        self.carryover.describe(&format.describe(&ReleaseView {
-            resource: self.resource.object(),
-            name: &format!("{}/{}", desired.target_namespace, desired.id.name),
-            storage_namespace: &desired.id.namespace,
-            policy: &desired.policy,
-            stored: &stored,
-            inputs: inputs.as_ref().map(|inputs| &inputs.digests),
-            tracked_digest: tracked_digest.as_deref(),
-            objects: objects.as_deref(),
-        }));
-        Ok(())
-    }
-
     fn after_attempt(&mut self, attempt: u64, acted: Result<Flow, Failure>) -> Result<Flow, Failure> {
         let shows_failure = self.last.has_failed(self.release.desired.generation);
-        self.retries.after_attempt(attempt, acted, shows_failure, Instant::now())
+        self.backoffs.after_attempt(attempt, acted, shows_failure, Instant::now())
     }
 
     /// Gives [`Flow::Again`] once the resource may go.
     async fn remove(&mut self) -> Result<Flow, Failure> {
         // A stale list may show a resource that is long gone, and whose name and release another has taken.
         if !self.resource.is_current().await? {
-            return Ok(Flow::End(Update::Keep.into()));
+            return Ok(Flow::outdated());
         }
         let pin_only = match observe::read_pin(self.release).await {
             Err(failure) if failure.reason == Reason::Conflict => return Ok(Flow::Again),

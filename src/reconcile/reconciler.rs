@@ -1,82 +1,26 @@
-//! One release between passes: what is remembered of it, what wakes it, and what it has to report.
+//! One release between passes, along with the releases that it replaces: when its next pass is due, and what it has to report.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use serde_json::Value;
 use tokio::time::Instant;
 
-use super::act::{remedy, uninstall};
+use super::act::uninstall;
 use super::capabilities::UsedCapabilities;
-use super::carryover::Carryover;
-use super::dependencies;
-use super::external::RemoteCluster;
-use super::observe::observe;
 use super::pass::Pass;
 use super::remote_chart::RemoteChart;
-use super::repair::{Causes, Monitor};
+use super::repair::Causes;
 use super::source_request::SourceRequest;
-use super::{Context, Desired, Release, Resource};
+use super::watched::{ClusterWatches, Trigger, Wake, WatchedRelease};
+use super::{Context, Desired, Release, ReplacementOrder, Resource};
 use crate::api::ReleaseId;
 use crate::api::conventions::EchoedRequests;
 use crate::api::policy::Policy;
-use crate::cluster::subscriptions::{Notice, RECORD_KIND, Subscriptions};
-use crate::cluster::{Api, Catalog, Kind};
-use crate::failure::{Failure, Reason};
-use crate::objects::Watches;
-use crate::objects::causes::CauseWatches;
-use crate::objects::tracker::Tracker;
-use crate::plan::retry::Retries;
+use crate::cluster::{Api, Catalog};
+use crate::failure::Failure;
+use crate::plan::backoff::Backoffs;
 use crate::plan::status::{Details, ObjectReport, Report};
-use crate::plan::upgrades::{check_move, hold};
 use crate::plan::{Conclusion, LastOutcome, Outcome, Update};
-
-/// How often the uninstall of a replaced release is looked at. The watches follow only its successor.
-const REPLACED_POLL: Duration = Duration::from_secs(1);
-
-/// The watches that all releases in one cluster share.
-pub struct ClusterWatches {
-    tracker: Arc<Tracker>,
-    causes: Arc<CauseWatches>,
-    pub subscriptions: Arc<Subscriptions>,
-}
-
-impl ClusterWatches {
-    /// Watching each namespace by itself needs fewer rights, and more connections.
-    pub fn new(api: &Api, per_namespace: bool) -> Self {
-        Self {
-            causes: Arc::default(),
-            tracker: Tracker::new(api.clone(), per_namespace),
-            subscriptions: Subscriptions::new(api.clone(), per_namespace),
-        }
-    }
-}
-
-/// Why a release asks for attention.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Trigger {
-    /// One of the release's own objects has changed.
-    ObjectChanged,
-    /// The release's remote source has a new answer.
-    ChartChanged,
-    /// Something that the release reads has changed.
-    InputChanged,
-    /// Something that the release reads may have changed unnoticed.
-    InputUnsure,
-}
-
-impl Trigger {
-    /// The trigger for a notice, with its cause in words for the debug log.
-    pub fn of(notice: &Notice) -> (Self, String) {
-        match notice {
-            Notice::Changed { kind, name } => (Self::InputChanged, format!("{kind}/{name} changed")),
-            Notice::WatchBegan { kind } => (Self::InputUnsure, format!("the watch of {kind} began")),
-        }
-    }
-}
-
-type Wake = Arc<dyn Fn(Trigger, &str) + Send + Sync>;
 
 /// What a report needs of the policy of the last pass.
 #[derive(Default)]
@@ -88,19 +32,18 @@ struct Reporting {
 
 /// All of this can be lost. It saves requests and paces retries, and no revision depends on it.
 pub struct Reconciler {
-    pub id: ReleaseId,
+    /// The release that the resource asks for comes first. Those that it replaces follow, while there are any.
+    releases: Vec<WatchedRelease>,
+    /// The index of the release that status shows. A replaced one is shown until it has given way.
+    shown: usize,
+    shared: ClusterWatches,
+    wake: Wake,
     reporting: Reporting,
-    watches: Watches,
-    /// The other cluster that the release is in, with its watches there.
-    remote: Option<(Arc<RemoteCluster>, Watches)>,
     remote_chart: Arc<RemoteChart>,
     used_capabilities: UsedCapabilities,
-    wake: Wake,
-    monitor: Monitor,
     causes: Causes,
     source_request: SourceRequest,
-    retries: Retries,
-    carryover: Carryover,
+    backoffs: Backoffs,
     last: LastOutcome,
     /// When the last pass asked for the next.
     requeue: Option<Instant>,
@@ -111,27 +54,24 @@ pub struct Reconciler {
 
 impl Reconciler {
     pub fn new(desired: &Desired, shared: &ClusterWatches, wake: Wake) -> Self {
-        let carryover = Carryover::default();
-        let watches = watch(&desired.id, &shared.tracker, &shared.subscriptions, &wake, &carryover);
-        let (for_chart, for_causes) = (wake.clone(), wake.clone());
+        let for_chart = wake.clone();
+        let for_causes = wake.clone();
         Self {
-            id: desired.id.clone(),
+            releases: vec![WatchedRelease::new(&desired.id, shared, &wake)],
+            shown: 0,
+            shared: shared.clone(),
+            wake,
             reporting: Reporting::default(),
             remote_chart: Arc::new(RemoteChart::new(Arc::new(move || {
                 for_chart(Trigger::ChartChanged, "the source has a new answer")
             }))),
             used_capabilities: UsedCapabilities::default(),
-            monitor: Monitor::new(watches.tracked.clone()),
-            watches,
-            remote: None,
             causes: Causes::new(
                 shared.causes.clone(),
                 Arc::new(move |key| for_causes(Trigger::ObjectChanged, &format!("the Pods of {key} changed"))),
             ),
             source_request: SourceRequest::default(),
-            wake,
-            retries: Retries::default(),
-            carryover,
+            backoffs: Backoffs::default(),
             last: LastOutcome::default(),
             requeue: None,
             awaits_objects: false,
@@ -139,75 +79,82 @@ impl Reconciler {
         }
     }
 
+    pub fn id(&self) -> &ReleaseId {
+        &self.releases[0].id
+    }
+
     /// Runs a whole pass.
     pub async fn reconcile(&mut self, context: &Context, desired: &Desired, resource: &dyn Resource) {
         let wake = self.wake.clone();
         let answered = move || wake(Trigger::ChartChanged, "the source has been asked");
         self.source_request.renew(context, desired, &self.remote_chart, answered);
-        let mut release = self.release(context, desired, resource);
         if self.answered.as_ref().is_some_and(|answered| *answered != desired.policy.conventions.requests) {
-            self.retries.unblock();
+            self.backoffs.unblock();
         }
-        let ended = async {
-            self.connect(&mut release).await?;
-            match Box::pin(self.remove_replaced(&release, resource)).await? {
-                Some(unfinished) => Ok(unfinished),
-                None => self.pass(&release, resource).reconcile().await,
-            }
-        };
-        let ended = ended.await;
+        self.keep_watching(desired);
+        let mut release = self.release(0, context, desired, resource);
+        let ended = self.reconcile_in_order(&mut release, resource).await;
         self.conclude(&release, resource, ended);
     }
 
-    /// Uninstalls the release that this one replaces. Returns None once there is none.
-    async fn remove_replaced(
+    async fn reconcile_in_order(
         &mut self,
-        new: &Release<'_>,
+        release: &mut Release<'_>,
         resource: &dyn Resource,
-    ) -> Result<Option<Conclusion>, Failure> {
-        let Some(old) = &new.desired.replaces else { return Ok(None) };
-        self.carryover.describe(&Value::Null);
-        if new.desired.policy.suspend {
-            return Ok(Some(Conclusion::suspended(false)));
+    ) -> Result<Conclusion, Failure> {
+        self.releases[0].connect(release, &self.wake).await?;
+        if let Some(unfinished) = Box::pin(self.replace(release, resource, false)).await? {
+            return Ok(unfinished);
         }
-        let old_pin = new.scope.pins.read(&old.id).await?.1;
-        check_move(&old.id, &new.desired.policy)?;
-        if old_pin.as_ref().and_then(hold::active).is_some() {
-            let message = format!("the release {} is held; give it its old name and namespaces, and resume it", old.id);
-            return Err(Failure::new(Reason::InvalidSpec, message));
+        self.shown = 0;
+        let conclusion = self.pass(0, release, resource).reconcile().await?;
+        if release.desired.replacement_order == ReplacementOrder::InstallFirst
+            && conclusion.update == Update::Set(Outcome::Applied)
+        {
+            return Ok(Box::pin(self.replace(release, resource, true)).await?.unwrap_or(conclusion));
         }
-        let unready = dependencies::unready(new).await?;
-        if !unready.each.is_empty() {
-            return Ok(Some(Conclusion::awaiting_dependencies(&unready.each, unready.is_any_changing)));
-        }
-        if old.id != new.desired.id {
-            observe(new, None).await?;
-        }
-        match remedy::check_install(new, old_pin.as_ref()).await {
-            Err(pending) if pending.reason == Reason::ChartPending => {
-                return Ok(Some(Conclusion::of(Outcome::Waiting(pending))));
-            }
-            checked => checked?,
-        }
-        let mut old = self.release(new.context, old, resource);
-        self.connect(&mut old).await?;
-        let unfinished = self.pass(&old, resource).finalize().await?;
-        Ok(unfinished.map(|unfinished| Conclusion {
-            requeue_after: unfinished.requeue_after.map(|span| span.min(REPLACED_POLL)),
-            ..unfinished
-        }))
+        Ok(conclusion)
     }
 
-    /// Runs a pass for a deleted resource. Returns whether the release no longer holds the resource back.
+    /// Runs a pass for each release that `successor` replaces. Returns None once they have all given way.
+    async fn replace(
+        &mut self,
+        successor: &Release<'_>,
+        resource: &dyn Resource,
+        is_successor_applied: bool,
+    ) -> Result<Option<Conclusion>, Failure> {
+        for desired in &successor.desired.replaces {
+            let index = self.index_of(&desired.id);
+            if !is_successor_applied {
+                self.shown = index;
+            }
+            let mut release = self.release(index, successor.context, desired, resource).replaced_by(successor);
+            self.releases[index].connect(&mut release, &self.wake).await?;
+            let conclusion = Pass { is_successor_applied, ..self.pass(index, &release, resource) }.reconcile().await?;
+            if conclusion.update != Update::GiveWay {
+                return Ok(Some(conclusion));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Runs a pass for a deleted resource. Returns whether its releases no longer hold the resource back.
     pub async fn finalize(&mut self, context: &Context, desired: &Desired, resource: &dyn Resource) -> bool {
-        let mut release = self.release(context, desired, resource);
-        let ended = match self.connect(&mut release).await {
-            Ok(()) => self.pass(&release, resource).finalize().await.transpose(),
-            Err(unreachable) => uninstall::abandon(&release, unreachable).await.err().map(Err),
-        };
-        let is_done = ended.is_none();
-        self.conclude(&release, resource, ended.unwrap_or_else(|| Ok(Update::Withdraw.into())));
-        is_done
+        self.keep_watching(desired);
+        for desired in desired.replaces.iter().chain([desired]) {
+            self.shown = self.index_of(&desired.id);
+            let mut release = self.release(self.shown, context, desired, resource);
+            let ended = match self.releases[self.shown].connect(&mut release, &self.wake).await {
+                Ok(()) => self.pass(self.shown, &release, resource).finalize().await.transpose(),
+                Err(unreachable) => uninstall::abandon(&release, unreachable).await.err().map(Err),
+            };
+            if let Some(unfinished) = ended {
+                self.conclude(&release, resource, unfinished);
+                return false;
+            }
+        }
+        self.conclude(&Release::new(context, desired), resource, Ok(Update::Withdraw.into()));
+        true
     }
 
     /// Repairs whichever objects have changed, which often needs no request. Returns false if a whole pass is needed.
@@ -215,21 +162,22 @@ impl Reconciler {
         let is_concerned = |catalog: Arc<Catalog>| self.used_capabilities.have_changed(&catalog);
         if self.last.of(desired.generation).is_none()
             || self.awaits_objects
-            || self.remote.is_none() && context.cluster.catalog().await.is_ok_and(is_concerned)
+            || !desired.replaces.is_empty()
+            || desired.kube_config.is_none() && context.cluster.catalog().await.is_ok_and(is_concerned)
         {
             return false;
         }
         let has_new_cause = self.follow_causes(|| Release::new(context, desired).scope.api, desired.generation);
-        if !self.monitor.any_has_changed() && !has_new_cause {
+        if !self.releases[0].monitor.any_has_changed() && !has_new_cause {
             return true;
         }
-        let mut release = self.release(context, desired, resource);
-        if self.connect(&mut release).await.is_err() {
+        let mut release = self.release(0, context, desired, resource);
+        if self.releases[0].connect(&mut release, &self.wake).await.is_err() {
             return false;
         }
-        match Box::pin(self.pass(&release, resource).repair_only()).await {
+        match Box::pin(self.pass(0, &release, resource).repair_only()).await {
             Err(failure) if failure.is_outage() => {
-                let conclusion = self.retries.after_pass(Err(failure), true, Instant::now());
+                let conclusion = self.backoffs.after_pass(Err(failure), true, Instant::now());
                 self.update(&release, conclusion.update);
                 true
             }
@@ -244,108 +192,112 @@ impl Reconciler {
     /// Returns whether there is a new cause to show. A failure says its own cause. Pods are watched only in the operator's
     /// own cluster.
     fn follow_causes(&mut self, api: impl Fn() -> Api, generation: i64) -> bool {
-        let awaited = match self.last.of(generation).filter(|_| self.id.cluster.is_none()) {
-            Some(Outcome::Applied | Outcome::Unconfirmed(_)) => self.monitor.awaited(false),
-            Some(Outcome::Waiting(_)) if self.awaits_objects => self.monitor.awaited(true),
+        let WatchedRelease { id, monitor, .. } = &self.releases[self.shown];
+        let awaited = match self.last.of(generation).filter(|_| id.cluster.is_none()) {
+            Some(Outcome::Applied | Outcome::Unconfirmed(_)) => monitor.awaited(false),
+            Some(Outcome::Waiting(_)) if self.awaits_objects => monitor.awaited(true),
             _ => Vec::new(),
         };
         self.causes.follow(api, awaited)
     }
 
-    /// Whether the release has objects in the cluster, so that its resource needs the finalizer.
+    /// Whether there are objects in the cluster, so that the resource needs the finalizer.
     pub fn has_objects(&self) -> bool {
-        self.monitor.has_objects()
+        self.releases.iter().any(|release| release.monitor.has_objects())
     }
 
     /// The times at which a whole pass is due if nothing changes. Some may be past.
     pub fn due_times(&self) -> impl Iterator<Item = Instant> {
-        self.retries.due_times().chain(self.monitor.due_times()).chain(self.carryover.due_times()).chain(self.requeue)
+        let of_releases = self.releases.iter().flat_map(|it| it.monitor.due_times().chain(it.carryover.due_times()));
+        self.backoffs.due_times().chain(of_releases).chain(self.requeue)
     }
 
     /// None while there is nothing sure to say about this generation, so that status stays as it is.
     pub fn report(&self, generation: i64) -> Option<Report> {
-        let is_sure = !self.retries.is_in_outage() && !self.carryover.is_in_handover();
+        let WatchedRelease { monitor, carryover, .. } = &self.releases[self.shown];
+        let is_sure = !self.backoffs.is_in_outage() && carryover.handover.is_none();
+        let details = |mut requests: EchoedRequests| {
+            requests.force.take_if(|_| carryover.is_force_waiting);
+            Arc::new(Details { described: carryover.described(), requests })
+        };
         Some(Report {
             outcome: self.last.of(generation).filter(|_| is_sure)?.clone(),
-            deployed: self.carryover.deployed().cloned(),
+            deployed: carryover.deployed.clone(),
             timeout: self.reporting.timeout,
-            details: self
-                .answered
-                .clone()
-                .map(|requests| Arc::new(Details { described: self.carryover.described(), requests })),
+            details: self.answered.clone().map(details),
             objects: ObjectReport {
                 causes: self.causes.shown(),
                 are_causes_unknown: self.causes.are_unknown(),
-                ..self.monitor.report(self.reporting.requires_pods)
+                ..monitor.report(self.reporting.requires_pods)
             },
-            plan: self.carryover.plan(generation),
+            plan: carryover.plan_of(generation),
             is_asking: self.source_request.is_open() || self.remote_chart.is_pending() && !self.reporting.suspend,
         })
     }
 
-    fn release<'a>(&self, context: &'a Context, desired: &'a Desired, resource: &'a dyn Resource) -> Release<'a> {
-        Release::new(context, desired).watched(self.watches.clone(), self.remote_chart.clone(), resource.object())
+    /// Stops watching the replaced releases that the resource no longer names.
+    fn keep_watching(&mut self, desired: &Desired) {
+        self.releases.retain(|it| it.id == desired.id || desired.replaces.iter().any(|old| old.id == it.id));
+        self.shown = 0;
     }
 
-    /// Gives the release the watches of the cluster that it is in.
-    async fn connect(&mut self, release: &mut Release<'_>) -> Result<(), Failure> {
-        let connected = release.connect().await;
-        if let Some(cluster) = &release.remote_cluster {
-            self.remote.take_if(|(known, _)| !Arc::ptr_eq(known, cluster));
-            let (_, watches) = self.remote.get_or_insert_with(|| {
-                self.carryover = Carryover::default();
-                let watches = watch(&self.id, &cluster.tracker, &cluster.subscriptions, &self.wake, &self.carryover);
-                self.monitor = Monitor::new(watches.tracked.clone());
-                (cluster.clone(), watches)
-            });
-            // Nothing else would tell the release that the capabilities of that cluster have changed.
-            watches.listener.listen(&Kind::crd(), "", "");
-            release.scope.watches = Some(watches.clone());
-        }
-        release.scope.tracked().inspect(|tracked| tracked.judge_by(&release.desired.policy.health_checks));
-        connected
+    /// Begins to watch the release, unless it is watched already.
+    fn index_of(&mut self, id: &ReleaseId) -> usize {
+        self.releases.iter().position(|release| release.id == *id).unwrap_or_else(|| {
+            self.releases.push(WatchedRelease::new(id, &self.shared, &self.wake));
+            self.releases.len() - 1
+        })
     }
 
-    fn pass<'a>(&'a mut self, release: &'a Release<'a>, resource: &'a dyn Resource) -> Pass<'a> {
-        let Self { last, monitor, retries, carryover, .. } = self;
-        Pass { release, resource, last, monitor, retries, carryover }
+    fn release<'a>(
+        &self,
+        index: usize,
+        context: &'a Context,
+        desired: &'a Desired,
+        resource: &'a dyn Resource,
+    ) -> Release<'a> {
+        Release::new(context, desired).watched(
+            self.releases[index].home.clone(),
+            self.remote_chart.clone(),
+            resource.object(),
+        )
+    }
+
+    fn pass<'a>(&'a mut self, index: usize, release: &'a Release<'a>, resource: &'a dyn Resource) -> Pass<'a> {
+        let WatchedRelease { monitor, carryover, .. } = &mut self.releases[index];
+        let Self { last, backoffs, .. } = self;
+        Pass { release, resource, is_successor_applied: false, last, monitor, backoffs, carryover }
     }
 
     fn conclude(&mut self, release: &Release<'_>, resource: &dyn Resource, ended: Result<Conclusion, Failure>) {
-        let is_described = resource.object()["status"]["observedGeneration"] == release.desired.generation;
-        if let Some((cluster, watches)) = &self.remote {
-            match ended.as_ref().is_err_and(Failure::is_outage) {
-                true => cluster.recheck(),
-                false => drop(watches.listener.drop_unrenewed()),
-            }
-        }
+        let desired = release.desired;
+        let is_described = resource.object()["status"]["observedGeneration"] == desired.generation;
+        self.releases[0].after_remote_pass(ended.as_ref().is_err_and(Failure::is_outage));
         let Conclusion { update, requeue_after, awaits_objects } =
-            self.retries.after_pass(ended, is_described, Instant::now());
-        if release.desired.status_format.is_some() {
+            self.backoffs.after_pass(ended, is_described, Instant::now());
+        if desired.status_format.is_some() {
             let answered = self.answered.get_or_insert_default();
             if matches!(update, Update::Set(_)) && self.remote_chart.pending_for().is_zero() {
-                answered.clone_from(&release.desired.policy.conventions.requests);
+                answered.clone_from(&desired.policy.conventions.requests);
             }
         }
-        (self.requeue, self.awaits_objects) = (requeue_after.map(|span| Instant::now() + span), awaits_objects);
-        let Policy { timeout, requires_pods, suspend, .. } = *release.desired.policy;
+        self.requeue = requeue_after.map(|span| Instant::now() + span);
+        self.awaits_objects = awaits_objects;
+        let Policy { timeout, requires_pods, suspend, .. } = *desired.policy;
         self.reporting = Reporting { timeout, requires_pods, suspend };
-        if !self.retries.is_in_outage() {
+        let is_in_outage = self.backoffs.is_in_outage();
+        if !is_in_outage {
             self.used_capabilities = std::mem::take(&mut release.used_capabilities.lock());
             if self.remote_chart.drop_unrenewed() {
                 self.source_request.cancel();
             }
-        }
-        // A failure's cause is listened for only once it has been read, and it may have gone in between.
-        if !self.retries.is_in_outage()
-            && self.watches.listener.drop_unrenewed()
-            && matches!(update, Update::Set(Outcome::Failed(_)))
-        {
-            (self.wake)(Trigger::InputChanged, "it began to listen");
+            // A failure's cause is listened for only once it has been read, and it may have gone in between.
+            if self.releases[0].home.listener.drop_unrenewed() && matches!(update, Update::Set(Outcome::Failed(_))) {
+                (self.wake)(Trigger::InputChanged, "it began to listen");
+            }
         }
         self.update(release, update);
-        if self.follow_causes(|| release.scope.api.clone(), release.desired.generation) && !self.retries.is_in_outage()
-        {
+        if self.follow_causes(|| release.scope.api.clone(), desired.generation) && !is_in_outage {
             self.causes.show(release);
         }
     }
@@ -359,23 +311,4 @@ impl Reconciler {
             tracing::warn!("{}", release.scrub(&failure.message));
         }
     }
-}
-
-fn watch(
-    id: &ReleaseId,
-    tracker: &Arc<Tracker>,
-    subscriptions: &Arc<Subscriptions>,
-    wake: &Wake,
-    carryover: &Carryover,
-) -> Watches {
-    let (for_objects, for_inputs, records_flag) = (wake.clone(), wake.clone(), carryover.records_flag());
-    let tracked =
-        tracker.track(id.label(), Box::new(move |key| for_objects(Trigger::ObjectChanged, &format!("{key} changed"))));
-    let listener = subscriptions.listener(Arc::new(move |notice| {
-        let (Notice::Changed { kind, .. } | Notice::WatchBegan { kind }) = notice;
-        records_flag.fetch_or(*kind == RECORD_KIND, Ordering::Relaxed);
-        let (trigger, cause) = Trigger::of(notice);
-        for_inputs(trigger, &cause);
-    }));
-    Watches { tracked, listener: Arc::new(listener) }
 }

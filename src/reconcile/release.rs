@@ -1,7 +1,7 @@
 //! One release during one pass, and the resource that drives it.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use base64::prelude::*;
@@ -11,10 +11,10 @@ use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
 use super::capabilities::UsedCapabilities;
-use super::external::RemoteCluster;
 use super::remote_chart::RemoteChart;
-use super::{Context, Desired};
+use super::{Context, Desired, ReplacementOrder};
 use crate::api::Owner;
+use crate::api::values::ValuesKind;
 use crate::blocking::off_thread;
 use crate::cluster::events::{self, Event, Severity};
 use crate::cluster::{Catalog, Cluster, Kind};
@@ -23,8 +23,9 @@ use crate::manifest::{digest, text};
 use crate::memory::Arena;
 use crate::message::Scrubber;
 use crate::objects::{Object, Scope, Watches, hooks};
-use crate::plan::{Facts, Stored};
-use crate::storage::Record;
+use crate::plan::{Facts, SpecDigests, Stored, Successor, writes};
+use crate::remote_cluster::RemoteCluster;
+use crate::storage::{Action, Record};
 
 /// What a pass needs of the resource that drives its release.
 pub trait Resource: Sync {
@@ -53,29 +54,36 @@ pub trait Resource: Sync {
 pub struct Release<'a> {
     pub context: &'a Context,
     pub desired: &'a Desired,
+    /// It is for reading and for repairs, which have the options of an upgrade. It may delete nothing.
     pub scope: Scope,
     /// The way to the objects that the resource refers to. They are in the operator's cluster.
     pub(super) home: Scope,
     /// The cluster of the release's kubeconfig, once the release is [connected](Self::connect).
     pub(super) remote_cluster: Option<Arc<RemoteCluster>>,
+    /// The release that the resource asks for in the place of this one.
+    pub(super) successor: Option<&'a Release<'a>>,
+    /// The objects that `crds/` has made, where there is no cluster to ask for them.
+    pub assumed_crds: Vec<Value>,
     /// Learns every secret that the pass comes across.
-    pub scrubber: Mutex<Scrubber>,
+    pub scrubber: Arc<Mutex<Scrubber>>,
     /// Learns what the pass depends on of the cluster's capabilities.
     pub(super) used_capabilities: Mutex<UsedCapabilities>,
     /// Earlier revisions that had values from a Secret, and whose records the scrubber has not been shown.
     pub(super) unread_secrets: Mutex<BTreeSet<u32>>,
     /// Learns the digest that has entered the version of the release's chart, if one has.
     pub(super) tracked_digest: Mutex<Option<String>>,
-    /// None for a single look, which fetches its chart and waits for it.
+    /// None for a command, which fetches its chart and waits for it.
     pub(super) remote_chart: Option<Arc<RemoteChart>>,
     /// The digest of the spec's `redeploy`.
     redeploy: String,
-    /// The resource that Events are about. A single look records none.
-    pub(super) resource: Option<&'a Value>,
+    /// See [`Facts::place`].
+    pub(super) place: String,
+    /// The resource that drives the release. Events are about it, and its status may vouch for a record.
+    pub resource: Option<&'a Value>,
 }
 
 impl<'a> Release<'a> {
-    /// The release for a single look, which watches nothing.
+    /// The release for a command, which watches nothing.
     pub fn new(context: &'a Context, desired: &'a Desired) -> Self {
         let cluster = &context.cluster;
         let scope = Scope {
@@ -86,16 +94,14 @@ impl<'a> Release<'a> {
             id: desired.id.clone(),
             target_namespace: desired.target_namespace.clone(),
             policy: desired.policy.clone(),
-            action: Arc::default(),
+            action: desired.policy.actions.upgrade,
+            deletable: Arc::default(),
             discovery: cluster.discovery.clone(),
             pins: context.pins(),
             watches: None,
         };
         let mut scrubber = Scrubber::default();
-        let (id, Owner { kind, namespace, name, .. }) = (&desired.id, &desired.owner);
-        for name in [format!("release {id}"), format!("{kind} {namespace}/{name}"), desired.target_namespace.clone()] {
-            scrubber.learn_name(name);
-        }
+        learn_names(&mut scrubber, desired);
         Self {
             context,
             desired,
@@ -105,30 +111,67 @@ impl<'a> Release<'a> {
             },
             remote_cluster: None,
             scope,
-            scrubber: Mutex::new(scrubber),
+            successor: None,
+            assumed_crds: Vec::new(),
+            scrubber: Arc::new(Mutex::new(scrubber)),
             used_capabilities: Mutex::default(),
             unread_secrets: Mutex::default(),
             tracked_digest: Mutex::default(),
             remote_chart: None,
             redeploy: desired.spec.as_ref().map(|spec| digest(&spec.redeploy)).unwrap_or_default(),
+            place: format!("{}/{}/{}", desired.id.namespace, desired.id.name, desired.target_namespace),
             resource: None,
         }
     }
 
-    /// The release for a single look at its own cluster, which may be another than the operator's.
+    /// The release for a command, in its own cluster, which may be another than the operator's.
     pub async fn connected(context: &'a Context, desired: &'a Desired) -> Result<Self, Failure> {
         let mut release = Self::new(context, desired);
         release.connect().await.map(|()| release)
     }
 
+    /// Has `other` hide the same secrets as this release, and the other way round. It must have learnt none yet.
+    pub fn share_scrubber_with(&self, other: &mut Release<'_>) {
+        learn_names(&mut self.scrubber.lock(), other.desired);
+        other.scrubber = self.scrubber.clone();
+    }
+
+    pub fn replaced_by(mut self, successor: &'a Release<'a>) -> Self {
+        successor.share_scrubber_with(&mut self);
+        Self { successor: Some(successor), ..self }
+    }
+
+    /// The release that the resource asks for, which is this one unless it has a successor.
+    pub fn wanted(&self) -> &Self {
+        self.successor.unwrap_or(self)
+    }
+
+    pub fn scope_for(&self, action: Action) -> Scope {
+        self.scope.for_action(writes::policy_for(action, &self.desired.policy))
+    }
+
     /// The facts for a decision, apart from what is remembered of earlier passes.
-    pub(super) fn facts<'b>(&'b self, stored: &'b Stored) -> Facts<'b> {
+    pub fn facts<'b>(&'b self, stored: &'b Stored) -> Facts<'b> {
         let desired = self.desired;
+        let wanted = self.wanted();
+        let spec = desired
+            .spec
+            .as_ref()
+            .ok()
+            .filter(|_| self.successor.is_none())
+            .map(|spec| SpecDigests { spec: &spec.digest, redeploy: &self.redeploy });
+        let successor = self.successor.as_ref().map(|successor| match successor.desired.replacement_order {
+            ReplacementOrder::UninstallFirst => Successor::Ready,
+            ReplacementOrder::InstallFirst => Successor::Awaited,
+        });
         Facts {
             requests: &desired.requests,
             generation: desired.generation,
-            spec: desired.spec.as_ref().ok().map(|spec| (&*spec.digest, &*self.redeploy)),
-            written: desired.spec.as_ref().ok().and_then(|spec| spec.written.as_deref()),
+            spec,
+            written: wanted.desired.spec.as_ref().ok().map(|spec| spec.written.as_deref().unwrap_or(&spec.digest)),
+            place: &wanted.place,
+            successor,
+            is_inherited: desired.policy.conventions.names_a_release(),
             is_remote: desired.is_remote(),
             ..Facts::new(Timestamp::now(), stored, &desired.policy)
         }
@@ -141,19 +184,52 @@ impl<'a> Release<'a> {
         self
     }
 
-    /// Turns `scope` to the cluster of the release's kubeconfig, if it has one. That scope has no watches yet.
-    pub(super) async fn connect(&mut self) -> Result<(), Failure> {
-        let (context, namespace) = (self.context, &self.desired.owner.namespace);
-        let Some(reference) = &self.desired.kube_config else { return Ok(()) };
-        let (name, kind) = (&reference.name, Kind::secret());
+    /// The data of an object in the resource's own namespace.
+    pub(super) async fn referenced(
+        &self,
+        kind: ValuesKind,
+        name: &str,
+    ) -> Result<Option<BTreeMap<String, Vec<u8>>>, Failure> {
+        let (kind, plain, encoded) = match kind {
+            ValuesKind::ConfigMap => (Kind::config_map(), "data", "binaryData"),
+            ValuesKind::Secret => (Kind::secret(), "stringData", "data"),
+        };
+        let namespace = &self.desired.owner.namespace;
         self.home.listen(&kind, namespace, name);
+        let object = match self.context.given(&kind.key(namespace, name)) {
+            Some(given) => Some(given.clone()),
+            None if self.home.api.is_offline() => None,
+            None => self.home.api.get(&kind.path(namespace, name)).await?,
+        };
+        Ok(object.map(|object| {
+            let entries = |field: &str| {
+                object[field].as_object().into_iter().flatten().map(|(key, value)| (key.clone(), text(value)))
+            };
+            let decoded = entries(encoded).map(|(key, value)| (key, BASE64_STANDARD.decode(value).unwrap_or_default()));
+            // In a file, a Secret's `stringData` wins over its `data`.
+            decoded.chain(entries(plain).map(|(key, value)| (key, value.into()))).collect()
+        }))
+    }
+
+    /// The text of the release's kubeconfig. None for a release in the operator's own cluster.
+    pub async fn kubeconfig(&self) -> Result<Option<Vec<u8>>, Failure> {
+        let Some(reference) = &self.desired.kube_config else { return Ok(None) };
+        let name = &reference.name;
         let missing = || Failure::new(Reason::KubeConfigNotFound, format!("the Secret {name} doesn't exist"));
-        let secret = self.home.api.get(&kind.path(namespace, name)).await?.ok_or_else(missing)?;
+        let mut data = self.referenced(ValuesKind::Secret, name).await?.ok_or_else(missing)?;
         let keys = reference.key.as_deref().map_or(vec!["value", "value.yaml"], |key| vec![key]);
         let no_key = || Failure::new(Reason::KubeConfigInvalid, format!("the Secret {name} has no key {}", keys[0]));
-        let encoded = keys.iter().find_map(|key| secret["data"][key].as_str()).ok_or_else(no_key)?;
-        let kubeconfig = BASE64_STANDARD.decode(encoded).unwrap_or_default();
-        let about = |failure: Failure| failure.about(format_args!("the kubeconfig in the Secret {name}"));
+        keys.iter().find_map(|key| data.remove(*key)).map(Some).ok_or_else(no_key)
+    }
+
+    /// Turns `scope` to the cluster of the release's kubeconfig, if it has one. That scope has no watches yet.
+    pub(super) async fn connect(&mut self) -> Result<(), Failure> {
+        let context = self.context;
+        let namespace = &self.desired.owner.namespace;
+        let Some((reference, kubeconfig)) = self.desired.kube_config.as_ref().zip(self.kubeconfig().await?) else {
+            return Ok(());
+        };
+        let about = |failure: Failure| failure.about(format_args!("the kubeconfig in the Secret {}", reference.name));
         let opened = context.remote_clusters.open(&kubeconfig, &context.fence, &context.metrics.api_writes).await;
         let remote = self.remote_cluster.insert(opened.map_err(about)?);
         let Cluster { api, discovery } = remote.cluster.clone();
@@ -181,7 +257,7 @@ impl<'a> Release<'a> {
 
     /// Learns the secrets of earlier revisions. Call it before live values are put into words, since someone may have put
     /// an old one back. It costs a request for each such revision.
-    pub(super) async fn recall_earlier_secrets(&self) -> Result<(), Failure> {
+    pub async fn recall_earlier_secrets(&self) -> Result<(), Failure> {
         let next = || self.unread_secrets.lock().last().copied();
         while let Some(revision) = next() {
             if let Some((_, Some(record))) = Arena::nested().run(self.scope.records().read(revision)).await? {
@@ -231,7 +307,7 @@ impl<'a> Release<'a> {
     }
 
     /// A record's objects, each with its namespace. `crds` are those from the chart's `crds/`.
-    pub(super) async fn objects_of(&self, record: &Arc<Record>, crds: &[Value]) -> Result<Vec<Object>, Failure> {
+    pub async fn objects_of(&self, record: &Arc<Record>, crds: &[Value]) -> Result<Vec<Object>, Failure> {
         let mut crds = Cow::Borrowed(crds);
         for hook in record.hooks.iter().filter(|hook| hook.kind == "CustomResourceDefinition") {
             crds.to_mut().extend(hooks::documents(hook, "")?);
@@ -243,4 +319,11 @@ impl<'a> Release<'a> {
         self.take_note_of(&documents, &*self.scope.catalog().await?);
         self.scope.place(documents, &crds).await
     }
+}
+
+fn learn_names(scrubber: &mut Scrubber, desired: &Desired) {
+    let Owner { kind, namespace, name, .. } = &desired.owner;
+    scrubber.learn_name(format!("release {}", desired.id));
+    scrubber.learn_name(format!("{kind} {namespace}/{name}"));
+    scrubber.learn_name(desired.target_namespace.clone());
 }

@@ -9,7 +9,7 @@ use futures::future::join_all;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::external::Download;
+use super::download::Download;
 use super::{ChartSource, Context};
 use crate::blocking::off_thread;
 use crate::chart::Chart;

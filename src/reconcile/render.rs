@@ -57,14 +57,9 @@ pub struct Renderer<'a> {
 }
 
 impl<'a> Renderer<'a> {
-    pub async fn new(release: &'a Release<'a>, stored: &'a Stored, inputs: Resolved) -> Result<Self, Failure> {
+    pub async fn new(release: &'a Release<'a>, stored: &'a Stored, inputs: Arc<Resolved>) -> Result<Self, Failure> {
         let catalog = release.scope.catalog().await?;
-        Ok(Self { release, stored, inputs: Arc::new(inputs), catalog, answers: Arc::default() })
-    }
-
-    /// Renders the next revision as Helm would.
-    pub async fn render_next(&self, chance: Chance) -> Result<Render, Failure> {
-        self.render(self.as_next(chance)).await
+        Ok(Self { release, stored, inputs, catalog, answers: Arc::default() })
     }
 
     pub fn afresh(&self, chance: Chance, revision: u32, is_upgrade: bool) -> Circumstances {
@@ -78,6 +73,7 @@ impl<'a> Renderer<'a> {
         }
     }
 
+    /// The circumstances in which Helm would render the next revision.
     pub fn as_next(&self, chance: Chance) -> Circumstances {
         let stored = self.stored;
         // Without a pin, Helm's record is all that remembers a deleted Secret.
@@ -106,7 +102,8 @@ impl<'a> Renderer<'a> {
 
     /// The present capabilities. A group whose discovery fails is taken to be as the pin has it.
     fn live_capabilities(&self) -> Capabilities {
-        let Capabilities { kube_version, mut api_versions } = self.inputs.capabilities(&self.catalog);
+        let Capabilities { kube_version, mut api_versions } =
+            self.inputs.capabilities(self.release.context, &self.catalog);
         let pinned = self.stored.pin.render.api_versions.iter();
         api_versions.extend(pinned.filter(|entry| self.catalog.is_unsure(group_of(entry))).cloned());
 

@@ -14,8 +14,12 @@ use crate::cluster::watch::Task;
 pub struct SourceRequest {
     /// The request that was last seen. None before the first pass, which finds every source freshly asked.
     token: Option<String>,
-    /// The task that asks the source, and whether it has had its answer.
-    asking: Option<(Task, Arc<AtomicBool>)>,
+    asking: Option<Asking>,
+}
+
+struct Asking {
+    _task: Task,
+    is_answered: Arc<AtomicBool>,
 }
 
 impl SourceRequest {
@@ -27,7 +31,7 @@ impl SourceRequest {
         chart: &RemoteChart,
         wake: impl Fn() + Send + 'static,
     ) {
-        self.asking.take_if(|(_, is_answered)| is_answered.load(Ordering::Relaxed));
+        self.asking.take_if(|asking| asking.is_answered.load(Ordering::Relaxed));
         let token = &desired.requests.reconcile;
         if self.token.replace(token.clone()).is_none_or(|earlier| earlier == *token) || token.is_empty() {
             return;
@@ -50,7 +54,7 @@ impl SourceRequest {
                 flag.store(true, Ordering::Relaxed);
                 wake();
             });
-            (task, is_answered)
+            Asking { _task: task, is_answered }
         });
     }
 

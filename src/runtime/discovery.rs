@@ -11,7 +11,7 @@ use super::Operator;
 use crate::cluster::watch::{self, Start};
 use crate::cluster::{Catalog, Kind, Selection};
 use crate::failure::Retry;
-use crate::plan::retry::Backoff;
+use crate::plan::backoff::Backoff;
 
 /// Discovery lags behind a CRD, so it is read again after each of these pauses.
 const DISCOVERY_PAUSES: [Duration; 3] =

@@ -21,9 +21,23 @@ pub struct Election {
     identity: String,
     duration: Duration,
     fence: Fence,
-    /// The Lease as last seen, and since when it has been so.
-    seen: Option<(Value, Instant)>,
+    seen: Option<SeenLease>,
     failing: bool,
+}
+
+/// The Lease as last seen, and since when it has been so.
+struct SeenLease {
+    lease: Value,
+    since: Instant,
+}
+
+/// Who holds the Lease, as one round has found.
+#[derive(Clone, Copy, PartialEq)]
+enum Holder {
+    ThisReplica,
+    /// Another replica does, or nobody.
+    Other,
+    Unknown,
 }
 
 impl Election {
@@ -42,18 +56,19 @@ impl Election {
 
     /// Returns once this replica leads.
     pub async fn acquire(&mut self) {
-        while self.round(true).await != Some(true) {
+        while self.round(true).await != Holder::ThisReplica {
             tokio::time::sleep(STANDBY_LOOK.min(self.duration / 4)).await;
         }
     }
 
     /// Returns once another replica has held the Lease. Until then an outage only closes the fence.
     pub async fn hold(&mut self) {
-        let mut renewed = Some(true);
-        while renewed != Some(false) {
-            let pause = if renewed.is_some() { self.duration / 4 } else { STANDBY_LOOK.min(self.duration / 8) };
+        let mut holder = Holder::ThisReplica;
+        while holder != Holder::Other {
+            let pause =
+                if holder == Holder::ThisReplica { self.duration / 4 } else { STANDBY_LOOK.min(self.duration / 8) };
             tokio::time::sleep(pause).await;
-            renewed = self.round(false).await;
+            holder = self.round(false).await;
         }
         self.fence.close();
     }
@@ -85,28 +100,28 @@ impl Election {
         lease["spec"]["holderIdentity"] == self.identity.as_str()
     }
 
-    /// Renews the Lease, or takes it if it may. Returns whether it is ours, or None if that couldn't be learnt.
-    async fn round(&mut self, may_take: bool) -> Option<bool> {
+    /// Renews the Lease, or takes it if it may.
+    async fn round(&mut self, may_take: bool) -> Holder {
         let limit = (self.duration / 2).clamp(Duration::from_secs(1), Duration::from_secs(10));
         let outcome = tokio::time::timeout(limit, self.contend(may_take)).await.inspect_err(|_| self.api.reconnect());
         match outcome.unwrap_or_else(|_| Err(ApiError::Unanswered("timed out".into()))) {
             Ok(ours) => {
                 self.failing = false;
-                Some(ours)
+                if ours { Holder::ThisReplica } else { Holder::Other }
             }
             Err(error) => {
                 if !error.is_conflict() && !std::mem::replace(&mut self.failing, true) {
                     tracing::warn!(%error, "the Lease can't be read or written; trying again");
                 }
-                None
+                Holder::Unknown
             }
         }
     }
 
     async fn contend(&mut self, may_take: bool) -> Result<bool, ApiError> {
         // The remembered Lease is taken out, so that a write with an unknown outcome is followed by a read.
-        let lease = match self.seen.take_if(|(lease, _)| lease["spec"]["holderIdentity"] == self.identity.as_str()) {
-            Some((lease, _)) => lease,
+        let lease = match self.seen.take_if(|seen| seen.lease["spec"]["holderIdentity"] == self.identity.as_str()) {
+            Some(seen) => seen.lease,
             None => self.api.get(&self.path()).await?.unwrap_or_default(),
         };
         let ours = self.holds(&lease);
@@ -132,17 +147,17 @@ impl Election {
             _ => self.api.replace(&self.path(), &claim).await?,
         };
         self.fence.open_until(sent + self.duration * 3 / 4);
-        self.seen = Some((written, sent));
+        self.seen = Some(SeenLease { lease: written, since: sent });
         Ok(true)
     }
 
     fn has_lapsed(&mut self, lease: &Value) -> bool {
         // A deleted Lease counts as unchanged, because whoever held it may still be writing.
-        let changed = |(last, _): &(Value, Instant)| !lease.is_null() && last["spec"] != lease["spec"];
+        let changed = |seen: &SeenLease| !lease.is_null() && seen.lease["spec"] != lease["spec"];
         if self.seen.as_ref().is_none_or(changed) {
-            self.seen = Some((lease.clone(), Instant::now()));
+            self.seen = Some(SeenLease { lease: lease.clone(), since: Instant::now() });
         }
-        self.seen.as_ref().is_some_and(|(last, since)| {
+        self.seen.as_ref().is_some_and(|SeenLease { lease: last, since }| {
             let duration = last["spec"]["leaseDurationSeconds"].as_u64().map_or(self.duration, Duration::from_secs);
             text(&last["spec"]["holderIdentity"]).is_empty() || since.elapsed() >= duration
         })

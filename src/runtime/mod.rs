@@ -9,6 +9,7 @@ mod fair;
 mod gatherer;
 mod kind_leases;
 mod operator;
+mod plan_writer;
 mod queue;
 mod replica;
 mod resource;

@@ -9,6 +9,7 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::resource_text::ResourceText;
+use crate::api::plan_annotation::PLAN;
 use crate::api::requests::HOLD;
 use crate::cluster::{json, watch};
 use crate::fields::{self, hash_of};
@@ -49,7 +50,7 @@ struct State {
     /// A hash of what a pass should not go on without: the generation, a request for a hold, and the deletion.
     intent: u64,
     version: u64,
-    /// A hash of everything in the resource but its status and finalizers.
+    /// A hash of everything in the resource but what the operator writes: status, finalizers and the plan.
     stamp: Option<u64>,
     needs_repair: bool,
     pass_due: Option<Instant>,
@@ -80,14 +81,16 @@ impl Queue {
         self.state.lock().intent != intent_of(earlier)
     }
 
+    /// Whether no other state of the resource has been taken in since this one.
+    pub fn is_latest(&self, resource: &Value) -> bool {
+        self.state.lock().version == watch::version_of(resource)
+    }
+
     /// Takes in a state of the resource, from the watch or from a request. An older state is believed only from a
     /// list, because the server may have been restored from a backup.
     pub fn offer(&self, mut resource: Value, from_list: bool) {
         let (version, metadata) = (watch::version_of(&resource), &resource["metadata"]);
-        let stamp = Some(hash_of((
-            ["generation", "labels", "annotations", "deletionTimestamp"].map(|name| &metadata[name]),
-            &resource["spec"],
-        )));
+        let stamp = Some(stamp_of(&resource));
         let is_unseen = resource["status"]["observedGeneration"] != metadata["generation"]
             || !metadata["deletionTimestamp"].is_null();
         keep_only_spec_writer(&mut resource);
@@ -198,6 +201,16 @@ impl Queue {
     }
 }
 
+fn stamp_of(resource: &Value) -> u64 {
+    let metadata = &resource["metadata"];
+    let annotations = metadata["annotations"].as_object().into_iter().flatten();
+    hash_of((
+        ["generation", "labels", "deletionTimestamp"].map(|name| &metadata[name]),
+        Vec::from_iter(annotations.filter(|(name, _)| *name != PLAN)),
+        &resource["spec"],
+    ))
+}
+
 fn intent_of(resource: &Value) -> u64 {
     let metadata = &resource["metadata"];
     hash_of((&metadata["generation"], &metadata["annotations"][HOLD], metadata["deletionTimestamp"].is_null()))
@@ -301,10 +314,21 @@ mod tests {
             let (queue, mut changed) = (Queue::default(), resource(6, 2, 2));
             queue.offer(resource(5, 2, 2), false);
             queue.take();
-            changed["metadata"][field] = "new".into();
+            changed["metadata"][field] = json!({"new": "text"});
             queue.offer(changed, false);
             assert_eq!(next(&queue, [None; 2]).await, Some((expected, 0)), "{field}");
         }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn the_annotation_with_the_plan_needs_no_pass() {
+        let queue = Queue::default();
+        queue.offer(resource(5, 2, 2), false);
+        queue.take();
+        let mut annotated = resource(6, 2, 2);
+        annotated["metadata"]["annotations"] = json!({PLAN: "{}"});
+        queue.offer(annotated, false);
+        assert_eq!(next(&queue, [None; 2]).await, Some((Work::Repair, 0)));
     }
 
     #[tokio::test(start_paused = true)]

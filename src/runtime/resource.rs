@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::queue::{self, Queue};
 use crate::api::Owner;
+use crate::api::plan_annotation::{self, PLAN};
 use crate::api::requests::{APPROVE, EJECTED, HOLD, POLICY};
 use crate::failure::Failure;
 use crate::kinds::ResourceKind;
@@ -57,8 +58,12 @@ impl ServedResource<'_> {
                 .then_some(self.kind.descriptor().finalizer),
         );
         let Some(path) = self.path().await?.filter(|_| finalizers != present) else { return Ok(false) };
-        let patch =
+        let mut patch =
             json!({"metadata": {"resourceVersion": state["metadata"]["resourceVersion"], "finalizers": finalizers}});
+        if !is_wanted && plan_annotation::text_in(state).is_some() {
+            // Nothing keeps the plan up to date once the operator has let go of the resource.
+            patch["metadata"]["annotations"] = json!({PLAN: null});
+        }
         match self.context.cluster.api.merge(&path, &patch).await {
             Ok(patched) => self.queue.offer(patched, false),
             Err(error) if error.is_absent() && !is_wanted => {}
@@ -115,9 +120,8 @@ impl Resource for ServedResource<'_> {
     fn add_finalizer_if_current(&self) -> BoxFuture<'_, Result<bool, Failure>> {
         async {
             // A write to the version that the pass began with proves that version current, which spares a read.
-            let is_missing =
-                !self.has_finalizer() && !has_finalizer(&self.queue.resource(), self.kind.descriptor().finalizer);
-            if is_missing && self.set_finalizer(&self.object, true).await == Ok(true) {
+            let may_succeed = !self.has_finalizer() && self.queue.is_latest(&self.object);
+            if may_succeed && self.set_finalizer(&self.object, true).await == Ok(true) {
                 return Ok(true);
             }
             let Some(latest) = self.read_if_current().await? else { return Ok(false) };

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use crate::api::status::{Condition, READY, RECONCILED, RECONCILING, Status};
 use crate::failure::Failure;
 use crate::fields::hash_of;
-use crate::plan::retry::Backoff;
+use crate::plan::backoff::Backoff;
 
 /// A workload that has lost its readiness this often in [`FLAP_WINDOW`] is flapping.
 const FLAPS: usize = 2;
@@ -40,12 +40,25 @@ pub enum Timing {
     At(Instant),
 }
 
+/// Hashes of the status that was last sent, and of what the server made of it. Someone else's CRD may prune our fields.
+#[derive(PartialEq)]
+struct Echo {
+    sent: u64,
+    stored: u64,
+}
+
+#[derive(Clone, Copy)]
+struct FailedWrite {
+    /// A hash of the status.
+    sent: u64,
+    /// The gap before that status is sent again.
+    backoff: Backoff,
+}
+
 #[derive(Default)]
 pub struct Pace {
-    /// Hashes of what was last sent and of what the server made of it. Someone else's CRD may prune fields of ours.
-    echo: Option<(u64, u64)>,
-    /// A hash of the status whose write last failed, and the gap before it is sent again.
-    failed: Option<(u64, Backoff)>,
+    echo: Option<Echo>,
+    failed: Option<FailedWrite>,
     last_write: Option<Instant>,
     last_unready: Option<Instant>,
     /// Since when [`Change::is_only_unobserved`] has been true.
@@ -60,23 +73,22 @@ impl Pace {
         if !change.new.is_true(READY) {
             self.last_unready = Some(now);
         }
-        let wanted = hash_without_times(change.wanted);
-        if change.wanted == change.stored || self.echo == Some((wanted, hash_of(change.stored))) {
-            return Timing::Never;
+        match self.plain_timing(change.stored, change.wanted) {
+            Timing::Now => {
+                self.delay(change.old, change.new, now).filter(|time| *time > now).map_or(Timing::Now, Timing::At)
+            }
+            other => other,
         }
-        let retry = self.failed.filter(|(failed, _)| *failed == wanted).map(|(_, backoff)| backoff.due);
-        let later = retry.filter(|due| *due > now).or_else(|| self.delay(change.old, change.new, now));
-        later.filter(|time| *time > now).map_or(Timing::Now, Timing::At)
     }
 
     /// As [`Self::timing`], for a status of which nothing is known but whether it has changed.
     pub fn plain_timing(&self, stored: &Value, wanted: &Value) -> Timing {
-        let hash = hash_without_times(wanted);
-        if wanted == stored || self.echo == Some((hash, hash_of(stored))) {
+        let sent = hash_without_times(wanted);
+        if wanted == stored || self.echo == Some(Echo { sent, stored: hash_of(stored) }) {
             return Timing::Never;
         }
-        let retry = self.failed.filter(|(failed, backoff)| *failed == hash && backoff.due > Instant::now());
-        retry.map_or(Timing::Now, |(_, backoff)| Timing::At(backoff.due))
+        let retry = self.failed.filter(|failed| failed.sent == sent && failed.backoff.due > Instant::now());
+        retry.map_or(Timing::Now, |failed| Timing::At(failed.backoff.due))
     }
 
     pub fn has_written(&self) -> bool {
@@ -85,14 +97,15 @@ impl Pace {
 
     /// Notes that `sent` was written, and that the resource now has `stored`.
     pub fn note_written(&mut self, sent: &Value, stored: &Value) {
-        self.echo = Some((hash_without_times(sent), hash_of(stored)));
-        (self.last_write, self.failed) = (Some(Instant::now()), None);
+        self.echo = Some(Echo { sent: hash_without_times(sent), stored: hash_of(stored) });
+        self.last_write = Some(Instant::now());
+        self.failed = None;
     }
 
     /// Notes that `sent` could not be written, and returns when to try again.
     pub fn note_failed(&mut self, sent: &Value, failure: &Failure) -> Option<Instant> {
-        let backoff = Backoff::after_unwatched(self.failed.map(|(_, backoff)| backoff), failure, Instant::now())?;
-        self.failed = Some((hash_without_times(sent), backoff));
+        let backoff = Backoff::after_unwatched(self.failed.map(|failed| failed.backoff), failure, Instant::now())?;
+        self.failed = Some(FailedWrite { sent: hash_without_times(sent), backoff });
         Some(backoff.due)
     }
 

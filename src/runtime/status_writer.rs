@@ -7,11 +7,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+use super::plan_writer::{Announcement, PlanWriter};
 use super::resource::ServedResource;
 use super::status_pace::{Change, Pace, Timing, hash_without_times};
-use crate::api::Owner;
 use crate::api::requests::HANDLED_EVENT;
 use crate::api::status::{CONTESTED, DRIFTED, HELD, READY, RECONCILED, STALLED, Status, UPGRADE_PENDING};
+use crate::api::{Owner, plan_annotation};
 use crate::cluster::Api;
 use crate::cluster::events::{self, Event, Severity};
 use crate::failure::{Failure, Reason};
@@ -25,6 +26,7 @@ use crate::status_format::{NewStatus, StatusInput};
 #[derive(Default)]
 pub struct StatusWriter {
     pace: Pace,
+    plan: PlanWriter,
     gauges: Vec<Share>,
     sample: Sample,
     /// The last request to reconcile that has been met.
@@ -85,15 +87,27 @@ impl StatusWriter {
             let paced = Status::deserialize(change.wanted).ok();
             self.pace.timing(&Change { new: paced.as_ref().unwrap_or(&new), ..change })
         };
+        // A resource that keeps no conditions remembers only by the annotation that its plan has been announced.
+        if old.conditions.is_empty() && new.plan.as_ref().is_some_and(|plan| PlanWriter::is_published(&object, plan)) {
+            events.retain(|event| event.reason != UPGRADE_PENDING);
+        }
+        if let Some(plan) = new.plan.as_ref().filter(|_| !matches!(timing, Timing::At(_)))
+            && !PlanWriter::is_published(&resource.queue.resource(), plan)
+            && !keeps_plan(resource, change.wanted, timing == Timing::Now).await
+            && self.plan.publish(resource, plan).await == Announcement::Waits
+        {
+            return self.plan.take_due();
+        }
         let again = match timing {
             Timing::Never => None,
             Timing::At(time) => Some(time),
             Timing::Now => self.write_and_announce(resource, &change, events).await,
         };
+        self.plan.remove_if_outdated(resource, new.plan.is_some()).await;
         if let Some(token) = request.filter(|_| again.is_none()) {
             self.acknowledge(resource, token).await;
         }
-        again.into_iter().chain(timeout).min()
+        again.into_iter().chain(timeout).chain(self.plan.take_due()).min()
     }
 
     /// Takes a resource that the operator no longer drives out of the metrics.
@@ -188,6 +202,20 @@ impl StatusWriter {
             tracing::warn!("the resource takes no status: {why}");
         }
         Ok(false)
+    }
+}
+
+/// Whether the plan will be in the resource's status. The CRD may be someone else's, and only the server can tell what
+/// that prunes.
+async fn keeps_plan(resource: &ServedResource<'_>, status: &Value, is_written: bool) -> bool {
+    if !is_written || !plan_annotation::is_in_status(status) {
+        return false;
+    }
+    let tried = patch(&resource.context.cluster.api.dry_run(), resource, status).await;
+    match tried {
+        Ok(tried) => tried.is_some_and(|tried| plan_annotation::is_in_status(&tried["status"])),
+        // An outage says nothing about the CRD. If the plan is pruned after all, the write of status brings us back here.
+        Err(failure) => failure.is_outage(),
     }
 }
 

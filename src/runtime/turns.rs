@@ -250,6 +250,22 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
+    async fn work_is_behind_after_three_rounds_of_the_turns_or_of_the_work_under_way_if_that_is_more() {
+        for (under_way, ended, is_behind) in [(1, 5, false), (1, 6, true), (4, 11, false), (4, 12, true)] {
+            let throughput = Throughput { turns: 2, ..Throughput::default() };
+            let _going_on = Vec::from_iter((0..under_way).map(|_| throughput.begin()));
+            // The other work ends shortly before the first look, so the lane is in no standstill.
+            let other_work = async {
+                sleep(LONGEST_TURN - QUICK).await;
+                (0..ended).for_each(|_| drop(throughput.begin()));
+            };
+            let first_look = tokio::time::timeout(LONGEST_TURN + QUICK, throughput.until_behind());
+            let (verdict, ()) = tokio::join!(first_look, other_work);
+            assert_eq!(verdict.is_ok(), is_behind, "{ended} have ended beside {under_way}");
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
     async fn work_that_piled_up_in_a_standstill_drains_again() {
         // The server does one piece in 100 ms, after standing still for five seconds.
         let (turns, server) = (Arc::new(Turns::new(8)), Arc::new(tokio::sync::Mutex::new(())));

@@ -24,14 +24,14 @@ use crate::failure::{Failure, Reason};
 use crate::kinds::{Child, DesiredState, Order, OtherOperator, ResourceKind, Surroundings};
 use crate::memory::Arena;
 use crate::metrics::Share;
-use crate::plan::retry::Retries;
+use crate::plan::backoff::Backoffs;
 use crate::plan::status::Report;
 use crate::plan::{Conclusion, LastOutcome, Outcome, Update};
 use crate::reconcile::{ClusterWatches, Desired, Reconciler, Resource, Trigger};
 
 /// A pass holds the resource, its typed spec, and the answer to a write of it.
 const COPIES_OF_RESOURCE: usize = 3;
-/// How soon a pass looks again at an uninstall of a retired release, or at a child whose deletion was put off.
+/// How soon a pass looks again at a child whose deletion was put off.
 const RECHECK: Duration = Duration::from_secs(5);
 /// The longest timer that the gauge `short_timers` counts. It takes in the first retries and the grace periods.
 const SHORT_TIMER: Duration = Duration::from_secs(5);
@@ -70,9 +70,9 @@ pub struct Worker {
     gatherer: Option<Box<Gatherer>>,
     children: Vec<Value>,
     is_left_to_another: bool,
-    /// The outcome and the retries of the work on the resource itself, apart from its releases.
+    /// The outcome and the backoffs of the work on the resource itself, apart from its releases.
     last: LastOutcome,
-    retries: Retries,
+    backoffs: Backoffs,
     /// What the cluster served when the last pass began.
     catalog: Weak<Catalog>,
     /// When the last pass began. That pass has seen to whatever was due before.
@@ -103,7 +103,7 @@ impl Worker {
             children: Vec::new(),
             is_left_to_another: false,
             last: LastOutcome::default(),
-            retries: Retries::default(),
+            backoffs: Backoffs::default(),
             began: Instant::now(),
             requeue: None,
             request: None,
@@ -134,7 +134,7 @@ impl Worker {
             status_due = shared.turns.run(&owner.namespace, turn, working).await.unwrap_or_else(|_| {
                 span.in_scope(|| tracing::error!("the pass failed by a defect of the operator; trying again"));
                 self.last = LastOutcome::default();
-                self.retries.after_pass(Err(Failure::internal("")), true, Instant::now());
+                self.backoffs.after_pass(Err(Failure::internal("")), true, Instant::now());
                 None
             });
             queue.done();
@@ -146,7 +146,7 @@ impl Worker {
     /// When a pass is due if nothing changes.
     fn next_pass(&self) -> Option<Instant> {
         let of_releases = self.releases.iter().flat_map(Reconciler::due_times);
-        self.retries.due_times().chain(self.requeue).chain(of_releases).filter(|due| *due > self.began).min()
+        self.backoffs.due_times().chain(self.requeue).chain(of_releases).filter(|due| *due > self.began).min()
     }
 
     /// Returns when status should next be worked out, if nothing changes.
@@ -160,7 +160,7 @@ impl Worker {
             Ok(object) => object?,
             Err(failure) => {
                 tracing::warn!("{failure}");
-                self.retries.after_pass(Err(failure), true, Instant::now());
+                self.backoffs.after_pass(Err(failure), true, Instant::now());
                 return None;
             }
         };
@@ -209,7 +209,7 @@ impl Worker {
     async fn read_surroundings(&mut self, resource: &ServedResource<'_>) -> Result<(), Failure> {
         let (context, needs) = (resource.context, self.kind.needs(&resource.object));
         self.gatherer.iter_mut().for_each(|gatherer| gatherer.found.catalog = None);
-        self.watched = Watched::read(context, &self.listener, &*self.kind, &resource.object).await?;
+        self.watched = self.watched.read_again(context, &self.listener, &*self.kind, &resource.object).await?;
         let Some(needs) = needs else { return Ok(()) };
         let gatherer = self.gatherer.get_or_insert_with(|| Box::new(Gatherer::new(self.queue.clone())));
         gatherer.read(context, &self.shared.census, needs).await
@@ -230,10 +230,11 @@ impl Worker {
             return Ok(Conclusion::from(Update::Withdraw).until(other.time_left));
         }
         self.keep_reconcilers(&releases);
+        if let Some(wait) = desired.deletion_waits_for.take().filter(|_| resource.is_deleted()) {
+            let requeue_after = desired.changes_at.map(time_until);
+            return Ok(Conclusion { requeue_after, ..Conclusion::of(Outcome::Waiting(wait)) });
+        }
         if resource.is_deleted() || requests::is_ejected(&resource.object) {
-            if let Some(unfinished) = self.retire(resource, &desired.retired).await {
-                return Ok(unfinished);
-            }
             return self.finalize(resource, &releases, &desired.unwanted_in(Order::BeforeReleases)).await;
         }
         self.before_releases(resource, &desired).await?;
@@ -268,18 +269,8 @@ impl Worker {
             None => {}
         }
         annotations::apply(resource.context, &desired.annotations).await?;
-        let is_applied = |release: &Reconciler| {
-            release.report(resource.generation()).is_some_and(|report| report.outcome == Outcome::Applied)
-        };
-        if !desired.retired.is_empty()
-            && self.releases.iter().all(is_applied)
-            && let Some(unfinished) = self.retire(resource, &desired.retired).await
-        {
-            return Ok(unfinished);
-        }
-        let until = |time: jiff::Timestamp| time.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default();
         let is_put_off = !unwanted.is_empty() && !self.delete_unwanted(resource, &unwanted).await?;
-        let requeue_after = desired.changes_at.map(until).into_iter().chain(is_put_off.then_some(RECHECK)).min();
+        let requeue_after = desired.changes_at.map(time_until).into_iter().chain(is_put_off.then_some(RECHECK)).min();
         Ok(Conclusion { requeue_after, ..Conclusion::of(Outcome::Applied) })
     }
 
@@ -291,18 +282,6 @@ impl Worker {
         let mut confirmed = self.desired(resource)?.unwanted;
         confirmed.retain(|child| unwanted.contains(child));
         Ok(children::delete_all(resource, &confirmed).await? && confirmed.len() == unwanted.len())
-    }
-
-    /// Uninstalls releases that the resource has moved away from. Returns None once they are gone.
-    async fn retire(&self, resource: &ServedResource<'_>, retired: &[Desired]) -> Option<Conclusion> {
-        for desired in retired {
-            let mut reconciler = Reconciler::new(desired, &self.shared.watches, Arc::new(|_, _| {}));
-            if !reconciler.finalize(resource.context, desired, resource).await {
-                let outcome = reconciler.report(resource.generation()).map(|report| Update::Set(report.outcome));
-                return Some(Conclusion::from(outcome.unwrap_or(Update::Keep)).until(RECHECK));
-            }
-        }
-        None
     }
 
     /// Deals with the releases of a deleted or ejected resource, the last one first, and then lets the resource go.
@@ -327,9 +306,9 @@ impl Worker {
 
     fn conclude(&mut self, resource: &ServedResource<'_>, ended: Result<Conclusion, Failure>) {
         let is_described = resource.object["status"]["observedGeneration"] == resource.generation();
-        let conclusion = self.retries.after_pass(ended, is_described, Instant::now());
+        let conclusion = self.backoffs.after_pass(ended, is_described, Instant::now());
         self.requeue = conclusion.requeue_after.map(|span| Instant::now() + span);
-        if !self.retries.is_in_outage() {
+        if !self.backoffs.is_in_outage() {
             self.listener.drop_unrenewed();
         }
         if matches!(conclusion.update, Update::Withdraw) {
@@ -360,7 +339,7 @@ impl Worker {
             return false;
         }
         for (reconciler, desired) in self.releases.iter_mut().zip(&desired.releases) {
-            if reconciler.id != desired.id || !reconciler.repair(resource.context, desired, resource).await {
+            if *reconciler.id() != desired.id || !reconciler.repair(resource.context, desired, resource).await {
                 return false;
             }
         }
@@ -369,9 +348,9 @@ impl Worker {
 
     async fn publish(&mut self, resource: &ServedResource<'_>) -> Option<Instant> {
         let generation = resource.generation();
-        let mut own = Report::from(self.last.of(generation).filter(|_| !self.retries.is_in_outage())?.clone());
+        let mut own = Report::from(self.last.of(generation).filter(|_| !self.backoffs.is_in_outage())?.clone());
         own.objects.unready.extend(self.children.iter().filter_map(children::complaint));
-        let releases = self.releases.iter().map(|release| (&release.id, release.report(generation))).collect();
+        let releases = self.releases.iter().map(|release| (release.id(), release.report(generation))).collect();
         let (summary, releases) = Report::of_resource(own, releases)?;
         self.gatherer.iter_mut().for_each(|gatherer| gatherer.refresh());
         let surroundings = surroundings(resource, &self.watched, self.gatherer.as_deref());
@@ -382,7 +361,7 @@ impl Worker {
     fn keep_reconcilers(&mut self, releases: &[Desired]) {
         let mut old = std::mem::take(&mut self.releases);
         for desired in releases {
-            let (queue, kept) = (self.queue.clone(), old.extract_if(.., |old| old.id == desired.id).next());
+            let (queue, kept) = (self.queue.clone(), old.extract_if(.., |old| *old.id() == desired.id).next());
             let wake = Arc::new(move |trigger, cause: &str| queue.trigger(trigger, cause));
             self.releases.push(kept.unwrap_or_else(|| Reconciler::new(desired, &self.shared.watches, wake)));
         }
@@ -402,6 +381,10 @@ impl Worker {
             _ => {}
         }
     }
+}
+
+fn time_until(time: jiff::Timestamp) -> Duration {
+    time.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default()
 }
 
 /// Deletes children that must be gone before the pass goes on.

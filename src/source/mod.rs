@@ -13,5 +13,5 @@ mod wanted;
 
 pub use error::Error;
 pub use local::{Local, bundled, is_bundled};
-pub use remote::{Artifact, Credentials, Remote, Repository, Subscription, install_tls_provider};
+pub use remote::{Artifact, Credentials, DeclaredChart, Remote, Repository, Subscription, install_tls_provider};
 pub use wanted::Wanted;

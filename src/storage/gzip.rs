@@ -76,10 +76,16 @@ pub fn read_json<T: DeserializeOwned>(stored: &[u8]) -> Result<Option<T>, memory
         let unpacked = unpack(stored)?;
         let json = unpacked.as_deref().unwrap_or(stored);
         let charge = Charge::of(memory::measure_json(json).bytes)?;
-        Ok::<_, memory::Error>((yaml::read_json_within(json, 2 * yaml::MAX_DEPTH).ok(), charge))
+        Ok::<_, memory::Error>((parse_json(json), charge))
     })?;
     charge.keep();
     Ok(read)
+}
+
+/// Parses stored JSON. It holds values and objects some levels down, so it may nest deeper than they may by themselves.
+/// Returns None if it is damaged.
+pub(super) fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Option<T> {
+    yaml::read_json_within(json, 2 * yaml::MAX_DEPTH).ok()
 }
 
 /// Compresses `data` into deflate blocks that end on a whole byte and refer to no earlier data. Such pieces can be joined

@@ -1,18 +1,19 @@
 //! What is stored about a release: Helm's records, and the pin, which holds what the operator itself must remember.
 
 mod gzip;
+mod migration;
 mod pin;
 mod pin_secret;
 mod record;
 mod records;
 
 pub use pin::{
-    Action, Claim, Entry, FailedTry, Hold, HookRun, Inputs, Pin, Planned, Progress, Refusals, Removal, RenderSnapshot,
-    Replacement, Secrecy, TestResult, Tries,
+    Action, Claim, Deletions, Entry, FailedTry, Hold, HookRun, Inputs, Pin, Planned, Predecessor, Progress,
+    RenderSnapshot, Replacement, Secrecy, TestResult, Tries, UninstallCause, Uninstalling,
 };
 pub use pin_secret::{PIN_TYPE, PinSecret, Pins};
 pub use record::{Record, RecordHook, RecordStatus};
-pub use records::{Head, OWNER_LABEL, Records};
+pub use records::{Head, OWNER_LABEL, Records, Search};
 
 /// Kubernetes' limit on a Secret's data.
 pub const SECRET_LIMIT: usize = 1 << 20;

@@ -9,13 +9,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::gzip::{pack, read_json};
+use super::migration;
 use crate::api::Owner;
 use crate::api::status::Cause;
 use crate::failure::{Failure, Reason};
-use crate::manifest::ObjectKey;
+use crate::manifest::{ObjectKey, digest};
 use crate::template::Chance;
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 #[derive(Clone, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -27,6 +28,12 @@ pub struct Pin {
     /// The release's target namespace, unless that is its storage namespace.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target_namespace: Option<String>,
+    /// A digest of the address and the authority of the release's cluster. None for the operator's own, and until it is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
+    /// The Secret that held this pin under an earlier name, until that Secret is deleted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<String>,
     /// The secret key with which the manifest hash digests the contents of Secrets.
     #[serde(with = "hex")]
     pub key: [u8; 32],
@@ -52,18 +59,65 @@ pub struct Pin {
     pub admitted_crds: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub planned: Option<Planned>,
+    /// How many plans the release has had. Each plan's id stands for its number, so no id is given twice.
+    pub plans: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hold: Option<Hold>,
-    /// The id of the last request for a hold that was acted on.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub hold_request: String,
+    pub hold_requests: HandledRequests,
+    /// The uninstall that is under way although the resource stays.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uninstalling: Option<Uninstalling>,
+    /// The release whose place the next install takes. Such an install waits as an upgrade does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub predecessor: Option<Predecessor>,
 }
 
-/// The randomness and the time of an upgrade that waits, so that it is applied as it was planned.
 #[derive(Clone, PartialEq, Deserialize, Serialize)]
+pub enum Predecessor {
+    /// That release has made way for one install, which therefore waits for nothing more. This is a digest of that
+    /// install's place and inputs.
+    Replaced(String),
+    /// This is the pin of a release whose records aren't where the resource now looks. It counts again if they turn up.
+    Elsewhere(Box<Pin>),
+}
+
+impl Predecessor {
+    pub fn replaced_by(place: &str, inputs: &Inputs) -> Self {
+        Self::Replaced(digest(&(place, inputs)))
+    }
+}
+
+/// The requests for a hold that have been acted on, so that one which Git or a backup puts back does nothing.
+#[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct HandledRequests {
+    /// The latest ids, oldest first.
+    pub ids: Vec<String>,
+    /// The commands take the time for an id. This is the latest such time that `ids` no longer has.
+    pub forgotten_until: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Uninstalling {
+    pub cause: UninstallCause,
+    /// The only objects that it may delete. None if it began under format 1, which kept no list.
+    pub deletes: Option<BTreeSet<ObjectKey>>,
+}
+
+/// What a revision may delete. This is settled when it begins.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Deletions {
+    pub pruned: BTreeSet<ObjectKey>,
+    /// The objects that may be deleted and created again. None leaves that to the policy, as no plan had to list them.
+    pub recreated: Option<BTreeSet<ObjectKey>>,
+}
+
+/// The plan that waits, with the randomness and the time of its render, so that it is applied as it was planned.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Planned {
-    /// The id of the plan that was last made with them.
     pub id: String,
+    /// The digest of the changes that the id stands for.
+    pub changes: String,
     #[serde(with = "hex")]
     pub seed: [u8; 32],
     pub clock: Timestamp,
@@ -88,11 +142,11 @@ pub struct Hold {
     pub has_ended: bool,
 }
 
-/// The failed tries of a release whose tries are counted.
+/// The counter of failed tries.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Tries {
-    /// A digest of the generation and the inputs that the counters are for.
+    /// A digest of what the tries were of. With another, the count starts again.
     pub of: String,
     pub installs: u32,
     pub upgrades: u32,
@@ -102,8 +156,8 @@ pub struct Tries {
     /// The requests that were last carried out.
     pub reset: String,
     pub forced: String,
-    /// Why the release is being uninstalled, although its resource stays.
-    pub uninstalling: Option<Removal>,
+    /// A request for a revision that waits at the gate.
+    pub waiting_force: String,
 }
 
 impl Tries {
@@ -127,9 +181,13 @@ pub struct FailedTry {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
-pub enum Removal {
+pub enum UninstallCause {
+    /// A revision has failed.
     Remedy,
+    /// The resource asks for a chart of another name.
     OtherChart,
+    /// The resource asks for a release of another name, or in another namespace.
+    Moved,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -248,8 +306,8 @@ pub struct Progress {
     /// The hook events that are over, clean-up included.
     pub events: BTreeSet<String>,
     pub uninstalling: bool,
-    /// The reason and message of the last failure.
-    pub failure: Option<(String, String)>,
+    /// The message of the last failure.
+    pub failure: Option<String>,
     /// Set while workloads that don't roll out by this time would cause a rollback.
     pub probation: Option<Timestamp>,
     /// Whether a probation has ended without a rollback, so that no other may begin.
@@ -268,17 +326,9 @@ pub struct Progress {
     pub waiting_since: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tests: Option<TestResult>,
-    /// It is kept only while the policy limits the retries.
+    /// None if the revision began under format 1, which kept no list.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub refusals: Option<Refusals>,
-}
-
-/// How often a revision has been refused, or stopped by a hook.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-pub struct Refusals {
-    /// Stands for the resource's generation and its request to reconcile. With another, the count starts again.
-    pub round: String,
-    pub count: u32,
+    pub deletions: Option<Deletions>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -293,6 +343,8 @@ pub enum Replacement {
     Begun,
     /// The successor was refused. The old object comes back, and this revision doesn't delete it again.
     Undone,
+    /// The revision's plan didn't say that the object is deleted, so that takes another plan.
+    Unplanned,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -323,6 +375,8 @@ impl Pin {
             owner,
             shard,
             target_namespace: None,
+            cluster: None,
+            moved_from: None,
             key: Chance::fresh().seed,
             entries: Vec::new(),
             inputs: Inputs::default(),
@@ -334,9 +388,17 @@ impl Pin {
             tries: Tries::default(),
             admitted_crds: String::new(),
             planned: None,
+            plans: 0,
             hold: None,
-            hold_request: String::new(),
+            hold_requests: HandledRequests::default(),
+            uninstalling: None,
+            predecessor: None,
         }
+    }
+
+    /// The hold that is in force, if there is one.
+    pub fn active_hold(&self) -> Option<&Hold> {
+        self.hold.as_ref().filter(|hold| !hold.has_ended)
     }
 
     pub fn entry(&self, revision: u32) -> Option<&Entry> {
@@ -356,38 +418,73 @@ impl Pin {
     /// Returns None for a damaged pin, which counts as lost. A pin from a later version of the operator is an error,
     /// so that it isn't overwritten.
     pub fn decode(stored: &[u8]) -> Result<Option<Self>, Failure> {
-        #[derive(Deserialize)]
-        struct Head {
-            format: u32,
+        if let Some(pin) = read_json::<Self>(stored)?.filter(|pin| pin.format == FORMAT) {
+            return Ok(Some(pin));
         }
-        let pin = read_json::<Self>(stored)?;
-        let format = match &pin {
-            Some(pin) => Some(pin.format),
-            None => read_json::<Head>(stored)?.map(|head| head.format),
-        };
-        if let Some(format) = format.filter(|format| *format > FORMAT) {
-            let problem = format!("it has format {format}, and this version of the operator reads up to {FORMAT}");
-            return Err(Failure::new(Reason::UnknownFormat, problem));
+        let Some(other) = read_json::<Value>(stored)? else { return Ok(None) };
+        match other["format"].as_u64() {
+            Some(1) => Ok(migration::from_format_1(other).and_then(|pin| serde_json::from_value(pin).ok())),
+            Some(format) if format > FORMAT.into() => {
+                let problem = format!("it has format {format}, and this version of the operator reads up to {FORMAT}");
+                Err(Failure::new(Reason::UnknownFormat, problem))
+            }
+            _ => Ok(None),
         }
-        Ok(pin)
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+
+    fn decoded(stored: &Value) -> Value {
+        json!(Pin::decode(&pack(stored.to_string().as_bytes(), &[]).unwrap()).unwrap().unwrap())
+    }
+
+    fn format_1() -> Value {
+        serde_json::from_str(include_str!("pin-format-1.json")).unwrap()
+    }
 
     #[test]
     fn format_1_opens_whole() {
-        let stored: Value = serde_json::from_str(include_str!("pin-format-1.json")).unwrap();
-        let pin = Pin::decode(&pack(stored.to_string().as_bytes(), &[]).unwrap()).unwrap().unwrap();
-        assert_eq!(serde_json::to_value(&pin).unwrap(), stored);
+        let mut expected = format_1();
+        let changed = json!({"format": 2, "plans": 0, "progress": {"failure": "Job/migrate failed"}});
+        json_patch::merge(&mut expected, &changed);
+        expected["holdRequests"] = json!({"ids": [], "forgottenUntil": null});
+        assert_eq!(decoded(&format_1()), expected);
+    }
+
+    #[test]
+    fn the_counters_the_plan_and_the_requests_of_format_1_are_migrated() {
+        let mut stored = format_1();
+        let time = "2026-01-02T03:04:05Z";
+        let planned = json!({"id": "abc", "seed": "03".repeat(32), "clock": time, "memo": {"draw": "key"}});
+        let added = json!({
+            "progress": {"refusals": {"round": "r", "count": 3}}, "planned": planned, "holdRequest": time,
+            "tries": {"forced": "now", "uninstalling": "OtherChart"},
+        });
+        json_patch::merge(&mut stored, &added);
+        let pin: Pin = serde_json::from_value(decoded(&stored)).unwrap();
+        let Tries { of, upgrades, all, last, forced, .. } = pin.tries;
+        assert_eq!((&*of, upgrades, all, &*forced), ("r", 3, 3, "now"));
+        assert_eq!(last.unwrap().message, "Job/migrate failed");
+        assert_eq!(pin.uninstalling, Some(Uninstalling { cause: UninstallCause::OtherChart, deletes: None }));
+        assert_eq!(pin.planned.unwrap().seed, [3; 32]);
+        assert_eq!(json!(pin.hold_requests), json!({"ids": [time], "forgottenUntil": time}));
+    }
+
+    #[test]
+    fn format_2_opens_whole() {
+        let stored: Value = serde_json::from_str(include_str!("pin-format-2.json")).unwrap();
+        assert_eq!(decoded(&stored), stored);
     }
 
     #[test]
     fn a_later_format_is_refused_and_a_damaged_one_counts_as_lost() {
-        let later = pack(serde_json::json!({"format": FORMAT + 1}).to_string().as_bytes(), &[]).unwrap();
-        assert!(Pin::decode(&later).err().unwrap().message.contains("format 2"));
+        let later = pack(json!({"format": FORMAT + 1}).to_string().as_bytes(), &[]).unwrap();
+        assert!(Pin::decode(&later).err().unwrap().message.contains("format 3"));
         assert!(Pin::decode(b"junk").unwrap().is_none());
     }
 }

@@ -5,13 +5,16 @@ use serde_json::{Value, json};
 
 use super::SECRET_LIMIT;
 use super::pin::Pin;
-use crate::api::ReleaseId;
+use crate::api::{Owner, ReleaseId};
 use crate::blocking::off_thread;
 use crate::cluster::{Api, Kind, Selection};
 use crate::failure::{Failure, Reason};
 use crate::manifest::text;
 
 pub const PIN_TYPE: &str = "evenkeel.dev/pin";
+
+/// The pins of releases in the operator's own cluster have this label, so that a search for the others is short.
+const LOCAL_LABEL: &str = "evenkeel.dev/local";
 
 /// Where the pins are kept.
 #[derive(Clone)]
@@ -35,18 +38,54 @@ impl Pins {
 
     /// The Secret of a pin that doesn't exist, or that is taken not to.
     pub fn absent(&self, id: &ReleaseId) -> PinSecret {
-        let (api, namespace) = (self.api.tersely(), self.namespace.clone());
-        PinSecret { api, namespace, name: Self::name_for(id), metadata: Value::Null }
+        self.secret(Self::name_for(id), Value::Null)
+    }
+
+    fn secret(&self, name: String, metadata: Value) -> PinSecret {
+        PinSecret { api: self.api.tersely(), namespace: self.namespace.clone(), name, metadata }
     }
 
     pub async fn read(&self, id: &ReleaseId) -> Result<(PinSecret, Option<Pin>), Failure> {
-        let name = Self::name_for(id);
-        let secret = self.api.get(&Kind::secret().path(&self.namespace, &name)).await?.unwrap_or_default();
-        let metadata = secret["metadata"].clone();
+        self.read_named(&Self::name_for(id)).await
+    }
+
+    async fn read_named(&self, name: &str) -> Result<(PinSecret, Option<Pin>), Failure> {
+        let secret = self.api.get(&Kind::secret().path(&self.namespace, name)).await?.unwrap_or_default();
         let stored = BASE64_STANDARD.decode(text(&secret["data"]["pin"])).unwrap_or_default();
         let pin = off_thread(move || Pin::decode(&stored)).await?;
         let pin = pin.map_err(|failure| failure.about(format_args!("the Secret {name}")))?;
-        Ok((PinSecret { metadata, ..self.absent(id) }, pin))
+        Ok((self.secret(name.into(), secret["metadata"].clone()), pin))
+    }
+
+    /// The pin that `owner` has for the release `id` under the name of another kubeconfig, or of none. That name is in
+    /// its [`Pin::moved_from`].
+    pub async fn find_moved(&self, id: &ReleaseId, owner: &Owner) -> Result<Option<Pin>, Failure> {
+        let all = Selection { fields: format!("type={PIN_TYPE}"), ..Selection::new(Kind::secret(), &self.namespace) };
+        let mut names = vec![Self::name_for(&ReleaseId::local(&id.namespace, &id.name))];
+        let note = |secret: Value| {
+            let name = text(&secret["metadata"]["name"]);
+            let cluster = name.split('.').nth(2).map(String::from);
+            if name == Self::name_for(&ReleaseId { cluster, ..id.clone() }) {
+                names.push(name.into());
+            }
+        };
+        self.api.visit(&all.labelled(format!("!{LOCAL_LABEL}")).metadata(), note).await?;
+        for name in names.into_iter().filter(|name| *name != Self::name_for(id)) {
+            if let Some(mut pin) = self.read_named(&name).await?.1.filter(|pin| pin.owner == *owner) {
+                pin.moved_from = Some(name);
+                return Ok(Some(pin));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Deletes the Secret that a pin has moved from, if there is one.
+    pub async fn delete_moved(&self, pin: &Pin) -> Result<(), Failure> {
+        let Some(name) = &pin.moved_from else { return Ok(()) };
+        match self.read_named(name).await? {
+            (mut secret, Some(old)) if old.owner == pin.owner => secret.delete().await,
+            _ => Ok(()),
+        }
     }
 
     /// The releases that have a pin, and the cluster and name of `id`, in whichever storage namespace.
@@ -90,6 +129,9 @@ impl PinSecret {
         let mut written = if self.metadata.is_null() {
             secret["type"] = PIN_TYPE.into();
             secret["metadata"] = json!({"name": self.name, "labels": {"app.kubernetes.io/managed-by": "evenkeel"}});
+            if Pins::release_of(&self.name).is_some() {
+                secret["metadata"]["labels"][LOCAL_LABEL] = "true".into();
+            }
             self.api.create(&kind.collection(&self.namespace), &secret).await
         } else {
             secret["metadata"] = json!({"resourceVersion": self.metadata["resourceVersion"]});

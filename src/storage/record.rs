@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use super::gzip::{pack, read_json};
+use super::gzip::{pack, parse_json, read_json};
 use super::pin::{Action, HookRun};
 use crate::manifest::{self, Manifest};
 use crate::{memory, yaml};
@@ -111,9 +111,8 @@ fn null_as_empty<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(from: D)
     Ok(Option::deserialize(from)?.unwrap_or_default())
 }
 
-/// A chart's values may nest deeper than the JSON library allows by itself.
 fn read_or_default<T: DeserializeOwned + Default>(json: &RawValue) -> T {
-    yaml::read_json_within(json.get().as_bytes(), 2 * yaml::MAX_DEPTH).unwrap_or_default()
+    parse_json(json.get().as_bytes()).unwrap_or_default()
 }
 
 impl RecordHook {
@@ -259,13 +258,20 @@ impl Record {
         Ok(manifest::flatten(yaml::read_objects(&self.manifest)?))
     }
 
-    /// The manifest's objects, and those of each hook that `is_wanted`.
-    pub fn objects_and_hooks(&self, is_wanted: fn(&RecordHook) -> bool) -> Result<Vec<Value>, yaml::Error> {
+    /// The manifest's objects, and those of its hooks.
+    pub fn objects_and_hooks(&self) -> Result<Vec<Value>, yaml::Error> {
         let mut objects = self.objects()?;
-        for hook in self.hooks.iter().filter(|hook| is_wanted(hook)) {
+        for hook in &self.hooks {
             objects.extend(manifest::flatten(yaml::read_objects(&hook.manifest)?));
         }
         Ok(objects)
+    }
+
+    /// A copy without the hooks that only `helm test` runs.
+    pub fn without_test_hooks(&self) -> Self {
+        let mut record = self.clone();
+        record.hooks.retain(|hook| hook.events.iter().any(|event| event != "test"));
+        record
     }
 
     /// The content of the Secret's key `release`.

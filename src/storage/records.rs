@@ -37,6 +37,19 @@ pub struct Head {
 }
 
 impl Head {
+    /// The head of a record that exists only in memory.
+    pub fn of_unstored(record: &Record, owner: &Owner, written: Timestamp) -> Self {
+        Self {
+            revision: record.version,
+            status: record.info.status,
+            owner: Some(owner.label()),
+            labels: Vec::new(),
+            written,
+            uid: Value::Null,
+            version: Value::Null,
+        }
+    }
+
     fn of(id: &ReleaseId, secret: &Value) -> Option<Self> {
         let metadata = &secret["metadata"];
         let times = fields::entries(secret).iter().map(|entry| &entry["time"]).chain([&metadata["creationTimestamp"]]);
@@ -52,6 +65,16 @@ impl Head {
             version: metadata["resourceVersion"].clone(),
         })
     }
+}
+
+/// How a search for another release's records has ended.
+#[derive(PartialEq)]
+pub enum Search {
+    /// They are in this namespace.
+    Found(String),
+    Nowhere,
+    /// None was found, but the identity may not list them, or some could not be read.
+    Incomplete,
 }
 
 /// A release's Helm records, as its own identity may see them.
@@ -107,24 +130,37 @@ impl Records<'_> {
         Ok(Some((head, record)))
     }
 
-    /// Another namespace with records of a release that has this name and target namespace. It is only a hint for
-    /// people, so None also stands for a search that the identity may not make.
-    pub async fn find_elsewhere(&self, target_namespace: &str) -> Option<String> {
-        let everywhere = Selection { namespace: String::new(), ..self.selection() };
-        let secrets = self.api.list(&everywhere).await.ok()?;
-        let revisions = secrets
-            .iter()
-            .filter_map(|secret| Some((text(&secret["metadata"]["namespace"]), Head::of(self.id, secret)?.revision)));
-        let others: BTreeMap<_, _> = revisions.filter(|(namespace, _)| *namespace != self.id.namespace).collect();
-        for (namespace, revision) in others.into_iter().take(NAMESAKES_READ) {
+    /// Looks for the records of an installed release that has this name and target namespace, and another storage
+    /// namespace. `within` is the namespace to search, or empty for all.
+    pub async fn search_for_namesake(&self, within: &str, target_namespace: &str) -> Result<Search, Failure> {
+        let secrets = match self.api.list(&Selection { namespace: within.into(), ..self.selection() }).await {
+            Err(error) if error.lacks_right() => return Ok(Search::Incomplete),
+            listed => listed?,
+        };
+        let mut heads = Vec::from_iter(
+            secrets
+                .iter()
+                .filter_map(|secret| Some((text(&secret["metadata"]["namespace"]), Head::of(self.id, secret)?))),
+        );
+        heads.sort_by_key(|(_, head)| head.revision);
+        let mut newest = BTreeMap::from_iter(heads);
+        newest.retain(|namespace, head| *namespace != self.id.namespace && head.status != RecordStatus::Uninstalled);
+        // The records are most likely in the target namespace, so that one is read whatever the limit.
+        let likeliest = newest.remove_entry(target_namespace);
+        let mut is_complete = newest.len() <= NAMESAKES_READ;
+        for (namespace, head) in likeliest.into_iter().chain(newest.into_iter().take(NAMESAKES_READ)) {
             let id = ReleaseId { namespace: namespace.into(), ..self.id.clone() };
-            if let Ok(Some((_, Some(record)))) = (Records { api: self.api, id: &id }).read(revision).await
-                && record.namespace == target_namespace
-            {
-                return Some(id.namespace);
+            match (Records { api: self.api, id: &id }).read(head.revision).await {
+                Ok(Some((_, Some(record)))) if record.namespace == target_namespace => {
+                    return Ok(Search::Found(id.namespace));
+                }
+                Ok(Some((_, Some(_)))) => {}
+                Ok(_) => is_complete = false,
+                Err(failure) if failure.is_outage() => return Err(failure),
+                Err(_) => is_complete = false,
             }
         }
-        None
+        Ok(if is_complete { Search::Nowhere } else { Search::Incomplete })
     }
 
     /// Returns None if the revision exists already. Helm relies on the same refusal as its lock. As in Helm, the user's

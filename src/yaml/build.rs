@@ -15,6 +15,8 @@ use crate::memory::{Charge, LIST_WEIGHT, MAPPING_WEIGHT, NODE_WEIGHT};
 /// Stands after a colon that libyaml would refuse, and is taken out of the scalar again. See `read::respell`.
 pub(super) const FILLER: char = '\u{FDD0}';
 
+const DUPLICATE_KEY: Problem = Problem::Meaning("a mapping has the same key twice");
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Numbers {
     /// As templates see them.
@@ -38,6 +40,8 @@ pub(super) struct Used {
     pub is_values: bool,
     /// Whether `yes`, `on` and the like are text.
     pub words_are_text: bool,
+    /// Whether a key that a mapping already has is an error, and doesn't replace the earlier one.
+    pub are_keys_unique: bool,
 }
 
 /// A finished node. Scalars stay apart from JSON until it is known whether they are keys or values.
@@ -207,9 +211,16 @@ impl<'a> Builder<'a> {
         match &mut parent.collection {
             Collection::List(items) => items.push(node.content.into_value(self.numbers)?),
             Collection::Mapping(entries, pending) => match pending.take() {
-                None => *pending = Some(node.content.into_key()?),
+                None => match node.content.into_key()? {
+                    Key::Named(key) if self.used.are_keys_unique && entries.contains_key(&key) => {
+                        return Err(DUPLICATE_KEY);
+                    }
+                    key => *pending = Some(key),
+                },
                 Some(Key::Named(key)) => drop(entries.insert(key, node.content.into_value(self.numbers)?)),
-                Some(Key::Merge) => merge_into(entries, node.content.into_value(self.numbers)?)?,
+                Some(Key::Merge) => {
+                    merge_into(entries, node.content.into_value(self.numbers)?, self.used.are_keys_unique)?;
+                }
             },
         }
         Ok(())
@@ -217,12 +228,15 @@ impl<'a> Builder<'a> {
 }
 
 /// Merged entries replace those written before the merge key, and in a list the earlier mapping wins.
-fn merge_into(entries: &mut Map, merged: Value) -> Result<(), Problem> {
+fn merge_into(entries: &mut Map, merged: Value, are_keys_unique: bool) -> Result<(), Problem> {
     let sources = if let Value::Array(sources) = merged { sources } else { vec![merged] };
     for source in sources.into_iter().rev() {
         let Value::Object(source) = source else {
             return Err(Problem::Meaning("map merge requires map or sequence of maps as the value"));
         };
+        if are_keys_unique && source.keys().any(|key| entries.contains_key(key)) {
+            return Err(DUPLICATE_KEY);
+        }
         entries.extend(source);
     }
     Ok(())

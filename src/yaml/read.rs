@@ -31,6 +31,13 @@ pub fn read_objects_with_text_words(text: &str) -> Result<Vec<Value>, Error> {
     all_objects(reader, text)
 }
 
+/// As [`read_objects`], but a mapping that has a key twice is an error, also if a merge key brings one of them in.
+pub fn read_objects_with_unique_keys(text: &str) -> Result<Vec<Value>, Error> {
+    let mut reader = Reader::default();
+    reader.used.are_keys_unique = true;
+    all_objects(reader, text)
+}
+
 fn all_objects(mut reader: Reader, text: &str) -> Result<Vec<Value>, Error> {
     let mut objects = Vec::new();
     reader.each_document(text, Numbers::IntegersKept, |object| {

@@ -133,6 +133,62 @@ fn a_kind_that_keeps_little_or_nothing_of_the_status_is_served_and_still() {
 }
 
 #[test]
+fn a_plan_is_in_status_if_that_can_hold_it_and_else_in_an_annotation_however_little_room_there_is() {
+    let t = Scenario::new();
+    let conditions = json!({"type": "array", "items": open_schema()});
+    let fields = json!({"conditions": conditions, "observedGeneration": {"type": "integer"}});
+    define(&t, "Open", "Namespaced", Some(open_schema()));
+    define(&t, "Pruning", "Namespaced", Some(json!({"type": "object", "properties": fields})));
+    define(&t, "Bare", "Namespaced", None);
+    let mut operator = watching(&t, &(entry("Open") + &entry("Pruning") + &entry("Bare"))).start();
+    let declare = |kind: &str, name: &str, size: u32| {
+        let annotations = json!({"evenkeel.dev/policy": "upgrades: {approval: Manual}"});
+        create(&t, kind, json!({"name": name, "annotations": annotations}), json!({"size": size}))
+    };
+    let plan_of = |name: &str| {
+        let plan = || Some(t.evenkeel(&format!("get {name} -o json")).json()["releases"][0]["plan"].take());
+        retry("a plan", || plan().filter(Value::is_object).ok_or_else(String::new))
+    };
+    let annotation = |resource: &Object| resource.field("/metadata/annotations/evenkeel.dev~1plan");
+
+    let all = [("Open", "open"), ("Pruning", "pruning"), ("Bare", "bare")].map(|(kind, name)| {
+        declare(kind, name, 1);
+        eventually("the install", || t.revisions(name) == ["1 deployed"]);
+        let resource = declare(kind, name, 2);
+        assert_eq!(plan_of(name)["changes"][0]["paths"], json!(["/data/values"]));
+        assert_eq!(annotation(&resource).is_string(), kind != "Open", "{kind}");
+        resource
+    });
+    let mark = operator.settle();
+    operator.restart();
+    operator.wait_leading();
+    all.iter().for_each(Object::poke);
+    operator.assert_no_writes_since(mark);
+
+    // The server allows 256 KiB of annotations. This leaves room for the plan's id, but not for its changes.
+    let crowded = declare("Pruning", "crowded", 1);
+    crowded.wait_ready();
+    let long_plan = ECHO.replace(
+        "{values:",
+        "{{ printf \"{\" }}{{ range until 8 }}{{ repeat 150 \"k\" }}{{ . }}: a{{ $.Values.size }}, {{ end }}values:",
+    );
+    crowded.patch(json!({"metadata": {"annotations": {"ballast": "b".repeat((256 << 10) - 700)}}}));
+    let staged = t.scratch().join("echo.yaml");
+    let names = "{{ if eq .Release.Name \"crowded\" }}LONG{{ else }}PLAIN{{ end }}";
+    fs::write(&staged, names.replace("LONG", &long_plan).replace("PLAIN", ECHO)).unwrap();
+    fs::rename(staged, t.charts_dir().join("echo-1.0.0/templates/echo.yaml")).unwrap();
+    assert_contains(plan_of("crowded")["warnings"][0].as_str().unwrap(), "left out for lack of room");
+
+    for resource in all.iter().chain([&crowded]) {
+        operator.settle();
+        let id = plan_of(&resource.name)["id"].take();
+        t.evenkeel(&format!("approve {} --timeout 0s --plan {}", resource.name, id.as_str().unwrap())).success();
+        eventually("the upgrade", || t.revisions(&resource.name) == ["1 superseded", "2 deployed"]);
+        eventually("the annotation to go", || annotation(resource).is_null());
+    }
+}
+
+#[test]
 fn a_cluster_scoped_kind_installs_at_home_and_a_tenants_resource_has_no_more_rights_than_the_tenant() {
     let t = Scenario::new();
     let tenant = t.another_namespace("tenant");

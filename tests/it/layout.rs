@@ -15,6 +15,12 @@ const KIND_WORDS: [&str; 6] = ["chartrelease", "istiocni", "istiorevision", "ztu
 /// The demo is a user of one kind, as a person with kubectl is.
 const MAY_NAME_KINDS: [&str; 3] = ["kinds/", "cli/demo.rs", "cli/demo/"];
 
+/// The projects whose kinds the operator serves, in lower case.
+const MAKER_WORDS: [&str; 5] = ["flux", "istio", "sail", "helm-controller", "source-controller"];
+/// The commands wire the kinds up, the sandbox runs those projects' programs, and two files read Flux's sources.
+const MAY_NAME_MAKERS: [&str; 5] =
+    ["kinds/", "cli/", "sandbox/", "source/remote/artifact.rs", "source/remote/declared.rs"];
+
 type Segments = Vec<String>;
 
 /// One file, without its unit tests.
@@ -210,13 +216,23 @@ fn no_files_import_each_other_in_a_circle() {
     assert_none(faults);
 }
 
+/// The lines that have one of `words`, in the files whose names begin with none of `exempt`.
+fn lines_with(words: &[&str], exempt: &[&str]) -> Vec<String> {
+    let has_word = |line: &str| words.iter().any(|word| line.to_lowercase().replace('_', "").contains(word));
+    let mut found = Vec::new();
+    for file in Sources::read().0.values().filter(|file| !exempt.iter().any(|start| file.name.starts_with(start))) {
+        let lines = file.text.lines().zip(1..).filter(|(line, _)| has_word(line));
+        found.extend(lines.map(|(line, number)| format!("{}:{number}: {}", file.name, line.trim())));
+    }
+    found
+}
+
 #[test]
 fn no_kind_is_named_outside_kinds() {
-    let names_one = |line: &str| KIND_WORDS.iter().any(|word| line.to_lowercase().replace('_', "").contains(word));
-    let mut faults = Vec::new();
-    for file in Sources::read().0.values().filter(|file| !MAY_NAME_KINDS.iter().any(|may| file.name.starts_with(may))) {
-        let lines = file.text.lines().zip(1..).filter(|(line, _)| names_one(line));
-        faults.extend(lines.map(|(line, number)| format!("{}:{number}: {}", file.name, line.trim())));
-    }
-    assert_none(faults);
+    assert_none(lines_with(&KIND_WORDS, &MAY_NAME_KINDS));
+}
+
+#[test]
+fn no_maker_of_a_kind_is_named_outside_kinds() {
+    assert_none(lines_with(&MAKER_WORDS, &MAY_NAME_MAKERS));
 }

@@ -8,6 +8,7 @@ mod cni_chart;
 mod compatibility;
 mod crds;
 mod custom_kinds;
+mod decisions;
 mod deleting;
 mod demo;
 mod diff_and_why;

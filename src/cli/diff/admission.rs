@@ -51,9 +51,12 @@ pub async fn admit(operator: &Operator, resource: &Value) -> Result<(Value, Opti
                 return Err(scrubber.scrub(&error.to_string()));
             }
         };
-        let old = live.and_then(|live| files::desired(operator, &live).ok()).map(|desired| desired.releases);
-        return check_identity(operator, resource, &old.unwrap_or_default(), &releases)
-            .map(|()| (resource.clone(), warning));
+        let Some(live) = live else { return Ok((resource.clone(), warning)) };
+        let old = files::desired(operator, &live).map(|desired| desired.releases).unwrap_or_default();
+        check_identity(operator, resource, &old, &releases)?;
+        // Status may name a release that the resource has moved away from.
+        sent["status"] = live["status"].clone();
+        return Ok((sent, warning));
     }
     Err("the resource keeps changing".into())
 }
@@ -62,11 +65,15 @@ pub async fn admit(operator: &Operator, resource: &Value) -> Result<(Value, Opti
 /// which are immutable.
 pub fn check_identity(operator: &Operator, resource: &Value, old: &[Desired], new: &[Desired]) -> Result<(), String> {
     let can_move = operator.kinds.of(resource).is_some_and(|kind| kind.descriptor().can_move);
-    match old.first().zip(new.first()).filter(|_| !can_move) {
-        Some((old, new)) if old.id != new.id || old.target_namespace != new.target_namespace => Err(format!(
+    let Some((old, new)) = old.first().zip(new.first()).filter(|_| !can_move) else { return Ok(()) };
+    if old.id.label() != new.id.label() || old.target_namespace != new.target_namespace {
+        return Err(format!(
             "a release's name and namespaces are immutable, and {} in {} would become {} in {}",
             old.id, old.target_namespace, new.id, new.target_namespace
-        )),
-        _ => Ok(()),
+        ));
     }
+    if old.kube_config.is_some() != new.kube_config.is_some() {
+        return Err("whether there is a kubeConfig is immutable".into());
+    }
+    Ok(())
 }

@@ -18,8 +18,9 @@ use super::output::{Failure, block_on, print, print_json};
 use crate::api::Owner;
 use crate::cluster::Api;
 use crate::message::printable;
-use crate::reconcile::review::{Preview, compare_renderings, preview};
-use crate::runtime::{Planned, if_applied};
+use crate::reconcile::Desired;
+use crate::review::{Preview, Side, preview_live, preview_offline};
+use crate::runtime::{Operator, Planned, if_applied};
 
 const REFUSED: u8 = 2;
 
@@ -63,7 +64,7 @@ pub fn run(args: Args) -> ExitCode {
 async fn compare(args: Args) -> Result<ExitCode, Failure> {
     let objects = files::read(&args.files.paths)?;
     let previews = match &args.against {
-        Some(other) => with_checkout(&args, objects, other).await?,
+        Some(other) => Box::pin(with_checkout(&args, objects, other)).await?,
         None => with_cluster(&args, objects).await?,
     };
     let differs = previews.iter().any(|preview| preview.differs);
@@ -109,7 +110,7 @@ async fn with_cluster(args: &Args, objects: Vec<(PathBuf, Value)>) -> Result<Vec
         for desired in
             releases.map_err(|failure| previews.push(refused(&resource, failure.message))).unwrap_or_default()
         {
-            let mut preview = preview(&mut operator.context, desired).await;
+            let mut preview = preview_live(&mut operator.context, &resource, desired).await;
             preview.warnings.extend(warnings.get(&Owner::of(&resource)).cloned());
             previews.push(preview);
         }
@@ -127,37 +128,45 @@ fn corresponding_charts(args: &Args, other: &Path) -> Option<PathBuf> {
 }
 
 async fn with_checkout(args: &Args, objects: Vec<(PathBuf, Value)>, other: &Path) -> Result<Vec<Preview>, Failure> {
-    let (namespace, capabilities) =
-        (args.files.resource_namespace.as_deref().unwrap_or("default"), args.capabilities.read()?);
+    let namespace = args.files.resource_namespace.as_deref().unwrap_or("default");
     let charts = args.against_charts_dir.clone().or_else(|| corresponding_charts(args, other));
     let other_args = args.operator.with_charts_dir(charts.or(args.operator.charts_dir().map(Path::to_owned)));
-    let (mut ours, mut theirs) =
-        (args.operator.open(Api::offline()?, |_| {})?, other_args.open(Api::offline()?, |_| {})?);
+    let mut ours = args.operator.open(Api::offline()?, |_| {})?;
+    let mut theirs = other_args.open(Api::offline()?, |_| {})?;
+    ours.context.assumed_capabilities = Some(args.capabilities.read()?);
+    theirs.context.assumed_capabilities = Some(args.capabilities.read()?);
     let resources = files::sort_out(&mut ours, objects, namespace).await?;
     let earlier = files::sort_out(&mut theirs, files::read(&[other.into()])?, namespace).await?;
     if resources.is_empty() && earlier.is_empty() {
         return Err(files::none_found(&ours));
     }
-    let (mut earlier, mut previews) = (if_applied(&theirs, earlier).await?, Vec::new());
+    let mut earlier = if_applied(&theirs, earlier).await?;
+    let mut previews = Vec::new();
     for Planned { resource, releases } in files::plan_offline(&ours, resources).await? {
         let old = earlier.extract_if(.., |old| Owner::of(&old.resource) == Owner::of(&resource)).next();
         let old = old.and_then(|old| old.releases.ok()).unwrap_or_default();
         let new = releases.map_err(|failure| failure.message);
         match new.and_then(|new| admission::check_identity(&ours, &resource, &old, &new).map(|()| new)) {
-            Ok(new) => {
-                for desired in &new {
-                    let before = old.iter().find(|old| old.id == desired.id).map(|old| (&theirs.context, old));
-                    previews.extend(compare_renderings(before, Some((&ours.context, desired)), &capabilities).await);
-                }
-                for gone in old.iter().filter(|old| new.iter().all(|new| new.id != old.id)) {
-                    previews.extend(compare_renderings(Some((&theirs.context, gone)), None, &capabilities).await);
-                }
-            }
+            Ok(new) => previews.extend(compare_releases(&theirs, old, &ours, &new).await),
             Err(error) => previews.push(refused(&resource, error)),
         }
     }
-    for gone in earlier.into_iter().flat_map(|planned| planned.releases.unwrap_or_default()) {
-        previews.extend(compare_renderings(Some((&theirs.context, &gone)), None, &capabilities).await);
+    for gone in earlier {
+        previews.extend(compare_releases(&theirs, gone.releases.unwrap_or_default(), &ours, &[]).await);
     }
     Ok(previews)
+}
+
+/// Compares the releases of one resource. A resource's first release is its first on both sides, wherever it moves.
+async fn compare_releases(theirs: &Operator, mut old: Vec<Desired>, ours: &Operator, new: &[Desired]) -> Vec<Preview> {
+    let mut previews = Vec::new();
+    for (index, desired) in new.iter().enumerate() {
+        let earlier = old.extract_if(.., |old| index == 0 || old.id.name == desired.id.name).next();
+        let before = earlier.as_ref().map(|desired| Side { context: &theirs.context, desired });
+        previews.extend(preview_offline(before, Some(Side { context: &ours.context, desired })).await);
+    }
+    for desired in &old {
+        previews.extend(preview_offline(Some(Side { context: &theirs.context, desired }), None).await);
+    }
+    previews
 }

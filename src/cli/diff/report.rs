@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::api::status::Cause;
 use crate::api::upgrades::WaitsFor;
 use crate::message::printable;
-use crate::reconcile::review::{Change, Preview};
+use crate::review::{Change, Preview};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const LONGEST_COMMENT: usize = 60_000;
@@ -19,6 +19,8 @@ fn verdict(preview: &Preview) -> String {
         _ if preview.deleted && preview.changes.is_empty() => "is deleted, which deletes no object".into(),
         _ if preview.deleted => "is deleted, and its release is uninstalled".into(),
         None if preview.waits_for == Some(WaitsFor::Hold) => return "held, so no revision".into(),
+        None if !preview.uninstalls.is_empty() => "uninstalls its release".into(),
+        Some(_) if !preview.uninstalls.is_empty() => "uninstalls its release, and installs it anew".into(),
         None if preview.differs => "changes what is under crds/, with no revision".into(),
         None if preview.suspended => "suspended, so no revision".into(),
         None => "no change, no revision".into(),
@@ -48,8 +50,14 @@ fn titles(previews: &[Preview]) -> impl Fn(&Preview) -> String {
 }
 
 fn lists(preview: &Preview) -> impl Iterator<Item = (&str, &[String])> {
-    let Preview { restarts, regenerated, hooks, .. } = preview;
-    let all = [("Restarts", restarts), ("Regenerates", regenerated), ("Hooks", hooks)];
+    let Preview { recreates, leaves, restarts, regenerated, hooks, .. } = preview;
+    let all = [
+        ("Recreates", recreates),
+        ("Leaves", leaves),
+        ("Restarts", restarts),
+        ("Regenerates", regenerated),
+        ("Hooks", hooks),
+    ];
     all.into_iter().filter(|(_, list)| !list.is_empty()).map(|(title, list)| (title, &list[..]))
 }
 

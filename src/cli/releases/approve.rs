@@ -4,13 +4,15 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::find::NameArgs;
-use super::summary::Summary;
+use super::plan_text;
+use super::session::NameArgs;
 use super::wait::{self, Progress, WaitArgs};
+use crate::api::plan_annotation::PLAN;
 use crate::api::requests::{APPROVE, Requests};
 use crate::api::status::{Status, UPGRADE_PENDING};
 use crate::cli::output::{Failure, block_on};
 use crate::message::printable;
+use crate::review::Summary;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,8 +28,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     block_on(async {
         let (session, mut found) = args.name.find_driver().await?;
-        let summary = Summary::of(&session, &found.resource);
-        let pending = summary.plan_id.clone().ok_or_else(|| format!("{} has no pending plan", summary.title()))?;
+        let summary = session.summary_of(&found);
+        let pending = summary.plan_id.clone().ok_or_else(|| why_no_plan(&summary))?;
         let id = args.plan.map_or_else(|| ask(&summary, &pending), Ok)?;
         if id != pending {
             let advice = "`evenkeel why` shows it";
@@ -46,28 +48,37 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         })
         .await?;
         let before = summary.status;
+        let mut has_seen_other = false;
         let progress = async |_: &_, now: &Summary| {
             let waits_for_approval = now.status.condition(UPGRADE_PENDING).is_some_and(|it| it.reason == "Approval");
             let newest = |status: &Status| status.history.first().map(|it| it.revision).or(status.revision);
             let has_made_revision = newest(&now.status) != newest(&before);
             match now.plan_id.as_deref() {
-                _ if !now.is_current => Progress::NotYet,
+                _ if !now.is_current() => Progress::NotYet,
                 Some(same) if same == id && waits_for_approval => Progress::NotYet,
                 Some(same) if same == id => Progress::Done,
-                Some(other) if !has_made_revision && others == 0 => {
-                    Progress::Refused(format!("the plan has changed to {other}, and nothing was applied"))
-                }
-                _ => Progress::Taken,
+                Some(_) if has_made_revision || others > 0 => Progress::Taken,
+                // The annotation with the next plan comes a moment before the status with the new revision.
+                Some(_) if !std::mem::replace(&mut has_seen_other, true) => Progress::NotYet,
+                Some(other) => Progress::Refused(format!("the plan has changed to {other}, and nothing was applied")),
+                None => Progress::Taken,
             }
         };
         wait::for_outcome(&session, &mut found, &args.wait, progress).await
     })
 }
 
+fn why_no_plan(summary: &Summary) -> String {
+    match summary.pending {
+        true => format!("the plan of {} is neither in its status nor in its annotation {PLAN}", summary.title()),
+        false => format!("{} has no pending plan", summary.title()),
+    }
+}
+
 /// Shows the plan on standard error, so that standard output has only the outcome.
 fn ask(summary: &Summary, id: &str) -> Result<String, Failure> {
     eprintln!("{}:", printable(&summary.title()));
-    summary.plan_lines().iter().for_each(|line| eprintln!("  {}", printable(line)));
+    plan_text::lines(summary).iter().for_each(|line| eprintln!("  {}", printable(line)));
     eprint!("\nApprove this plan? [y/N] ");
     let mut answer = String::new();
     std::io::stdin().read_line(&mut answer)?;

@@ -8,15 +8,17 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::find::{Found, PlaceArgs, Session};
+use super::session::{PlaceArgs, Session};
 use super::wait::WaitArgs;
 use crate::api::Owner;
+use crate::api::plan_annotation::{self, PLAN};
 use crate::api::requests::EJECTED;
 use crate::cli::output::{Failure, Format, block_on, print_json, print_text};
 use crate::cluster::{Cluster, Kind, Selection};
 use crate::kinds::FINALIZER;
 use crate::manifest::{ObjectKey, has_finalizer, items, text};
 use crate::reconcile::{self, Desired, Release};
+use crate::review::Found;
 use crate::server::{WEBHOOK_NAME, webhook_configurations};
 use crate::storage::{PIN_TYPE, Pins};
 
@@ -46,15 +48,16 @@ struct Ejected {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     block_on(async {
-        let (mut session, deadline) = (args.place.open().await?, Instant::now() + args.wait.timeout);
+        let mut session = args.place.open().await?;
+        let deadline = Instant::now() + args.wait.timeout;
         let ejected = match &args.name {
             Some(name) => {
-                let found = session.find(name, args.place.namespace.is_none()).await?;
-                let children = session.children_of(&found.resource).await?;
+                let found = session.resources().find(name, args.place.namespace.is_none()).await?;
+                let children = session.resources().children_of(&found.resource).await?;
                 through_operator(&session, [found].into_iter().chain(children).collect(), args.wait.timeout).await?
             }
             None if args.place.namespace.is_some() && !args.place.all_namespaces => {
-                let mut all = session.all().await?;
+                let mut all = session.resources().all().await?;
                 all.retain(|found| found.kind.namespaced);
                 through_operator(&session, all, args.wait.timeout).await?
             }
@@ -79,7 +82,8 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 
 /// Only the operator may touch the pins, so a tenant asks it.
 async fn through_operator(session: &Session, all: Vec<Found>, timeout: Duration) -> Result<Ejected, Failure> {
-    let (mut ejected, deadline) = (Ejected::default(), Instant::now() + timeout);
+    let mut ejected = Ejected::default();
+    let deadline = Instant::now() + timeout;
     for found in &all {
         session.api.merge(&found.path(), &json!({"metadata": {"annotations": {EJECTED: "true"}}})).await?;
     }
@@ -88,7 +92,8 @@ async fn through_operator(session: &Session, all: Vec<Found>, timeout: Duration)
         return Ok(ejected);
     }
     for found in &all {
-        let (owner, finalizer) = (Owner::of(&found.resource), session.finalizer_for(&found.resource));
+        let owner = Owner::of(&found.resource);
+        let finalizer = session.finalizer_for(&found.resource);
         while session.api.get(&found.path()).await?.is_some_and(|resource| has_finalizer(&resource, finalizer)) {
             if Instant::now() >= deadline {
                 return Err(format!("the operator has not ejected {owner} in time, and the request stands").into());
@@ -108,7 +113,8 @@ async fn whole_cluster(session: &mut Session, deadline: Instant) -> Result<Eject
     webhooks.retain(|configuration| items(&configuration["webhooks"]).iter().any(|it| it["name"] == WEBHOOK_NAME));
     refuse_while_running(session, deadline).await?;
 
-    let (mut ejected, api) = (Ejected::default(), session.api.clone());
+    let mut ejected = Ejected::default();
+    let api = session.api.clone();
     // The webhook goes first, because its Service may no longer answer.
     for configuration in &webhooks {
         let key = ObjectKey::of(configuration);
@@ -116,7 +122,8 @@ async fn whole_cluster(session: &mut Session, deadline: Instant) -> Result<Eject
         ejected.webhooks.push(key.name);
     }
     let context = &mut session.operator.context;
-    (context.cluster, context.settings.trusted_namespaces) = (Cluster::new(api.clone()), vec!["*".into()]);
+    context.cluster = Cluster::new(api.clone());
+    context.settings.trusted_namespaces = vec!["*".into()];
     let mut owners = Vec::new();
     for key in &pins {
         let Some(id) = Pins::release_of(&key.name) else { continue };
@@ -137,15 +144,19 @@ async fn whole_cluster(session: &mut Session, deadline: Instant) -> Result<Eject
         ejected.releases.push(id.to_string());
         owners.push(pin.owner);
     }
-    for found in &session.all().await? {
-        let (metadata, finalizer) = (&found.resource["metadata"], session.finalizer_for(&found.resource));
+    for found in &session.resources().all().await? {
+        let metadata = &found.resource["metadata"];
+        let finalizer = session.finalizer_for(&found.resource);
         // A finalizer that we share with another controller is ours only on a resource that we have driven.
         let is_ours = finalizer == FINALIZER || owners.contains(&Owner::of(&found.resource));
         if !is_ours || !has_finalizer(&found.resource, finalizer) {
             continue;
         }
         let others: Vec<&Value> = items(&metadata["finalizers"]).iter().filter(|name| *name != finalizer).collect();
-        let patch = json!({"metadata": {"resourceVersion": metadata["resourceVersion"], "finalizers": others}});
+        let mut patch = json!({"metadata": {"resourceVersion": metadata["resourceVersion"], "finalizers": others}});
+        if plan_annotation::text_in(&found.resource).is_some() {
+            patch["metadata"]["annotations"] = json!({PLAN: null});
+        }
         api.merge(&found.path(), &patch).await?;
         ejected.resources.push(Owner::of(&found.resource).to_string());
     }
@@ -164,7 +175,8 @@ async fn refuse_while_running(session: &Session, deadline: Instant) -> Result<()
         Ok::<_, Failure>(leases)
     };
     let version = |lease: &Value| (ObjectKey::of(lease), text(&lease["metadata"]["resourceVersion"]).to_owned());
-    let (first, began) = (held().await?, Instant::now());
+    let first = held().await?;
+    let began = Instant::now();
     let watch_time = |lease: &Value| {
         let duration = Duration::from_secs(lease["spec"]["leaseDurationSeconds"].as_u64().unwrap_or_default());
         let renewed: Timestamp = text(&lease["spec"]["renewTime"]).parse().unwrap_or_default();
@@ -172,10 +184,8 @@ async fn refuse_while_running(session: &Session, deadline: Instant) -> Result<()
         let is_long_lapsed = Timestamp::now().duration_since(renewed).as_secs() > duration.as_secs() as i64 + 300;
         if is_long_lapsed { Duration::ZERO } else { duration / 2 }
     };
-    let (end, known) = (
-        began + first.iter().map(watch_time).max().unwrap_or_default(),
-        BTreeSet::from_iter(first.iter().map(version)),
-    );
+    let end = began + first.iter().map(watch_time).max().unwrap_or_default();
+    let known = BTreeSet::from_iter(first.iter().map(version));
     while Instant::now() < end {
         tokio::time::sleep(POLL_GAP).await;
         let now = held().await?;

@@ -4,9 +4,9 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::find::PlaceArgs;
-use super::summary::Summary;
+use super::session::PlaceArgs;
 use crate::cli::output::{Failure, block_on, print, print_json, print_text};
+use crate::review::Summary;
 use crate::yaml;
 
 /// Without `-o wide`, a message is cut to this many characters.
@@ -34,11 +34,15 @@ enum Output {
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     block_on(async {
         let session = args.place.open().await?;
+        let resources = session.resources();
         let found = match &args.name {
-            Some(name) => vec![session.find(name, args.place.namespace.is_none()).await?],
-            None => session.all().await?,
+            Some(name) => vec![resources.find(name, args.place.namespace.is_none()).await?],
+            None => resources.all().await?,
         };
-        let all: Vec<_> = found.iter().map(|found| Summary::of(&session, &found.resource)).collect();
+        let mut all = Vec::new();
+        for one in &found {
+            all.push(resources.summary(&one.resource).await);
+        }
         match args.output {
             Output::Json => print_json(&json!({"releases": all}))?,
             Output::Yaml => print(&format!("{}\n", yaml::write(&json!({"releases": all}))?.trim_end()))?,
@@ -55,7 +59,7 @@ fn table(all: &[Summary], has_namespaces: bool, is_wide: bool) -> String {
     let row = |one: &Summary| {
         let states = [(one.suspended, "Suspended"), (one.held, "Held"), (one.pending, "Pending")];
         let states = Vec::from_iter(states.into_iter().filter(|(holds, _)| *holds).map(|(_, word)| word)).join(",");
-        let mut why = crate::message::printable(&format!("{}: {}", one.reason, one.message));
+        let mut why = crate::message::printable(&format!("{}: {}", one.headline.reason, one.headline.message));
         if !is_wide && let Some((end, _)) = why.char_indices().nth(LONGEST_MESSAGE) {
             why.replace_range(end.., "…");
         }

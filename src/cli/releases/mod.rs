@@ -4,10 +4,9 @@
 
 pub mod approve;
 pub mod eject;
-mod find;
 pub mod get;
-mod hook_logs;
+mod plan_text;
 pub mod requests;
-mod summary;
+mod session;
 mod wait;
 pub mod why;

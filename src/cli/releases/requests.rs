@@ -5,14 +5,14 @@ use std::process::ExitCode;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::find::{Found, NameArgs, Session};
-use super::summary::Summary;
+use super::session::{NameArgs, Session};
 use super::wait::{self, Progress, WaitArgs};
 use crate::api::requests::{HANDLED_EVENT, HOLD, HoldRequest, LONGEST_REASON, RECONCILE, REFUSED_EVENT};
 use crate::api::status::HELD;
 use crate::cli::output::{Failure, block_on};
 use crate::kinds::suspension_patch;
 use crate::manifest::has_finalizer;
+use crate::review::{Found, Summary};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -55,7 +55,7 @@ async fn is_handled(session: &Session, found: &Found, summary: &Summary, token: 
 pub fn rollback(RollbackArgs { args, to, reason }: RollbackArgs) -> Result<ExitCode, Failure> {
     block_on(async {
         let (session, mut found) = args.name.find_driver().await?;
-        let before = Summary::of(&session, &found.resource);
+        let before = session.summary_of(&found);
         if !has_finalizer(&found.resource, session.finalizer_for(&found.resource)) {
             return Err(format!("{} has no revision to go back to", before.title()).into());
         }
@@ -74,51 +74,61 @@ pub fn rollback(RollbackArgs { args, to, reason }: RollbackArgs) -> Result<ExitC
 }
 
 pub fn suspend(args: Args) -> Result<ExitCode, Failure> {
-    request(args, Some(true))
+    request(args, Request::Suspend)
 }
 
 pub fn resume(args: Args) -> Result<ExitCode, Failure> {
-    request(args, Some(false))
+    request(args, Request::Resume)
 }
 
 pub fn reconcile(args: Args) -> Result<ExitCode, Failure> {
-    request(args, None)
+    request(args, Request::Reconcile)
 }
 
-/// Sets or lifts the suspension, if `suspend` says so, and waits for a pass that began after that.
-fn request(args: Args, suspend: Option<bool>) -> Result<ExitCode, Failure> {
+#[derive(Clone, Copy, PartialEq)]
+enum Request {
+    Suspend,
+    Resume,
+    Reconcile,
+}
+
+/// Sets or lifts the suspension, if that is requested, and waits for a pass that began after that.
+fn request(args: Args, request: Request) -> Result<ExitCode, Failure> {
     block_on(async {
-        let ((session, mut found), token) = (args.name.find().await?, token());
+        let (session, mut found) = args.name.find().await?;
+        let token = token();
+        let sets_suspension = request != Request::Reconcile;
+        let suspend = request == Request::Suspend;
         // A parent passes its policy on to its child, which has the hold and makes the pass.
-        if let Some(child) = session.delegate_of(&found.resource).await? {
-            if let Some(suspend) = suspend {
+        if let Some(child) = session.resources().delegate_of(&found.resource).await? {
+            if sets_suspension {
                 let kind = session.operator.kinds.of(&found.resource).map(|kind| &**kind);
                 wait::change(&session, &mut found, |parent| suspension_patch(kind, parent, suspend)).await?;
             }
             found = child;
         }
-        let summary = Summary::of(&session, &found.resource);
-        if suspend.is_none() && summary.suspended {
+        let summary = session.summary_of(&found);
+        if request == Request::Reconcile && summary.suspended {
             return Err(format!("{} is suspended; `evenkeel resume` ends that", summary.title()).into());
         }
         let make = |resource: &Value| {
             let kind = session.operator.kinds.of(resource).map(|kind| &**kind);
-            let mut patch = suspend.map_or(Ok(json!({})), |suspend| suspension_patch(kind, resource, suspend))?;
+            let mut patch = if sets_suspension { suspension_patch(kind, resource, suspend)? } else { json!({}) };
             let annotations = &mut patch["metadata"]["annotations"];
             annotations[RECONCILE] = token.as_str().into();
-            if suspend == Some(false) && (summary.held || !resource["metadata"]["annotations"][HOLD].is_null()) {
-                let request = HoldRequest { id: token.clone(), resume: true, ..HoldRequest::default() };
-                annotations[HOLD] = json!(request).to_string().into();
+            if request == Request::Resume && (summary.held || !resource["metadata"]["annotations"][HOLD].is_null()) {
+                let end = HoldRequest { id: token.clone(), resume: true, ..HoldRequest::default() };
+                annotations[HOLD] = json!(end).to_string().into();
             }
             Ok(patch)
         };
         wait::change(&session, &mut found, make).await?;
         let progress = async |found: &Found, now: &Summary| match is_handled(&session, found, now, &token).await {
             false => Progress::NotYet,
-            true if suspend.is_some_and(|wanted| wanted != now.suspended) => {
+            true if sets_suspension && suspend != now.suspended => {
                 Progress::Refused("something has changed the suspension back, such as a GitOps tool".into())
             }
-            true if suspend == Some(true) => Progress::Done,
+            true if suspend => Progress::Done,
             true => Progress::Taken,
         };
         wait::for_outcome(&session, &mut found, &args.wait, progress).await

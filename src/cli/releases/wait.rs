@@ -7,8 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::find::{Found, Session};
-use super::summary::Summary;
+use super::session::Session;
 use crate::api::policy::parse_duration;
 use crate::api::requests::is_ejected;
 use crate::api::status::{READY, RECONCILED, RECONCILING, STALLED};
@@ -16,6 +15,7 @@ use crate::cli::output::{Failure, Format, print_json, print_text};
 use crate::failure::Reason;
 use crate::manifest::text;
 use crate::message::printable;
+use crate::review::{Found, Summary};
 
 const POLL_GAP: Duration = Duration::from_millis(250);
 const SPINNER: [char; 4] = ['|', '/', '-', '\\'];
@@ -71,20 +71,28 @@ pub async fn event_with(session: &Session, found: &Found, reason: &str, part: &s
     events.iter().map(|event| text(&event["message"])).find(|message| message.contains(part)).map(str::to_owned)
 }
 
-/// Whether the operator's work has ended well. None while it goes on.
-fn outcome(summary: &Summary) -> Option<bool> {
+/// How far the operator's work has come.
+enum Work {
+    GoesOn,
+    Succeeded,
+    Failed,
+}
+
+fn work(summary: &Summary) -> Work {
     let status = &summary.status;
     let is_passing = |reason: &str| {
         let passing = [Reason::Progressing, Reason::OperationInProgress, Reason::ApiUnavailable, Reason::WebhookFailed];
         passing.iter().any(|known| known.name() == reason)
     };
     match status.condition(RECONCILING) {
-        _ if !summary.is_current => None,
-        Some(going_on) if is_passing(&going_on.reason) => None,
-        Some(going_on) => Some(going_on.reason == Reason::DependencyNotReady.name()),
-        None if status.is_true(STALLED) => Some(false),
+        _ if !summary.is_current() => Work::GoesOn,
+        Some(going_on) if is_passing(&going_on.reason) => Work::GoesOn,
+        Some(going_on) if going_on.reason == Reason::DependencyNotReady.name() => Work::Succeeded,
+        None if status.is_true(STALLED) => Work::Failed,
+        None if status.is_true(READY) => Work::Succeeded,
         // What waits for a person or a window is no failure.
-        None => Some(status.is_true(READY) || !status.is_true(RECONCILED) && (summary.pending || summary.suspended)),
+        None if !status.is_true(RECONCILED) && (summary.pending || summary.suspended) => Work::Succeeded,
+        _ => Work::Failed,
     }
 }
 
@@ -95,10 +103,12 @@ pub async fn for_outcome(
     args: &WaitArgs,
     mut progress: impl AsyncFnMut(&Found, &Summary) -> Progress,
 ) -> Result<ExitCode, Failure> {
-    let (deadline, is_terminal) = (Instant::now() + args.timeout, std::io::stderr().is_terminal());
-    let (mut spinner, mut is_taken) = (SPINNER.into_iter().cycle(), false);
+    let deadline = Instant::now() + args.timeout;
+    let is_terminal = std::io::stderr().is_terminal();
+    let mut spinner = SPINNER.into_iter().cycle();
+    let mut is_taken = false;
     let (summary, ended) = loop {
-        let summary = Summary::of(session, &found.resource);
+        let summary = session.summary_of(found);
         let state = if is_taken { Progress::Taken } else { progress(found, &summary).await };
         is_taken = matches!(state, Progress::Taken);
         let ended = match state {
@@ -106,11 +116,13 @@ pub async fn for_outcome(
             Progress::NotYet => None,
             Progress::Done => Some(Ok(describe(&summary))),
             Progress::Refused(why) => Some(Err(why)),
-            Progress::Taken => {
-                outcome(&summary).map(|is_good| if is_good { Ok(describe(&summary)) } else { Err(describe(&summary)) })
-            }
+            Progress::Taken => match work(&summary) {
+                Work::GoesOn => None,
+                Work::Succeeded => Some(Ok(describe(&summary))),
+                Work::Failed => Some(Err(describe(&summary))),
+            },
         };
-        let doing = if is_taken { summary.message.clone() } else { "waiting for the operator".into() };
+        let doing = if is_taken { summary.headline.message.clone() } else { "waiting for the operator".into() };
         if let Some(ended) = ended {
             break (summary, ended);
         } else if Instant::now() >= deadline {
@@ -133,7 +145,8 @@ pub async fn for_outcome(
     match (args.output, &ended) {
         (Format::Json, Ok(result) | Err(result)) => {
             let mut report = json!(summary);
-            (report["succeeded"], report["result"]) = (ended.is_ok().into(), result.as_str().into());
+            report["succeeded"] = ended.is_ok().into();
+            report["result"] = result.as_str().into();
             print_json(&report)?;
         }
         (Format::Text, Ok(result)) => print_text(&format!("{}: {result}\n", summary.title()))?,
@@ -144,9 +157,9 @@ pub async fn for_outcome(
 
 fn describe(summary: &Summary) -> String {
     let revision = summary.revision.map(|revision| format!("revision {revision}, ")).unwrap_or_default();
-    match (&*summary.reason, summary.ready) {
+    match (&*summary.headline.reason, summary.ready) {
         (READY, true) => format!("{revision}ready"),
-        (reason, true) => format!("{revision}ready; {reason}: {}", summary.message),
-        (reason, false) => format!("{revision}not ready; {reason}: {}", summary.message),
+        (reason, true) => format!("{revision}ready; {reason}: {}", summary.headline.message),
+        (reason, false) => format!("{revision}not ready; {reason}: {}", summary.headline.message),
     }
 }

@@ -14,7 +14,8 @@ use crate::api::policy::{
 use crate::api::schema::{DURATION_PATTERN, NAME_PATTERN, NAMESPACE_PATTERN, free_form, null_as_empty};
 use crate::api::status::Status;
 use crate::api::upgrades::{GeneratedValues, Upgrades};
-use crate::api::values::{SecretKeyRef, SourceRef, ValuesRef};
+use crate::api::values::{SecretKeyRef, ValuesRef};
+use crate::kinds::source_ref::SourceRef;
 use crate::manifest::post_render::{CommonMetadata, PostRenderer};
 
 /// The release that is wanted.
@@ -48,8 +49,8 @@ use crate::manifest::post_render::{CommonMetadata, PostRenderer};
         "message": "storageNamespace is immutable"
     },
     {
-        "rule": "has(self.kubeConfig) ? has(oldSelf.kubeConfig) && self.kubeConfig.secretRef.name == oldSelf.kubeConfig.secretRef.name : !has(oldSelf.kubeConfig)",
-        "message": "kubeConfig.secretRef.name is immutable"
+        "rule": "has(self.kubeConfig) == has(oldSelf.kubeConfig)",
+        "message": "whether there is a kubeConfig is immutable"
     },
     {"rule": "has(self.chart) != has(self.chartRef)", "message": "give either chart or chartRef"}
 ]))]

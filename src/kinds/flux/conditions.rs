@@ -1,9 +1,7 @@
 //! The conditions that tell how a HelmRelease's last actions ended, in helm-controller's words.
 
-use serde_json::Value;
-
+use super::status::Snapshot;
 use crate::api::status::{Condition, Truth};
-use crate::manifest::text;
 use crate::status_format::ReleaseView;
 use crate::storage::{Action, FailedTry, TestResult};
 
@@ -12,7 +10,7 @@ pub const TEST_SUCCESS: &str = "TestSuccess";
 pub const REMEDIATED: &str = "Remediated";
 
 /// `newest` is the first snapshot of the history.
-pub fn of_release(release: &ReleaseView, newest: Option<&Value>) -> Vec<Condition> {
+pub fn of_release(release: &ReleaseView, newest: Option<&Snapshot>) -> Vec<Condition> {
     let (pin, mut all) = (&release.stored.pin, Vec::new());
     let name = |revision: u32, chart: &str| format!("release {}.v{revision} with chart {chart}", release.name);
     let failed = pin.tries.last.as_ref();
@@ -35,9 +33,9 @@ pub fn of_release(release: &ReleaseView, newest: Option<&Value>) -> Vec<Conditio
         }
         return all;
     };
-    let failure = pin.progress.failure.as_ref().map(|(_, message)| message);
-    let chart = |snapshot: &Value| format!("{}@{}", text(&snapshot["chartName"]), text(&snapshot["chartVersion"]));
-    let newest = newest.filter(|newest| newest["version"] == last.revision);
+    let failure = pin.progress.failure.as_ref();
+    let chart = |snapshot: &Snapshot| format!("{}@{}", snapshot.chart_name, snapshot.chart_version);
+    let newest = newest.filter(|newest| newest.version == last.revision);
     match (last.action, newest) {
         // A hold is what a person wants, and no remedy, so the release is ready and its dependents go on.
         (Action::Rollback, Some(newest)) if pin.hold.is_some() && last.succeeded => {
@@ -57,7 +55,7 @@ pub fn of_release(release: &ReleaseView, newest: Option<&Value>) -> Vec<Conditio
         }
         (action, Some(newest)) if last.succeeded => {
             let (name, is_install) =
-                (name(last.revision, &chart(newest)), newest["action"] == "install" || last.revision == 1);
+                (name(last.revision, &chart(newest)), newest.is_of_install() || last.revision == 1);
             all.push(succeeded(if is_install { Action::Install } else { action }, &name));
             all.extend(release.policy.tests.enable.then(|| tests(&name, newest, pin.progress.tests.as_ref())));
         }
@@ -83,8 +81,8 @@ fn tests_failed(subject: &str, message: &str) -> Condition {
     Condition::new(TEST_SUCCESS, Truth::False, "TestFailed", format!("Helm test failed for {subject}: {message}"))
 }
 
-fn tests(subject: &str, snapshot: &Value, result: Option<&TestResult>) -> Condition {
-    let Some(hooks) = snapshot["testHooks"].as_object() else {
+fn tests(subject: &str, snapshot: &Snapshot, result: Option<&TestResult>) -> Condition {
+    let Some(hooks) = &snapshot.test_hooks else {
         return Condition::new(
             TEST_SUCCESS,
             Truth::Unknown,
@@ -92,7 +90,7 @@ fn tests(subject: &str, snapshot: &Value, result: Option<&TestResult>) -> Condit
             format!("Helm {subject} is awaiting tests"),
         );
     };
-    let outcome = match (result, hooks.iter().find(|(_, run)| run["phase"] == "Failed"), hooks.len()) {
+    let outcome = match (result, hooks.iter().find(|(_, run)| run.phase.as_deref() == Some("Failed")), hooks.len()) {
         (Some(TestResult::Failed(message)), ..) => return tests_failed(subject, message),
         (None, Some((name, _)), _) => return tests_failed(subject, &format!("the hook {name} has failed")),
         (.., 0) => "no test hooks".into(),

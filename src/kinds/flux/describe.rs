@@ -1,161 +1,259 @@
-//! The fields of a HelmRelease's status that follow from its records and its pin. A field that is left out stays as it
-//! is, and null removes it.
+//! The fields of a HelmRelease's status that follow from its records and its pin.
 
 use jiff::Timestamp;
-use serde_json::{Map, Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use super::{conditions, digests, helm_chart};
+use super::digests::{self, SpecDigests};
+use super::status::{HelmReleaseStatus, Inventory, InventoryEntry, ReleaseAction, Snapshot, TestHooks, TestRun};
+use super::{conditions, helm_chart};
 use crate::api::conventions::values_digest;
-use crate::api::status::Cause;
-use crate::manifest::{items, text};
+use crate::api::status::{Cause, Condition};
+use crate::manifest::text;
 use crate::objects::Object;
 use crate::plan::State;
-use crate::plan::remediation::tries;
+use crate::plan::tries;
 use crate::status_format::ReleaseView;
-use crate::storage::{Action, Record, RecordStatus};
+use crate::storage::{Action, Predecessor, Record, RecordStatus};
 
-pub fn describe(release: &ReleaseView) -> Value {
-    let (stored, resource) = (release.stored, release.resource);
-    let chart = helm_chart::key(resource).map(|key| format!("{}/{}", key.namespace, key.name));
-    let mut status = json!({"helmChart": chart, "lastAttemptedValuesChecksum": null, "lastReleaseRevision": null});
-    // Until a record of someone else's is accepted or replaced, status is all that vouches for it.
-    let is_inherited_stall = release.policy.conventions.input_rule.as_ref().is_some_and(|rule| {
-        rule.inherited.exhausted.is_some() && stored.last().is_none() && stored.pin.tries.last.is_none()
-    });
-    if is_inherited_stall || matches!(stored.state(), State::Unpinned | State::Foreign | State::Locked) {
-        return status;
-    }
-    let history = history(release);
-    status["conditions"] = json!(conditions::of_release(release, history.first()));
-    add_attempt(&mut status, release, history.first());
-    add_counters(&mut status, release);
-    let is_of_spec = release.inputs.is_some_and(|inputs| inputs.spec == stored.pin.inputs.spec);
-    if stored.state() == State::Deployed
-        && is_of_spec
-        && stored.last().is_some_and(|last| last.action != Action::Rollback)
-    {
-        digests::of_spec(&resource["spec"]).into_iter().for_each(|(field, digest)| status[field] = digest);
-    }
-    match release.objects {
-        Some(objects) => status["inventory"] = json!({"entries": Vec::from_iter(objects.iter().map(inventory_entry))}),
-        None if history.is_empty() => status["inventory"] = Value::Null,
-        None => {}
-    }
-    status["storageNamespace"] = json!((!history.is_empty()).then_some(release.storage_namespace));
-    status["history"] = json!((!history.is_empty()).then_some(history));
-    status
+/// What a pass has found, until it is put into status.
+#[derive(Deserialize, Serialize)]
+pub struct Description {
+    helm_chart: Option<String>,
+    /// None while status is all that vouches for the release.
+    release: Option<ReleaseDescription>,
 }
 
-fn inventory_entry(object: &Object) -> Value {
+/// A field that is None leaves that part of status as it is.
+#[derive(Deserialize, Serialize)]
+struct ReleaseDescription {
+    conditions: Vec<Condition>,
+    history: Vec<Snapshot>,
+    storage_namespace: String,
+    failures: Failures,
+    attempt: Option<Attempt>,
+    action: Option<ReleaseAction>,
+    action_duration: Option<String>,
+    spec_digests: Option<SpecDigests>,
+    inventory: Option<Vec<InventoryEntry>>,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+struct Failures {
+    all: u32,
+    installs: u32,
+    upgrades: u32,
+}
+
+/// The inputs that were last tried.
+#[derive(Deserialize, Serialize)]
+struct Attempt {
+    generation: Option<i64>,
+    chart_version: String,
+    source_digest: Option<String>,
+    values_digest: String,
+}
+
+impl Description {
+    pub fn apply_to(self, status: &mut HelmReleaseStatus) {
+        status.helm_chart = self.helm_chart;
+        status.last_attempted_values_checksum = None;
+        status.last_release_revision = None;
+        if let Some(release) = self.release {
+            release.apply_to(status);
+        }
+    }
+}
+
+impl ReleaseDescription {
+    fn apply_to(self, status: &mut HelmReleaseStatus) {
+        status.conditions = Some(self.conditions);
+        let unless_zero = |count: u32| (count > 0).then_some(i64::from(count));
+        status.failures = unless_zero(self.failures.all);
+        status.install_failures = unless_zero(self.failures.installs);
+        status.upgrade_failures = unless_zero(self.failures.upgrades);
+        if let Some(attempt) = self.attempt {
+            status.last_attempted_generation = attempt.generation;
+            status.last_attempted_revision = Some(attempt.chart_version);
+            status.last_attempted_revision_digest = attempt.source_digest;
+            status.last_attempted_config_digest = Some(attempt.values_digest);
+        }
+        if self.action.is_some() {
+            status.last_attempted_release_action = self.action;
+        }
+        if self.action_duration.is_some() {
+            status.last_attempted_release_action_duration = self.action_duration;
+        }
+        if let Some(digests) = self.spec_digests {
+            status.observed_post_renderers_digest = digests.post_renderers;
+            status.observed_common_metadata_digest = digests.common_metadata;
+        }
+        let exists = !self.history.is_empty();
+        if let Some(entries) = self.inventory {
+            status.inventory.get_or_insert_with(Inventory::default).entries = entries;
+        } else if !exists {
+            status.inventory = None;
+        }
+        status.storage_namespace = exists.then_some(self.storage_namespace);
+        status.history = exists.then_some(self.history);
+    }
+}
+
+pub fn describe(release: &ReleaseView) -> Description {
+    let stored = release.stored;
+    let helm_chart = helm_chart::key(release.resource).map(|key| format!("{}/{}", key.namespace, key.name));
+    // Until a record of someone else's is accepted or replaced, status is all that vouches for it.
+    let is_inherited_stall = release.policy.conventions.input_rule.as_ref().is_some_and(|rule| {
+        rule.inherited.stall.is_some() && stored.last().is_none() && stored.pin.tries.last.is_none()
+    });
+    // Status goes on naming a release that has been left in another cluster, until one is installed in this one.
+    let is_elsewhere = matches!(stored.pin.predecessor, Some(Predecessor::Elsewhere(_)));
+    if is_inherited_stall || is_elsewhere || matches!(stored.state(), State::Unpinned | State::Foreign | State::Locked)
+    {
+        return Description { helm_chart, release: None };
+    }
+    let old = HelmReleaseStatus::of(release.resource);
+    let history = history(release, &old);
+    let is_of_spec = stored.state() == State::Deployed
+        && release.inputs.is_some_and(|inputs| inputs.spec == stored.pin.inputs.spec)
+        && stored.last().is_some_and(|last| last.action != Action::Rollback);
+    let with_action = history.first().filter(|newest| newest.action.is_some());
+    let described = ReleaseDescription {
+        conditions: conditions::of_release(release, history.first()),
+        storage_namespace: release.storage_namespace.into(),
+        failures: failures(release),
+        attempt: attempt(release),
+        action: with_action.and_then(|newest| last_action(release, newest)),
+        action_duration: with_action.and_then(|newest| action_duration(release, newest, &old)),
+        spec_digests: is_of_spec.then(|| digests::of_spec(&release.resource["spec"])),
+        inventory: release.objects.map(|objects| objects.iter().map(inventory_entry).collect()),
+        history,
+    };
+    Description { helm_chart, release: Some(described) }
+}
+
+fn inventory_entry(object: &Object) -> InventoryEntry {
     let key = &object.key;
     let name = if key.group == "rbac.authorization.k8s.io" { key.name.replace(':', "__") } else { key.name.clone() };
-    let version = object.api_version().rsplit('/').next();
-    json!({"id": format!("{}_{name}_{}_{}", key.namespace, key.group, key.kind), "v": version})
+    InventoryEntry {
+        id: format!("{}_{name}_{}_{}", key.namespace, key.group, key.kind),
+        version: object.api_version().rsplit('/').next().unwrap_or_default().into(),
+        unknown: Map::new(),
+    }
 }
 
 /// A revision enters the history when it has ended. Only a first one is there before, so that status names the release.
-fn history(release: &ReleaseView) -> Vec<Value> {
+fn history(release: &ReleaseView, old: &HelmReleaseStatus) -> Vec<Snapshot> {
     let stored = release.stored;
+    if matches!(stored.state(), State::Absent | State::Removed) {
+        return Vec::new();
+    }
     let records = Vec::from_iter(stored.recent_revisions().into_iter().filter_map(|revision| stored.record(revision)));
-    let is_listed = |record: &&&std::sync::Arc<Record>| records.len() == 1 || !record.info.status.is_pending();
-    let is_gone = matches!(stored.state(), State::Absent | State::Removed);
-    records.iter().filter(is_listed).filter(|_| !is_gone).map(|record| snapshot(release, record)).collect()
+    let listed = records.iter().filter(|record| records.len() == 1 || !record.info.status.is_pending());
+    listed.map(|record| snapshot(release, record, old)).collect()
 }
 
-/// The snapshot that status has of a record, if it has one.
-pub fn recorded<'a>(resource: &'a Value, record: &Record) -> Option<&'a Value> {
-    let is_of_record = |snapshot: &&Value| {
-        snapshot["version"] == record.version
-            && snapshot["name"] == *record.name
-            && snapshot["chartVersion"] == record.chart_field("version")
-    };
-    items(&resource["status"]["history"]).iter().find(is_of_record)
-}
-
-fn snapshot(release: &ReleaseView, record: &Record) -> Value {
-    let (metadata, entry) = (record.chart_metadata(), release.stored.pin.entry(record.version));
-    let old = recorded(release.resource, record).unwrap_or(&Value::Null);
-    let of_version =
-        items(&release.resource["status"]["history"]).iter().filter(|s| s["chartVersion"] == metadata["version"]);
-    let is_current = release.inputs.is_some_and(|inputs| metadata["version"] == inputs.name_and_version().1);
-    let oci_digest = of_version.filter_map(|snapshot| snapshot["ociDigest"].as_str()).next();
+fn snapshot(release: &ReleaseView, record: &Record, status: &HelmReleaseStatus) -> Snapshot {
+    let pin = &release.stored.pin;
+    let metadata = record.chart_metadata();
+    let chart_version = text(&metadata["version"]);
+    let old = status.snapshot_of(record);
+    let is_current = release.inputs.is_some_and(|inputs| chart_version == inputs.name_and_version().1);
+    let mut of_version = status.history().iter().filter(|other| other.chart_version == chart_version);
+    let oci_digest = of_version.find_map(|other| other.oci_digest.as_deref());
     let oci_digest = oci_digest.or(release.tracked_digest.filter(|_| is_current));
-    let own = entry.filter(|entry| {
-        entry.cause != Cause::Adopted || entry.manifest_hash == release.stored.pin.render.hash && old.is_null()
-    });
-    let action = own.map_or(old["action"].clone(), |entry| entry.action.word().into());
-    let time = |time: &Option<String>| to_the_second(time.as_deref().unwrap_or_default());
-    let mut snapshot = json!({
-        "apiVersion": "v2", "name": record.name, "namespace": record.namespace, "version": record.version,
-        "status": record.info.status, "action": action,
-        "chartName": metadata["name"], "chartVersion": metadata["version"], "appVersion": metadata["appVersion"],
-        "digest": digests::of_record(record, oci_digest.unwrap_or_default()), "ociDigest": oci_digest,
-        "configDigest": values_digest(record.config.as_ref().unwrap_or(&Map::new())),
-        "firstDeployed": time(&record.info.first_deployed).unwrap_or_else(|| Timestamp::UNIX_EPOCH.to_string()),
-        "lastDeployed": time(&record.info.last_deployed).unwrap_or_else(|| Timestamp::UNIX_EPOCH.to_string()),
-        "testHooks": test_hooks(release, record).unwrap_or(old["testHooks"].clone()),
-    });
-    snapshot.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, field| !field.is_null()));
-    snapshot
+    let own = pin
+        .entry(record.version)
+        .filter(|entry| entry.cause != Cause::Adopted || entry.manifest_hash == pin.render.hash && old.is_none());
+    let time = |time: &Option<String>| {
+        time.as_deref().and_then(to_the_second).unwrap_or_else(|| Timestamp::UNIX_EPOCH.to_string())
+    };
+    Snapshot {
+        api_version: Some("v2".into()),
+        name: record.name.clone(),
+        namespace: record.namespace.clone(),
+        version: record.version,
+        status: record.info.status.word(),
+        action: own.map(|entry| entry.action.word().into()).or_else(|| old?.action.clone()),
+        chart_name: text(&metadata["name"]).into(),
+        chart_version: chart_version.into(),
+        app_version: metadata["appVersion"].as_str().map(String::from),
+        digest: digests::of_record(record, oci_digest.unwrap_or_default()),
+        oci_digest: oci_digest.map(String::from),
+        config_digest: values_digest(record.config.as_ref().unwrap_or(&Map::new())),
+        first_deployed: time(&record.info.first_deployed),
+        last_deployed: time(&record.info.last_deployed),
+        test_hooks: test_hooks(release, record, old),
+        unknown: old.map(|old| old.unknown.clone()).unwrap_or_default(),
+    }
 }
 
 fn to_the_second(time: &str) -> Option<String> {
     time.parse::<Timestamp>().ok().map(|time| format!("{time:.0}"))
 }
 
-/// None leaves them as status has them.
-fn test_hooks(release: &ReleaseView, record: &Record) -> Option<Value> {
-    let (pin, tests) = (&release.stored.pin, record.hooks.iter().filter(|hook| hook.runs_on("test")));
-    let newest = pin.entries.last().filter(|last| last.revision == record.version);
-    let has_run = match newest {
-        Some(last) if pin.progress.tests.is_none() => return (last.cause != Cause::Adopted).then_some(Value::Null),
-        Some(_) => true,
+/// Where neither the pin nor the record knows of a run, the tests stay as the `old` snapshot has them.
+fn test_hooks(release: &ReleaseView, record: &Record, old: Option<&Snapshot>) -> Option<TestHooks> {
+    let pin = &release.stored.pin;
+    let tests = record.hooks.iter().filter(|hook| hook.runs_on("test"));
+    let has_run = match pin.entries.last().filter(|last| last.revision == record.version) {
+        Some(_) if pin.progress.tests.is_some() => true,
+        Some(last) if last.cause != Cause::Adopted => return None,
+        Some(_) => false,
         None => tests.clone().any(|hook| !text(&hook.last_run["phase"]).is_empty()),
     };
-    let run = |run: &Value| {
-        let [started, completed] = ["started_at", "completed_at"].map(|field| to_the_second(text(&run[field])));
-        let phase = run["phase"].as_str().filter(|phase| !phase.is_empty()).map(str::to_owned);
-        let fields = [("lastStarted", started), ("lastCompleted", completed), ("phase", phase)];
-        fields.into_iter().filter_map(|(name, field)| Some((name, field?))).collect::<Value>()
+    if !has_run {
+        return old?.test_hooks.clone();
+    }
+    let run = |run: &Value| TestRun {
+        last_started: to_the_second(text(&run["started_at"])),
+        last_completed: to_the_second(text(&run["completed_at"])),
+        phase: run["phase"].as_str().filter(|phase| !phase.is_empty()).map(String::from),
+        unknown: Map::new(),
     };
-    has_run.then(|| tests.map(|hook| (hook.name.clone(), run(&hook.last_run))).collect())
+    Some(tests.map(|hook| (hook.name.clone(), run(&hook.last_run))).collect())
 }
 
-fn add_attempt(status: &mut Value, release: &ReleaseView, newest: Option<&Value>) {
-    let (stored, old) = (release.stored, &release.resource["status"]);
-    if let Some(inputs) = release.inputs {
-        status["lastAttemptedGeneration"] = release.resource["metadata"]["generation"].clone();
-        status["lastAttemptedRevision"] = inputs.name_and_version().1.into();
-        status["lastAttemptedRevisionDigest"] = release.tracked_digest.into();
-        status["lastAttemptedConfigDigest"] = inputs.values.as_str().into();
-    }
-    let Some(last) = stored.pin.entries.iter().rfind(|entry| entry.action != Action::Rollback) else { return };
-    let Some(newest) = newest.filter(|newest| newest["action"].is_string()) else { return };
-    if newest["version"] == last.revision || last.cause != Cause::Adopted {
-        let is_install =
-            last.action == Action::Install || newest["version"] == last.revision && newest["action"] == "install";
-        status["lastAttemptedReleaseAction"] = if is_install { "install" } else { "upgrade" }.into();
-    }
-    let has_just_ended = ["version", "status"].iter().any(|field| old["history"][0][field] != newest[field]);
-    let ended = stored
-        .heads
-        .get(&last.revision)
-        .filter(|head| head.status == RecordStatus::Deployed || head.status == RecordStatus::Failed);
-    if let Some(head) = ended.filter(|_| has_just_ended) {
-        let seconds = head.written.duration_since(last.at).as_secs().try_into().unwrap_or(0);
-        status["lastAttemptedReleaseActionDuration"] = digests::go_duration_text(seconds).into();
-    }
+fn attempt(release: &ReleaseView) -> Option<Attempt> {
+    let inputs = release.inputs?;
+    Some(Attempt {
+        generation: release.resource["metadata"]["generation"].as_i64(),
+        chart_version: inputs.name_and_version().1.into(),
+        source_digest: release.tracked_digest.map(String::from),
+        values_digest: inputs.values.clone(),
+    })
 }
 
-fn add_counters(status: &mut Value, release: &ReleaseView) {
-    let (stored, tries) = (release.stored, &release.stored.pin.tries);
-    let is_retried = release.policy.conventions.input_rule.as_ref().zip(stored.last()).is_some_and(|(rule, last)| {
-        let remediation = tries::remediation_for(last.action, rule);
-        remediation.interval.is_some() && last.succeeded && !last.unproven
+fn last_action(release: &ReleaseView, newest: &Snapshot) -> Option<ReleaseAction> {
+    let last = release.stored.pin.entries.iter().rfind(|entry| entry.action != Action::Rollback)?;
+    let is_newest = newest.version == last.revision;
+    if !is_newest && last.cause == Cause::Adopted {
+        return None;
+    }
+    let is_install = last.action == Action::Install || is_newest && newest.is_of_install();
+    Some(if is_install { ReleaseAction::Install } else { ReleaseAction::Upgrade })
+}
+
+/// How long the last install or upgrade took, if status doesn't show its end yet.
+fn action_duration(release: &ReleaseView, newest: &Snapshot, old: &HelmReleaseStatus) -> Option<String> {
+    if old.newest().is_some_and(|shown| shown.version == newest.version && shown.status == newest.status) {
+        return None;
+    }
+    let last = release.stored.pin.entries.iter().rfind(|entry| entry.action != Action::Rollback)?;
+    let head = release.stored.heads.get(&last.revision)?;
+    let has_ended = head.status == RecordStatus::Deployed || head.status == RecordStatus::Failed;
+    let seconds = head.written.duration_since(last.at).as_secs().try_into().unwrap_or(0);
+    has_ended.then(|| digests::go_duration_text(seconds))
+}
+
+fn failures(release: &ReleaseView) -> Failures {
+    let stored = release.stored;
+    let is_retried = stored.last().is_some_and(|last| {
+        tries::remediation_for(release.policy, last.action).interval.is_some() && last.succeeded && !last.unproven
     });
-    for (field, count) in
-        [("failures", tries.all), ("installFailures", tries.installs), ("upgradeFailures", tries.upgrades)]
-    {
-        status[field] = json!((count > 0 && !is_retried).then_some(count));
+    if is_retried {
+        return Failures::default();
     }
+    let tries = &stored.pin.tries;
+    Failures { all: tries.all, installs: tries.installs, upgrades: tries.upgrades }
 }

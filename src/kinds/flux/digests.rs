@@ -30,14 +30,17 @@ fn digest_of(data: &impl Serialize) -> String {
     digest(&serde_json::to_string(data).unwrap_or_default())
 }
 
-/// The digests of a spec's `postRenderers` and `commonMetadata`, each with its field in status. Null for an absent one.
-pub fn of_spec(spec: &Value) -> [(&'static str, Value); 2] {
+/// The digests of a spec's `postRenderers` and `commonMetadata`. Each is None if the spec lacks that field.
+#[derive(Deserialize, Serialize)]
+pub struct SpecDigests {
+    pub post_renderers: Option<String>,
+    pub common_metadata: Option<String>,
+}
+
+pub fn of_spec(spec: &Value) -> SpecDigests {
     let renderers = Vec::<PostRenderer>::deserialize(&spec["postRenderers"]).ok();
     let metadata = CommonMetadata::deserialize(&spec["commonMetadata"]).ok();
-    [
-        ("observedPostRenderersDigest", json!(renderers.as_ref().map(digest_of))),
-        ("observedCommonMetadataDigest", json!(metadata.as_ref().map(digest_of))),
-    ]
+    SpecDigests { post_renderers: renderers.as_ref().map(digest_of), common_metadata: metadata.as_ref().map(digest_of) }
 }
 
 /// The digest of a snapshot. `oci_digest` is the snapshot's own, and may be empty.

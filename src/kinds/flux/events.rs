@@ -8,7 +8,7 @@ use url::Url;
 
 use super::conditions::{RELEASED, REMEDIATED, TEST_SUCCESS};
 use super::spec::HelmReleaseSpec;
-use super::status::conditions_of;
+use super::status::HelmReleaseStatus;
 use crate::api::status::{Condition, DRIFTED, READY, Truth};
 use crate::cluster::events::{Event, Severity};
 use crate::kinds::kind::spec_of;
@@ -16,9 +16,14 @@ use crate::manifest::text;
 
 const NOT_HONOURED: &str = "FieldNotHonoured";
 
-/// The Events that tell what is new in `status`, compared with the status of `resource`.
-pub fn of_change(resource: &Value, status: &Value, receiver: Option<&Url>) -> Vec<Event> {
-    let (old, new) = (conditions_of(&resource["status"]), conditions_of(status));
+/// The Events that tell what is new in `status`, compared with the `stored` one.
+pub fn of_change(
+    resource: &Value,
+    stored: &HelmReleaseStatus,
+    status: &HelmReleaseStatus,
+    receiver: Option<&Url>,
+) -> Vec<Event> {
+    let (old, new) = (stored.conditions(), status.conditions());
     let is_same = |a: &Condition, b: &Condition| a.reason == b.reason && a.message == b.message;
     let is_told = |condition: &&Condition| match condition.kind.as_str() {
         RELEASED | TEST_SUCCESS | REMEDIATED => condition.status != Truth::Unknown,
@@ -41,7 +46,7 @@ pub fn of_change(resource: &Value, status: &Value, receiver: Option<&Url>) -> Ve
     });
     let generation =
         |all: &[Condition]| all.iter().find(|one| one.kind == READY).and_then(|ready| ready.observed_generation);
-    let warning = passed_over(resource).filter(|_| generation(&old) != generation(&new));
+    let warning = passed_over(resource).filter(|_| generation(old) != generation(new));
     told.chain(warning).map(|event| addressed(resource, status, event, receiver)).collect()
 }
 
@@ -63,28 +68,30 @@ pub fn of_pass(resource: &Value, mut event: Event, receiver: Option<&Url>) -> Op
         other => other,
     };
     event.reason = reason.to_owned();
-    Some(addressed(resource, &resource["status"], event, receiver))
+    Some(addressed(resource, &HelmReleaseStatus::of(resource), event, receiver))
 }
 
-fn addressed(resource: &Value, status: &Value, event: Event, receiver: Option<&Url>) -> Event {
-    let (metadata, newest) = (&resource["metadata"], &status["history"][0]);
-    let is_of_history = event.severity == Severity::Normal && newest.is_object();
-    let of_release = match is_of_history {
-        true => vec![
-            ("revision", &newest["chartVersion"]),
-            ("token", &newest["configDigest"]),
-            ("app-version", &newest["appVersion"]),
-            ("oci-digest", &newest["ociDigest"]),
+fn addressed(resource: &Value, status: &HelmReleaseStatus, event: Event, receiver: Option<&Url>) -> Event {
+    let metadata = &resource["metadata"];
+    let of_release = match status.newest().filter(|_| event.severity == Severity::Normal) {
+        Some(newest) => vec![
+            ("revision", Some(newest.chart_version.as_str())),
+            ("token", Some(newest.config_digest.as_str())),
+            ("app-version", newest.app_version.as_deref()),
+            ("oci-digest", newest.oci_digest.as_deref()),
         ],
-        false => vec![("revision", &status["lastAttemptedRevision"]), ("token", &status["lastAttemptedConfigDigest"])],
+        None => vec![
+            ("revision", status.last_attempted_revision.as_deref()),
+            ("token", status.last_attempted_config_digest.as_deref()),
+        ],
     };
     let of_release = of_release.into_iter().map(|(name, value)| (format!("helm.toolkit.fluxcd.io/{name}"), value));
     let given = metadata["annotations"].as_object().into_iter().flatten();
     let given = given
         .filter(|(name, _)| name.starts_with("event.toolkit.fluxcd.io/"))
-        .map(|(name, value)| (name.clone(), value));
+        .map(|(name, value)| (name.clone(), value.as_str()));
     let annotations: BTreeMap<String, String> =
-        of_release.chain(given).filter_map(|(name, value)| Some((name, value.as_str()?.to_owned()))).collect();
+        of_release.chain(given).filter_map(|(name, value)| Some((name, value?.to_owned()))).collect();
     let body = json!({
         "involvedObject": {
             "apiVersion": resource["apiVersion"], "kind": resource["kind"], "namespace": metadata["namespace"],

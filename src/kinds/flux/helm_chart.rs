@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::spec::{ChartTemplate, HelmReleaseSpec};
+use super::status::HelmReleaseStatus;
 use crate::api::Owner;
 use crate::kinds::{Child, Order, Ownership};
 use crate::manifest::{ObjectKey, is_being_deleted, text};
@@ -32,7 +33,7 @@ pub struct HelmCharts {
 }
 
 /// `is_allowed` is false if the source is in a namespace that the resource may not refer to.
-pub fn children(resource: &Value, spec: &HelmReleaseSpec, is_allowed: bool) -> HelmCharts {
+pub fn children(resource: &Value, spec: &HelmReleaseSpec, status: &HelmReleaseStatus, is_allowed: bool) -> HelmCharts {
     let is_deleted = is_being_deleted(resource);
     let mut charts = HelmCharts::default();
     if spec.suspend || !is_allowed && !is_deleted {
@@ -48,7 +49,8 @@ pub fn children(resource: &Value, spec: &HelmReleaseSpec, is_allowed: bool) -> H
     };
     let wanted = key(resource).filter(|_| is_allowed);
     let name = format!("{}-{}", owner.namespace, owner.name);
-    let recorded = text(&resource["status"]["helmChart"]).split_once('/').filter(|(_, recorded)| *recorded == name);
+    let recorded =
+        status.helm_chart.as_ref().and_then(|chart| chart.split_once('/')).filter(|(_, recorded)| *recorded == name);
     let recorded = recorded.map(|(namespace, name)| ObjectKey::new(GROUP, "HelmChart", namespace, name));
     if let Some(old) = recorded.filter(|recorded| Some(recorded) != wanted.as_ref()) {
         charts.unwanted.push(child(named(&old)));

@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use url::Url;
 
 use super::flags::FluxFlags;
-use super::{describe, digests, events, release, status};
+use super::status::HelmReleaseStatus;
+use super::{describe, digests, events, next_status, release};
 use crate::api::status::Status;
 use crate::cluster::events::Event;
 use crate::failure::Failure;
 use crate::kinds::pass_metrics::PassMetrics;
 use crate::kinds::{Descriptor, DesiredState, PolicySource, ResourceKind, Surroundings};
-use crate::manifest::text;
+use crate::plan::Vouched;
 use crate::status_format::{NewStatus, ReleaseView, StatusFormat, StatusInput};
 use crate::storage::Record;
 
@@ -60,28 +61,38 @@ struct HelmReleaseFormat {
 impl StatusFormat for HelmReleaseFormat {
     fn write(&self, input: &StatusInput) -> NewStatus {
         let details = input.releases.first().and_then(|release| release.details.as_deref());
-        let status = status::status(input.resource, input.report, details, input.surroundings.now);
-        let events = events::of_change(input.resource, &status, self.receiver.as_ref());
-        NewStatus { status, events }
+        let old = HelmReleaseStatus::of(input.resource);
+        let new = next_status::of(input, &old, details);
+        let events = events::of_change(input.resource, &old, &new, self.receiver.as_ref());
+        NewStatus { status: json!(new), events }
     }
 
     fn read(&self, resource: &Value) -> Status {
-        status::in_our_terms(resource)
+        next_status::in_shared_terms(resource)
     }
 
     fn describe(&self, release: &ReleaseView) -> Value {
-        describe::describe(release)
+        json!(describe::describe(release))
     }
 
     /// These are helm-controller's own tests for a release that needs no upgrade, apart from the chart and the values.
-    fn vouches_for(&self, resource: &Value, record: &Record) -> bool {
-        let (status, newest) = (&resource["status"], &resource["status"]["history"][0]);
-        let has_same_patches = status["observedGeneration"] == resource["metadata"]["generation"]
-            || digests::of_spec(&resource["spec"]).iter().all(|(field, digest)| status[field] == *digest);
+    fn vouches_for(&self, resource: &Value, record: &Record) -> Vouched {
+        let status = HelmReleaseStatus::of(resource);
+        let Some(newest) = status.newest() else { return Vouched::No };
+        let spec = digests::of_spec(&resource["spec"]);
+        let has_same_patches = status.has_observed(resource)
+            || status.observed_post_renderers_digest == spec.post_renderers
+                && status.observed_common_metadata_digest == spec.common_metadata;
         // A snapshot from before Helm 4 has a digest of another form.
-        let is_intact =
-            newest["apiVersion"] != "v2" || newest["digest"] == digests::of_record(record, text(&newest["ociDigest"]));
-        describe::recorded(resource, record) == Some(newest) && has_same_patches && is_intact
+        let is_intact = newest.api_version.as_deref() != Some("v2")
+            || newest.digest == digests::of_record(record, newest.oci_digest.as_deref().unwrap_or_default());
+        if status.snapshot_of(record) != Some(newest) || !is_intact {
+            Vouched::No
+        } else if has_same_patches {
+            Vouched::RecordAndPatches
+        } else {
+            Vouched::Record
+        }
     }
 
     fn reword(&self, resource: &Value, event: Event) -> Option<Event> {

@@ -7,6 +7,7 @@ mod events;
 mod flags;
 mod helm_chart;
 mod kind;
+mod next_status;
 mod policy;
 mod release;
 mod spec;

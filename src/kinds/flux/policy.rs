@@ -6,16 +6,19 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::spec::{Action, DriftDetection, HelmReleaseSpec};
+use super::status::HelmReleaseStatus;
 use crate::api::actions::{ActionPolicy, Actions};
-use crate::api::conventions::{Conventions, EchoedRequests, Inherited, InputRule, Remediation, Remedy};
+use crate::api::conventions::{
+    Conventions, EchoedRequests, Inherited, InputRule, Remediation, Remedy, Retrying, Stall,
+};
 use crate::api::health::HealthChecks;
 use crate::api::policy::{
     AdoptionPolicy, CrdPolicy, DeletionPolicy, DriftMode, DriftPolicy, FieldRule, Policy, parse_duration,
 };
+use crate::api::status::{Condition, STALLED, Truth};
 use crate::failure::{Failure, Reason};
 use crate::kinds::kind::invalid;
 use crate::manifest::post_render::{Matcher, Target};
-use crate::manifest::{items, text};
 
 const DEFAULT_HISTORY: i64 = 5;
 const DEFAULT_RETRY_INTERVAL: Duration = Duration::from_mins(5);
@@ -24,7 +27,7 @@ const MOST_IGNORE_RULES: usize = 100;
 
 /// The policy, and what is wrong with the spec if anything is. A faulty option has its default, so that the release can
 /// still be uninstalled.
-pub fn of(resource: &Value, spec: &HelmReleaseSpec) -> (Policy, Option<Failure>) {
+pub fn of(resource: &Value, spec: &HelmReleaseSpec, status: &HelmReleaseStatus) -> (Policy, Option<Failure>) {
     let mut reader = Reader { fault: None };
     let is_legacy = spec.wait_strategy.name == "legacy";
     let checks = HealthChecks::new(if is_legacy { &[] } else { &spec.health_check_exprs });
@@ -34,9 +37,9 @@ pub fn of(resource: &Value, spec: &HelmReleaseSpec) -> (Policy, Option<Failure>)
         upgrade: reader.remediation(spec, &spec.upgrade, false),
         reinstalls_other_chart: spec.upgrade.chart_name_change_strategy != "InPlaceUpdate",
         reuses_values: spec.upgrade.preserve_values,
-        force: pending(resource, &requests, &requests.force, "lastHandledForceAt"),
-        reset: pending(resource, &requests, &requests.reset, "lastHandledResetAt"),
-        inherited: inherited(resource, &requests),
+        force: pending(status, &requests, &requests.force, &status.last_handled_force_at),
+        reset: pending(status, &requests, &requests.reset, &status.last_handled_reset_at),
+        inherited: inherited(resource, status, &requests),
     };
     let policy = Policy {
         create_namespace: spec.install.create_namespace && !spec.target_namespace.is_empty(),
@@ -122,6 +125,7 @@ impl Reader {
         let remedy = if is_install || asked.strategy == "uninstall" { Remedy::Uninstall } else { Remedy::Rollback };
         let remedies_last = asked.remediate_last_failure.unwrap_or(!is_install && asked.retries > 0);
         Remediation {
+            retrying: Retrying::Scheduled,
             retries: (asked.retries >= 0).then(|| asked.retries.try_into().unwrap_or(u32::MAX)),
             between_tries: (!is_install).then_some(remedy),
             after_last_try: remedies_last.then_some(remedy),
@@ -163,7 +167,7 @@ fn drift(asked: &DriftDetection) -> Result<DriftPolicy, String> {
         let matcher = Matcher::new(target).map_err(|error| format!("driftDetection.ignore: {error}"))?;
         Ok(FieldRule { kind: None, name: None, paths, target: Some(Arc::new(matcher)) })
     });
-    Ok(DriftPolicy { mode, ignore: rules.collect::<Result<_, String>>()?, shared: Vec::new() })
+    Ok(DriftPolicy { mode, ignore: rules.collect::<Result<_, String>>()?, ..DriftPolicy::default() })
 }
 
 fn requests(resource: &Value) -> EchoedRequests {
@@ -173,29 +177,32 @@ fn requests(resource: &Value) -> EchoedRequests {
 }
 
 /// A request counts only along with one for a pass, and only until either has been echoed.
-fn pending(resource: &Value, all: &EchoedRequests, request: &Option<String>, echo: &str) -> Option<String> {
-    let is_new =
-        |request: &String| ["lastHandledReconcileAt", echo].iter().all(|field| resource["status"][field] != **request);
-    request.clone().filter(|_| *request == all.pass).filter(is_new)
+fn pending(
+    status: &HelmReleaseStatus,
+    all: &EchoedRequests,
+    request: &Option<String>,
+    echo: &Option<String>,
+) -> Option<String> {
+    let is_echoed = *request == status.last_handled_reconcile_at || request == echo;
+    request.clone().filter(|_| *request == all.pass && !is_echoed)
 }
 
-fn inherited(resource: &Value, requests: &EchoedRequests) -> Inherited {
-    let (status, newest) = (&resource["status"], &resource["status"]["history"][0]);
-    let is_exhausted = |condition: &&Value| {
-        condition["type"] == "Stalled" && condition["status"] == "True" && condition["reason"] == "RetriesExceeded"
+fn inherited(resource: &Value, status: &HelmReleaseStatus, requests: &EchoedRequests) -> Inherited {
+    let is_exhausted = |condition: &&Condition| {
+        condition.kind == STALLED && condition.status == Truth::True && condition.reason == "RetriesExceeded"
     };
-    let is_current = status["observedGeneration"] == resource["metadata"]["generation"]
-        && pending(resource, requests, &requests.reset, "lastHandledResetAt").is_none();
-    let exhausted = items(&status["conditions"]).iter().find(is_exhausted).filter(|_| is_current).map(|stalled| {
-        let [version, values] =
-            ["lastAttemptedRevision", "lastAttemptedConfigDigest"].map(|field| text(&status[field]));
-        (version.into(), values.into(), text(&stalled["message"]).into())
+    let is_current = status.has_observed(resource)
+        && pending(status, requests, &requests.reset, &status.last_handled_reset_at).is_none();
+    let stall = status.conditions().iter().find(is_exhausted).filter(|_| is_current).map(|stalled| Stall {
+        chart_version: status.last_attempted_revision.clone().unwrap_or_default(),
+        values: status.last_attempted_config_digest.clone().unwrap_or_default(),
+        message: stalled.message.clone(),
     });
-    let tested = newest["version"].as_u64().filter(|_| newest["testHooks"].is_object());
+    let newest = status.newest();
     Inherited {
-        chart: newest["chartName"].as_str().map(String::from),
-        tested: tested.and_then(|version| version.try_into().ok()),
-        exhausted,
+        chart: newest.map(|newest| newest.chart_name.clone()),
+        tested: newest.filter(|newest| newest.test_hooks.is_some()).map(|newest| newest.version),
+        stall,
     }
 }
 
@@ -206,7 +213,7 @@ mod tests {
     use super::*;
 
     fn policy_of(spec: Value) -> Policy {
-        let (policy, fault) = of(&Value::Null, &serde_json::from_value(spec).unwrap());
+        let (policy, fault) = of(&Value::Null, &serde_json::from_value(spec).unwrap(), &HelmReleaseStatus::default());
         assert_eq!(fault, None);
         policy
     }

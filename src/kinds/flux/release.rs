@@ -7,7 +7,9 @@ use sha2::{Digest, Sha256};
 
 use super::flags::FluxFlags;
 use super::spec::{HelmReleaseSpec, ValuesFrom};
+use super::status::HelmReleaseStatus;
 use super::{helm_chart, policy};
+use crate::api::conventions::Inherited;
 use crate::api::expression::Expression;
 use crate::api::values::{PathRule, ValuesRef};
 use crate::api::{LONGEST_RELEASE_NAME, Owner, ReleaseId};
@@ -15,7 +17,7 @@ use crate::failure::{Failure, Reason};
 use crate::kinds::DesiredState;
 use crate::kinds::kind::{invalid, spec_of};
 use crate::manifest::post_render::{HookTreatment, PostRender};
-use crate::manifest::{ObjectKey, digest, is_being_deleted, text};
+use crate::manifest::{ObjectKey, digest};
 use crate::reconcile::{ChartSource, Desired, Spec};
 use crate::status_format::StatusFormat;
 
@@ -23,12 +25,17 @@ use crate::status_format::StatusFormat;
 const WRITTEN: [&str; 6] = ["chart", "chartRef", "values", "valuesFrom", "postRenderers", "commonMetadata"];
 const MOST_READY_EXPRESSIONS: usize = 32;
 
-/// A release's storage namespace, target namespace and name.
-type Place = [String; 3];
+/// Where a release is, and what it is called.
+#[derive(PartialEq)]
+struct Place {
+    storage: String,
+    target: String,
+    name: String,
+}
 
 pub fn desired(resource: &Value, flags: &FluxFlags, format: &Arc<dyn StatusFormat>) -> Result<DesiredState, Failure> {
     let (mut spec, owner) = (spec_of::<HelmReleaseSpec>(resource)?, Owner::of(resource));
-    let is_deleted = is_being_deleted(resource);
+    let status = HelmReleaseStatus::of(resource);
     // Such a release is in a cluster that can't be reached, so it must not be looked for in this one.
     if spec.kube_config.config_map_ref.is_some() {
         return if spec.suspend { Ok(DesiredState::default()) } else { Err(unsupported("kubeConfig.configMapRef")) };
@@ -36,8 +43,8 @@ pub fn desired(resource: &Value, flags: &FluxFlags, format: &Arc<dyn StatusForma
     let source = helm_chart::key(resource).or_else(|| Some(spec.chart_ref.as_ref()?.key(&owner.namespace)));
     let is_allowed = flags.no_cross_namespace_refs != Some(true)
         || source.as_ref().is_none_or(|source| source.namespace == owner.namespace);
-    let charts = helm_chart::children(resource, &spec, is_allowed);
-    let (policy, fault) = policy::of(resource, &spec);
+    let charts = helm_chart::children(resource, &spec, &status, is_allowed);
+    let (policy, fault) = policy::of(resource, &spec, &status);
     let (policy, ready_when) = (Arc::new(policy), ready_expressions(&spec, &owner));
     let fault = spec.unsupported().map(|field| unsupported(&field)).or(fault).or(ready_when.clone().err());
     let to_render = match (source, fault) {
@@ -55,27 +62,24 @@ pub fn desired(resource: &Value, flags: &FluxFlags, format: &Arc<dyn StatusForma
     };
     let account = Some(&spec.service_account_name).into_iter().chain(&flags.default_service_account);
     let account = account.into_iter().find(|name| !name.is_empty());
-    let release = |[storage, target, name]: &Place, to_render| {
-        let release = Desired {
-            id: ReleaseId::local(storage, name),
-            account: account.cloned(),
-            policy: policy.clone(),
-            status_format: Some(format.clone()),
-            ..Desired::new(resource, target, name, to_render)
-        };
-        release.in_cluster(spec.kube_config.secret_ref.clone())
-    };
     let place = place(&spec, &owner);
-    let old = recorded_place(resource).filter(|old| *old != place);
-    let release = match old.map(|old| release(&old, Err(invalid("the release has been replaced")))) {
-        Some(old) if is_deleted || spec.suspend => old,
-        old => Desired {
-            replaces: old.map(Box::new),
-            depends_on: spec.depends_on.iter().map(|on| dependency(&on.namespace, &on.name, &owner)).collect(),
-            ready_when: ready_when.unwrap_or_default(),
-            ..release(&place, to_render)
-        },
-    };
+    let mut release = Desired {
+        id: ReleaseId::local(&place.storage, &place.name),
+        account: account.cloned(),
+        policy,
+        status_format: Some(format.clone()),
+        depends_on: spec.depends_on.iter().map(|on| dependency(&on.namespace, &on.name, &owner)).collect(),
+        ready_when: ready_when.unwrap_or_default(),
+        ..Desired::new(resource, &place.target, &place.name, to_render)
+    }
+    .in_cluster(spec.kube_config.secret_ref.clone());
+    if let Some(old) = recorded_place(&status).filter(|old| *old != place) {
+        release.replaces.push(release.predecessor(&old.storage, &old.name, &old.target));
+        // Status is about the old release, so it gives no claim to one that has the new name.
+        if let Some(rule) = &mut Arc::make_mut(&mut release.policy).conventions.input_rule {
+            rule.inherited = Inherited::default();
+        }
+    }
     Ok(DesiredState { children: Vec::from_iter(charts.wanted), unwanted: charts.unwanted, ..release.into() })
 }
 
@@ -90,7 +94,7 @@ fn place(spec: &HelmReleaseSpec, owner: &Owner) -> Place {
         ("", target) => format!("{target}-{}", owner.name),
         (name, _) => name.into(),
     };
-    [or_own(&spec.storage_namespace), or_own(&spec.target_namespace), shortened(name)]
+    Place { storage: or_own(&spec.storage_namespace), target: or_own(&spec.target_namespace), name: shortened(name) }
 }
 
 fn shortened(name: String) -> String {
@@ -100,10 +104,11 @@ fn shortened(name: String) -> String {
     }
 }
 
-fn recorded_place(resource: &Value) -> Option<Place> {
-    let (status, newest) = (&resource["status"], &resource["status"]["history"][0]);
-    let place = [&status["storageNamespace"], &newest["namespace"], &newest["name"]].map(|part| text(part).to_owned());
-    place.iter().all(|part| !part.is_empty()).then_some(place)
+fn recorded_place(status: &HelmReleaseStatus) -> Option<Place> {
+    let newest = status.newest()?;
+    let storage = status.storage_namespace.clone()?;
+    let is_whole = !storage.is_empty() && !newest.namespace.is_empty() && !newest.name.is_empty();
+    is_whole.then(|| Place { storage, target: newest.namespace.clone(), name: newest.name.clone() })
 }
 
 fn dependency(namespace: &str, name: &str, owner: &Owner) -> Owner {

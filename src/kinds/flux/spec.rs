@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 
 use crate::api::actions::TestPolicy;
 use crate::api::health::HealthCheck;
-use crate::api::values::{SecretKeyRef, SourceRef, ValuesKind};
+use crate::api::values::{SecretKeyRef, ValuesKind};
+use crate::kinds::source_ref::SourceRef;
 use crate::manifest::post_render::{CommonMetadata, PostRenderer, Target};
 
 #[derive(Default, Deserialize)]

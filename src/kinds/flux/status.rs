@@ -1,217 +1,216 @@
-//! A HelmRelease's status, from the one that it has, what a pass has found, and how that pass ended.
+//! The status of `helm.toolkit.fluxcd.io/v2`. A status that is read and written again is the same JSON, so each field
+//! that the CRD lets be absent is an `Option`.
 
-use jiff::Timestamp;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use std::collections::BTreeMap;
 
-use super::conditions::{self, RELEASED, REMEDIATED, TEST_SUCCESS};
-use crate::api::status::{
-    Condition, DRIFTED, HELD, READY, RECONCILED, RECONCILING, STALLED, Status, Truth, UPGRADE_PENDING,
-};
-use crate::failure::{Failure, Reason};
-use crate::manifest::{is_being_deleted, items, text};
-use crate::message::{printable, some_of};
-use crate::plan::Outcome;
-use crate::plan::status::{Details, Report};
-use crate::storage::Action;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-const ORDER: [&str; 7] = [STALLED, RECONCILING, READY, RELEASED, TEST_SUCCESS, REMEDIATED, DRIFTED];
-/// The CRD's limit is twice this.
-const LONGEST_MESSAGE: usize = 16 << 10;
+use crate::api::status::Condition;
+use crate::storage::Record;
 
-pub fn conditions_of(status: &Value) -> Vec<Condition> {
-    items(&status["conditions"]).iter().filter_map(|condition| Condition::deserialize(condition).ok()).collect()
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct HelmReleaseStatus {
+    /// The fields of another version of the CRD. They come first, so that a known field of the same name replaces one.
+    #[serde(flatten)]
+    pub unknown: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_post_renderers_digest: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_common_metadata_digest: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conditions: Option<Vec<Condition>>,
+    /// The namespace and the name of the HelmChart, with a slash between.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub helm_chart: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub storage_namespace: Option<String>,
+    /// The newest revision comes first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub history: Option<Vec<Snapshot>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inventory: Option<Inventory>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failures: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub install_failures: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upgrade_failures: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_attempted_generation: Option<i64>,
+    /// The chart's version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_attempted_revision: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_attempted_revision_digest: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_attempted_config_digest: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_attempted_release_action: Option<ReleaseAction>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_attempted_release_action_duration: Option<String>,
+    /// Only an early helm-controller wrote this field and the next.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_attempted_values_checksum: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_release_revision: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_handled_reconcile_at: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_handled_force_at: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_handled_reset_at: Option<String>,
 }
 
-/// The stored status as the commands read it. Its history has no causes, and is left out.
-pub fn in_our_terms(resource: &Value) -> Status {
-    let (status, mut conditions) = (&resource["status"], conditions_of(&resource["status"]));
-    // A generation that keeps failing never counts as observed, although the conditions are about it.
-    let generations = conditions.iter().filter_map(|condition| condition.observed_generation);
-    let observed_generation = generations.chain(status["observedGeneration"].as_i64()).max().unwrap_or(-1);
-    let waits = |ready: &Condition| ready.kind == READY && ready.reason == Reason::UpgradePending.name();
-    if !conditions.iter().any(waits) && resource["spec"]["suspend"] != true {
-        conditions.push(Condition::new(RECONCILED, Truth::True, "Reconciled", ""));
-    }
-    let deployed = items(&status["history"]).iter().find(|snapshot| snapshot["status"] == "deployed");
-    Status {
-        observed_generation,
-        revision: deployed.and_then(|snapshot| u32::deserialize(&snapshot["version"]).ok()),
-        chart_version: deployed.map(|snapshot| text(&snapshot["chartVersion"]).into()),
-        conditions,
-        ..Status::default()
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ReleaseAction {
+    Install,
+    Upgrade,
 }
 
-/// `resource` has the status that is stored now.
-pub fn status(resource: &Value, summary: &Report, details: Option<&Details>, now: Timestamp) -> Value {
-    let (generation, old) = (&resource["metadata"]["generation"], conditions_of(&resource["status"]));
-    let mut status = Value::from(resource["status"].as_object().cloned().unwrap_or_default());
-    if let Some(Details { requests, .. }) = details {
-        let echoes = [("Reconcile", &requests.pass), ("Force", &requests.force), ("Reset", &requests.reset)];
-        for (name, request) in echoes.into_iter().filter(|(_, request)| request.is_some()) {
-            status[format!("lastHandled{name}At")] = json!(request);
+/// What status says of one revision.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Snapshot {
+    #[serde(flatten)]
+    pub unknown: Map<String, Value>,
+    pub name: String,
+    pub namespace: String,
+    pub version: u32,
+    /// The record's status, in Helm's words.
+    pub status: String,
+    pub chart_name: String,
+    pub chart_version: String,
+    pub digest: String,
+    pub config_digest: String,
+    pub first_deployed: String,
+    pub last_deployed: String,
+    /// The form of `digest`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub api_version: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub app_version: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub oci_digest: Option<String>,
+    /// None until the tests have run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test_hooks: Option<TestHooks>,
+}
+
+/// The last run of each test, by the name of its hook.
+pub type TestHooks = BTreeMap<String, TestRun>;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct TestRun {
+    #[serde(flatten)]
+    pub unknown: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_started: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_completed: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phase: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Inventory {
+    #[serde(flatten)]
+    pub unknown: Map<String, Value>,
+    pub entries: Vec<InventoryEntry>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct InventoryEntry {
+    #[serde(flatten)]
+    pub unknown: Map<String, Value>,
+    /// The object's namespace, name, group and kind, with underscores between.
+    pub id: String,
+    #[serde(rename = "v")]
+    pub version: String,
+}
+
+impl HelmReleaseStatus {
+    /// The status that a resource has. A field that doesn't fit its type counts as an unknown one, so that it hides no
+    /// other field.
+    pub fn of(resource: &Value) -> Self {
+        let Some(fields) = resource["status"].as_object() else { return Self::default() };
+        if let Ok(status) = Self::deserialize(fields) {
+            return status;
         }
-    }
-    let is_deleted = is_being_deleted(resource);
-    if resource["spec"]["suspend"] == true {
-        status["observedGeneration"] = generation.clone();
-        return status;
-    }
-    let described = details.filter(|_| !is_deleted).and_then(|details| details.described.as_object());
-    described.into_iter().flatten().for_each(|(field, value)| status[field] = value.clone());
-    let mut all = conditions_of(&status);
-    let is_ours = |condition: &Condition| [HELD, UPGRADE_PENDING].contains(&&*condition.kind);
-    all.retain(|one| !is_ours(one) && ![STALLED, RECONCILING, READY, DRIFTED].contains(&&*one.kind));
-    let ours = summary.status(generation.as_i64().unwrap_or_default(), &in_our_terms(resource), now);
-    all.extend(ours.conditions.into_iter().filter(is_ours));
-    let is_settled = Verdict { resource, status: &mut status, all: &mut all, is_deleted }.add(&summary.outcome);
-    if is_settled {
-        status["observedGeneration"] = generation.clone();
-    }
-    if let Some(stall) = lasting_stall(&old, generation, &summary.outcome) {
-        all.retain(|condition| condition.kind != RECONCILING);
-        all.push(stall.clone());
-    }
-    all.extend(drift(resource, summary).filter(|_| status["history"].is_array()));
-    all.sort_by_key(|condition| ORDER.iter().position(|kind| *kind == condition.kind).unwrap_or(ORDER.len()));
-    for condition in &mut all {
-        condition.message = printable(&condition.message[..condition.message.floor_char_boundary(LONGEST_MESSAGE)]);
-        let same = old.iter().find(|old| old.kind == condition.kind && old.status == condition.status);
-        let same = same.filter(|old| old.reason == condition.reason && old.message == condition.message);
-        let since = same.and_then(|old| old.last_transition_time.clone());
-        condition.last_transition_time = since.or_else(|| Some(format!("{now:.0}")));
-        condition.observed_generation = generation.as_i64();
-    }
-    status["conditions"] = json!(all);
-    let fields = status.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
-    fields.map(|(field, value)| (field.clone(), value.clone())).collect::<Map<_, _>>().into()
-}
-
-/// The stall that outlasts a source's or the cluster's silence. Only status remembers one that helm-controller has declared,
-/// and without it the failed upgrade would be made again.
-fn lasting_stall<'a>(old: &'a [Condition], generation: &Value, outcome: &Outcome) -> Option<&'a Condition> {
-    let (Outcome::Unconfirmed(failure) | Outcome::Waiting(failure) | Outcome::Failed(failure)) = outcome else {
-        return None;
-    };
-    let is_silence = matches!(
-        failure.reason,
-        Reason::ChartPending
-            | Reason::SourceNotReady
-            | Reason::SourceNotFound
-            | Reason::SourceUnavailable
-            | Reason::ApiUnavailable
-    );
-    let stall = old.iter().find(|old| old.kind == STALLED && old.reason == Reason::RetriesExceeded.name())?;
-    (is_silence && stall.observed_generation == generation.as_i64()).then_some(stall)
-}
-
-fn drift(resource: &Value, summary: &Report) -> Option<Condition> {
-    let findings = summary.objects.drifted.iter().chain(&summary.objects.contested).cloned();
-    let (findings, mode) = (some_of(findings, "; "), text(&resource["spec"]["driftDetection"]["mode"]));
-    matches!(mode, "enabled" | "warn").then(|| match findings.is_empty() {
-        true => Condition::new(DRIFTED, Truth::False, "NoDriftDetected", "No drift detected against the cluster state"),
-        false => Condition::new(DRIFTED, Truth::True, "DriftDetected", findings),
-    })
-}
-
-/// Adds `Ready`, and `Reconciling` or `Stalled`, to the conditions of the actions.
-struct Verdict<'a> {
-    resource: &'a Value,
-    status: &'a mut Value,
-    all: &'a mut Vec<Condition>,
-    is_deleted: bool,
-}
-
-impl Verdict<'_> {
-    /// Returns whether the generation counts as observed, because nothing more comes of it for now.
-    fn add(&mut self, outcome: &Outcome) -> bool {
-        let (Outcome::Unconfirmed(failure) | Outcome::Waiting(failure) | Outcome::Failed(failure)) = outcome else {
-            self.copy_into_ready();
-            return true;
+        let fits = |(name, value): &(String, Value)| {
+            Self::deserialize(&Map::from_iter([(name.clone(), value.clone())])).is_ok()
         };
-        let message = &failure.message;
-        match failure.reason {
-            Reason::TestFailed => self.copy_into_ready(),
-            Reason::RetriesExceeded | Reason::MissingRollbackTarget => {
-                self.copy_into_ready();
-                self.push(STALLED, Truth::True, failure.reason.name(), message);
-            }
-            Reason::AccessDenied | Reason::InvalidExpression | Reason::UnsupportedField | Reason::InvalidSpec => {
-                self.push(READY, Truth::False, failure.reason.name(), message);
-                self.push(STALLED, Truth::True, failure.reason.name(), message);
-            }
-            Reason::UpgradePending => {
-                self.push(READY, Truth::False, failure.reason.name(), message);
-                return false;
-            }
-            Reason::Retrying => {
-                self.copy_into_ready();
-                self.push(RECONCILING, Truth::True, "ProgressingWithRetry", "retrying after a failure");
-                let action = text(&self.status["lastAttemptedReleaseAction"]);
-                return self.resource["spec"][action]["strategy"]["name"] == "RetryOnFailure";
-            }
-            Reason::Progressing | Reason::ChartPending | Reason::OperationInProgress => {
-                self.push(READY, Truth::Unknown, "Progressing", message);
-                self.push(RECONCILING, Truth::True, "Progressing", message);
-                return false;
-            }
-            _ => {
-                self.add_failure(failure);
-                self.push(RECONCILING, Truth::True, "ProgressingWithRetry", message);
-                return false;
-            }
+        let (fitting, unfitting): (Map<_, _>, Map<_, _>) = fields.clone().into_iter().partition(fits);
+        let mut status = Self::deserialize(&fitting).unwrap_or_default();
+        status.unknown.extend(unfitting);
+        status
+    }
+
+    pub fn conditions(&self) -> &[Condition] {
+        self.conditions.as_deref().unwrap_or_default()
+    }
+
+    pub fn history(&self) -> &[Snapshot] {
+        self.history.as_deref().unwrap_or_default()
+    }
+
+    pub fn newest(&self) -> Option<&Snapshot> {
+        self.history().first()
+    }
+
+    pub fn snapshot_of(&self, record: &Record) -> Option<&Snapshot> {
+        self.history().iter().find(|snapshot| {
+            snapshot.version == record.version
+                && snapshot.name == record.name
+                && snapshot.chart_version == record.chart_field("version")
+        })
+    }
+
+    /// Whether the resource's present generation counts as observed.
+    pub fn has_observed(&self, resource: &Value) -> bool {
+        self.observed_generation == resource["metadata"]["generation"].as_i64()
+    }
+}
+
+impl Snapshot {
+    pub fn is_of_install(&self) -> bool {
+        self.action.as_deref() == Some("install")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn unknown_empty_and_unfitting_fields_are_written_back_as_they_were_read() {
+        let snapshot = json!({
+            "name": "web", "namespace": "shop", "version": 2, "status": "deployed", "chartName": "web",
+            "chartVersion": "1.0.0", "digest": "a", "configDigest": "b", "firstDeployed": "c", "lastDeployed": "d",
+            "appVersion": "", "later": [1], "testHooks": {"one": {}, "two": {"phase": "Failed", "later": true}},
+        });
+        let mut given = json!({
+            "observedGeneration": -1, "failures": 0, "conditions": [], "history": [snapshot], "later": {"a": 1.5},
+            "inventory": {"entries": [{"id": "a", "v": "v1", "later": 1}], "later": ""},
+        });
+        for action in ["upgrade", "sidegrade"] {
+            given["lastAttemptedReleaseAction"] = action.into();
+            let mut status = HelmReleaseStatus::of(&json!({"status": given}));
+            assert_eq!(json!(status), given);
+            assert_eq!(status.newest().map(|newest| newest.version), Some(2));
+            status.last_attempted_release_action = Some(ReleaseAction::Install);
+            assert_eq!(json!(status)["lastAttemptedReleaseAction"], "install");
         }
-        true
-    }
-
-    fn push(&mut self, kind: &str, truth: Truth, reason: &str, message: &str) {
-        self.all.push(Condition::new(kind, truth, reason, message));
-    }
-
-    fn copy_into_ready(&mut self) {
-        let counts = |kind: &&str| *kind != TEST_SUCCESS || self.resource["spec"]["test"]["ignoreFailures"] != true;
-        let mut kinds = [REMEDIATED, TEST_SUCCESS, RELEASED].into_iter().filter(counts);
-        let Some(first) = kinds.find_map(|kind| self.all.iter().find(|condition| condition.kind == kind)).cloned()
-        else {
-            return self.push(READY, Truth::Unknown, "Progressing", "reconciliation in progress");
-        };
-        let truth = if first.kind == REMEDIATED { Truth::False } else { first.status };
-        self.push(READY, truth, &first.reason, &first.message);
-    }
-
-    /// For a failure that wrote no record, and so uses no try.
-    fn add_failure(&mut self, failure: &Failure) {
-        let is_of_schema = failure.culprit().is_some();
-        let reason = match failure.reason {
-            _ if self.is_deleted => "UninstallFailed",
-            Reason::DependencyNotReady | Reason::DependencyCycle => "DependencyNotReady",
-            Reason::SourceNotReady => "SourceNotReady",
-            Reason::SourceNotFound
-            | Reason::SourceUnavailable
-            | Reason::SourceUnauthorized
-            | Reason::SourceInvalid
-            | Reason::RepositoryNotAllowed
-            | Reason::DigestMismatch
-            | Reason::ChartInvalid => "ArtifactFailed",
-            Reason::VersionMismatch => "ChartMutateError",
-            Reason::ReferenceNotFound | Reason::ValuesInvalid if !is_of_schema => "ValuesError",
-            Reason::KubeConfigInvalid | Reason::KubeConfigNotFound => "RESTClientError",
-            Reason::ApiUnavailable | Reason::InternalError | Reason::UnknownFormat | Reason::ChurnDetected => {
-                "ReconcileError"
-            }
-            _ => return self.add_failed_action(failure),
-        };
-        self.push(READY, Truth::False, reason, &failure.message);
-    }
-
-    fn add_failed_action(&mut self, failure: &Failure) {
-        let action = if self.status["history"].is_array() { Action::Upgrade } else { Action::Install };
-        let [namespace, name] = ["namespace", "name"].map(|field| text(&self.resource["metadata"][field]));
-        let failed = conditions::action_failed(action, &format!("HelmRelease {namespace}/{name}"), &failure.message);
-        self.push(READY, Truth::False, &failed.reason, &failed.message);
-        // `Released` stays, because it is all that says so if the spec goes back to what is deployed under Flux.
-        self.status["failures"] = self.status["failures"].as_u64().unwrap_or(0).max(1).into();
-        self.status["lastAttemptedReleaseAction"] = action.word().into();
     }
 }

@@ -101,9 +101,7 @@ pub fn target<'a>(resource: &Value, objects: &'a [Value]) -> Result<&'a Value, F
         return Ok(found);
     }
     let owned = |name: &str| find(objects, REVISION, name).filter(|revision| is_owned_by(revision, found));
-    // A resource that has reached the new revision doesn't go back because a list lacks it.
-    let has_arrived = resource["status"]["istioRevision"] == active_name(found);
-    let before = || owned(text(&found["status"]["activeRevisionName"])).filter(|_| !has_arrived);
+    let before = || owned(text(&found["status"]["activeRevisionName"]));
     let active = owned(&active_name(found)).or_else(before);
     active.ok_or_else(|| missing("has no active revision"))
 }

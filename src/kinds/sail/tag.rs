@@ -68,8 +68,7 @@ impl ResourceKind for TagKind {
         };
         let spec = |component| target.clone().map(|target| self.to_render(resource, target, component));
         let tags = release::desired(resource, namespace, &name, spec(Component::RevisionTags));
-        desired.retired = release::left_behind(resource, &tags.id, surroundings);
-        desired.releases.push(tags);
+        desired.releases.push(release::replacing_others(tags, resource, surroundings));
         let has_base = mesh::check_name(resource, surroundings.watched).is_ok()
             || release::pinned(resource, base::NAME, surroundings).next().is_some();
         if mesh::name(resource) == DEFAULT && has_base {

@@ -52,9 +52,8 @@ impl ResourceKind for ZTunnelKind {
         let namespace = resource["spec"]["namespace"].as_str().unwrap_or(ZTUNNEL_NAMESPACE);
         let release = release::desired(resource, namespace, RELEASE, self.to_render(resource, surroundings));
         Ok(DesiredState {
-            retired: release::left_behind(resource, &release.id, surroundings),
             other_operator: lease::running_sail(resource, surroundings),
-            ..release.into()
+            ..release::replacing_others(release, resource, surroundings).into()
         })
     }
 }

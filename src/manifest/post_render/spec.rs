@@ -1,4 +1,4 @@
-//! What users write, under the names that Flux has for it. Digests of these types are stored, and follow the order of
+//! What users write about post-renderers. Digests of these types are stored, and follow the order of
 //! their fields and what is left out of them.
 
 use std::collections::BTreeMap;

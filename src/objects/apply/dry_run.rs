@@ -24,7 +24,7 @@ pub async fn try_apply(scope: &Scope, request: &ApplyRequest<'_>) -> Result<Opti
     let about = |error: ApiError| Failure::from(error).about(key);
     let live = scope.api.get(&kind.path_of(key)).await.map_err(about)?;
     if live.is_some()
-        && (request.unchanged || ceded::is_ignored(scope.drift(request.is_repair), key, &request.object.body))
+        && (request.unchanged || ceded::is_ignored(&scope.drift(request.is_repair), key, &request.object.body))
     {
         return Ok(None);
     }

@@ -22,8 +22,8 @@ use super::{Scope, autoscaling};
 use crate::cluster::{Api, ApiError, Kind, json};
 use crate::failure::Failure;
 use crate::fields::lasting::Lasting;
-use crate::fields::sets::{self, Field};
-use crate::fields::{self, alternatives, ceded, drift, ownership, repeats};
+use crate::fields::sets::Field;
+use crate::fields::{self, alternatives, ceded, drift, ownership};
 use crate::manifest::ObjectKey;
 
 /// How often a write is tried while the object keeps changing under it, or each try clears another obstacle.
@@ -60,7 +60,7 @@ pub async fn start_tracking(
     let metadata = json!({"name": live["metadata"]["name"], "uid": live["metadata"]["uid"]});
     let mut body = json!({"apiVersion": live["apiVersion"], "kind": live["kind"], "metadata": metadata});
     ownership::label(&mut body, &scope.id);
-    write::send(api, kind, key, &body, Some(live)).await.map(Some)
+    write::send(api, kind, key, &body, Some(live), &[]).await.map(Some)
 }
 
 pub async fn apply(scope: &Scope, request: &ApplyRequest<'_>) -> Result<Applied, Failure> {
@@ -130,7 +130,7 @@ impl Attempt<'_> {
         let Self { scope, kind, request, .. } = self;
         let key = &request.object.key;
         scope.tracked().inspect(|tracked| tracked.follow(kind, key));
-        match self.send(&write::only_if_absent(request.wanted(scope, None).await?.body), None).await {
+        match self.send(&write::only_if_absent(request.wanted(scope, None).await?.body), None, &[]).await {
             Err(error) if error.is_conflict() || error.is_untypeable() => Ok(None),
             created => created.map(Some).map_err(|error| Failure::from(error).about(key)),
         }
@@ -139,10 +139,12 @@ impl Attempt<'_> {
     async fn try_once(&self, live: Option<Value>) -> Result<Value, Stop> {
         let Self { scope, kind, request, .. } = self;
         let key = &request.object.key;
-        let Some(mut live) = live else { return Ok(self.send(&request.wanted(scope, None).await?.body, None).await?) };
+        let Some(mut live) = live else {
+            return Ok(self.send(&request.wanted(scope, None).await?.body, None, &[]).await?);
+        };
         let is_ours = owner::unless_anothers(scope, kind, key, &live).await? == Belongs::ToUs;
         let is_left = is_ours
-            && (ceded::is_ignored(scope.drift(request.is_repair), key, &request.object.body)
+            && (ceded::is_ignored(&scope.drift(request.is_repair), key, &request.object.body)
                 || request.unchanged && ceded::is_exempt(&scope.policy, &live));
         if ownership::has_helm_fields(&live) || is_left && ownership::needs_takeover(&live, &scope.id) {
             live = take_over(scope, kind, key, &live).await?;
@@ -164,18 +166,14 @@ impl Attempt<'_> {
             wanted = request.wanted(scope, Some(&live)).await?;
         }
         wanted.leftovers.extend(self.in_the_way.iter().cloned());
-        if let Some(patch) = sets::transfer(&live, &wanted.leftovers, &repeats::held(&wanted.body, &live)) {
-            live = scope.api.merge(&kind.path_of(key), &patch).await?;
-            if let Some(version) = wanted.body["metadata"].get_mut("resourceVersion") {
-                *version = live["metadata"]["resourceVersion"].clone();
-            }
-        }
-        Ok(self.send(&wanted.body, Some(&live)).await?)
+        Ok(self.send(&wanted.body, Some(&live), &wanted.leftovers).await?)
     }
 
-    async fn send(&self, body: &Value, live: Option<&Value>) -> Result<Value, ApiError> {
+    async fn send(&self, body: &Value, live: Option<&Value>, leftovers: &[Field]) -> Result<Value, ApiError> {
         let key = &self.request.object.key;
-        write::send(&self.scope.api, &self.kind, key, body, live).await.inspect(|live| self.scope.note(key, live))
+        let written = write::send(&self.scope.api, &self.kind, key, body, live, leftovers).await?;
+        self.scope.note(key, &written);
+        Ok(written)
     }
 
     /// Prepares a try that avoids this refusal, or gives the object that is to be replaced, or fails.

@@ -54,7 +54,7 @@ impl Outdated {
                 && (live["spec"]["selector"] == request.object.body["spec"]["selector"]
                     || live["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete");
             let propagation = if keeps_dependents { "Orphan" } else { "Background" };
-            let deleted = scope.api.delete_with(&self.kind.path_of(key), live, propagation).await;
+            let deleted = scope.deletion(key)?.send(&self.kind, live, propagation).await;
             deleted.map_err(|error| Failure::from(error).about(key))?;
             tracing::info!(object = %key, "deleted, to be created again with another immutable field");
         }
@@ -71,6 +71,11 @@ impl Outdated {
         let (collection, body) = (self.kind.collection(&key.namespace), as_new(&self.live));
         scope.note(&key, &patiently(|| scope.api.create(&collection, &body)).await?);
         Ok(())
+    }
+
+    /// The failure for an object whose deletion the revision's plan didn't list.
+    pub fn is_unplanned(&self, request: &ApplyRequest<'_>) -> Failure {
+        immutable(request, &self.live, format_args!("{}; deleting it takes a plan that says so", self.complaint))
     }
 
     /// The failure for an object that isn't deleted again, because it was put back once.

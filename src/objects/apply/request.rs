@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::write::only_if_unchanged;
 use crate::failure::Failure;
 use crate::fields::ceded::{self, Ceded};
 use crate::fields::drift::covers;
@@ -61,7 +62,7 @@ impl<'a> ApplyRequest<'a> {
         let is_fixed = key.is_task() && self.earlier.first().is_some_and(|old| old["spec"] == self.object.body["spec"]);
         let mut body =
             repeats::needed(&nulls::accepted_body(scope, self.object).await?, live, !self.is_repair && !is_fixed);
-        let mut ceded = Ceded::of(key, &body, scope.drift(self.is_repair));
+        let mut ceded = Ceded::of(key, &body, &scope.drift(self.is_repair));
         ownership::mark(&mut body, &scope.id, &scope.target_namespace);
         let Some(live) = live else { return Ok(Wanted { body, leftovers: Vec::new() }) };
         ceded.take_back_bundles(&body, live, &self.earlier);
@@ -80,10 +81,7 @@ impl<'a> ApplyRequest<'a> {
                 ownership::label(&mut body, &scope.id);
             }
             body["metadata"].as_object_mut().map(|metadata| metadata.remove("managedFields"));
-            // Without the uid, an object that was deleted meanwhile would be created from a stale reading.
-            for field in ["resourceVersion", "uid"] {
-                body["metadata"][field] = live["metadata"][field].clone();
-            }
+            only_if_unchanged(&mut body, live);
         }
         Ok(Wanted { body, leftovers })
     }
@@ -109,7 +107,7 @@ impl<'a> ApplyRequest<'a> {
             let filled = ceded::blanks(key, earlier, live, &[]).into_iter();
             let filled = filled.filter(|path| path.get(live).is_some_and(|value| value != ""));
             let once_ceded: Vec<_> =
-                Ceded::of(key, earlier, scope.drift(self.is_repair)).paths().cloned().chain(filled).collect();
+                Ceded::of(key, earlier, &scope.drift(self.is_repair)).paths().cloned().chain(filled).collect();
             Change { earlier, wanted, was_applied: index == 0, ceded: &ceded, once_ceded: &once_ceded }.leftovers(live)
         };
         self.earlier.iter().enumerate().flat_map(of_one).collect()

@@ -3,18 +3,24 @@
 use serde_json::{Value, json};
 
 use crate::cluster::{Api, ApiError, Kind};
-use crate::fields::{Path, repeats, sets};
+use crate::fields::sets::{self, Field};
+use crate::fields::{Path, repeats};
 use crate::manifest::ObjectKey;
 
 /// Applies a body of which no manifest keeps track, such as a hook's.
 pub async fn write(api: &Api, kind: &Kind, key: &ObjectKey, body: &Value) -> Result<Value, ApiError> {
-    let path = kind.path_of(key);
-    let mut live = if repeats::any(body) { api.get(&path).await? } else { None };
+    let live = if repeats::any(body) { api.get(&kind.path_of(key)).await? } else { None };
     let body = repeats::needed(body, live.as_ref(), true);
-    if let Some(patch) = live.as_ref().and_then(|live| sets::transfer(live, &[], &repeats::held(&body, live))) {
-        live = Some(api.merge(&path, &patch).await?);
+    send(api, kind, key, &body, live.as_ref(), &[]).await
+}
+
+/// Makes the write of a body a conflict if the object has changed since it was read as `live`.
+///
+/// Without the uid, an object that was deleted meanwhile would be created from a stale reading.
+pub(super) fn only_if_unchanged(body: &mut Value, live: &Value) {
+    for field in ["resourceVersion", "uid"] {
+        body["metadata"][field] = live["metadata"][field].clone();
     }
-    send(api, kind, key, &body, live.as_ref()).await
 }
 
 /// A body whose write is a conflict if the object exists.
@@ -27,19 +33,43 @@ pub(super) fn only_if_absent(mut body: Value) -> Value {
     body
 }
 
-/// Applies `body` to `live`. One write changes the content, so a workload rolls out once.
+/// Applies `body` to `live`, and removes the `leftovers`, whoever holds them.
 ///
-/// Repeats take a create or a patch. That carries the whole change, and the apply after it only makes the fields ours.
-/// An apply leaves the repeats out, so it doesn't undo an edit that someone has just made to them. The state that is
-/// returned never has such an edit, because the caller remembers that state as the wanted one.
+/// An apply removes exactly the fields that it lacks and that our earlier apply alone holds. So where it is needed, one
+/// patch of `managedFields` first gives the leftovers to that apply, and takes the repeats from it.
 pub(super) async fn send(
     api: &Api,
     kind: &Kind,
     key: &ObjectKey,
     body: &Value,
     live: Option<&Value>,
+    leftovers: &[Field],
 ) -> Result<Value, ApiError> {
-    let (path, mut plain) = (kind.path_of(key), repeats::without(body));
+    let Some(patch) = live.and_then(|live| sets::transfer(live, leftovers, &repeats::held(body, live))) else {
+        return send_content(api, kind, key, body, live).await;
+    };
+    let live = api.merge(&kind.path_of(key), &patch).await?;
+    let mut body = body.clone();
+    if let Some(version) = body["metadata"].get_mut("resourceVersion") {
+        *version = live["metadata"]["resourceVersion"].clone();
+    }
+    send_content(api, kind, key, &body, Some(&live)).await
+}
+
+/// One write changes the content, so a workload rolls out once.
+///
+/// Repeats take a create or a patch. That carries the whole change, and the apply after it only makes the fields ours.
+/// An apply leaves the repeats out, so it doesn't undo an edit that someone has just made to them. The state that is
+/// returned never has such an edit, because the caller remembers that state as the wanted one.
+async fn send_content(
+    api: &Api,
+    kind: &Kind,
+    key: &ObjectKey,
+    body: &Value,
+    live: Option<&Value>,
+) -> Result<Value, ApiError> {
+    let path = kind.path_of(key);
+    let mut plain = repeats::without(body);
     let written = match live {
         None if repeats::any(body) => api.create(&kind.collection(&key.namespace), body).await?,
         Some(live) if !repeats::are_in_place(body, live) => {
@@ -51,9 +81,7 @@ pub(super) async fn send(
             api.patch(&path, &operations.into()).await?
         }
         Some(live) if repeats::any(body) => {
-            for field in ["resourceVersion", "uid"] {
-                plain.to_mut()["metadata"][field] = live["metadata"][field].clone();
-            }
+            only_if_unchanged(plain.to_mut(), live);
             return api.apply(&path, &plain).await;
         }
         _ => return api.apply(&path, &plain).await,

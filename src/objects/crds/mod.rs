@@ -81,8 +81,16 @@ async fn install_one(scope: &Scope, object: &Object, earlier: &EarlierRoles) -> 
         ceded = self::ceded(scope, object, &live, is_own);
     }
     ceded.respect(&mut body, &live, &[]);
-    apply::write(&scope.api, &kind, &object.key, &body).await?;
+    if !is_applied(scope, &path, &body, &live).await {
+        apply::write(&scope.api, &kind, &object.key, &body).await?;
+    }
     Ok(None)
+}
+
+/// Whether an apply would change nothing. No plan lists such an object, so it isn't written.
+async fn is_applied(scope: &Scope, path: &str, body: &Value, live: &Value) -> bool {
+    let (old, new) = schema::comparable(live, body, &[]);
+    old == new && scope.api.dry_run().apply(path, body).await.is_ok_and(|applied| applied == *live)
 }
 
 fn conversion() -> Path {
@@ -95,7 +103,7 @@ fn has_webhook(crd: &Value) -> bool {
 
 /// What a copy leaves as it is. That includes the conversion webhook of a CRD that others rely on too.
 fn ceded(scope: &Scope, Object { key, body }: &Object, live: &Value, is_own: bool) -> Ceded {
-    let mut ceded = Ceded::of(key, body, scope.drift(false));
+    let mut ceded = Ceded::of(key, body, &scope.drift(false));
     let drops_webhook = has_webhook(live) && conversion().get(body).is_none();
     ceded.left.extend((drops_webhook && !is_ours_alone(scope, live, is_own)).then(conversion));
     ceded

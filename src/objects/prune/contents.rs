@@ -15,7 +15,7 @@ use crate::objects::{IN_FLIGHT, Scope, definitions, roles};
 const SYSTEM_NAMESPACES: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 
 /// The group, kind and name of what the cluster puts into a namespace by itself. An empty name stands for any.
-const MADE_BY_THE_CLUSTER: [(&str, &str, &str); 8] = [
+const MADE_BY_THE_CLUSTER: [(&str, &str, &str); 7] = [
     ("", "Event", ""),
     ("events.k8s.io", "Event", ""),
     ("", "Endpoints", ""),
@@ -23,7 +23,6 @@ const MADE_BY_THE_CLUSTER: [(&str, &str, &str); 8] = [
     ("", "ServiceAccount", "default"),
     ("", "ConfigMap", "kube-root-ca.crt"),
     ("", "ConfigMap", "openshift-service-ca.crt"),
-    ("", "ConfigMap", "istio-ca-root-cert"),
 ];
 
 /// What must outlast a deletion, whether or not it exists at the moment.
@@ -137,6 +136,7 @@ fn is_expendable(scope: &Scope, key: &ObjectKey, object: &Value) -> bool {
     !metadata["deletionTimestamp"].is_null()
         || !items(&metadata["ownerReferences"]).is_empty() && !is_anothers
         || is_made_by_the_cluster(key)
+        || key.is("", "ConfigMap") && scope.policy.injected_config_maps.contains(&key.name.as_str())
         || is_own_record
         || ownership::is_labelled(object, &scope.id) && roles::is_made_by_hook(object) && !is_kept(object)
 }

@@ -44,7 +44,8 @@ struct Unwanted<'a> {
     live: Value,
 }
 
-/// Deletes in Helm's order, the objects of one kind together. One that fails doesn't stop the rest.
+/// Deletes those of `objects` that the scope may delete, in Helm's order and the objects of one kind together.
+/// One that fails doesn't stop the rest.
 ///
 /// An object with a finalizer goes first and is awaited, because the controller that it needs may be among the rest.
 pub async fn remove(
@@ -79,7 +80,7 @@ pub async fn remove(
             if let Some(reason) = reason_to_stay(scope, (key, live), wanted, &going).await? {
                 return Ok(Removal::Left(reason));
             }
-            scope.api.delete_with(&kind.path_of(key), live, scope.action().propagation.unwrap_or("Background")).await?;
+            scope.deletion(key)?.send(kind, live, scope.action.propagation.unwrap_or("Background")).await?;
             Ok::<_, Failure>(Removal::Gone)
         };
         let requests: Vec<_> = of_one_kind.iter().map(remove).collect();
@@ -133,6 +134,8 @@ async fn examine<'a>(
         Err(Removal::Left("it isn't this release's".into()))
     } else if is_kept(&live) {
         Err(Removal::Left(KEPT.into()))
+    } else if !scope.deletable.contains(key) {
+        Err(Removal::Left("it wasn't among the objects that were to be deleted".into()))
     } else {
         Ok(Unwanted { key: key.clone(), kind, live })
     })
@@ -176,11 +179,7 @@ async fn finalize_first(
     }
     let delete = async |Unwanted { key, kind, live }: &Unwanted<'_>| {
         if !is_being_deleted(live) {
-            match scope
-                .api
-                .delete_with(&kind.path_of(key), live, scope.action().propagation.unwrap_or("Background"))
-                .await
-            {
+            match scope.deletion(key)?.send(kind, live, scope.action.propagation.unwrap_or("Background")).await {
                 Err(error) if may_pass(&error, &key.group, catalog) => return Err(Failure::from(error).about(key)),
                 Err(_) => return Ok(None),
                 Ok(()) => {}

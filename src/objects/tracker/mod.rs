@@ -2,7 +2,7 @@
 
 mod volume_claims;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
@@ -44,6 +44,30 @@ impl Seen {
             pending_class: volume_claims::pending_class(key, live).map(hash_of),
         }
     }
+
+    fn note_vanished(&mut self) {
+        self.fingerprint = None;
+        self.vanished = true;
+    }
+}
+
+/// Where a state of an object comes from.
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    List,
+    /// An event of the watch, or the answer to a request.
+    Change,
+    /// The object was deleted in this state, or has lost the label that the watch selects.
+    Deletion,
+}
+
+/// What is new about a state of an object.
+#[derive(Clone, Copy, PartialEq)]
+enum News {
+    Nothing,
+    FirstSight,
+    Health,
+    Fingerprint,
 }
 
 type Wake = Box<dyn Fn(&ObjectKey) + Send + Sync>;
@@ -51,6 +75,7 @@ type Wake = Box<dyn Fn(&ObjectKey) + Send + Sync>;
 /// One release's view of its objects. Dropping it stops the watches that no other release needs.
 pub struct Tracked {
     tracker: Arc<Tracker>,
+    this: Weak<Tracked>,
     label: String,
     objects: Mutex<HashMap<ObjectKey, Seen>>,
     watches: Mutex<Vec<Arc<SharedWatch>>>,
@@ -68,11 +93,23 @@ struct SharedWatch {
     _task: Task,
 }
 
+/// That one release has seen one object. There is one for every object, so it is kept small.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Sighting {
+    /// A hash of the object's key.
+    object: u64,
+    /// The address of the release's [`Tracked`].
+    release: usize,
+}
+
 pub struct Tracker {
     api: Api,
     /// Whether each namespace is watched by itself, which needs fewer rights and more connections.
     per_namespace: bool,
     releases: Mutex<HashMap<String, Vec<Weak<Tracked>>>>,
+    /// The releases that have seen each object. An event doesn't say which label the object had before, so without this
+    /// a release would hear no more of an object that gets another's label.
+    witnesses: Mutex<BTreeMap<Sighting, Weak<Tracked>>>,
     watches: Mutex<HashMap<Selection, Weak<SharedWatch>>>,
     locks: Mutex<HashMap<ObjectKey, Weak<tokio::sync::Mutex<()>>>>,
     classes: Mutex<Weak<StorageClasses>>,
@@ -84,6 +121,7 @@ impl Tracker {
             api,
             per_namespace,
             releases: Mutex::default(),
+            witnesses: Mutex::default(),
             watches: Mutex::default(),
             locks: Mutex::default(),
             classes: Mutex::default(),
@@ -92,15 +130,15 @@ impl Tracker {
 
     /// `wake` is called when an object's fingerprint or health changes.
     pub fn track(self: &Arc<Self>, label: String, wake: Wake) -> Arc<Tracked> {
-        let (objects, watches, mounts, classes, checks) = Default::default();
-        let tracked = Arc::new(Tracked {
+        let tracked = Arc::new_cyclic(|this| Tracked {
             tracker: self.clone(),
+            this: this.clone(),
             label: label.clone(),
-            objects,
-            watches,
-            mounts,
-            classes,
-            checks,
+            objects: Mutex::default(),
+            watches: Mutex::default(),
+            mounts: Mutex::default(),
+            classes: OnceLock::new(),
+            checks: Mutex::default(),
             wake,
             changed: Notify::new(),
         });
@@ -113,7 +151,9 @@ impl Tracker {
         if let Some(running) = watches.get(selection).and_then(Weak::upgrade) {
             return running;
         }
-        let (tracker, selected, mut listed) = (self.clone(), selection.clone(), HashSet::new());
+        let tracker = self.clone();
+        let selected = selection.clone();
+        let mut listed = HashSet::new();
         let handle = move |event| tracker.handle(&selected, event, &mut listed);
         let task = watch::spawn(&self.api, selection.clone(), Start::WithList, handle);
         let watch = Arc::new(SharedWatch { selection: selection.clone(), _task: task });
@@ -147,24 +187,37 @@ impl Tracker {
     }
 
     fn handle(&self, selection: &Selection, event: Event, listed: &mut HashSet<u64>) {
-        let (live, exists) = match &event {
-            Event::Listed(live) | Event::Changed(live) => (live, true),
-            Event::Deleted(live) => (live, false),
+        let (live, origin) = match &event {
+            Event::Listed(live) => (live, Origin::List),
+            Event::Changed(live) => (live, Origin::Change),
+            Event::Deleted(live) => (live, Origin::Deletion),
             Event::Listing => return listed.clear(),
             Event::Synced => return self.sweep(selection, &std::mem::take(listed)),
             Event::Reconnected => return,
         };
-        let (key, label) = (ObjectKey::of(live), text(&live["metadata"]["labels"][RELEASE_LABEL]));
-        let from_list = matches!(event, Event::Listed(_));
-        if from_list {
-            listed.insert(hash_of((label, &key)));
+        let key = ObjectKey::of(live);
+        if origin == Origin::List {
+            listed.insert(hash_of(&key));
         }
-        let interested = self.releases.lock().get(label).cloned().unwrap_or_default();
-        for release in interested.iter().filter_map(Weak::upgrade) {
-            if release.update(&key, live, exists, from_list) {
+        let label = text(&live["metadata"]["labels"][RELEASE_LABEL]);
+        for release in self.concerned(&key, label).iter().filter_map(Weak::upgrade) {
+            if release.update(&key, live, origin) != News::Nothing {
                 (release.wake)(&key);
             }
         }
+    }
+
+    /// The releases that an object's label names, and those that have seen the object under any label.
+    fn concerned(&self, key: &ObjectKey, label: &str) -> Vec<Weak<Tracked>> {
+        let mut releases = self.releases.lock().get(label).cloned().unwrap_or_default();
+        let object = hash_of(key);
+        let sightings = Sighting { object, release: 0 }..=Sighting { object, release: usize::MAX };
+        for (_, witness) in self.witnesses.lock().range(sightings) {
+            if !releases.iter().any(|known| known.ptr_eq(witness)) {
+                releases.push(witness.clone());
+            }
+        }
+        releases
     }
 
     /// Marks the objects that a list lacked as gone, and wakes their releases, which read them before they act.
@@ -175,10 +228,10 @@ impl Tracker {
                 key.is(&selection.kind.group, &selection.kind.name)
                     && (selection.namespace.is_empty() || selection.namespace == key.namespace)
                     && seen.fingerprint.is_some()
-                    && !listed.contains(&hash_of((&release.label, key)))
+                    && !listed.contains(&hash_of(key))
             });
             for (key, seen) in missing {
-                (seen.fingerprint, seen.vanished) = (None, true);
+                seen.note_vanished();
                 (release.wake)(key);
             }
         }
@@ -189,7 +242,7 @@ impl Tracked {
     /// Judges health by these checks from now on. What other checks have found is forgotten.
     pub fn judge_by(&self, checks: &Arc<HealthChecks>) {
         if std::mem::replace(&mut *self.checks.lock(), checks.clone()) != *checks {
-            self.objects.lock().clear();
+            self.forget_unless(|_| false);
         }
     }
 
@@ -211,9 +264,19 @@ impl Tracked {
     pub fn keep_only<'a>(&self, objects: impl Iterator<Item = (&'a Kind, &'a ObjectKey)>) {
         let (selections, keys): (HashSet<_>, HashSet<_>) =
             objects.map(|(kind, key)| (self.selection(kind, key), key)).unzip();
-        self.objects.lock().retain(|key, _| keys.contains(key));
+        self.forget_unless(|key| keys.contains(key));
         self.mounts.lock().retain(|key, _| keys.contains(key));
         self.watches.lock().retain(|watch| selections.contains(&watch.selection));
+    }
+
+    fn forget_unless(&self, is_kept: impl Fn(&ObjectKey) -> bool) {
+        for (key, _) in self.objects.lock().extract_if(|key, _| !is_kept(key)) {
+            self.tracker.witnesses.lock().remove(&self.sighting(&key));
+        }
+    }
+
+    fn sighting(&self, key: &ObjectKey) -> Sighting {
+        Sighting { object: hash_of(key), release: self.this.as_ptr().addr() }
     }
 
     /// Locks an object against the other releases, so that two can't both find it missing and both create it.
@@ -273,16 +336,14 @@ impl Tracked {
     /// Takes in what a read returned. A change that it shows ahead of the watch wakes the release, because the watch's
     /// event will no longer look like one.
     pub fn note_read(&self, key: &ObjectKey, live: &Value) {
-        let before = self.seen(key);
-        if self.update(key, live, true, false) && before.is_some_and(|seen| seen.fingerprint != Some(fingerprint(live)))
-        {
+        if self.update(key, live, Origin::Change) == News::Fingerprint {
             (self.wake)(key);
         }
     }
 
     /// Takes in what a write returned, which may be ahead of the watch.
     pub fn note(&self, key: &ObjectKey, live: &Value) {
-        self.update(key, live, true, false);
+        self.update(key, live, Origin::Change);
     }
 
     /// Takes in that a read found nothing, unless the watch has seen a change since it gave `before`.
@@ -291,22 +352,26 @@ impl Tracked {
             && seen.fingerprint.is_some()
             && before.is_some_and(|before| before.version == seen.version)
         {
-            (seen.fingerprint, seen.vanished) = (None, true);
+            seen.note_vanished();
             (self.wake)(key);
         }
     }
 
-    /// Returns whether the fingerprint or the health has changed. An older state is believed only from a list, because
-    /// the server may have been restored from a backup.
-    fn update(&self, key: &ObjectKey, live: &Value, exists: bool, from_list: bool) -> bool {
+    /// Takes in a state of an object. An older state is believed only from a list, because the server may have been
+    /// restored from a backup.
+    fn update(&self, key: &ObjectKey, live: &Value, origin: Origin) -> News {
         let checks = self.checks.lock().clone();
+        let exists = origin != Origin::Deletion;
         let seen = Seen::of(key, live, &checks);
         let new = Seen { fingerprint: seen.fingerprint.filter(|_| exists), ..seen };
         let mut objects = self.objects.lock();
-        if !from_list && objects.get(key).is_some_and(|old| new.version < old.version) {
-            return false;
+        if origin != Origin::List && objects.get(key).is_some_and(|old| new.version < old.version) {
+            return News::Nothing;
         }
         let old = objects.insert(key.clone(), new);
+        if old.is_none() {
+            self.tracker.witnesses.lock().insert(self.sighting(key), self.this.clone());
+        }
         match volume_claims::mounted_by(key, live) {
             names if exists && !names.is_empty() => self.mounts.lock().insert(key.clone(), names),
             _ => self.mounts.lock().remove(key),
@@ -315,14 +380,19 @@ impl Tracked {
         if new.pending_class.is_some() {
             self.classes();
         }
-        let state = |seen: Seen| (seen.fingerprint, seen.health, seen.pending_class);
         self.changed.notify_waiters();
-        old.map(state) != Some(state(new))
+        match old {
+            None => News::FirstSight,
+            Some(old) if old.fingerprint != new.fingerprint => News::Fingerprint,
+            Some(old) if old.health != new.health || old.pending_class != new.pending_class => News::Health,
+            Some(_) => News::Nothing,
+        }
     }
 }
 
 impl Drop for Tracked {
     fn drop(&mut self) {
+        self.forget_unless(|_| false);
         let mut releases = self.tracker.releases.lock();
         if let Some(same) = releases.get_mut(&self.label) {
             same.retain(|release| release.strong_count() > 0);

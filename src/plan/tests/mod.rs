@@ -1,6 +1,8 @@
-//! The plan's tests. [`rules`] has its rules case by case, and [`model`] tries them in combination.
+//! The plan's tests. [`rules`] and [`input_rules`] have its rules case by case, and [`model`] tries them in combination.
 
+mod backoffs;
 mod fixtures;
+mod input_rules;
 mod model;
-mod retries;
 mod rules;
+mod world;

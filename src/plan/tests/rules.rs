@@ -1,111 +1,22 @@
 //! The rules, case by case.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, LazyLock};
-use std::time::Duration;
+use std::sync::Arc;
 
 use jiff::SignedDuration;
 
-use super::fixtures::{NOW, add_record, described, empty_pin, record};
+use super::fixtures::*;
 use crate::api::policy::{OnFailure, Policy};
 use crate::api::status::Cause;
 use crate::failure::{Failure, Reason};
 use crate::manifest::ObjectKey;
-use crate::plan::writes::{self, Revision, Write};
+use crate::plan::tries::attempt;
+use crate::plan::writes::{self, Accepted, Rendered, Write};
 use crate::plan::{
-    Content, Facts, Findings, Need, PinnedRender, State, Step, Stored, Verified, Wait, attempt, decide, rollout,
+    Changes, Content, Facts, Findings, Need, PinnedRender, State, Step, Stored, Unready, Verified, Wait, rollout,
 };
-use crate::storage::RecordStatus::{self, *};
-use crate::storage::{Action, Claim, Entry, Inputs, Pin, Secrecy};
-
-static POLICY: LazyLock<Policy> = LazyLock::new(Policy::default);
-const IDLE: Duration = Duration::from_secs(100);
-
-fn entry(revision: u32, cause: Cause, action: Action, manifest: &str) -> Entry {
-    Entry {
-        revision,
-        cause,
-        action,
-        generation: 1,
-        manifest_hash: manifest.into(),
-        record_digest: record(revision, manifest).digest(),
-        chart_version: String::new(),
-        at: NOW,
-        summary: String::new(),
-        secrecy: Secrecy::Nothing,
-        copy_of: None,
-        succeeded: false,
-        unproven: false,
-    }
-}
-
-/// Revision 1 of the manifest "one" has succeeded, and revision 2 is of "two".
-fn upgraded(succeeded: bool) -> Pin {
-    let mut pin = empty_pin();
-    pin.render.hash = "two".into();
-    pin.entries = vec![
-        Entry { succeeded: true, ..entry(1, Cause::Installed, Action::Install, "one") },
-        Entry { succeeded, ..entry(2, Cause::SpecChanged, Action::Upgrade, "two") },
-    ];
-    pin
-}
-
-fn with<T>(mut value: T, change: impl FnOnce(&mut T)) -> T {
-    change(&mut value);
-    value
-}
-
-fn failed() -> Pin {
-    with(upgraded(false), |pin| pin.progress.failure = Some(Default::default()))
-}
-
-fn stored(pin: &Pin, records: &[(u32, RecordStatus, &str)]) -> Stored {
-    let mut stored = Stored::without_records(pin.clone());
-    for (revision, status, manifest) in records {
-        add_record(&mut stored, Arc::new(record(*revision, manifest)), *status, NOW - IDLE);
-    }
-    stored
-}
-
-fn deployed(pin: &Pin) -> Stored {
-    stored(pin, &[(1, Superseded, "one"), (2, Deployed, "two")])
-}
-
-fn unfinished(pin: &Pin) -> Stored {
-    stored(pin, &[(1, Deployed, "one"), (2, Failed, "two")])
-}
-
-fn facts(stored: &Stored) -> Facts<'_> {
-    Facts { generation: 1, spec: Some(("", "")), is_ready: false, ..Facts::new(NOW, stored, &POLICY) }
-}
-
-/// The inputs are as the pin has them, nothing is rendered yet, and there are no dependencies.
-fn fetched(stored: &Stored) -> Findings {
-    let newest = stored.newest().filter(|head| head.status == Deployed).and(stored.newest_record());
-    Findings {
-        inputs: Some(Ok(Inputs::default())),
-        deployed_hash: newest.map(|record| record.manifest.clone()),
-        unready_dependencies: Some(Vec::new()),
-        ..Findings::default()
-    }
-}
-
-/// As [`fetched`], and the pinned render has this hash.
-fn rendered(stored: &Stored, hash: &str) -> Findings {
-    Findings { pinned: Some(PinnedRender { hash: Some(hash.into()), ..PinnedRender::default() }), ..fetched(stored) }
-}
-
-fn unchanged(stored: &Stored) -> Findings {
-    rendered(stored, &stored.pin.render.hash)
-}
-
-fn changing(findings: Findings, change: impl FnOnce(&mut Inputs)) -> Findings {
-    Findings { inputs: Some(Ok(with(Inputs::default(), change))), ..findings }
-}
-
-fn revise(cause: Cause) -> Result<Step, Need> {
-    Ok(Step::Revise(cause, Content::Fresh))
-}
+use crate::storage::RecordStatus::*;
+use crate::storage::{Action, Claim, Entry, Inputs};
 
 #[test]
 fn the_state_follows_from_the_pin_and_the_newest_record() {
@@ -159,7 +70,7 @@ fn with_unchanged_inputs_only_unfinished_or_foreign_work_is_touched() {
         (stored(&done, &[]), reverted(Content::Reseeded)),
     ];
     for (row, (stored, expected)) in cases.into_iter().enumerate() {
-        assert_eq!(decide(&facts(&stored), &unchanged(&stored)), Ok(expected), "row {row}");
+        assert_eq!(step(&facts(&stored), &unchanged(&stored)), Ok(expected), "row {row}");
     }
 }
 
@@ -167,9 +78,9 @@ fn with_unchanged_inputs_only_unfinished_or_foreign_work_is_touched() {
 fn someone_elses_operation_has_the_timeout_to_finish_even_if_the_spec_changes() {
     let locked = stored(&upgraded(true), &[(3, PendingRollback, "one")]);
     let waiting = Ok(Step::Wait(Wait::Lock(POLICY.timeout - IDLE)));
-    assert_eq!(decide(&facts(&locked), &fetched(&locked)), waiting);
-    assert_eq!(decide(&facts(&locked), &changing(fetched(&locked), |inputs| inputs.spec = "new".into())), waiting);
-    assert_eq!(decide(&Facts { now: NOW + POLICY.timeout, ..facts(&locked) }, &fetched(&locked)), Ok(Step::BreakLock));
+    assert_eq!(step(&facts(&locked), &fetched(&locked)), waiting);
+    assert_eq!(step(&facts(&locked), &changing(fetched(&locked), |inputs| inputs.spec = "new".into())), waiting);
+    assert_eq!(step(&Facts { now: NOW + POLICY.timeout, ..facts(&locked) }, &fetched(&locked)), Ok(Step::BreakLock));
 }
 
 #[test]
@@ -195,7 +106,7 @@ fn a_change_makes_a_revision_unless_a_true_upgrade_would_change_nothing() {
         (&failed, new_chart(&failed, Some("two")), revise(Cause::ChartChanged)),
     ];
     for (row, (stored, findings, expected)) in cases.into_iter().enumerate() {
-        assert_eq!(decide(&facts(stored), &findings), expected, "row {row}");
+        assert_eq!(step(&facts(stored), &findings), expected, "row {row}");
     }
 }
 
@@ -221,7 +132,7 @@ fn the_cause_that_is_blamed_is_one_that_had_an_effect() {
         (new_capabilities(Some(false)), None, revise(Cause::ValuesChanged)),
     ];
     for (row, (findings, verified, expected)) in cases.into_iter().enumerate() {
-        assert_eq!(decide(&Facts { verified, ..facts(&done) }, &findings), expected, "row {row}");
+        assert_eq!(step(&Facts { verified, ..facts(&done) }, &findings), expected, "row {row}");
     }
 }
 
@@ -234,7 +145,7 @@ fn a_record_with_no_pin_stands_if_the_inputs_could_have_made_it() {
         (Failed, None, revise(Cause::Adopted)),
     ] {
         let stored = stored(&empty_pin(), &[(4, status, "x")]);
-        assert_eq!(decide(&facts(&stored), &Findings { resembles, ..fetched(&stored) }), expected);
+        assert_eq!(step(&facts(&stored), &Findings { resembles, ..fetched(&stored) }), expected);
     }
 }
 
@@ -256,7 +167,7 @@ fn only_a_failed_upgrade_is_rolled_back_and_only_to_an_intact_record() {
     ];
     for (row, (stored, is_ready, expected)) in cases.into_iter().enumerate() {
         let facts = Facts { policy: &policy, is_ready, ..facts(&stored) };
-        assert_eq!(decide(&facts, &unchanged(&stored)), Ok(expected), "row {row}");
+        assert_eq!(step(&facts, &unchanged(&stored)), Ok(expected), "row {row}");
     }
 }
 
@@ -273,16 +184,16 @@ fn a_loop_holds_back_only_the_revisions_that_nobody_asked_for() {
         (changing(lookup.clone(), |inputs| inputs.values = "new".into()), revise(Cause::ValuesChanged)),
         (changing(lookup, |inputs| inputs.chart = "new".into()), revise(Cause::ChartChanged)),
     ] {
-        assert_eq!(decide(&facts(&looping), &findings), expected);
+        assert_eq!(step(&facts(&looping), &findings), expected);
     }
 }
 
 #[test]
-fn a_suspended_release_needs_no_inputs() {
+fn a_suspended_release_stays_so_whatever_its_inputs_are() {
     let (done, policy) = (deployed(&upgraded(true)), Policy { suspend: true, ..Policy::default() });
-    for (spec, is_applied) in [(Some(("", "")), true), (Some(("new", "")), false), (None, false)] {
+    for (spec, is_applied) in [(spec(""), true), (spec("new"), false), (None, false)] {
         let facts = Facts { policy: &policy, spec, ..facts(&done) };
-        assert_eq!(decide(&facts, &Findings::default()), Ok(Step::Suspend { is_applied }));
+        assert_eq!(step(&facts, &without_chart()), Ok(Step::Suspend { is_applied }));
     }
 }
 
@@ -290,8 +201,8 @@ fn a_suspended_release_needs_no_inputs() {
 fn an_outage_of_the_source_is_a_failure_only_if_the_spec_is_not_applied() {
     let (done, outage) = (deployed(&upgraded(true)), Failure::new(Reason::SourceUnavailable, "down"));
     let findings = Findings { inputs: Some(Err(outage.clone())), ..Findings::default() };
-    assert_eq!(decide(&facts(&done), &findings), Ok(Step::Wait(Wait::Source(outage.clone()))));
-    assert_eq!(decide(&Facts { spec: Some(("new", "")), ..facts(&done) }, &findings), Ok(Step::Fail(outage)));
+    assert_eq!(step(&facts(&done), &findings), Ok(Step::Wait(Wait::Source(outage.clone()))));
+    assert_eq!(step(&Facts { spec: spec("new"), ..facts(&done) }, &findings), Ok(Step::Fail(outage)));
 }
 
 #[test]
@@ -299,20 +210,21 @@ fn an_unreadable_object_holds_up_no_change_and_fails_no_probation() {
     let forbidden = Failure::new(Reason::Forbidden, "no");
     let on_probation = deployed(&with(upgraded(true), |pin| pin.progress.probation = Some(NOW)));
     let facts = Facts { repair_failure: Some(&forbidden), ..facts(&on_probation) };
-    assert_eq!(decide(&facts, &unchanged(&on_probation)), Ok(Step::Fail(forbidden.clone())));
+    assert_eq!(step(&facts, &unchanged(&on_probation)), Ok(Step::Fail(forbidden.clone())));
     let findings = changing(rendered(&on_probation, "other"), |inputs| inputs.spec = "new".into());
-    assert_eq!(decide(&Facts { spec: Some(("new", "")), ..facts }, &findings), revise(Cause::SpecChanged));
+    assert_eq!(step(&Facts { spec: spec("new"), ..facts }, &findings), revise(Cause::SpecChanged));
 }
 
 #[test]
 fn dependencies_hold_up_a_new_render_and_nothing_else() {
-    let (absent, failed, db) = (stored(&empty_pin(), &[]), unfinished(&failed()), vec!["db".to_owned()]);
-    for (stored, unready_dependencies, expected) in [
+    let (absent, failed) = (stored(&empty_pin(), &[]), unfinished(&failed()));
+    let db = Unready { each: vec!["db".into()], is_any_changing: false };
+    for (stored, dependencies, expected) in [
         (&absent, None, Err(Need::Dependencies)),
         (&absent, Some(db.clone()), Ok(Step::Wait(Wait::Dependencies(db.clone())))),
         (&failed, Some(db), Ok(Step::Resume)),
     ] {
-        assert_eq!(decide(&facts(stored), &Findings { unready_dependencies, ..unchanged(stored) }), expected);
+        assert_eq!(step(&facts(stored), &Findings { dependencies, ..unchanged(stored) }), expected);
     }
 }
 
@@ -321,9 +233,9 @@ fn an_attempt_that_has_just_failed_waits_and_any_other_goes_ahead() {
     let failed = unfinished(&failed());
     let facts =
         Facts { blocked_attempt: attempt(&facts(&failed), &unchanged(&failed), &Step::Resume), ..facts(&failed) };
-    assert_eq!(decide(&facts, &unchanged(&failed)), Ok(Step::Wait(Wait::Retry)));
-    assert_eq!(decide(&Facts { generation: 2, ..facts }, &unchanged(&failed)), Ok(Step::Resume));
-    assert_eq!(decide(&facts, &rendered(&failed, "other")), revise(Cause::LookupChanged));
+    assert_eq!(step(&facts, &unchanged(&failed)), Ok(Step::Wait(Wait::Retry)));
+    assert_eq!(step(&Facts { generation: 2, ..facts }, &unchanged(&failed)), Ok(Step::Resume));
+    assert_eq!(step(&facts, &rendered(&failed, "other")), revise(Cause::LookupChanged));
 }
 
 #[test]
@@ -352,9 +264,9 @@ fn new_inputs_and_a_rollback_are_other_attempts() {
 fn a_suspended_release_shows_a_rollback_and_an_unreadable_object() {
     let (policy, forbidden) = (Policy { suspend: true, ..Policy::default() }, Failure::new(Reason::Forbidden, "no"));
     let rolled_back = deployed(&with(upgraded(true), |pin| pin.progress.given_up = Some("why".into())));
-    let (facts, none) = (Facts { policy: &policy, ..facts(&rolled_back) }, Findings::default());
-    assert_eq!(decide(&facts, &none), Ok(Step::Suspend { is_applied: false }));
-    assert_eq!(decide(&Facts { repair_failure: Some(&forbidden), ..facts }, &none), Ok(Step::Fail(forbidden.clone())));
+    let (facts, none) = (Facts { policy: &policy, ..facts(&rolled_back) }, without_chart());
+    assert_eq!(step(&facts, &none), Ok(Step::Suspend { is_applied: false }));
+    assert_eq!(step(&Facts { repair_failure: Some(&forbidden), ..facts }, &none), Ok(Step::Fail(forbidden.clone())));
 }
 
 #[test]
@@ -362,11 +274,11 @@ fn a_revision_that_never_got_its_record_stays_an_install_or_a_copy() {
     let install = with(empty_pin(), |pin| pin.entries = vec![entry(1, Cause::Installed, Action::Install, "one")]);
     let install = stored(&install, &[]);
     let new_spec = changing(rendered(&install, "other"), |inputs| inputs.spec = "new".into());
-    assert_eq!(decide(&facts(&install), &new_spec), revise(Cause::Installed));
+    assert_eq!(step(&facts(&install), &new_spec), revise(Cause::Installed));
 
     let copy = Entry { copy_of: Some(1), ..entry(3, Cause::RolledBack, Action::Rollback, "one") };
     let copy = unfinished(&with(upgraded(false), |pin| pin.entries.push(copy)));
-    assert_eq!(decide(&facts(&copy), &unchanged(&copy)), Ok(Step::Revise(Cause::RolledBack, Content::CopyOf(1))));
+    assert_eq!(step(&facts(&copy), &unchanged(&copy)), Ok(Step::Revise(Cause::RolledBack, Content::CopyOf(1))));
 }
 
 #[test]
@@ -374,7 +286,7 @@ fn a_record_that_a_running_helm_test_has_rewritten_is_not_reverted() {
     let hook = serde_json::json!({"name": "check", "events": ["test"], "last_run": {"phase": "Running"}});
     let testing = with(record(2, "two"), |record| record.hooks = vec![serde_json::from_value(hook).unwrap()]);
     let stored = with(deployed(&upgraded(true)), |stored| add_record(stored, Arc::new(testing), Deployed, NOW - IDLE));
-    assert_eq!(decide(&facts(&stored), &Findings::default()), Ok(Step::Wait(Wait::Briefly(POLICY.timeout - IDLE))));
+    assert_eq!(step(&facts(&stored), &Findings::default()), Ok(Step::Wait(Wait::Briefly(POLICY.timeout - IDLE))));
 }
 
 #[test]
@@ -391,26 +303,20 @@ fn a_rollback_is_forgotten_once_another_render_is_accepted() {
     let rolled_back = deployed(&with(upgraded(true), |pin| pin.progress.given_up = Some("why".into())));
     for (hash, is_forgotten) in [("two", false), ("other", true)] {
         let render = with(rolled_back.pin.render.clone(), |render| render.hash = hash.into());
-        let written = writes::accept(&rolled_back, (Inputs::default(), render), None, NOW).pop();
+        let written = writes::accept(
+            &rolled_back,
+            Accepted { render: Rendered { inputs: Inputs::default(), snapshot: render }, adopted: None },
+            NOW,
+        )
+        .pop();
         assert!(matches!(written, Some(Write::Pin(pin)) if pin.progress.given_up.is_none() == is_forgotten), "{hash}");
     }
 }
 
 /// The writes that begin a rollback to revision 1, after revision 2 has failed its probation.
 fn begin_rollback(stored: &Stored, policy: &Policy) -> Vec<Write> {
-    let (cause, content, record) = (Cause::RolledBack, Content::CopyOf(1), Arc::new(record(3, "one")));
-    let (encoded, objects) = Default::default();
-    let revision = Revision {
-        cause,
-        content,
-        record,
-        encoded,
-        described: described("one"),
-        objects,
-        absent: [].into(),
-        render: None,
-    };
-    writes::begin(stored, revision, policy, NOW)
+    let revision = revision(Cause::RolledBack, Content::CopyOf(1), record(3, "one"), None);
+    writes::begin(stored, revision, &Changes::default(), policy, NOW)
 }
 
 #[test]

@@ -11,16 +11,19 @@ use crate::reconcile::repair::{Checked, Monitor};
 use crate::storage::{Entry, Replacement};
 
 /// An applied object, or what it waits for.
-type Progress = Result<Checked, Completion>;
+enum Progress {
+    Applied(Checked),
+    Waiting(Completion),
+}
 
 /// Applies in Helm's order, with the objects of one kind together. A retry skips what it has applied already.
 pub(super) async fn apply_all(
     writer: &mut Writer<'_>,
+    scope: &Scope,
     monitor: &mut Monitor,
     entry: &Entry,
     requests: &[ApplyRequest<'_>],
 ) -> Result<Completion, Failure> {
-    let scope = &writer.release.scope;
     for of_one_kind in requests.chunk_by(|a, b| a.object.key.kind == b.object.key.kind) {
         let due: Vec<_> =
             of_one_kind.iter().filter(|request| !monitor.is_applied(entry, &request.object.key)).collect();
@@ -29,20 +32,20 @@ pub(super) async fn apply_all(
         let mut completion = Ok(Completion::Done);
         for (request, result) in due.iter().zip(results) {
             let step = match result {
-                Ok(Applied::Live(live)) => Ok(Ok(Checked::as_wanted(request.object, &live))),
+                Ok(Applied::Live(live)) => Ok(Progress::Applied(Checked::as_wanted(request.object, &live))),
                 // An object that counts as unchecked is compared at once, and its drift is then reported.
-                Ok(Applied::Drifted(_)) => Ok(Ok(Checked::default())),
+                Ok(Applied::Drifted(_)) => Ok(Progress::Applied(Checked::default())),
                 // Nothing more is deleted for a revision that has failed already.
                 Ok(Applied::Outdated(_)) if completion.is_err() => continue,
-                Ok(Applied::Outdated(outdated)) => replace(writer, request, &outdated).await,
-                Err(failure) if is_awaited(writer, request, &failure).await? => {
-                    create_or_put_back(writer, request, None).await
+                Ok(Applied::Outdated(outdated)) => replace(writer, scope, request, &outdated).await,
+                Err(failure) if is_awaited(writer, scope, request, &failure).await? => {
+                    create_or_put_back(writer, scope, request, None).await
                 }
                 Err(failure) => Err(failure),
             };
             match step {
-                Ok(Ok(checked)) => monitor.note_applied(entry, &request.object.key, checked),
-                Ok(Err(waiting)) => completion = completion.and(Ok(waiting)),
+                Ok(Progress::Applied(checked)) => monitor.note_applied(entry, &request.object.key, checked),
+                Ok(Progress::Waiting(waiting)) => completion = completion.and(Ok(waiting)),
                 Err(failure) => completion = completion.and(Err(failure)),
             }
         }
@@ -64,36 +67,48 @@ async fn note(writer: &mut Writer<'_>, request: &ApplyRequest<'_>, step: Replace
 }
 
 /// Whether the server has refused an object whose predecessor an earlier pass deleted.
-async fn is_awaited(writer: &Writer<'_>, request: &ApplyRequest<'_>, failure: &Failure) -> Result<bool, Failure> {
+async fn is_awaited(
+    writer: &Writer<'_>,
+    scope: &Scope,
+    request: &ApplyRequest<'_>,
+    failure: &Failure,
+) -> Result<bool, Failure> {
     if replacement(writer, request) != Some(Replacement::Begun) || failure.is_outage() {
         return Ok(false);
     }
-    let scope = &writer.release.scope;
     Ok(scope.read(&scope.kind_for(request.object).await?, &request.object.key).await?.is_none())
 }
 
-async fn replace(writer: &mut Writer<'_>, request: &ApplyRequest<'_>, old: &Outdated) -> Result<Progress, Failure> {
-    let scope = &writer.release.scope;
+async fn replace(
+    writer: &mut Writer<'_>,
+    scope: &Scope,
+    request: &ApplyRequest<'_>,
+    old: &Outdated,
+) -> Result<Progress, Failure> {
     if replacement(writer, request) == Some(Replacement::Undone) {
         return Err(old.stays(request));
+    }
+    if !scope.deletable.contains(&request.object.key) {
+        note(writer, request, Replacement::Unplanned).await?;
+        return Err(old.is_unplanned(request));
     }
     old.check(scope, request).await?;
     note(writer, request, Replacement::Begun).await?;
     match old.delete(scope, request).await? {
-        Completion::Done => create_or_put_back(writer, request, Some(old)).await,
-        waiting => Ok(Err(waiting)),
+        Completion::Done => create_or_put_back(writer, scope, request, Some(old)).await,
+        waiting => Ok(Progress::Waiting(waiting)),
     }
 }
 
 /// Creates the successor of a deleted object, or else brings that object back. `old` is what this pass has deleted.
 async fn create_or_put_back(
     writer: &mut Writer<'_>,
+    scope: &Scope,
     request: &ApplyRequest<'_>,
     old: Option<&Outdated>,
 ) -> Result<Progress, Failure> {
-    let scope = &writer.release.scope;
     let failure = match create_successor(scope, request).await {
-        Ok(live) => return Ok(Ok(Checked::as_wanted(request.object, &live))),
+        Ok(live) => return Ok(Progress::Applied(Checked::as_wanted(request.object, &live))),
         Err(failure) if failure.is_outage() => return Err(failure),
         Err(failure) => failure,
     };

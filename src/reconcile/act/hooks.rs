@@ -4,25 +4,28 @@ use jiff::Timestamp;
 
 use super::Writer;
 use crate::failure::{Failure, Reason};
-use crate::objects::Completion;
 use crate::objects::hooks::{Hook, State};
+use crate::objects::{Completion, Scope};
 use crate::plan::hooks::{self, HookState};
-use crate::plan::testing;
 use crate::storage::HookRun;
 
-pub async fn run(writer: &mut Writer<'_>, revision: u32, event: &str) -> Result<Completion, Failure> {
-    let scope = &writer.release.scope;
-    let Some(record) = writer.stored().intact(revision).cloned() else { return Ok(Completion::Done) };
-    let mut due = hooks::due(&writer.stored().pin, &record, event);
-    due.retain(|(_, hook)| {
-        !scope.action().skips_hooks && (event != testing::EVENT || scope.policy.tests.runs(&hook.name))
-    });
+/// `scope` is that of the action which the event belongs to.
+pub async fn run(writer: &mut Writer<'_>, scope: &Scope, revision: u32, event: &str) -> Result<Completion, Failure> {
+    let progress = &writer.stored().pin.progress;
+    let Some(record) = writer.stored().intact(revision).filter(|_| !progress.events.contains(event)).cloned() else {
+        return Ok(Completion::Done);
+    };
+    let mut due = Vec::new();
+    for (index, hook) in hooks::of_event(&record, event, scope.action, &scope.policy) {
+        due.push((index, Hook::new(scope, hook, format!("{}-{event}", progress.run)).await?));
+    }
     if due.is_empty() {
         return Ok(Completion::Done);
     }
+    // A hook's own objects go as its delete policy says.
+    let scope = &scope.deleting(due.iter().flat_map(|(_, hook)| &hook.objects).map(|object| object.key.clone()));
     let mut finished = Vec::new();
     for (index, hook) in due {
-        let hook = Hook::new(scope, hook, format!("{}-{event}", writer.stored().pin.progress.run)).await?;
         let complaint = match hooks::state(&writer.stored().pin, event, index) {
             HookState::Succeeded => None,
             HookState::FailedUnrecorded => Some(format!("the hook {}/{} failed", hook.record.kind, hook.record.name)),
@@ -31,7 +34,8 @@ pub async fn run(writer: &mut Writer<'_>, revision: u32, event: &str) -> Result<
                     State::Running(waiting) => return Ok(waiting),
                     State::Ended { started, complaint } => (started, complaint),
                 };
-                let (completed, succeeded) = (Timestamp::now(), complaint.is_none());
+                let completed = Timestamp::now();
+                let succeeded = complaint.is_none();
                 let pin = hooks::after_run(
                     writer.pin(),
                     HookRun { event: event.into(), hook: index, started, completed, succeeded },
@@ -46,7 +50,7 @@ pub async fn run(writer: &mut Writer<'_>, revision: u32, event: &str) -> Result<
             }
         };
         if let Some(complaint) = complaint {
-            clean_up_failure(writer, event, &hook, &finished).await?;
+            clean_up_failure(writer, scope, event, &hook, &finished).await?;
             return Err(Failure::new(Reason::HookFailed, format!("{event}: {complaint}")));
         }
         finished.push((index, hook));
@@ -61,11 +65,11 @@ pub async fn run(writer: &mut Writer<'_>, revision: u32, event: &str) -> Result<
 /// Cleans up as Helm does, and readies a retry. The retry creates again what this deletes, but repeats no finished Job.
 async fn clean_up_failure(
     writer: &mut Writer<'_>,
+    scope: &Scope,
     event: &str,
     failed: &Hook<'_>,
     finished: &[(usize, Hook<'_>)],
 ) -> Result<(), Failure> {
-    let scope = &writer.release.scope;
     let deleted = finished.iter().filter(|(_, hook)| !hook.is_task() && hook.record.has_policy("hook-succeeded"));
     let repeated: Vec<usize> = deleted.map(|(index, _)| *index).collect();
     writer.write([hooks::after_failure(writer.pin(), event, &repeated).into()]).await?;

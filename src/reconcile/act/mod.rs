@@ -1,16 +1,14 @@
-//! Carrying out the plan's step.
+//! Carrying out what has been assessed, and nothing else.
 
 mod apply;
 mod hooks;
-mod previous;
-pub mod remedy;
-pub mod revise;
+mod revise;
 mod rollout;
-pub mod testing;
+mod step;
+mod testing;
 pub mod uninstall;
 mod wait;
 mod writer;
 
-pub use previous::Previous;
-pub use rollout::{Rollout, fail, rest};
+pub use step::Actor;
 pub use writer::Writer;

@@ -4,74 +4,61 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde_json::Value;
 
 use super::apply::apply_all;
-use super::previous::Previous;
 use super::{Writer, hooks, wait};
 use crate::api::status::Cause;
 use crate::cluster::events::Severity;
 use crate::failure::Failure;
 use crate::manifest::ObjectKey;
-use crate::objects::apply::ApplyRequest;
 use crate::objects::hooks::make_way;
 use crate::objects::prune::{self, Pruned, Removal, StillWanted};
 use crate::objects::roles::{self, EarlierRoles};
-use crate::objects::{Completion, Object, Scope, crds, namespace};
-use crate::plan::remediation::tries;
+use crate::objects::{Completion, Scope, crds, namespace};
+use crate::plan::recovery::{self, AfterFailure, Failed};
 use crate::plan::rollout::{self, Phase};
-use crate::plan::upgrades::hold;
-use crate::plan::{Conclusion, Flow, Outcome, Stored, retry, testing, writes};
+use crate::plan::{Changes, Conclusion, Flow, Outcome, Stored, testing, writes};
+use crate::reconcile::assess::Candidate;
 use crate::reconcile::inputs::Resolved;
 use crate::reconcile::repair::Monitor;
 use crate::reconcile::{Release, Resource, explain};
 use crate::storage::{Action, Claim, Entry, Secrecy};
 
-/// The objects of the newest revision, and those that it replaces.
-pub struct Rollout {
-    pub(super) objects: Vec<Object>,
-    pub(super) previous: Previous,
+pub struct Rollout<'a> {
+    pub revision: &'a Candidate,
+    pub changes: &'a Changes,
+    /// Without them, the chart's `crds/` are left as they are.
+    pub inputs: Option<&'a Resolved>,
     /// The objects that this pass has found not to exist.
-    pub(super) absent: BTreeSet<ObjectKey>,
+    pub absent: BTreeSet<ObjectKey>,
 }
 
-impl Rollout {
-    /// The rollout of a revision that an earlier pass began.
-    pub async fn of_newest(release: &Release<'_>, stored: &Stored, crds: &[Value]) -> Result<Self, Failure> {
-        let record = stored.last().and_then(|last| stored.intact(last.revision));
-        let record = record.ok_or_else(|| Failure::transient("the revision to resume is gone"))?;
-        let objects = release.objects_of(record, crds).await?;
-        let previous = Previous::read(release, stored, crds, record.version, &objects).await?;
-        Ok(Self { objects, previous, absent: BTreeSet::new() })
-    }
-
-    /// `transient_for` is how long the earlier tries have met nothing but transient faults. With no `inputs`, the chart's
-    /// `crds/` are left as they are.
+impl Rollout<'_> {
+    /// `transient_for` is how long the earlier tries have met nothing but transient faults.
     pub async fn run(
         &self,
         writer: &mut Writer<'_>,
         resource: &dyn Resource,
-        inputs: Option<&Resolved>,
         monitor: &mut Monitor,
         transient_for: Option<Duration>,
     ) -> Result<Flow, Failure> {
-        let (release, policy) = (writer.release, &writer.release.scope.policy);
+        let release = writer.release;
         let Some(entry) = writer.stored().last().cloned() else { return Ok(Flow::Again) };
-        match self.advance(writer, inputs, monitor, &entry).await {
+        let scope = &release.scope_for(entry.action);
+        match self.advance(writer, scope, monitor, &entry).await {
             Ok(Completion::Done) => {}
             Ok(Completion::Waiting { what, at_most }) => return Ok(Flow::End(Conclusion::in_progress(&what, at_most))),
-            Err(failure) if rollout::fails_revision(&failure, transient_for, policy) => {
-                self.clean_up(writer).await?;
+            Err(failure) if rollout::fails_revision(&failure, transient_for, &scope.policy) => {
+                self.clean_up(scope, writer.stored()).await?;
                 return fail(writer, failure).await;
             }
             Err(failure) => return Err(failure),
         }
-        writer.write(writes::succeed(writer.stored(), policy, Timestamp::now())).await?;
+        writer.write(writes::succeed(writer.stored(), &scope.policy, Timestamp::now())).await?;
         self.announce(release, resource, writer.stored(), &entry).await;
-        monitor.follow_applied(release, &entry, &self.objects).await?;
-        // Under counted tries, only the plan knows what follows a rollback.
-        let is_remedy = policy.conventions.input_rule.is_some() && entry.action == Action::Rollback;
-        if is_remedy || writer.stored().pin.progress.probation.is_some() || monitor.any_has_changed() {
+        monitor.follow_applied(release, &entry, &self.revision.objects).await?;
+        // Without the chart, the end of a revision doesn't say how the release stands to its spec.
+        if self.inputs.is_none() || rollout::has_sequel(writer.stored()) || monitor.any_has_changed() {
             return Ok(Flow::Again);
         }
         Ok(at_rest(writer))
@@ -80,40 +67,32 @@ impl Rollout {
     async fn advance(
         &self,
         writer: &mut Writer<'_>,
-        inputs: Option<&Resolved>,
+        scope: &Scope,
         monitor: &mut Monitor,
         entry: &Entry,
     ) -> Result<Completion, Failure> {
-        let scope = &writer.release.scope;
-        scope.act_by(writes::policy_for(entry.action, &scope.policy));
         writer.write(rollout::trim_history(writer.stored(), &scope.policy)).await?;
         if entry.action == Action::Install {
             create_separate_target(scope).await?;
         }
-        self.give_up_moved(writer, inputs, entry).await?;
+        // This comes first, so that an uninstall spares those objects even if the revision fails.
+        writer.stage(rollout::forget(writer.pin(), &self.changes.gives_up));
         let earlier = rollout::earlier_roles(writer.stored(), entry.revision);
-        let crds_digest = inputs.map_or(&writer.stored().pin.crds, |inputs| &inputs.crds_digest).clone();
+        let crds_digest = self.inputs.map_or(&writer.stored().pin.crds, |inputs| &inputs.crds_digest).clone();
         let phases = rollout::phases(&writer.stored().pin, &crds_digest);
-        for phase in rollout::with_wait(phases, &writer.stored().pin, scope.action()) {
+        for phase in rollout::with_wait(phases, &writer.stored().pin, scope.action) {
             let completion = match phase {
                 Phase::InstallCrds => {
-                    install_crds(writer.release, inputs, &earlier).await?;
+                    if let Some(inputs) = self.inputs {
+                        install_crds(writer.release, scope, inputs, &earlier).await?;
+                    }
                     writer.stage(rollout::after_crds(writer.pin(), &crds_digest));
                     Completion::Done
                 }
-                Phase::Hooks(event) => hooks::run(writer, entry.revision, &event).await?,
-                Phase::Apply => {
-                    let completion = match make_way(scope, &self.objects, &earlier).await? {
-                        Completion::Done => apply_all(writer, monitor, entry, &self.requests()).await?,
-                        waiting => waiting,
-                    };
-                    if completion == Completion::Done {
-                        writer.stage(rollout::after_apply(writer.pin()));
-                    }
-                    completion
-                }
-                Phase::Wait => wait::until_ready(writer, &self.objects).await?,
-                Phase::Prune => self.prune(writer, entry).await?,
+                Phase::Hooks(event) => hooks::run(writer, scope, entry.revision, &event).await?,
+                Phase::Apply => self.apply(writer, scope, monitor, entry, &earlier).await?,
+                Phase::Wait => wait::until_ready(writer, scope, &self.revision.objects).await?,
+                Phase::Prune => self.prune(writer, scope).await?,
             };
             if completion != Completion::Done {
                 return Ok(completion);
@@ -122,64 +101,56 @@ impl Rollout {
         Ok(Completion::Done)
     }
 
-    /// Deletes the objects that a failed revision has created, if its action asks for that.
-    async fn clean_up(&self, writer: &Writer<'_>) -> Result<(), Failure> {
-        let scope = &writer.release.scope;
-        if scope.action().cleans_up {
-            let kept = BTreeSet::from_iter(self.previous.deployed.iter().map(|object| object.key.clone()));
-            let added =
-                writer.stored().pin.progress.created.difference(&kept).map(|key| (key.clone(), Claim::Held)).collect();
-            prune::remove(scope, added, &StillWanted::by_release(scope, kept)).await?;
-        }
-        Ok(())
-    }
-
-    fn requests(&self) -> Vec<ApplyRequest<'_>> {
-        let mut requests = self.previous.requests(&self.objects);
-        requests.iter_mut().for_each(|request| request.was_absent = self.absent.contains(&request.object.key));
-        requests
-    }
-
-    fn keys(&self) -> BTreeSet<ObjectKey> {
-        self.objects.iter().map(|object| object.key.clone()).collect()
-    }
-
-    /// Takes what has moved to `crds/` or to a hook out of the inventory. This comes first, so that an uninstall spares
-    /// those objects even if the revision fails.
-    async fn give_up_moved(
+    async fn apply(
         &self,
         writer: &mut Writer<'_>,
-        inputs: Option<&Resolved>,
+        scope: &Scope,
+        monitor: &mut Monitor,
         entry: &Entry,
-    ) -> Result<(), Failure> {
-        let (scope, stored) = (&writer.release.scope, writer.stored());
-        let dropped = rollout::dropped(&stored.pin, &self.keys());
-        let Some(record) = stored.intact(entry.revision).filter(|_| !dropped.is_empty()) else { return Ok(()) };
-        let mut elsewhere = roles::hooks_of(scope, record).await?;
-        let chart = inputs.filter(|_| entry.action != Action::Rollback).map(|inputs| &inputs.chart);
-        elsewhere.extend(match chart {
-            Some(chart) => roles::crds_of(scope, chart).await?,
-            None => roles::recorded_crds_of(scope, record).await?,
-        });
-        let action = if chart.is_some() { entry.action } else { Action::Rollback };
-        writer.stage(rollout::forget(writer.pin(), &rollout::moved(dropped, &elsewhere, action)));
-        Ok(())
+        earlier: &EarlierRoles,
+    ) -> Result<Completion, Failure> {
+        if let waiting @ Completion::Waiting { .. } = make_way(scope, &self.revision.objects, earlier).await? {
+            return Ok(waiting);
+        }
+        let scope = scope.deleting(self.changes.recreates.clone().unwrap_or_else(|| self.revision.keys()));
+        let mut requests = self.revision.requests();
+        for request in &mut requests {
+            request.was_absent = self.absent.contains(&request.object.key);
+        }
+        let completion = apply_all(writer, &scope, monitor, entry, &requests).await?;
+        if completion == Completion::Done {
+            writer.stage(rollout::after_apply(writer.pin()));
+        }
+        Ok(completion)
     }
 
-    async fn prune(&self, writer: &mut Writer<'_>, entry: &Entry) -> Result<Completion, Failure> {
-        let (release, scope, stored) = (writer.release, &writer.release.scope, writer.stored());
-        let mut wanted = StillWanted::by_release(scope, self.keys());
-        let unwanted = rollout::unwanted(&stored.pin, &wanted.objects);
-        let Some(record) = stored.intact(entry.revision).filter(|_| !unwanted.is_empty()) else {
+    /// Deletes the objects that a failed revision has created, if its action asks for that.
+    async fn clean_up(&self, scope: &Scope, stored: &Stored) -> Result<(), Failure> {
+        if !scope.action.cleans_up {
+            return Ok(());
+        }
+        let kept = BTreeSet::from_iter(self.revision.previous.deployed.iter().map(|object| object.key.clone()));
+        let scope = &scope.deleting(stored.pin.progress.created.difference(&kept).cloned());
+        let added = scope.deletable.iter().map(|key| (key.clone(), Claim::Held)).collect();
+        prune::remove(scope, added, &StillWanted::by_release(scope, kept)).await.map(drop)
+    }
+
+    async fn prune(&self, writer: &mut Writer<'_>, scope: &Scope) -> Result<Completion, Failure> {
+        let release = writer.release;
+        let scope = &scope.deleting(self.changes.deletes.iter().cloned());
+        let mut wanted = StillWanted::by_release(scope, self.revision.keys());
+        let unwanted = rollout::unwanted(&writer.stored().pin, &wanted.objects);
+        if unwanted.is_empty() {
             return Ok(Completion::Done);
-        };
-        wanted.objects.extend(roles::hooks_of(scope, record).await?);
+        }
+        wanted.objects.extend(roles::hooks_of(scope, &self.revision.record).await?);
         wanted.namespaces.push(release.desired.owner.namespace.clone());
         let removals = match prune::remove(scope, unwanted, &wanted).await? {
             Pruned::Done(removals) => removals,
             Pruned::Waiting(waiting) => return Ok(waiting),
         };
-        let (mut settled, mut result) = (Vec::new(), Ok(()));
+        let mut settled = Vec::new();
+        let mut result = Ok(Completion::Done);
         for (key, removal) in removals {
             match removal {
                 Removal::Failed(failure) => {
@@ -194,7 +165,7 @@ impl Rollout {
             settled.push(key);
         }
         writer.stage(rollout::forget(writer.pin(), &settled));
-        result.map(|()| Completion::Done)
+        result
     }
 
     /// Says in an Event what the revision has changed, and why.
@@ -208,8 +179,8 @@ impl Rollout {
         let is_by_spec = matches!(entry.cause, Cause::Installed | Cause::SpecChanged | Cause::Redeployed);
         let by =
             resource.spec_writer().filter(|_| is_by_spec).map(|manager| format!(" by {manager}")).unwrap_or_default();
-        let details =
-            explain::details(release, &self.previous.deployed, &self.objects, secrecy.unwrap_or(Secrecy::Nothing));
+        let Candidate { previous, objects, .. } = self.revision;
+        let details = explain::details(release, &previous.deployed, objects, secrecy.unwrap_or(Secrecy::Nothing));
         let details = details.as_ref().unwrap_or(&entry.summary);
         release
             .emit(Severity::Normal, reason, &format!("revision {} ({}{by}): {details}", entry.revision, entry.cause))
@@ -226,52 +197,48 @@ async fn create_separate_target(scope: &Scope) -> Result<(), Failure> {
     namespace::create_target(scope).await.or_else(|error| if error.lacks_right() { Ok(()) } else { Err(error.into()) })
 }
 
-async fn install_crds(release: &Release<'_>, inputs: Option<&Resolved>, earlier: &EarlierRoles) -> Result<(), Failure> {
-    let scope = &release.scope;
-    let documents = match inputs {
-        Some(inputs) => inputs.crds_to_install().await?,
-        None => Vec::new(),
-    };
-    for warning in crds::install(scope, &scope.place(documents, &[]).await?, earlier).await? {
+async fn install_crds(
+    release: &Release<'_>,
+    scope: &Scope,
+    inputs: &Resolved,
+    earlier: &EarlierRoles,
+) -> Result<(), Failure> {
+    let objects = scope.place(inputs.crds_to_install().await?, &[]).await?;
+    for warning in crds::install(scope, &objects, earlier).await? {
         release.emit(Severity::Warning, "CRDNotReplaced", &warning).await;
     }
     Ok(())
 }
 
-/// Marks the newest revision failed. Gives the failure back, unless what follows is not a retry.
+/// Marks the newest revision failed. Gives the failure back if what follows is a backoff.
 pub async fn fail(writer: &mut Writer<'_>, failure: Failure) -> Result<Flow, Failure> {
-    let (release, message) = (writer.release, writer.release.scrub(&failure.message));
-    // A hold's revision has no remedy, and is tried again like any other refused one.
-    let is_held = hold::active(&writer.stored().pin).is_some();
-    if let Some(rule) = release.scope.policy.conventions.input_rule.as_ref().filter(|_| !is_held) {
-        writer.stage(tries::count(writer.pin(), rule, &message, false, Timestamp::now()));
-        writer.write(writes::fail(writer.stored(), failure.reason, &message)).await?;
-        return Ok(Flow::Again);
+    let release = writer.release;
+    let message = release.scrub(&failure.message);
+    let Failed { writes, next } = recovery::fail(&release.facts(writer.stored()), &failure, &message);
+    writer.write(writes).await?;
+    match (next, writer.stored().last()) {
+        (AfterFailure::Backoff, _) => return Err(failure),
+        (AfterFailure::GiveUp, Some(last)) => {
+            let message = format!("revision {} failed: {message}", last.revision);
+            release.emit(Severity::Warning, failure.reason.name(), &message).await;
+        }
+        _ => {}
     }
-    writer.stage(retry::count(writer.pin(), &release.facts(writer.stored()), &failure));
-    let is_last_try = rollout::ends_retries(writer.stored(), &release.scope.policy);
-    writer.write(writes::fail(writer.stored(), failure.reason, &message)).await?;
-    let Some(last) = writer.stored().last().filter(|_| is_last_try) else { return Err(failure) };
-    let message = format!("revision {} failed: {message}", last.revision);
-    release.emit(Severity::Warning, failure.reason.name(), &message).await;
     Ok(Flow::Again)
 }
 
-/// Ends a pass over a release that needs no revision. A change under `crds/` is applied without one.
-pub async fn rest(writer: &mut Writer<'_>, inputs: &Resolved) -> Result<Flow, Failure> {
-    let follows_output = writer.release.scope.policy.conventions.input_rule.is_none();
-    let crds = Some(&*inputs.crds_digest)
-        .filter(|digest| follows_output && rollout::are_crds_due(&writer.stored().pin, digest));
-    if crds.is_some() {
-        install_crds(writer.release, Some(inputs), &rollout::earlier_roles(writer.stored(), u32::MAX)).await?;
-    }
-    writer.write(writes::rest(writer.stored(), &inputs.digests, crds)).await?;
+/// Applies the chart's `crds/`, which takes no revision.
+pub async fn apply_crds(writer: &mut Writer<'_>, inputs: &Resolved) -> Result<Flow, Failure> {
+    let earlier = rollout::earlier_roles(writer.stored(), u32::MAX);
+    install_crds(writer.release, &writer.release.scope_for(Action::Upgrade), inputs, &earlier).await?;
+    writer.write(writes::rest(writer.stored(), &inputs.digests, Some(&inputs.crds_digest))).await?;
     Ok(at_rest(writer))
 }
 
 /// What follows once the newest revision is deployed, and nothing else is to be written.
-fn at_rest(writer: &Writer<'_>) -> Flow {
-    let (stored, policy) = (writer.stored(), &writer.release.scope.policy);
+pub fn at_rest(writer: &Writer<'_>) -> Flow {
+    let stored = writer.stored();
+    let policy = &writer.release.scope.policy;
     match testing::failure(&stored.pin, policy) {
         Some(failure) => Flow::End(Conclusion::of(Outcome::Failed(failure))),
         None if testing::are_due(stored, policy) => Flow::Again,

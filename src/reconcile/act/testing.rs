@@ -4,16 +4,17 @@ use super::{Writer, hooks, rollout};
 use crate::cluster::events::Severity;
 use crate::failure::{Failure, Retry};
 use crate::objects::Completion;
-use crate::plan::remediation::tries;
+use crate::plan::hooks::TEST;
 use crate::plan::writes::Write;
 use crate::plan::{Conclusion, Flow, testing};
 use crate::storage::{RecordStatus, TestResult};
 
 pub async fn run(writer: &mut Writer<'_>) -> Result<Flow, Failure> {
-    let (release, policy) = (writer.release, &writer.release.scope.policy);
+    let release = writer.release;
+    let policy = &release.scope.policy;
     let Some(revision) = writer.stored().last().map(|last| last.revision) else { return Ok(Flow::Again) };
-    release.scope.act_by(policy.actions.test);
-    let result = match hooks::run(writer, revision, testing::EVENT).await {
+    let scope = release.scope.for_action(policy.actions.test);
+    let result = match hooks::run(writer, &scope, revision, TEST).await {
         Ok(Completion::Done) => TestResult::Passed,
         Ok(Completion::Waiting { what, at_most }) => return Ok(Flow::End(Conclusion::in_progress(&what, at_most))),
         Err(failure) if failure.retry() == Retry::Soon => return Err(failure),
@@ -21,10 +22,7 @@ pub async fn run(writer: &mut Writer<'_>) -> Result<Flow, Failure> {
     };
     // The record is given the runs first, because nothing comes back to it once the pin has the result.
     writer.write([Write::SetStatus(revision, RecordStatus::Deployed, None)]).await?;
-    let mut pin = testing::after_run(writer.pin(), result.clone(), policy);
-    if let (Some(rule), TestResult::Failed(message)) = (&policy.conventions.input_rule, &result) {
-        pin = tries::count(pin, rule, message, true, jiff::Timestamp::now());
-    }
+    let pin = testing::after_run(&release.facts(writer.stored()), &result);
     if let Some(failure) = testing::failure(&pin, policy).filter(|_| testing::fail_revision(writer.stored(), policy)) {
         writer.stage(pin);
         return rollout::fail(writer, failure).await;

@@ -1,4 +1,4 @@
-//! Uninstalling or orphaning the release of a deleted resource.
+//! Uninstalling a release, or orphaning that of a deleted resource.
 
 use std::collections::BTreeSet;
 
@@ -12,25 +12,35 @@ use crate::cluster::{Kind, Selection};
 use crate::failure::{Failure, Reason};
 use crate::manifest::{is_being_deleted, text};
 use crate::message::some_of;
-use crate::objects::Completion;
 use crate::objects::prune::{self, KEPT, Pruned, Removal, StillWanted};
+use crate::objects::{Completion, Scope};
+use crate::plan::changeset::Uninstall;
 use crate::plan::uninstall::{self, Losses};
 use crate::plan::{self, Conclusion, Flow, Stored};
+use crate::reconcile::assess::Outgoing;
 use crate::reconcile::observe::{self, Observed};
-use crate::reconcile::{Release, Resource};
+use crate::reconcile::{Outlives, Release, Resource};
+use crate::storage::Action;
 
 /// Gives [`Flow::Again`] once the resource may go.
-pub async fn remove(release: &Release<'_>, resource: &dyn Resource, pin_only: Observed) -> Result<Flow, Failure> {
+pub async fn remove(release: &Release<'_>, resource: &dyn Resource, mut pin_only: Observed) -> Result<Flow, Failure> {
     release.check_connected()?;
-    release.scope.act_by(release.scope.policy.actions.uninstall);
-    let mut uninstall = Uninstall { resource, losses: losses(release, resource).await?, left: Vec::new() };
-    let with_records = pin_only.with_records(release).await;
-    let observed = uninstall.tolerate(with_records)?.unwrap_or(pin_only);
-    let is_inherited =
-        (resource.has_previous_finalizer() || is_named(release)) && observed.check_adoption(release).is_ok();
+    let mut run = Run::new(release, resource).await?;
+    let observed = match run.tolerate(pin_only.with_records(release).await)? {
+        Some(observed) => observed,
+        None => {
+            pin_only.locate(release);
+            pin_only
+        }
+    };
+    if outlives_resource(release, &observed.stored) {
+        run.tolerate(disown(release, resource.object(), &observed.stored).await)?;
+        return Ok(Flow::Again);
+    }
+    let was_anothers = resource.has_previous_finalizer() || release.desired.policy.conventions.names_a_release();
     let mut writer = Writer::new(release, &observed);
-    if !uninstall::is_ours(&observed.stored, is_inherited) {
-        if observed.stored.pin.planned.is_some() {
+    if !uninstall::is_ours(&observed.stored, was_anothers && observed.check_adoption(release).is_ok()) {
+        if observed.is_pinned {
             writer.delete_pin().await?;
         }
         return Ok(Flow::Again);
@@ -40,54 +50,68 @@ pub async fn remove(release: &Release<'_>, resource: &dyn Resource, pin_only: Ob
     let (reason, done) = match uninstall::policy(asked, &observed.stored, deletion_time(resource.object()), crd_deleted)
     {
         DeletionPolicy::Orphan => {
-            uninstall.tolerate(writer.write(uninstall::orphan(&observed.stored)).await)?;
-            uninstall.tolerate(disown(release, resource.object(), &observed.stored).await)?;
-            (
-                "Orphaned",
-                if crd_deleted.is_some() { "left running, as its resource went with the CRD" } else { "left running" },
-            )
+            run.tolerate(writer.write(uninstall::orphan(&observed.stored)).await)?;
+            run.tolerate(disown(release, resource.object(), &observed.stored).await)?;
+            let done =
+                if crd_deleted.is_some() { "left running, as its resource went with the CRD" } else { "left running" };
+            ("Orphaned", done)
         }
         DeletionPolicy::Uninstall => {
-            if let Completion::Waiting { what, at_most } = uninstall.run(&mut writer).await? {
+            let outgoing = Outgoing::of(release, &observed.stored).await?;
+            if let Completion::Waiting { what, at_most } = run.uninstall(&mut writer, &outgoing).await? {
                 return Ok(Flow::End(Conclusion::in_progress(&what, at_most)));
             }
             ("Uninstalled", "uninstalled")
         }
     };
     writer.delete_pin().await?;
-    let (severity, left) = match uninstall.left.is_empty() {
-        true => (Severity::Normal, String::new()),
-        false => (Severity::Warning, format!("; left behind: {}", some_of(uninstall.left, "; "))),
-    };
-    release.emit(severity, reason, &format!("the release {} is {done}{left}", release.desired.id)).await;
+    run.announce(release, reason, done).await;
     Ok(Flow::Again)
 }
 
-/// Uninstalls a release and keeps its pin, because its resource stays.
-pub(super) async fn run_alone(writer: &mut Writer<'_>, resource: &dyn Resource) -> Result<Completion, Failure> {
+fn outlives_resource(release: &Release<'_>, stored: &Stored) -> bool {
+    match release.desired.outlives_resource {
+        Outlives::Never => false,
+        Outlives::IfGuarded => stored.pin.active_hold().is_some() || release.desired.policy.upgrades.are_restricted(),
+        Outlives::Always => true,
+    }
+}
+
+/// Uninstalls a release whose resource stays, and keeps its pin.
+pub(super) async fn make_way(
+    writer: &mut Writer<'_>,
+    resource: &dyn Resource,
+    outgoing: &Outgoing,
+) -> Result<Flow, Failure> {
     let release = writer.release;
-    release.scope.act_by(release.scope.policy.actions.uninstall);
-    Uninstall { resource, losses: losses(release, resource).await?, left: Vec::new() }.run(writer).await
+    let mut run = Run::new(release, resource).await?;
+    if let Completion::Waiting { what, at_most } = run.uninstall(writer, outgoing).await? {
+        return Ok(Flow::End(Conclusion::in_progress(&what, at_most)));
+    }
+    writer.write([uninstall::end(writer.pin()).into()]).await?;
+    if release.successor.is_some() {
+        run.announce(release, "Uninstalled", "uninstalled").await;
+    }
+    Ok(Flow::Again)
 }
 
 /// Lets a resource go although its cluster can't be reached, if nothing is to be uninstalled there or its kubeconfig is gone.
 pub async fn abandon(release: &Release<'_>, why: Failure) -> Result<(), Failure> {
-    let (mut secret, pin) = release.scope.pins.read(&release.desired.id).await?;
-    let is_pinned = pin.is_some_and(|pin| pin.owner == release.desired.owner);
-    let has_work = release.desired.policy.deletion == DeletionPolicy::Uninstall && (is_pinned || is_named(release));
+    let policy = &release.desired.policy;
+    let pinned = match observe::read_pin(release).await {
+        Err(failure) if failure.reason == Reason::Conflict => None,
+        other => Some(other?).filter(|observed| observed.is_pinned),
+    };
+    let has_work =
+        policy.deletion == DeletionPolicy::Uninstall && (pinned.is_some() || policy.conventions.names_a_release());
     if has_work && why.reason != Reason::KubeConfigNotFound {
         return Err(why);
     }
-    if is_pinned {
-        secret.delete().await?;
+    if let Some(observed) = pinned {
+        Writer::new(release, &observed).delete_pin().await?;
         release.emit(Severity::Warning, "Orphaned", &format!("the release is left running, as {why}")).await;
     }
     Ok(())
-}
-
-/// Whether the resource's status, which an earlier controller may have written, names the release.
-fn is_named(release: &Release<'_>) -> bool {
-    release.desired.policy.conventions.input_rule.as_ref().is_some_and(|rule| rule.inherited.chart.is_some())
 }
 
 /// Leaves a plain Helm release while no operator runs. `resource` is null if it is gone.
@@ -140,21 +164,39 @@ async fn losses(release: &Release<'_>, resource: &dyn Resource) -> Result<Losses
         Some(account) => is_going(accounts.path(&desired.owner.namespace, account)).await?,
         None => false,
     };
-    let is_overdue = release.scope.time_left(&resource.object()["metadata"]["deletionTimestamp"]).is_zero();
+    let is_overdue =
+        release.scope_for(Action::Delete).time_left(&resource.object()["metadata"]["deletionTimestamp"]).is_zero();
     Ok(Losses {
         is_target_going,
         are_rights_lost: is_target_going || is_storage_going || is_account_gone || is_overdue,
     })
 }
 
-struct Uninstall<'a> {
+/// One pass of an uninstall.
+struct Run<'a> {
     resource: &'a dyn Resource,
+    scope: Scope,
     losses: Losses,
     /// What stays behind, each in words.
     left: Vec<String>,
 }
 
-impl Uninstall<'_> {
+impl<'a> Run<'a> {
+    async fn new(release: &Release<'_>, resource: &'a dyn Resource) -> Result<Self, Failure> {
+        let losses = losses(release, resource).await?;
+        Ok(Self { resource, scope: release.scope_for(Action::Delete), losses, left: Vec::new() })
+    }
+
+    async fn announce(self, release: &Release<'_>, reason: &str, done: &str) {
+        let mut message = format!("the release {} is {done}", release.desired.id);
+        let mut severity = Severity::Normal;
+        if !self.left.is_empty() {
+            message += &format!("; left behind: {}", some_of(self.left, "; "));
+            severity = Severity::Warning;
+        }
+        release.emit(severity, reason, &message).await;
+    }
+
     /// Notes a failure that waiting won't cure, and gives None in its place.
     fn tolerate<T>(&mut self, result: Result<T, Failure>) -> Result<Option<T>, Failure> {
         match result {
@@ -166,7 +208,7 @@ impl Uninstall<'_> {
         }
     }
 
-    async fn run(&mut self, writer: &mut Writer<'_>) -> Result<Completion, Failure> {
+    async fn uninstall(&mut self, writer: &mut Writer<'_>, outgoing: &Outgoing) -> Result<Completion, Failure> {
         let with_hooks = self.losses.revision_with_hooks(writer.stored());
         if let Some(revision) = with_hooks {
             writer.stage(uninstall::begin_hooks(writer.pin(), revision));
@@ -176,7 +218,7 @@ impl Uninstall<'_> {
         }
         let marked = writer.write(uninstall::mark_uninstalling(writer.stored())).await;
         self.tolerate(marked)?;
-        if let waiting @ Completion::Waiting { .. } = self.delete_objects(writer).await? {
+        if let waiting @ Completion::Waiting { .. } = self.delete_objects(writer.release, outgoing).await? {
             // A hook whose failure was passed over must not run again at each pass of the wait.
             if with_hooks.is_some()
                 && !self.left.is_empty()
@@ -193,14 +235,14 @@ impl Uninstall<'_> {
         {
             return Ok(waiting);
         }
-        for write in uninstall::end_records(writer.stored(), writer.release.scope.action().keeps_history) {
+        for write in uninstall::end_records(writer.stored(), self.scope.action.keeps_history) {
             self.tolerate(writer.write([write]).await)?;
         }
         Ok(Completion::Done)
     }
 
     async fn run_hooks(&mut self, writer: &mut Writer<'_>, revision: u32, event: &str) -> Result<Completion, Failure> {
-        match hooks::run(writer, revision, event).await {
+        match hooks::run(writer, &self.scope, revision, event).await {
             Err(failure) if self.losses.tolerates_in_hooks(&failure, writer.stored(), event) => {
                 self.left.push(failure.message);
                 Ok(Completion::Done)
@@ -209,21 +251,19 @@ impl Uninstall<'_> {
         }
     }
 
-    async fn delete_objects(&mut self, writer: &Writer<'_>) -> Result<Completion, Failure> {
-        let (release, stored) = (writer.release, writer.stored());
-        let newest = match stored.newest_record() {
-            Some(record) => self.tolerate(release.objects_of(record, &[]).await)?.unwrap_or_default(),
-            None => Vec::new(),
-        };
-        let (unwanted, kept) = uninstall::objects_to_delete(stored, newest);
+    async fn delete_objects(&mut self, release: &Release<'_>, outgoing: &Outgoing) -> Result<Completion, Failure> {
+        self.left.extend(outgoing.unreadable.iter().map(|failure| failure.message.clone()));
+        let Uninstall { deletes, leaves, .. } = &outgoing.changes;
+        let scope = &self.scope.deleting(deletes.keys().cloned());
         let wanted =
             StillWanted { namespaces: vec![release.desired.owner.namespace.clone()], ..StillWanted::default() };
-        let removals = match prune::remove(&release.scope, unwanted, &wanted).await? {
+        let removals = match prune::remove(scope, deletes.clone(), &wanted).await? {
             Pruned::Done(removals) => removals,
             Pruned::Waiting(waiting) => return Ok(waiting),
         };
-        self.left.extend(kept.iter().map(|key| format!("{key} ({KEPT})")));
-        let (mut result, mut gone) = (Ok(None), Vec::new());
+        self.left.extend(leaves.iter().map(|key| format!("{key} ({KEPT})")));
+        let mut result = Ok(None);
+        let mut gone = Vec::new();
         for (key, removal) in removals {
             match removal {
                 Removal::Gone => gone.push(key),
@@ -232,9 +272,9 @@ impl Uninstall<'_> {
             }
         }
         result?;
-        let (scope, catalog) = (&release.scope, release.scope.catalog().await?);
+        let catalog = scope.catalog().await?;
         for (key, kind) in
-            gone.iter().filter(|_| scope.action().waits).filter_map(|key| Some((key, catalog.kind_of(key)?)))
+            gone.iter().filter(|_| scope.action.waits).filter_map(|key| Some((key, catalog.kind_of(key)?)))
         {
             let live = self.tolerate(scope.api.get(&kind.path_of(key)).await.map_err(Failure::from))?.flatten();
             if let Some(lingering) = live.filter(|live| deletion_time(live).is_some()) {

@@ -20,8 +20,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(30);
 const FIRST_WORD: Duration = Duration::from_millis(500);
 
 /// Fails as soon as one object has failed, or once the time is up.
-pub async fn until_ready(writer: &mut Writer<'_>, objects: &[Object]) -> Result<Completion, Failure> {
-    let (scope, now) = (&writer.release.scope, Timestamp::now());
+pub async fn until_ready(writer: &mut Writer<'_>, scope: &Scope, objects: &[Object]) -> Result<Completion, Failure> {
+    let now = Timestamp::now();
     if writer.stored().pin.progress.waiting_since.is_none() {
         let _ = tokio::time::timeout(FIRST_WORD, until_observed(scope, objects)).await;
     }
@@ -31,7 +31,8 @@ pub async fn until_ready(writer: &mut Writer<'_>, objects: &[Object]) -> Result<
         let meant = objects.iter().zip(&all).filter(|(_, health)| is_meant(health));
         some_of(meant.filter_map(|(object, health)| Some(format!("{} {}", object.key, health.complaint()?))), "; ")
     };
-    let (failed, unready) = (complaints(|health| matches!(health, Health::Failed(_))), complaints(|_| true));
+    let failed = complaints(|health| matches!(health, Health::Failed(_)));
+    let unready = complaints(|_| true);
     if !failed.is_empty() {
         return Err(Failure::new(Reason::Unhealthy, failed));
     }
@@ -67,6 +68,6 @@ async fn health_of(scope: &Scope, object: &Object) -> Result<Health, Failure> {
         (None, _) if !object.body["spec"]["ttlSecondsAfterFinished"].is_null() => Health::Succeeded,
         (None, _) => Health::Waiting("is missing"),
     };
-    let is_skipped = scope.action().skips_jobs && key.is("batch", "Job") && !health.has_ended();
+    let is_skipped = scope.action.skips_jobs && key.is("batch", "Job") && !health.has_ended();
     Ok(if is_skipped { Health::Ready } else { health })
 }

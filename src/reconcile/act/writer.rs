@@ -13,17 +13,23 @@ use crate::storage::{Pin, PinSecret, Record, RecordStatus};
 pub struct Writer<'a> {
     pub release: &'a Release<'a>,
     secret: PinSecret,
+    has_pin: bool,
     stored: Stored,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(release: &'a Release<'a>, observed: &Observed) -> Self {
-        Self { release, secret: observed.secret.clone(), stored: observed.stored.clone() }
+        Self { release, secret: observed.secret.clone(), has_pin: observed.is_pinned, stored: observed.stored.clone() }
     }
 
     /// What was observed, with the writes and staged changes that have been made since.
     pub fn stored(&self) -> &Stored {
         &self.stored
+    }
+
+    /// Whether the resource has a pin in the cluster.
+    pub fn has_pin(&self) -> bool {
+        self.has_pin
     }
 
     /// A copy of the pin, for the plan to make the next one from.
@@ -45,6 +51,7 @@ impl<'a> Writer<'a> {
                 Write::Pin(pin) => {
                     self.secret.write(&pin).await?;
                     self.stored.pin = *pin;
+                    self.has_pin = true;
                 }
                 Write::CreateRecord(record, encoded) => self.create_record(record, &encoded).await?,
                 Write::SetStatus(revision, status, description) => {
@@ -67,7 +74,19 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
+    /// Writes the pin under its present name, and then deletes the Secret that it was found in, if that was another.
+    pub async fn settle_pin(&mut self) -> Result<(), Failure> {
+        self.write([self.pin().into()]).await?;
+        if self.stored.pin.moved_from.is_some() {
+            self.release.scope.pins.delete_moved(&self.stored.pin).await?;
+            self.stored.pin.moved_from = None;
+            self.write([self.pin().into()]).await?;
+        }
+        Ok(())
+    }
+
     pub async fn delete_pin(&mut self) -> Result<(), Failure> {
+        self.release.scope.pins.delete_moved(&self.stored.pin).await?;
         self.secret.delete().await
     }
 

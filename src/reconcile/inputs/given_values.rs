@@ -1,21 +1,16 @@
 //! The values that a release is given: those of its references, of its spec, and perhaps of its last revision.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use base64::prelude::*;
 use serde_json::{Map, Value};
 
 use crate::api::policy::Policy;
 use crate::api::values::{PathRule, ValuesKind, ValuesRef};
 use crate::blocking::off_thread;
 use crate::chart::{Chart, values};
-use crate::cluster::Kind;
 use crate::failure::{Failure, Reason};
-use crate::manifest::text;
 use crate::memory::Arena;
 use crate::plan::Stored;
-use crate::reconcile::external::assignment;
 use crate::reconcile::{Release, Spec};
 use crate::storage::{Action, Record, Secrecy};
 use crate::yaml;
@@ -30,7 +25,7 @@ pub(super) async fn merged_values(
     let mut inline = spec.values.clone();
     for reference in &spec.values_from {
         let ValuesRef { kind, name, key, .. } = reference;
-        let content = match referenced(release, *kind, name).await?.map(|mut data| data.remove(key)) {
+        let content = match release.referenced(*kind, name).await?.map(|mut data| data.remove(key)) {
             Some(Some(content)) => content,
             _ if reference.optional => continue,
             Some(None) => {
@@ -63,7 +58,7 @@ pub(super) async fn merged_values(
             (Value::Object(layer), None) => values::merge(&mut merged, layer),
             (Value::String(text), Some(path)) if reference.path_rule != PathRule::Plain => {
                 let is_literal = reference.path_rule == PathRule::Literal;
-                assignment::assign(&mut merged, &mut inline, (path, &text), is_literal).map_err(invalid)?;
+                values::assign_over_inline(&mut merged, &mut inline, (path, &text), is_literal).map_err(invalid)?;
                 // The parser may have cut the text into pieces, which no longer look like the secret.
                 if *kind == ValuesKind::Secret && !is_literal {
                     let pieces = text.split([',', '{', '}', '\'', '"']).map(Value::from).collect();
@@ -106,37 +101,9 @@ fn check_storable(values: &Map<String, Value>, levels: usize) -> Result<(), Fail
     values.values().try_for_each(|value| check(value, levels - 1))
 }
 
-/// The data of an object in the resource's own namespace.
-pub(super) async fn referenced(
-    release: &Release<'_>,
-    kind: ValuesKind,
-    name: &str,
-) -> Result<Option<BTreeMap<String, Vec<u8>>>, Failure> {
-    let (kind, plain, encoded) = match kind {
-        ValuesKind::ConfigMap => (Kind::config_map(), "data", "binaryData"),
-        ValuesKind::Secret => (Kind::secret(), "stringData", "data"),
-    };
-    let namespace = &release.desired.owner.namespace;
-    release.home.listen(&kind, namespace, name);
-    let object = match release.context.given(&kind.key(namespace, name)) {
-        Some(given) => Some(given.clone()),
-        None if release.home.api.is_offline() => None,
-        None => release.home.api.get(&kind.path(namespace, name)).await?,
-    };
-    Ok(object.map(|object| {
-        let entries = |field: &str| {
-            object[field].as_object().into_iter().flatten().map(|(key, value)| (key.clone(), text(value)))
-        };
-        let decoded = entries(encoded).map(|(key, value)| (key, BASE64_STANDARD.decode(value).unwrap_or_default()));
-        // In a file, a Secret's `stringData` wins over its `data`.
-        decoded.chain(entries(plain).map(|(key, value)| (key, value.into()))).collect()
-    }))
-}
-
 /// The record whose values the next revision starts from, if the policy asks for that, and how secret they are.
 pub(super) fn reused(stored: &Stored, policy: &Policy, chart: &Chart) -> Option<(Arc<Record>, Secrecy)> {
-    let rule = policy.conventions.input_rule.as_ref();
-    let rule = rule.filter(|rule| rule.reuses_values && stored.next_action() != Action::Install)?;
+    let rule = policy.conventions.reuse_of_values().filter(|_| stored.next_action() != Action::Install)?;
     // No record is deployed between the last two writes of an upgrade.
     let revision = stored.deployed().or(stored.newest())?.revision;
     let secrecy = stored.pin.entry(revision).or(stored.last()).map_or(Secrecy::Nothing, |entry| entry.secrecy);

@@ -1,16 +1,17 @@
 //! Fetching what a render starts from: the chart and the values.
 
+mod declared;
 mod given_values;
 
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use self::given_values::{merged_values, on_top_of, referenced, reused};
+use self::given_values::{merged_values, on_top_of, reused};
 use super::desired::FitToCluster;
-use super::external::declared;
 use super::remote_chart::find_public_chart;
-use super::{ChartOffer, ChartSource, Release, Spec};
+use super::{ChartOffer, ChartSource, Context, Release, Spec};
+use crate::api::actions::ActionPolicy;
 use crate::api::conventions::values_digest;
 use crate::api::policy::CrdPolicy;
 use crate::api::values::ValuesKind;
@@ -21,10 +22,10 @@ use crate::failure::{Culprit, Failure, Reason};
 use crate::manifest::post_render::PostRender;
 use crate::manifest::{self, ObjectKey, digest};
 use crate::memory::{self, Arena};
-use crate::objects::definitions;
+use crate::objects::{Scope, definitions};
 use crate::plan::Stored;
 use crate::source::{Artifact, Credentials, Repository};
-use crate::storage::{Inputs, Secrecy};
+use crate::storage::{Action, Inputs, Secrecy};
 use crate::yaml;
 
 /// A revision holds this many copies of its values at once: as they are merged, rendered and recorded.
@@ -42,15 +43,23 @@ pub struct Resolved {
     pub secrecy: Secrecy,
     pub post_render: Arc<PostRender>,
     fit_to_cluster: Option<FitToCluster>,
-    /// The file of the borrowed CRDs, with the names to leave out. It is large, and is parsed only to be installed.
-    borrowed_crds: Option<(File, Vec<String>)>,
+    borrowed_crds: Option<BorrowedFile>,
+}
+
+/// The file of the borrowed CRDs. It is large, and is parsed only to be installed.
+#[derive(Clone)]
+struct BorrowedFile {
+    file: File,
+    /// The names to leave out.
+    except: Vec<String>,
+    digest: String,
 }
 
 impl Resolved {
     /// The release's own CRDs, and the borrowed ones.
     pub async fn crds_to_install(&self) -> Result<Vec<Value>, Failure> {
         let mut all = self.crds.clone();
-        if let Some((file, except)) = self.borrowed_crds.clone() {
+        if let Some(BorrowedFile { file, except, .. }) = self.borrowed_crds.clone() {
             let is_wanted = |crd: &Value| !except.iter().any(|name| crd["metadata"]["name"] == **name);
             all.extend(off_thread(move || read_crds(&file)).await??.into_iter().filter(is_wanted));
         }
@@ -74,25 +83,26 @@ impl Resolved {
     }
 
     /// The cluster's capabilities, with the kinds under `crds/`, which Helm installs before it renders.
-    pub fn capabilities(&self, catalog: &Catalog) -> Capabilities {
-        let mut api_versions = catalog.api_versions();
-        api_versions.extend(definitions::api_versions(&self.crds));
-        Capabilities { kube_version: catalog.kube_version.clone(), api_versions }
+    pub fn capabilities(&self, context: &Context, catalog: &Catalog) -> Capabilities {
+        let served =
+            || Capabilities { kube_version: catalog.kube_version.clone(), api_versions: catalog.api_versions() };
+        let mut capabilities = context.assumed_capabilities.clone().unwrap_or_else(served);
+        capabilities.api_versions.extend(definitions::api_versions(&self.crds));
+        capabilities
     }
 }
 
-/// The inputs as if the release had no records.
-pub async fn resolve(release: &Release<'_>) -> Result<Resolved, Failure> {
-    resolve_for(release, None).await
-}
-
-pub async fn resolve_for(release: &Release<'_>, stored: Option<&Stored>) -> Result<Resolved, Failure> {
+/// The inputs of the release's next revision. With nothing `stored`, that is a first install.
+pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<Resolved, Failure> {
+    let scope = release.scope_for(stored.map_or(Action::Install, Stored::next_action));
     let spec = release.desired.spec.as_ref().map_err(Failure::clone)?;
     let (values, mut secrecy) = merged_values(release, spec).await?;
     Arena::current().hold(COPIES_OF_VALUES * memory::weigh_map(&values)).await?;
-    let (policy, fit_to_cluster) = (release.scope.crd_policy(), spec.fit_to_cluster);
+    let policy = scope.crd_policy();
+    let fit_to_cluster = spec.fit_to_cluster;
     // Both charts are asked for before either can fail, so that a repository fetches them at the same time.
-    let (chart, borrowed) = (fetch_chart(release, &spec.chart).await, borrowed_crds(release, spec).await);
+    let chart = fetch_chart(release, &spec.chart, scope.action).await;
+    let borrowed = borrowed_crds(release, &scope, spec).await;
     let (chart, mut values) = adapted(spec, chart, values, stored).await?;
     let mut defaults = None;
     if let Some((record, earlier)) = stored.and_then(|stored| reused(stored, &release.desired.policy, &chart)) {
@@ -100,13 +110,15 @@ pub async fn resolve_for(release: &Release<'_>, stored: Option<&Stored>) -> Resu
         (values, defaults) = off_thread(move || on_top_of(&record, values)).await?;
         secrecy = secrecy.max(earlier);
     }
-    let (borrowed_crds, borrowed_digest) = borrowed?.unzip();
+    let borrowed_crds = borrowed?;
     release.scrubber.lock().learn_chart(&chart);
 
-    let (post_render, is_artifact) = (spec.post_render.clone(), matches!(spec.chart, ChartSource::Artifact(_)));
-    let conventions = &release.desired.policy.conventions;
-    let (follows_inputs, takes_only_crds) = (conventions.input_rule.is_some(), conventions.takes_only_crds);
-    let (spec, redeploy) = (spec.digest.clone(), digest(&spec.redeploy));
+    let post_render = spec.post_render.clone();
+    let is_artifact = matches!(spec.chart, ChartSource::Artifact(_));
+    let follows_inputs = scope.policy.follows_inputs();
+    let takes_only_crds = scope.policy.conventions.takes_only_crds;
+    let redeploy = digest(&spec.redeploy);
+    let spec = spec.digest.clone();
     off_thread(move || {
         let as_rendered = values::as_read_from_file(values.clone());
         let files = if policy == CrdPolicy::Skip {
@@ -120,8 +132,8 @@ pub async fn resolve_for(release: &Release<'_>, stored: Option<&Stored>) -> Resu
         }
         crds.retain(|object| !takes_only_crds || ObjectKey::of(object).is_crd());
         crds.iter_mut().for_each(|crd| post_render.add_origin_labels(crd));
-        let crds_digest = match borrowed_digest {
-            Some(borrowed) => digest(&(&crds, policy, borrowed)),
+        let crds_digest = match &borrowed_crds {
+            Some(borrowed) => digest(&(&crds, policy, &borrowed.digest)),
             None if crds.is_empty() => String::new(),
             None => digest(&(&crds, policy)),
         };
@@ -170,16 +182,16 @@ async fn adapted(
     off_thread(move || Ok((adapter.adapt(offer, &mut values)?, values))).await?
 }
 
-/// The file of the spec's borrowed CRDs with the names to leave out, and a digest of both.
-async fn borrowed_crds(release: &Release<'_>, spec: &Spec) -> Result<Option<((File, Vec<String>), String)>, Failure> {
-    let is_wanted = release.scope.crd_policy() != CrdPolicy::Skip;
+async fn borrowed_crds(release: &Release<'_>, scope: &Scope, spec: &Spec) -> Result<Option<BorrowedFile>, Failure> {
+    let is_wanted = scope.crd_policy() != CrdPolicy::Skip;
     let Some(borrowed) = spec.borrowed_crds.as_ref().filter(|_| is_wanted) else { return Ok(None) };
-    let chart = match fetch_chart(release, &borrowed.chart).await {
+    let chart = match fetch_chart(release, &borrowed.chart, scope.action).await {
         Err(failure) if failure.reason == Reason::ChartNotFound => return Ok(None),
         other => other?,
     };
     let file = chart.all_files().iter().find(|file| file.name == borrowed.file);
-    Ok(file.map(|file| ((file.clone(), borrowed.except.clone()), digest(&(chart.digest(), &borrowed.except)))))
+    let digest = digest(&(chart.digest(), &borrowed.except));
+    Ok(file.map(|file| BorrowedFile { file: file.clone(), except: borrowed.except.clone(), digest }))
 }
 
 pub fn chart_failure(error: chart::Error) -> Failure {
@@ -199,7 +211,7 @@ pub fn chart_failure(error: chart::Error) -> Failure {
 }
 
 /// Local charts are the administrator's, and stay in memory. They are loaded under a lock, and so outside the budget.
-async fn fetch_chart(release: &Release<'_>, source: &ChartSource) -> Result<Arc<Chart>, Failure> {
+async fn fetch_chart(release: &Release<'_>, source: &ChartSource, action: ActionPolicy) -> Result<Arc<Chart>, Failure> {
     match source {
         ChartSource::LocalThenRemote { .. } => {
             find_public_chart(release.context, release.remote_chart.as_deref(), source).await
@@ -214,10 +226,15 @@ async fn fetch_chart(release: &Release<'_>, source: &ChartSource) -> Result<Arc<
         }
         ChartSource::Artifact(source) => {
             if let Some(declared) = declared::chart_of(release, source).await? {
-                return Box::pin(fetch_chart(release, &declared)).await;
+                let chart = Box::pin(fetch_chart(release, &declared, action)).await?;
+                return if action.skips_schema {
+                    off_thread(move || without_schemas(&chart)).await?
+                } else {
+                    Ok(chart)
+                };
             }
             let (mut artifact, remote) = (offered_artifact(release, source).await?, &release.context.remote);
-            artifact.skips_schema = release.scope.action().skips_schema;
+            artifact.skips_schema = action.skips_schema;
             *release.tracked_digest.lock() = artifact.tracked_digest().map(str::to_owned);
             let chart = match (remote.cached_artifact(&artifact).await, &release.remote_chart) {
                 (Some(cached), _) => cached,
@@ -233,7 +250,7 @@ async fn fetch_chart(release: &Release<'_>, source: &ChartSource) -> Result<Arc<
                 Some(name) => {
                     let missing =
                         || Failure::new(Reason::ReferenceNotFound, format!("the Secret {name} doesn't exist"));
-                    let data = referenced(release, ValuesKind::Secret, name).await?.ok_or_else(missing)?;
+                    let data = release.referenced(ValuesKind::Secret, name).await?.ok_or_else(missing)?;
                     Credentials::from_secret(&data, url).map_err(Failure::from)?
                 }
             };
@@ -249,11 +266,20 @@ async fn fetch_chart(release: &Release<'_>, source: &ChartSource) -> Result<Arc<
     }
 }
 
+fn without_schemas(chart: &Chart) -> Result<Arc<Chart>, Failure> {
+    let mut lax = Chart::from_files(chart.all_files().to_vec()).map_err(chart_failure)?;
+    lax.drop_schemas();
+    Ok(Arc::new(lax))
+}
+
 async fn offered_artifact(release: &Release<'_>, source: &ObjectKey) -> Result<Artifact, Failure> {
     let (home, catalog) = (&release.home, release.home.catalog().await?);
     let name = format!("the {} {}/{}", source.kind, source.namespace, source.name);
     let Some(kind) = catalog.kind_of(source) else {
-        return Err(Failure::transient(format!("{name} is of a kind that the cluster doesn't serve")));
+        // The kind's arrival changes the cluster's capabilities, and that wakes the release.
+        release.used_capabilities.lock().note_all(&catalog);
+        let reason = if catalog.is_unsure(&source.group) { Reason::ApiUnavailable } else { Reason::SourceNotReady };
+        return Err(Failure::new(reason, format!("{name} is of a kind that the cluster doesn't serve")));
     };
     home.listen(kind, &source.namespace, &source.name);
     let missing = || Failure::new(Reason::SourceNotFound, format!("{name} doesn't exist"));

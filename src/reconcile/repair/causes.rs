@@ -10,9 +10,14 @@ use crate::reconcile::Release;
 struct Workload {
     followed: Followed,
     fingerprint: u64,
-    /// The cause that status names, as it was found and without secrets.
-    shown: Option<(String, String)>,
+    shown: Option<Shown>,
     is_known: bool,
+}
+
+/// The cause that status names.
+struct Shown {
+    as_found: String,
+    scrubbed: String,
 }
 
 impl Workload {
@@ -20,7 +25,7 @@ impl Workload {
     /// tries, when none gives any.
     fn news(&self) -> Option<String> {
         let found = self.followed.causes()?;
-        let stands = self.shown.as_ref().is_some_and(|(shown, _)| found.contains(shown));
+        let stands = self.shown.as_ref().is_some_and(|shown| found.contains(&shown.as_found));
         found.into_iter().next().filter(|_| !stands)
     }
 }
@@ -57,13 +62,14 @@ impl Causes {
         for (key, workload) in &mut self.workloads {
             if let Some(cause) = workload.news() {
                 let scrubbed = release.scrub(&format!("{key}: {cause}"));
-                (workload.shown, workload.is_known) = (Some((cause, scrubbed)), true);
+                workload.shown = Some(Shown { as_found: cause, scrubbed });
+                workload.is_known = true;
             }
         }
     }
 
     pub fn shown(&self) -> Vec<String> {
-        self.workloads.values().filter_map(|workload| Some(workload.shown.as_ref()?.1.clone())).collect()
+        self.workloads.values().filter_map(|workload| Some(workload.shown.as_ref()?.scrubbed.clone())).collect()
     }
 
     pub fn are_unknown(&self) -> bool {

@@ -7,7 +7,7 @@ use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use tokio::time::Instant;
 
-use super::object::{Check, Checked, Checker};
+use super::object::{Check, Checked, Checker, SeenAs};
 use crate::cluster::Catalog;
 use crate::failure::Failure;
 use crate::fields::hash_of;
@@ -15,8 +15,8 @@ use crate::manifest::ObjectKey;
 use crate::objects::health::Health;
 use crate::objects::tracker::Tracked;
 use crate::objects::{IN_FLIGHT, Object};
+use crate::plan::backoff::Backoff;
 use crate::plan::fights::Fights;
-use crate::plan::retry::Backoff;
 use crate::plan::status::ObjectReport;
 use crate::plan::{self, State, Stored};
 use crate::reconcile::Release;
@@ -28,11 +28,23 @@ pub struct Monitor {
     checked: BTreeMap<ObjectKey, Checked>,
     /// A hash of the manifest and the policy that the objects were checked against.
     basis: u64,
-    /// The revision that is being applied, with the time at which it began, and its objects so far.
-    applying: Option<((u32, Timestamp), BTreeMap<ObjectKey, Checked>)>,
+    applying: Option<Applying>,
     fights: Fights,
     /// The objects that a repair has deleted and had to put back. It doesn't try again before the next revision.
     put_back: HashSet<ObjectKey>,
+}
+
+/// The revision that is being applied, and its objects so far.
+struct Applying {
+    revision: u32,
+    began: Timestamp,
+    applied: BTreeMap<ObjectKey, Checked>,
+}
+
+impl Applying {
+    fn is_of(&self, entry: &Entry) -> bool {
+        self.revision == entry.revision && self.began == entry.at
+    }
 }
 
 /// A revision, with the objects of its stored manifest.
@@ -108,9 +120,7 @@ impl Monitor {
 
     /// Whether the revision of `entry` has applied this object already.
     pub fn is_applied(&self, entry: &Entry, key: &ObjectKey) -> bool {
-        self.applying
-            .as_ref()
-            .is_some_and(|(of, applied)| *of == (entry.revision, entry.at) && applied.contains_key(key))
+        self.applying.as_ref().is_some_and(|applying| applying.is_of(entry) && applying.applied.contains_key(key))
     }
 
     /// Has the next try of a revision apply every object again.
@@ -119,9 +129,9 @@ impl Monitor {
     }
 
     pub fn note_applied(&mut self, entry: &Entry, key: &ObjectKey, checked: Checked) {
-        let revision = (entry.revision, entry.at);
-        self.applying.take_if(|(of, _)| *of != revision);
-        self.applying.get_or_insert_with(|| (revision, BTreeMap::new())).1.insert(key.clone(), checked);
+        self.applying.take_if(|applying| !applying.is_of(entry));
+        let first = || Applying { revision: entry.revision, began: entry.at, applied: BTreeMap::new() };
+        self.applying.get_or_insert_with(first).applied.insert(key.clone(), checked);
     }
 
     /// Starts from what a revision has just applied, so that none of it has to be read again.
@@ -132,8 +142,8 @@ impl Monitor {
         objects: &[Object],
     ) -> Result<(), Failure> {
         let catalog = release.scope.catalog().await?;
-        let of_this = self.applying.take().filter(|(of, _)| *of == (entry.revision, entry.at));
-        let mut applied = of_this.map(|(_, applied)| applied).unwrap_or_default();
+        let of_this = self.applying.take().filter(|applying| applying.is_of(entry));
+        let mut applied = of_this.map(|applying| applying.applied).unwrap_or_default();
         self.checked = objects
             .iter()
             .map(|object| (object.key.clone(), applied.remove(&object.key).unwrap_or_default()))
@@ -193,7 +203,7 @@ impl Monitor {
     }
 
     fn has_changed(&self, key: &ObjectKey) -> bool {
-        self.checked.get(key).is_none_or(|checked| checked.fingerprint != Some(self.fingerprint(key)))
+        self.checked.get(key).is_none_or(|checked| checked.seen != SeenAs::of(self.fingerprint(key)))
     }
 
     fn follow_only(&self, catalog: &Catalog, objects: &[Object]) {

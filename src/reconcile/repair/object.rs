@@ -17,9 +17,9 @@ use crate::manifest::{ObjectKey, is_being_deleted, items};
 use crate::message::some_of;
 use crate::objects::apply::{self, Applied, ApplyRequest, Outdated};
 use crate::objects::{Completion, Object, owner};
+use crate::plan::backoff::Backoff;
 use crate::plan::fights::Fights;
 use crate::plan::repair::{self, WhenPresent};
-use crate::plan::retry::Backoff;
 use crate::reconcile::{Release, explain};
 use crate::storage::Secrecy;
 
@@ -50,8 +50,7 @@ impl Check<'_> {
 /// The result of checking an object.
 #[derive(Clone, Default)]
 pub struct Checked {
-    /// The object's fingerprint at the check, or Some(None) if it was absent. None until it has been checked.
-    pub(super) fingerprint: Option<Option<u64>>,
+    pub(super) seen: SeenAs,
     /// Whether the result may change although the object doesn't.
     pub(super) recheck: bool,
     pub(super) may_be_absent: bool,
@@ -61,6 +60,21 @@ pub struct Checked {
     pub(super) shared: Option<String>,
     /// The gap before a refused repair is tried again.
     pub(super) backoff: Option<Backoff>,
+}
+
+/// What an object was at its last check.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum SeenAs {
+    #[default]
+    Unchecked,
+    Absent,
+    Fingerprint(u64),
+}
+
+impl SeenAs {
+    pub fn of(fingerprint: Option<u64>) -> Self {
+        fingerprint.map_or(Self::Absent, Self::Fingerprint)
+    }
 }
 
 impl Checked {
@@ -75,17 +89,17 @@ impl Checked {
         // Replicas that an autoscaler has set become drift if the autoscaler is deleted.
         let replicas = &object.body["spec"]["replicas"];
         let recheck = !replicas.is_null() && *replicas != live["spec"]["replicas"];
-        Self { fingerprint: Some(Some(fingerprint(live))), recheck, shared, ..Self::default() }
+        Self { seen: SeenAs::Fingerprint(fingerprint(live)), recheck, shared, ..Self::default() }
     }
 
     pub(super) fn unrepaired(live: Option<&Value>, drift: Option<String>) -> Self {
-        Self { fingerprint: Some(live.map(fingerprint)), recheck: true, drift, ..Self::default() }
+        Self { seen: SeenAs::of(live.map(fingerprint)), recheck: true, drift, ..Self::default() }
     }
 
     /// The result for an object whose kind discovery doesn't list. `is_gone` says that discovery is sure of that.
     pub(super) fn unserved(key: &ObjectKey, fingerprint: Option<u64>, is_gone: bool) -> Self {
         let drift = is_gone.then(|| format!("{key}: the cluster no longer serves its kind"));
-        Self { fingerprint: Some(fingerprint), recheck: true, may_be_absent: !is_gone, drift, ..Self::default() }
+        Self { seen: SeenAs::of(fingerprint), recheck: true, may_be_absent: !is_gone, drift, ..Self::default() }
     }
 }
 
@@ -121,7 +135,7 @@ impl Checker<'_> {
         self.fights.observe(key, if mode == Some(DriftMode::Repair) { &[WHOLE] } else { &[] });
         match mode {
             None | Some(DriftMode::Disabled) => {
-                Ok(Checked { fingerprint: Some(None), may_be_absent: mode.is_none(), ..Checked::default() })
+                Ok(Checked { seen: SeenAs::Absent, may_be_absent: mode.is_none(), ..Checked::default() })
             }
             Some(DriftMode::Report) => {
                 Ok(Checked::unrepaired(None, Some(self.release.scrub(&format!("{key} was deleted")))))
@@ -228,7 +242,8 @@ impl Checker<'_> {
 
     /// Replaces an object that someone has made again with another immutable field.
     async fn replace(&mut self, request: &ApplyRequest<'_>, old: &Outdated) -> Result<Value, Failure> {
-        let (scope, key) = (&self.release.scope, &request.object.key);
+        let key = &request.object.key;
+        let scope = &self.release.scope.deleting([key.clone()]);
         if self.put_back.contains(key) {
             return Err(old.stays(request));
         }

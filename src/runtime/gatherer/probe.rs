@@ -9,16 +9,19 @@ use super::census::Wake;
 use crate::cluster::watch::Task;
 use crate::kinds::{Probe, ProbeResult};
 
+/// The error says why the server counts as not ready.
+type Readiness = Result<(), String>;
+
 pub(super) struct Prober {
     probe: Probe,
-    answer: Arc<Mutex<Option<Result<(), String>>>>,
+    answer: Arc<Mutex<Option<Readiness>>>,
     _task: Task,
 }
 
 impl Prober {
     /// `wake` is called with the first answer, and when the server becomes ready or stops being so.
     pub fn start(probe: Probe, wake: Wake) -> Self {
-        let answer = Arc::new(Mutex::new(None::<Result<(), String>>));
+        let answer = Arc::new(Mutex::new(None::<Readiness>));
         let (latest, asked) = (answer.clone(), probe.clone());
         let task = Task::spawn(async move {
             loop {
@@ -44,7 +47,7 @@ impl Prober {
 }
 
 /// Each try makes a new connection, as the API server's call of a webhook may have to.
-async fn ask(probe: &Probe) -> Result<(), String> {
+async fn ask(probe: &Probe) -> Readiness {
     let authorities = Certificate::from_pem_bundle(&probe.authorities).unwrap_or_default();
     if authorities.is_empty() {
         return Err("the CA bundle holds no certificate".into());

@@ -1,6 +1,7 @@
 //! The needs that are read afresh for each pass.
 
 use crate::api::ReleaseId;
+use crate::api::status::Cause;
 use crate::failure::Failure;
 use crate::kinds::{Gathered, Needs, PinnedRelease};
 use crate::reconcile::{Context, RemoteChart, find_public_chart};
@@ -22,7 +23,8 @@ pub(super) async fn read_into(
         for id in pins.namesakes(&ReleaseId::local("", name)).await? {
             let (_, pin) = pins.read(&id).await?;
             let Some(pin) = pin else { continue };
-            found.pins.push(PinnedRelease { id, owner: pin.owner });
+            let installed_at = pin.entries.iter().find(|entry| entry.cause == Cause::Installed).map(|entry| entry.at);
+            found.pins.push(PinnedRelease { id, owner: pin.owner, installed_at });
         }
     }
     found.catalog = Some(context.cluster.catalog().await?);

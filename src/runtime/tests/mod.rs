@@ -158,7 +158,8 @@ async fn a_list_that_is_forbidden_is_not_taken_for_an_empty_one(t: &Harness) {
     let (context, new) = (&operator.context, json!({"metadata": {"namespace": NAMESPACE}}));
     let listener = ClusterWatches::new(&context.cluster.api, false).subscriptions.listener(Arc::new(|_| {}));
     let read = async |kind: &dyn ResourceKind| {
-        let watched = Watched::read(context, &listener, kind, &new).await.map_err(|failure| failure.reason)?;
+        let watched =
+            Watched::default().read_again(context, &listener, kind, &new).await.map_err(|failure| failure.reason)?;
         Ok((watched.selections.len(), watched.objects.len()))
     };
     assert_eq!(read(&StackKind::new()).await, Err(Reason::Forbidden));

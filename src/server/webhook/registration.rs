@@ -20,8 +20,8 @@ use crate::cluster::{Catalog, Kind, Selection};
 use crate::failure::{Failure, Retry};
 use crate::fields::{ceded, drift};
 use crate::manifest::{ObjectKey, items, text};
+use crate::plan::backoff::Backoff;
 use crate::plan::fights::Fights;
-use crate::plan::retry::Backoff;
 use crate::reconcile::SHARD_LABEL;
 use crate::runtime::Operator;
 

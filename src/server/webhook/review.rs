@@ -111,14 +111,14 @@ impl Review<'_> {
             }
             Ok(ChartSource::Artifact(_)) => Err("the chart is an artifact, so it is checked when it is fetched".into()),
             Ok(ChartSource::Remote { .. } | ChartSource::LocalThenRemote { .. }) => {
-                match tokio::time::timeout(FETCH_LIMIT, inputs::resolve(self.release)).await {
+                match tokio::time::timeout(FETCH_LIMIT, inputs::resolve(self.release, None)).await {
                     Ok(fetched) => {
                         fetched.map_err(|failure| format!("the chart couldn't be fetched ({})", failure.reason.name()))
                     }
                     Err(_) => Err("the chart couldn't be fetched in time".into()),
                 }
             }
-            _ => inputs::resolve(self.release).await.map_err(|failure| failure.message),
+            _ => inputs::resolve(self.release, None).await.map_err(|failure| failure.message),
         };
         let Ok(inputs) = inputs.map_err(|warning| self.warnings.push(warning)) else { return Ok(()) };
         let (Err(failure), looked_up) = self.render(&inputs, &release).await else { return Ok(()) };
@@ -197,7 +197,7 @@ impl Review<'_> {
             Ok(catalog) => catalog,
             Err(failure) => return (Err(failure), false),
         };
-        let capabilities = inputs.capabilities(&catalog);
+        let capabilities = inputs.capabilities(self.release.context, &catalog);
         let (chart, values, release) =
             (inputs.chart.clone(), inputs.values_for(&capabilities, &Asked::default()), release.clone());
         let post_render = inputs.post_render.clone();

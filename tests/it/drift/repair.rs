@@ -199,3 +199,35 @@ fn watches_follow_custom_kinds_and_other_namespaces_and_stop_with_the_last_objec
     upgrade(&web, json!({"widget": false}), 3);
     eventually("the watch to stop", || operator.proxy().open_watches() == watches);
 }
+
+#[test]
+fn an_object_that_gets_another_releases_marks_is_still_looked_after() {
+    const LABEL: &str = "/metadata/labels/evenkeel.dev~1release";
+    let t = Scenario::new();
+    let (operator, web) = install(&t, &[SETTINGS], json!({}));
+    t.release("other", json!({"chart": {"name": "web"}})).wait_revision(1);
+    let settings = t.object("ConfigMap", "web");
+    let ours = settings.field(LABEL);
+    let theirs = t.object("ConfigMap", "other").field(LABEL);
+
+    operator.settle();
+    settings.patch(json!({"metadata": {"labels": {"evenkeel.dev/release": theirs}}}));
+    settings.wait_field(LABEL, ours.clone());
+
+    // The operator is frozen, so that the object is gone before its label can be put back.
+    operator.settle();
+    operator.signal(Signal::STOP);
+    settings.patch(json!({"metadata": {"labels": {"evenkeel.dev/release": "of-no-release-here"}}}));
+    settings.delete();
+    operator.signal(Signal::CONT);
+    settings.wait_field(LABEL, ours.clone());
+
+    let marks =
+        json!({"labels": {"evenkeel.dev/release": theirs}, "annotations": {"meta.helm.sh/release-name": "other"}});
+    settings.patch(json!({"metadata": marks}));
+    assert_contains(&web.wait_reason("Drifted", "DriftDetected"), "belongs to the release");
+    settings.delete();
+    settings.wait_field(LABEL, ours);
+    web.wait_revision(1);
+    operator.assert_still(|| web.poke());
+}

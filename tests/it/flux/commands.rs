@@ -57,6 +57,50 @@ fn an_upgrade_waits_for_its_approval_and_a_hold_lasts_until_it_is_resumed() {
 }
 
 #[test]
+fn the_whole_plan_is_in_an_annotation_for_just_as_long_as_it_is_pending() {
+    const PLAN: &str = "/metadata/annotations/evenkeel.dev~1plan";
+    let flux = Flux::start();
+    let t = &flux.t;
+    let web = flux.release("web", json!({"values": {"colour": "red"}}));
+    wait_released(&web, 1);
+    policy(&web, "upgrades: {approval: Manual}");
+    let paint = |colour: &str| web.patch(json!({"spec": {"values": {"colour": colour}}}));
+    let annotate = |text: &Value| web.patch(json!({"metadata": {"annotations": {"evenkeel.dev/plan": text}}}));
+
+    let mark = flux.operator.settle();
+    paint("green");
+    let id = plan_id(t, &web);
+    let text = web.field(PLAN);
+    let plan: Value = serde_json::from_str(text.as_str().unwrap()).unwrap();
+    assert_eq!([&plan["id"], &plan["changes"][0]["paths"]], [&json!(id), &json!(["/data/colour"])]);
+    assert_eq!(t.evenkeel("get -o json").json()["releases"][0]["plan"], plan);
+    assert_eq!(t.evenkeel("why web -o json").json()["plan"], plan);
+    assert_contains(&t.evenkeel("why web").success(), "  ConfigMap/web changed\n    /data/colour\n");
+    flux.operator.settle();
+    let mut writes = Vec::from_iter(flux.operator.writes_since(mark).into_iter().map(|write| write.resource));
+    writes.retain(|resource| resource.starts_with("helmreleases"));
+    assert_eq!(writes, ["helmreleases", "helmreleases/status"]);
+
+    // The annotation is put back, and neither its loss nor its return is a reason to render.
+    let renders = flux.operator.renders();
+    annotate(&Value::Null);
+    web.wait_field(PLAN, text.clone());
+    flux.operator.settle();
+    assert_eq!(flux.operator.renders(), renders);
+
+    t.evenkeel(&format!("approve web --plan {id}")).success();
+    web.wait_field(PLAN, Value::Null);
+    // A copy that someone has committed to Git is no plan, and isn't fought over.
+    flux.operator.assert_still(|| annotate(&text));
+    assert_contains(&t.evenkeel("approve web").failure(), "has no pending plan");
+
+    paint("black");
+    assert_ne!(plan_id(t, &web), id);
+    t.evenkeel("eject web").success();
+    assert_eq!(web.field(PLAN), Value::Null);
+}
+
+#[test]
 fn nothing_is_uninstalled_without_the_approval_that_the_policy_asks_for() {
     let flux = Flux::start();
     let (t, web) = (&flux.t, flux.release("web", json!({})));
@@ -65,7 +109,7 @@ fn nothing_is_uninstalled_without_the_approval_that_the_policy_asks_for() {
     policy(&web, "upgrades: {approval: Manual}");
 
     web.patch(json!({"spec": {"releaseName": "renamed"}}));
-    assert_contains(&wait_for(&web, "Stalled", "InvalidSpec"), "would be uninstalled");
+    assert_contains(&wait_for(&web, "UpgradePending", "Approval"), "is uninstalled");
     web.patch(json!({"spec": {"releaseName": null}}));
     wait_released(&web, 1);
 

@@ -48,7 +48,7 @@ spec: {restartPolicy: Never, containers: [{name: hook, image: hook}]}
 {{- end }}
 ";
 
-const APP: [(&str, &str); 3] =
+pub const APP: [(&str, &str); 3] =
     [("templates/settings.yaml", SETTINGS), ("templates/workload.yaml", WORKLOAD), ("templates/hooks.yaml", HOOKS)];
 
 /// A scenario on the shared cluster, which then has Flux's CRDs.
@@ -59,7 +59,7 @@ pub fn scenario() -> Scenario {
     t
 }
 
-fn archive(name: &str, version: &str, files: &[(&str, &str)]) -> Vec<u8> {
+pub fn archive(name: &str, version: &str, files: &[(&str, &str)]) -> Vec<u8> {
     let mut tar = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
     let metadata = format!("apiVersion: v2\nname: {name}\nversion: {version}\n");
     for (path, text) in [("Chart.yaml", metadata.as_str())].iter().chain(files) {
@@ -72,8 +72,8 @@ fn archive(name: &str, version: &str, files: &[(&str, &str)]) -> Vec<u8> {
 }
 
 pub struct Sources {
-    server: Server,
-    files: Arc<Mutex<HashMap<String, Vec<u8>>>>,
+    pub server: Server,
+    pub files: Arc<Mutex<HashMap<String, Vec<u8>>>>,
 }
 
 impl Sources {
@@ -88,7 +88,7 @@ impl Sources {
     }
 
     /// Makes `archive` the artifact of a source's present generation.
-    fn publish(&self, source: &Object, revision: &str, archive: Vec<u8>) {
+    pub fn publish(&self, source: &Object, revision: &str, archive: Vec<u8>) {
         let (digest, time) = (hex::encode(Sha256::digest(&archive)), "2030-01-01T00:00:00Z");
         self.files.lock().insert(format!("/{digest}.tgz"), archive);
         let artifact = json!({

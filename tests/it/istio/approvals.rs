@@ -53,6 +53,34 @@ fn a_moved_alias_and_a_tags_move_wait_for_approval_and_an_istio_can_be_held() {
 }
 
 #[test]
+fn under_a_crd_with_no_place_for_the_plan_it_is_on_the_revision_and_shown_for_the_istio() {
+    const PLAN: &str = "/metadata/annotations/evenkeel.dev~1plan";
+    let (t, _) = cluster(&["1.1.0"]);
+    t.object("CustomResourceDefinition", "istiorevisions.sailoperator.io").edit(|crd| {
+        for version in crd["spec"]["versions"].as_array_mut().unwrap() {
+            let fields = &mut version["schema"]["openAPIV3Schema"]["properties"]["status"]["properties"];
+            fields.as_object_mut().unwrap().remove("plan").unwrap();
+        }
+    });
+    let mut operator = launch(&t).start();
+    let istio = apply(&t, "Istio", "mesh", json!({"version": "v1.1.0"}));
+    wait_state(&istio, "Healthy");
+    make_manual(&istio);
+    istio.patch(json!({"spec": {"values": {"global": {"hub": "own.example.com"}}}}));
+    istio.wait_condition("UpgradePending", "True");
+    assert_rests_through_a_restart(&mut operator);
+
+    let revision = t.object("IstioRevision", "mesh");
+    let plan: Value = serde_json::from_str(revision.field(PLAN).as_str().unwrap()).unwrap();
+    assert_eq!(plan["restarts"], json!(["Deployment/istiod-mesh"]));
+    assert_eq!(command(&t, "get istio/mesh -o json").json()["releases"][0]["plan"], plan);
+    assert_eq!(command(&t, "why istio/mesh -o json").json()["plan"], plan);
+    assert_eq!(istio.field(PLAN), Value::Null);
+    command(&t, &format!("approve istio/mesh --plan {}", plan["id"].as_str().unwrap())).success();
+    revision.wait_field(PLAN, Value::Null);
+}
+
+#[test]
 fn what_waits_for_approval_reaches_no_ztunnel_and_keeps_the_revision_that_ztunnel_needs() {
     let (t, system) = cluster(&["1.1.0", "1.2.0"]);
     let operator = launch(&t).start();
@@ -88,6 +116,43 @@ fn what_waits_for_approval_reaches_no_ztunnel_and_keeps_the_revision_that_ztunne
     old.wait_gone();
 
     ztunnel.patch(json!({"spec": {"namespace": t.namespace}}));
-    assert_contains(&ztunnel.wait_reason("Stalled", "InvalidSpec"), "would be uninstalled");
+    assert_contains(&ztunnel.wait_reason("UpgradePending", "Approval"), "is uninstalled");
     assert!(system.object("DaemonSet", "ztunnel").exists());
+}
+
+#[test]
+fn deleting_the_active_revision_ends_neither_its_hold_nor_its_need_for_approval() {
+    let (t, system) = cluster(&["1.1.0", "1.2.0"]);
+    let mut operator = launch(&t).start();
+    let istio = apply(&t, "Istio", "mesh", json!({"version": "v1.1.0"}));
+    wait_state(&istio, "Healthy");
+    let revision = t.object("IstioRevision", "mesh");
+    let istiod = system.object("Deployment", "istiod-mesh");
+    let good_image = istiod.field(IMAGE);
+    istio.patch(json!({"spec": {"version": "v1.2.0"}}));
+    revision.wait_revision(2);
+    command(&t, "rollback istio/mesh --reason slow").success();
+    let delete_and_await_successor = || {
+        let uid = revision.uid();
+        revision.delete();
+        revision.wait_until("to be made again", |live| {
+            live["metadata"]["uid"] != uid && live["status"]["observedGeneration"] == live["metadata"]["generation"]
+        });
+    };
+
+    delete_and_await_successor();
+    assert_rests_through_a_restart(&mut operator);
+    assert_eq!(istiod.field(IMAGE), good_image);
+    assert_eq!(system.revisions("mesh-istiod").len(), 3);
+    assert_contains(revision.condition("Held")["message"].as_str().unwrap(), "slow");
+
+    // This policy is the revision's own, so the Istio has it only from the deleted revision.
+    make_manual(&revision);
+    istio.patch(json!({"spec": {"values": {"global": {"hub": "own.example.com"}}}}));
+    plan_id(&t, "istio/mesh");
+    delete_and_await_successor();
+    operator.settle();
+    assert_eq!(istiod.field(IMAGE), good_image);
+    command(&t, &format!("approve istio/mesh --plan {}", plan_id(&t, "istio/mesh"))).success();
+    assert_eq!(istiod.field(IMAGE), "own.example.com/pilot:1.2.0");
 }

@@ -185,4 +185,14 @@ fn a_tag_never_moves_back_on_the_word_of_a_stale_list() {
     tag.poke();
     operator.settle();
     assert_eq!(system.revisions("default-revisiontags"), ["1 superseded", "2 deployed"]);
+    assert_eq!(tag.condition("Reconciled")["status"], "True", "the revision that the list lacks is still there");
+
+    // The list goes on showing a revision that has been deleted.
+    let old = t.object("IstioRevision", &revision(0));
+    old.delete();
+    old.wait_gone();
+    operator.settle();
+    istio.poke();
+    operator.settle();
+    assert_eq!(istio.field("/status/revisions/total"), 1);
 }

@@ -8,6 +8,7 @@ mod canary;
 mod corpus;
 mod faults;
 mod in_place;
+mod restore;
 mod sources;
 mod surroundings;
 mod tags;
@@ -22,7 +23,7 @@ const CRD_FIELDS: &str = "/spec/versions/0/schema/openAPIV3Schema/properties";
 const NOTHING: [&str; 0] = [];
 
 /// The files of one of the charts. Each version's CRD has one field, which is named after it.
-fn chart_files(name: &str, version: &str) -> Vec<(&'static str, String)> {
+pub fn chart_files(name: &str, version: &str) -> Vec<(&'static str, String)> {
     let schema = json!({"type": "object", "properties": {format!("since-{version}"): {"type": "string"}}});
     let crd = json!({
         "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": CRD},
@@ -49,7 +50,7 @@ fn chart_files(name: &str, version: &str) -> Vec<(&'static str, String)> {
     }
 }
 
-fn write_chart(t: &Scenario, name: &str, version: &str, files: &[(&str, String)]) -> ChartFolder {
+pub fn write_chart(t: &Scenario, name: &str, version: &str, files: &[(&str, String)]) -> ChartFolder {
     t.chart(name, version, &Vec::from_iter(files.iter().map(|(file, text)| (*file, text.as_str()))))
 }
 
@@ -59,7 +60,7 @@ fn publish(t: &Scenario, version: &str) -> [ChartFolder; 3] {
 }
 
 /// A cluster with these versions at hand, and its namespace `istio-system`.
-fn cluster(versions: &[&str]) -> (Scenario, Scenario) {
+pub fn cluster(versions: &[&str]) -> (Scenario, Scenario) {
     let t = Scenario::private();
     versions.iter().for_each(|version| drop(publish(&t, version)));
     let system = t.in_namespace("istio-system");
@@ -67,16 +68,16 @@ fn cluster(versions: &[&str]) -> (Scenario, Scenario) {
     (t, system)
 }
 
-fn launch(t: &Scenario) -> Launch {
+pub fn launch(t: &Scenario) -> Launch {
     t.operator().flag("--kinds", KINDS)
 }
 
-fn manifest(kind: &str, name: &str, spec: Value) -> Value {
+pub fn manifest(kind: &str, name: &str, spec: Value) -> Value {
     json!({"apiVersion": "sailoperator.io/v1", "kind": kind, "metadata": {"name": name}, "spec": spec})
 }
 
 #[track_caller]
-fn apply(t: &Scenario, kind: &str, name: &str, spec: Value) -> Object {
+pub fn apply(t: &Scenario, kind: &str, name: &str, spec: Value) -> Object {
     t.apply(&manifest(kind, name, spec).to_string())
 }
 

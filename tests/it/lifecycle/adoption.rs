@@ -125,6 +125,57 @@ fn objects_whose_records_are_in_another_namespace_are_not_installed_over() {
 }
 
 #[test]
+fn an_object_that_is_annotated_for_a_release_to_come_is_taken_unless_a_namesake_has_it() {
+    let home = Scenario::new();
+    any_chart(&home, &[]);
+    let store = home.another_namespace("store");
+    let shop = home.another_namespace("shop");
+    shop.apply(&include_str!("../../../examples/tenant.yaml").replace("shop", "$NS"));
+    let operator = home.operator().proxied().start();
+    // Other tests have many releases called `web`, and the search for records reads only a few of one name.
+    let name = |word: &str| format!("{word}-{}", home.namespace);
+    let object = |word: &str, colour: &str| config_map(word, json!({"colour": colour}));
+    let install = |t: &Scenario, word: &str| {
+        let account = (t.namespace == shop.namespace).then_some("deployer");
+        let values = json!({"objects": [object(word, "red")]});
+        t.release(&name(word), json!({"chart": {"name": "any"}, "values": values, "serviceAccountName": account}))
+    };
+    let hand_over = |t: &Scenario, word: &str| {
+        let marks = format!("meta.helm.sh/release-name={} meta.helm.sh/release-namespace={}", name(word), t.namespace);
+        t.kubectl(&format!("annotate --overwrite configmap {word} {marks}")).success();
+    };
+
+    // The tenant may not search other namespaces, so who wrote the annotation is all that it can go by.
+    for t in [&home, &shop] {
+        create_as(t, "helm", &owned_by(t, "earlier", object("handed", "blue")));
+        let handed = t.object("ConfigMap", "handed");
+        let uid = handed.uid();
+        hand_over(t, "handed");
+        install(t, "handed").wait_revision(1);
+        assert_eq!([handed.uid(), handed.field("/data/colour")], [uid, "red".into()]);
+    }
+    create_as(&shop, "an-operator", &owned_by(&shop, &name("guarded"), object("guarded", "blue")));
+    plant_record(&store, &name("guarded"), 1, json!({"namespace": shop.namespace}));
+    assert_contains(&install(&shop, "guarded").wait_reason("Stalled", "Conflict"), "look in other namespaces");
+
+    // Where the records can be searched, they decide, whoever wrote the annotation.
+    create_as(&home, "helm", &owned_by(&home, &name("orphan"), object("orphan", "blue")));
+    install(&home, "orphan").wait_revision(1);
+    let alive = home.apply(&object("alive", "blue").to_string());
+    hand_over(&home, "alive");
+    plant_record(&store, &name("alive"), 1, json!({"namespace": home.namespace}));
+    operator.proxy().intercept(|call| match call.is_list() && call.uri.starts_with("/api/v1/secrets?") {
+        true => Verdict::Refuse(503),
+        false => Verdict::Pass,
+    });
+    let release = install(&home, "alive");
+    release.wait_reason("Reconciled", "ApiUnavailable");
+    operator.proxy().intercept(|_| Verdict::Pass);
+    assert_contains(&release.wait_reason("Stalled", "Conflict"), &format!("in the namespace {}", store.namespace));
+    assert_eq!([alive.field("/data/colour"), shop.object("ConfigMap", "guarded").field("/data/colour")], ["blue"; 2]);
+}
+
+#[test]
 fn what_an_uninstall_kept_or_the_resource_itself_made_is_installed_over() {
     let t = Scenario::new();
     let chart = any_chart(&t, &[]);

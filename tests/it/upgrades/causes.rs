@@ -87,3 +87,17 @@ fn a_hook_is_given_its_cause_while_it_runs_and_when_it_has_failed() {
     let requests = block_on(plane.audit().requests_since(Mark::default(), user.name())).unwrap();
     assert!(requests.iter().any(|request| request.resource == "pods/log" && request.name.starts_with("migrate-")));
 }
+
+#[test]
+fn why_shows_no_log_of_an_old_hook_while_workloads_roll_out() {
+    let (t, _operator) = start();
+    let failing = hook("pre-install", whose_pods("fail", job("migrate", "one")));
+    deploy(&t, &[failing], json!({"retries": 0})).wait_reason("Stalled", "RetriesExceeded");
+    assert_eq!(t.evenkeel("why web -o json").json()["hookLog"]["hook"], "Job/migrate");
+
+    let web = deploy(&t, &[whose_pods("hold", workload("Deployment", "app", "one"))], json!({}));
+    web.wait_condition("Reconciled", "True");
+    let story = t.evenkeel("why web -o json").json();
+    assert_eq!([&story["reason"], &story["hookLog"]], [&json!("Progressing"), &Value::Null]);
+    assert!(t.object("Job", "migrate").exists());
+}

@@ -145,3 +145,34 @@ fn render_and_diff_against_another_checkout_need_no_cluster() {
     std::fs::remove_file(old.join("apps/values.yml")).unwrap();
     assert_contains(&offline(&format!("render {before}")).failure(), "the ConfigMap values doesn't exist");
 }
+
+#[test]
+fn diff_says_what_an_upgrade_does_to_the_webhook_of_a_crd_that_has_lost_its_managers() {
+    let t = Scenario::new();
+    let service = json!({"service": {"namespace": t.namespace, "name": "converter"}});
+    let conversion =
+        json!({"strategy": "Webhook", "webhook": {"conversionReviewVersions": ["v1"], "clientConfig": service}});
+    let plain_crds = [crd(&t, "Own", &["size"]), crd(&t, "Unlabelled", &["size"])];
+    let with_webhooks = plain_crds.clone().map(|crd| with(crd, json!({"spec": {"conversion": conversion}})));
+    any_chart(&t, &[("crds/all.yaml", &manifest_of(&with_webhooks))]);
+    t.chart("any", "2.0.0", &[("templates/objects.yaml", OBJECTS), ("crds/all.yaml", &manifest_of(&plain_crds))]);
+    let _operator = t.start_operator();
+    let spec = |version: &str| json!({"chart": {"name": "any", "version": version}});
+    t.release("web", spec("1.0.0")).wait_revision(1);
+
+    // Once the server tracks their fields again, the one without our label turns out to have another author.
+    let [own, unlabelled] = plain_crds.map(|crd| live(&t, &crd));
+    let helms = json!({"meta.helm.sh/release-name": "web", "meta.helm.sh/release-namespace": t.namespace});
+    unlabelled.patch(json!({"metadata": {"labels": null, "annotations": helms}}));
+    for crd in [&own, &unlabelled] {
+        crd.patch(json!({"metadata": {"managedFields": [{}]}}));
+    }
+    let upgraded = with(plain("evenkeel.dev/v1alpha1", "ChartRelease", "web"), json!({"spec": spec("2.0.0")}));
+    let shown = diff(&t, &[upgraded], "").stdout;
+    assert_contains(&shown, &own.name);
+    assert_eq!(shown.lines().filter(|line| line.starts_with('-') && line.contains("strategy: Webhook")).count(), 1);
+    assert!(!shown.contains(&unlabelled.name), "{shown}");
+
+    t.release("web", spec("2.0.0")).wait_revision(2);
+    assert_eq!([own, unlabelled].map(|crd| crd.field("/spec/conversion/strategy")), ["None", "Webhook"]);
+}

@@ -86,3 +86,27 @@ fn a_hold_stops_an_upgrade_that_hangs_in_a_hook() {
     assert_eq!(t.revisions("web"), ["1 superseded", "2 failed", "3 deployed"]);
     assert_eq!(colour(&t), "blue");
 }
+
+#[test]
+fn a_rollback_takes_an_object_that_belongs_to_no_release_and_never_another_releases() {
+    let (t, _operator) = start();
+    let extra = |word: &str| config_map("extra", json!({"word": word}));
+    deploy(&t, &[settings("blue"), extra("ours")], json!({})).wait_revision(1);
+    let web = deploy(&t, &[settings("red")], json!({}));
+    web.wait_revision(2);
+
+    let other = t.release("other", json!({"chart": {"name": "any"}, "values": {"objects": [extra("theirs")]}}));
+    other.wait_revision(1);
+    assert_contains(&t.evenkeel("rollback web --reason=red").failure(), "belongs to the release");
+    let live = t.object("ConfigMap", "extra");
+    assert_eq!([live.field("/data/word"), colour(&t)], ["theirs", "red"]);
+    t.evenkeel("resume web").success();
+    remove(&other);
+
+    let uid = t.apply(&extra("by hand").to_string()).uid();
+    assert_contains(&t.evenkeel("rollback web --reason=red").success(), "revision 3, ready");
+    assert_eq!([live.field("/data/word"), colour(&t)], ["ours", "blue"]);
+    assert_eq!(live.uid(), uid);
+    t.evenkeel("resume web").success();
+    live.wait_gone();
+}

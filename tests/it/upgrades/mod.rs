@@ -10,7 +10,7 @@ mod policies;
 use crate::lifecycle::*;
 use crate::support::*;
 
-fn manual() -> Value {
+pub fn manual() -> Value {
     json!({"upgrades": {"approval": "Manual"}})
 }
 
@@ -31,7 +31,7 @@ fn wait_plan(resource: &Object, what: &str) -> Value {
     wait_plan_other_than(resource, what, &Value::Null)
 }
 
-fn approve(resource: &Object, plan: &Value) {
+pub fn approve(resource: &Object, plan: &Value) {
     resource.patch(json!({"metadata": {"annotations": {"evenkeel.dev/approve": plan["id"]}}}));
 }
 

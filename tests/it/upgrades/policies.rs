@@ -108,5 +108,20 @@ fn another_kind_takes_its_policy_from_an_annotation_and_works_although_its_crd_d
 
     site.patch(policy("upgrades: {aproval: Manual}"));
     assert_contains(&site.wait_reason("Stalled", "InvalidSpec"), "unknown field `aproval`");
+
+    // The later of two equal keys would let the waiting upgrade through. Each message names another line.
+    for (text, line) in [
+        ("upgrades: {approval: Manual}\nupgrades: {windows: []}", "line 2"),
+        ("upgrades:\n  approval: Manual\n  approval: Automatic", "line 3"),
+        (r#"{"upgrades": {"approval": "Manual"}, "upgrades": {}}"#, "line 1"),
+        ("upgrades: {approval: Manual}\n\n\n<<: {upgrades: {}}", "line 4"),
+        ("upgrades:\n  windows:\n  - start: '1:00'\n    end: '2:00'\n    end: '1:00'", "line 5"),
+    ] {
+        site.patch(policy(text));
+        operator.settle();
+        let message = site.wait_reason("Stalled", "InvalidSpec");
+        assert_contains(&message, "the same key twice");
+        assert_contains(&message, line);
+    }
     assert_eq!(t.revisions("one").len(), 3);
 }

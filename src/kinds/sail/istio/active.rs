@@ -10,13 +10,14 @@ use crate::failure::{Failure, Reason};
 use crate::fields::quantity;
 use crate::kinds::sail::mesh::{self, DEFAULT, REVISION};
 use crate::kinds::sail::release::kept::{Asked, Kept};
+use crate::kinds::sail::restore::Copies;
 use crate::kinds::sail::settings::Settings;
 use crate::kinds::sail::types::IstioSpec;
 use crate::kinds::sail::values::images::{self, OF_ISTIOD};
 use crate::kinds::sail::values::{self, Values, openshift};
 use crate::kinds::sail::{lease, version};
 use crate::kinds::{Surroundings, policy_annotation};
-use crate::manifest::{digest, text};
+use crate::manifest::{digest, is_being_deleted, text};
 
 /// Each revision that we have written has this annotation, with a [`Note`]. One without it is Sail's.
 const ANNOTATION: &str = "evenkeel.dev/computed";
@@ -40,8 +41,10 @@ struct Note {
 pub fn revision(istio: &Value, spec: &IstioSpec, settings: &Settings, around: &Surroundings) -> Result<Value, Failure> {
     let name = mesh::active_name(istio);
     // A revision that was deleted is made again as it was.
-    let live =
-        mesh::find(around.watched, REVISION, &name).or_else(|| mesh::find(&around.gathered.children, REVISION, &name));
+    let copies = Copies::stored(istio);
+    let watched = mesh::find(around.watched, REVISION, &name);
+    let live = watched.or(copies.get(&name)).or_else(|| mesh::find(&around.gathered.children, REVISION, &name));
+    let is_made_again = watched.is_none_or(is_being_deleted);
     let note: Option<Note> =
         live.and_then(|live| serde_json::from_str(text(&live["metadata"]["annotations"][ANNOTATION])).ok());
     let unasked = Failure::internal("the chart was not looked up");
@@ -78,7 +81,7 @@ pub fn revision(istio: &Value, spec: &IstioSpec, settings: &Settings, around: &S
         let mut wanted = had.clone();
         wanted.retain(|field, _| note.as_ref().is_none_or(|note| !note.policy.contains(field)));
         wanted.extend(of_istio);
-        if wanted != had || !policy.is_empty() {
+        if wanted != had || !policy.is_empty() || is_made_again && !wanted.is_empty() {
             annotations[POLICY] = (!wanted.is_empty()).then(|| Value::from(wanted).to_string()).into();
         }
     }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::conditions::{self, DEPENDENCIES_HEALTHY, IN_USE};
 use super::mesh::{self, REVISION, TAG};
+use super::restore::Copies;
 use super::settings::Settings;
 use super::types::{self, IstioSpec, IstioStatus, RevisionCounts};
 use super::values::{self, openshift};
@@ -60,6 +61,10 @@ impl ResourceKind for IstioKind {
             policy_annotation::check(resource)?;
             if surroundings.gathered.is_complete() {
                 desired.children.push(child(active::revision(resource, &spec, &self.settings, surroundings)?));
+                let copies = Copies::wanted(resource, surroundings.watched);
+                let inactive = copies.iter().filter(|copy| mesh::name(copy) != mesh::active_name(resource));
+                desired.children.extend(inactive.cloned().map(child));
+                desired.annotations.extend(copies.as_annotation(resource));
                 let pruning = prune(resource, &spec, surroundings);
                 desired.unwanted = pruning.overdue;
                 desired.changes_at = pruning.next_due;

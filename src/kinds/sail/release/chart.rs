@@ -96,6 +96,12 @@ pub struct IstioChart {
     own: Values,
 }
 
+/// A chart from a record, with what is still kept of it.
+struct KeptChart {
+    chart: Chart,
+    kept: Kept,
+}
+
 impl IstioChart {
     pub fn new(component: Component, settings: &Arc<Settings>, resource: &Value, written: &str) -> Self {
         let (settings, was_sails) = (settings.clone(), lease::has_sails_finalizer(resource));
@@ -136,7 +142,7 @@ impl IstioChart {
     /// The chart from a record, while it is still to be kept.
     ///
     /// The chart is rendered with the operator's rights, so the pin must vouch for it. Only a takeover goes without.
-    fn kept(&self, offer: &ChartOffer) -> Result<Option<(Chart, Kept)>, Failure> {
+    fn kept(&self, offer: &ChartOffer) -> Result<Option<KeptChart>, Failure> {
         let found = offer.chart.as_ref().map(|chart| chart.metadata.version.as_str());
         let asked = Asked { written: &self.written, found, image_settings: self.image_settings.clone() };
         let deployed = offer.records.iter().position(|record| record.info.status == RecordStatus::Deployed);
@@ -159,7 +165,7 @@ impl IstioChart {
             if is_takeover
                 || offer.pinned_chart.as_ref().is_some_and(|pinned| *pinned == was || pinned == chart.digest())
             {
-                return Ok(Some((chart, now)));
+                return Ok(Some(KeptChart { chart, kept: now }));
             }
         }
         Ok(None)
@@ -215,7 +221,7 @@ fn annotated(recorded: &mut Value, kept: &Kept) -> Option<Chart> {
 impl ChartAdapter for IstioChart {
     fn adapt(&self, offer: ChartOffer, values: &mut Values) -> Result<Arc<Chart>, Failure> {
         let (chart, kept) = match self.kept(&offer)? {
-            Some((chart, kept)) => (Arc::new(chart), Some(kept)),
+            Some(KeptChart { chart, kept }) => (Arc::new(chart), Some(kept)),
             None => (self.component.edit(offer.chart?)?, None),
         };
         let version = &chart.metadata.version;

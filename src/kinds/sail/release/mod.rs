@@ -11,9 +11,9 @@ use serde_json::Value;
 pub use self::chart::{Component, IstioChart};
 use crate::api::policy::{AdoptionPolicy, Policy};
 use crate::api::{Owner, ReleaseId};
-use crate::failure::{Failure, Reason};
+use crate::failure::Failure;
 use crate::kinds::Surroundings;
-use crate::reconcile::{Desired, Spec};
+use crate::reconcile::{Desired, ReplacementOrder, Spec};
 
 pub fn policy() -> Policy {
     Policy {
@@ -26,7 +26,11 @@ pub fn policy() -> Policy {
 }
 
 pub fn desired(resource: &Value, namespace: &str, name: &str, spec: Result<Spec, Failure>) -> Desired {
-    Desired { policy: Arc::new(policy()), ..Desired::new(resource, namespace, name, spec) }
+    Desired {
+        policy: Arc::new(policy()),
+        replacement_order: ReplacementOrder::InstallFirst,
+        ..Desired::new(resource, namespace, name, spec)
+    }
 }
 
 /// The releases of this name that the resource drives now, in whichever namespace.
@@ -39,9 +43,9 @@ pub fn pinned<'a>(
     surroundings.gathered.pins.iter().filter(move |pin| pin.id.name == name && pin.owner == own).map(|pin| &pin.id)
 }
 
-/// The resource's releases of this name that are in another namespace than the one that it now asks for.
-pub fn left_behind(resource: &Value, now: &ReleaseId, surroundings: &Surroundings) -> Vec<Desired> {
-    let moved = || Failure::new(Reason::InvalidSpec, "the release has moved to another namespace");
-    let others = pinned(resource, &now.name, surroundings).filter(|id| *id != now);
-    others.map(|id| desired(resource, &id.namespace, &id.name, Err(moved()))).collect()
+/// Has a release replace those of its name that the resource has in other namespaces.
+pub fn replacing_others(mut release: Desired, resource: &Value, surroundings: &Surroundings) -> Desired {
+    let others = pinned(resource, &release.id.name, surroundings).filter(|id| **id != release.id);
+    release.replaces = others.map(|id| release.predecessor(&id.namespace, &id.name, &id.namespace)).collect();
+    release
 }

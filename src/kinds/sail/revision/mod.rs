@@ -1,21 +1,23 @@
 //! `IstioRevision`: one istiod.
 
+mod deletion;
 mod remote;
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use self::deletion::Deletion;
 use super::conditions::{self, DEPENDENCIES_HEALTHY, NAME_ALREADY_EXISTS};
-use super::mesh::{self, CNI, DEFAULT, ISTIO, REVISION, TAG, ZTUNNEL};
+use super::mesh::{self, CNI, DEFAULT, REVISION, TAG, ZTUNNEL};
 use super::release::{self, Component, IstioChart, base};
 use super::settings::Settings;
 use super::types::{self, IstioRevisionSpec, IstioRevisionStatus};
 use super::values::{self, openshift};
 use super::{descriptor, lease, usage, version};
-use crate::api::policy::{CrdPolicy, DeletionPolicy, Policy};
+use crate::api::policy::{CrdPolicy, Policy};
 use crate::api::status::{Condition, READY, RECONCILED, Truth};
-use crate::cluster::{Kind, Selection};
+use crate::cluster::Selection;
 use crate::failure::Failure;
 use crate::kinds::kind::{invalid, spec_of};
 use crate::kinds::{Descriptor, DesiredState, Needs, ResourceKind, Section, Surroundings};
@@ -50,35 +52,36 @@ impl ResourceKind for RevisionKind {
         ]);
         all.extend(base::watches().into_iter().filter(|_| mesh::name(resource) == DEFAULT));
         all.extend(remote::watches(resource));
-        if let Some(owner) = mesh::owner(resource).filter(|_| is_being_deleted(resource)) {
-            let istios = mesh::all(ISTIO).named(text(&owner["name"]));
-            all.extend([Selection::new(Kind::crd(), "").named(&istios.kind.crd_name()).metadata(), istios]);
-        }
+        all.extend(deletion::watches(resource));
         all
     }
 
     fn needs(&self, resource: &Value) -> Option<Needs> {
-        let pins = Vec::from_iter((mesh::name(resource) == DEFAULT).then(|| base::NAME.into()));
+        let mut pins = Vec::from_iter((mesh::name(resource) == DEFAULT).then(|| base::NAME.into()));
+        if deletion::may_be_restored(resource) {
+            pins.push(istiod_release(resource));
+        }
         Some(Needs { tallies: usage::tallies(), pins, chart: None })
     }
 
     fn desired(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure> {
         let (name, namespace, watched) = (mesh::name(resource), mesh::namespace(resource), surroundings.watched);
         let own_name = mesh::check_name(resource, watched);
+        let deletion = Deletion::of(resource, surroundings);
         let policy = Arc::new(Policy {
             crds: if is_newest(resource, watched) { CrdPolicy::Update } else { CrdPolicy::Create },
-            deletion: if outlives_deletion(resource, watched) {
-                DeletionPolicy::Orphan
-            } else {
-                DeletionPolicy::Uninstall
-            },
+            deletion: deletion.policy(),
             ..release::policy()
         });
         let release = |component, namespace, name: &str| {
             let spec = own_name.clone().and_then(|()| self.to_render(resource, component));
-            Desired { policy: policy.clone(), ..Desired::new(resource, namespace, name, spec) }
+            Desired {
+                policy: policy.clone(),
+                outlives_resource: deletion.outlives(),
+                ..Desired::new(resource, namespace, name, spec)
+            }
         };
-        let mut releases = vec![release(Component::Istiod, namespace, &format!("{name}-istiod"))];
+        let mut releases = vec![release(Component::Istiod, namespace, &istiod_release(resource))];
         let has_base = own_name.is_ok() || release::pinned(resource, base::NAME, surroundings).next().is_some();
         let is_complete = surroundings.gathered.is_complete();
         if name == DEFAULT && has_base && is_complete {
@@ -88,6 +91,8 @@ impl ResourceKind for RevisionKind {
             releases,
             is_partial: name == DEFAULT && !is_complete,
             other_operator: lease::running_sail(resource, surroundings),
+            deletion_waits_for: deletion.waits_until().map(|_| deletion::wait_for_istio(resource)),
+            changes_at: deletion.waits_until(),
             probe: remote::probe(resource, watched).and_then(Result::ok),
             annotations: Vec::from_iter(remote::annotations(resource, surroundings)),
             ..DesiredState::default()
@@ -116,6 +121,9 @@ impl StatusFormat for RevisionFormat {
         let is_used = |keys: &_| Some(usage::is_revision_used(resource, around.watched, keys));
         conditions::set(&mut release, usage::condition(&stored, around, is_used));
         release.stamp(&stored, around.now);
+        if deletion::is_restored_without_istio(resource, around) {
+            release.observed_generation = -1;
+        }
         let state = conditions::state(&release, &[RECONCILED, READY, DEPENDENCIES_HEALTHY]);
         json!(IstioRevisionStatus { release, state }).into()
     }
@@ -148,14 +156,8 @@ fn is_newest(revision: &Value, objects: &[Value]) -> bool {
     mesh::of_kind(objects, REVISION).filter(is_in_use).all(|other| version(other) <= version(revision))
 }
 
-/// Whether a deleted revision's releases stay. They do if its Istio is about to make it again. They also do if that
-/// Istio went with its CRD, by which nobody means to uninstall the mesh.
-fn outlives_deletion(revision: &Value, objects: &[Value]) -> bool {
-    let Some(owner) = mesh::owner(revision).filter(|_| is_being_deleted(revision)) else { return false };
-    let is_made_again = |istio: &Value| !is_being_deleted(istio) && mesh::active_name(istio) == mesh::name(revision);
-    let is_same_place = |istio: &Value| mesh::namespace(istio) == mesh::namespace(revision);
-    mesh::find(objects, ISTIO, text(&owner["name"])).is_some_and(|istio| is_made_again(istio) && is_same_place(istio))
-        || mesh::of_kind(objects, "CustomResourceDefinition").all(is_being_deleted)
+fn istiod_release(revision: &Value) -> String {
+    format!("{}-istiod", mesh::name(revision))
 }
 
 /// Whether the node agents that the revision's values call for are healthy. That never holds an install back.

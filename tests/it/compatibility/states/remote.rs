@@ -11,7 +11,7 @@ const TARGET: &str = "remote-target";
 /// Makes a user of the other cluster, and gives the operator that user's kubeconfig.
 fn connect(t: &Scenario, remote: &Scenario) -> User {
     let user = remote.control_plane().new_user().unwrap();
-    let mut kubectl = user.command(&Program::Kubectl.path().unwrap());
+    let mut kubectl = user.command(Program::Kubectl.path().unwrap());
     let kubeconfig = run(kubectl.args(["config", "view", "--flatten"])).success();
     let metadata = json!({"name": KUBECONFIG_SECRET});
     let secret =

@@ -1,0 +1,101 @@
+//! The checks that a change has to pass, in their order. A hold and a suspension come before any of them.
+
+use std::time::Duration;
+
+use super::{plans, windows};
+use crate::api::upgrades::{Approval, WaitsFor};
+use crate::plan::change::{self, Found};
+use crate::plan::{Change, Facts, Findings, Gate, Need, Purpose, Step, Wait, recovery, tries};
+use crate::storage::Inputs;
+
+/// A release with dependencies waits this long before a revision, in case a change to one of them is on its way.
+const DEPENDENCY_GRACE: Duration = Duration::from_millis(1500);
+
+/// A change that has to wait.
+pub struct Blocked {
+    /// The step, if there is nothing else to do meanwhile.
+    pub step: Step,
+    pub gate: Gate,
+}
+
+/// None lets the change through.
+pub fn check(facts: &Facts, findings: &Findings, inputs: &Inputs, found: Found) -> Result<Option<Blocked>, Need> {
+    let Some(change) = found.change().filter(|_| !has_passed(facts, inputs)) else { return Ok(None) };
+    if let Some(step) = recovery::churn_delay(facts, change.cause()) {
+        // Nobody waits for a change that is only offered.
+        let step = if matches!(found, Found::Offered(_)) { Step::Rest } else { step };
+        return Ok(Some(Blocked { step, gate: Gate::Idle }));
+    }
+    if is_binding(facts, inputs, found) {
+        let changes = findings.changes.as_ref().ok_or(Need::Changes(change, Purpose::Plan))?;
+        if let Some(blocked) = check_permission(facts, found, plans::id(&facts.stored.pin, &changes.changes)) {
+            return Ok(Some(blocked));
+        }
+    }
+    if change == Change::Crds {
+        return Ok(None);
+    }
+    check_dependencies(facts, findings)
+}
+
+/// Whether this is the install that an earlier release has made way for. That was let through along with the uninstall.
+fn has_passed(facts: &Facts, inputs: &Inputs) -> bool {
+    let is_remedied = facts.stored.pin.tries.last.as_ref().is_some_and(|failed| failed.is_uninstalled);
+    tries::is_admitted(facts, inputs) && !is_remedied && !facts.stored.was_installed() && facts.successor.is_none()
+}
+
+/// A first install changes nothing that runs, so it needs no approval and no window.
+fn is_first_install(facts: &Facts) -> bool {
+    !facts.stored.was_installed() && facts.stored.pin.predecessor.is_none()
+}
+
+/// Whether the change is made only as a plan that has been approved, or that has waited for its window.
+pub fn is_binding(facts: &Facts, inputs: &Inputs, found: Found) -> bool {
+    let is_restricted = facts.policy.upgrades.are_restricted() || matches!(found, Found::Offered(_));
+    is_restricted && !is_first_install(facts) && !has_passed(facts, inputs)
+}
+
+/// Without a pin, a plan could keep its id only by a write, which is made only if someone has to approve it.
+pub fn can_have_plan(facts: &Facts) -> bool {
+    let is_pinned = facts.stored.last().is_some() || facts.stored.pin.predecessor.is_some();
+    !is_first_install(facts) && (is_pinned || facts.policy.upgrades.are_restricted() && !facts.policy.suspend)
+}
+
+fn check_permission(facts: &Facts, found: Found, id: String) -> Option<Blocked> {
+    let upgrades = &facts.policy.upgrades;
+    let is_offered = matches!(found, Found::Offered(_));
+    let needs_approval = upgrades.approval == Approval::Manual || is_offered;
+    let mut until = None;
+    let waits_for = if needs_approval && !facts.requests.approved.contains(&id) {
+        WaitsFor::Approval
+    } else if !windows::is_open(&upgrades.windows, facts.now) {
+        until = windows::next_opening(&upgrades.windows, facts.now);
+        WaitsFor::Window
+    } else {
+        return None;
+    };
+    // Where revisions follow inputs, the spec's digest leaves out the chart and the values, so only the generation shows
+    // that they are new.
+    let may_follow_new_spec = facts.policy.follows_inputs()
+        && !is_offered
+        && facts.stored.last().is_some_and(|last| last.generation != facts.generation);
+    let is_applied = change::is_applied(facts) && !may_follow_new_spec;
+    let step = Step::Wait(Wait::Plan { id, waits_for, until, is_applied });
+    Some(Blocked { step, gate: Gate::Closed { waits_for, until } })
+}
+
+fn check_dependencies(facts: &Facts, findings: &Findings) -> Result<Option<Blocked>, Need> {
+    if let Some(last) = facts.last_wanted {
+        let is_same = Some(last.attempt) == tries::attempt(facts, findings, &Step::Rest);
+        let left = if is_same { DEPENDENCY_GRACE.saturating_sub(last.age) } else { DEPENDENCY_GRACE };
+        if !left.is_zero() {
+            return Ok(Some(Blocked { step: Step::Wait(Wait::Briefly(left)), gate: Gate::Unknown }));
+        }
+    }
+    let unready = findings.dependencies.as_ref().ok_or(Need::Dependencies)?;
+    if unready.each.is_empty() {
+        return Ok(None);
+    }
+    let gate = Gate::Closed { waits_for: WaitsFor::Dependency, until: None };
+    Ok(Some(Blocked { step: Step::Wait(Wait::Dependencies(unready.clone())), gate }))
+}

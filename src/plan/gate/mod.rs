@@ -1,0 +1,9 @@
+//! Whether a change has to wait: for a hold or a suspension to end, for an approval, a window or a dependency.
+
+mod check;
+pub mod hold;
+pub mod plans;
+pub mod windows;
+pub mod words;
+
+pub(super) use check::{can_have_plan, check, is_binding};

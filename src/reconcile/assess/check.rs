@@ -1,0 +1,124 @@
+//! Asking the server whether it would take a proposal, by reads and dry runs.
+
+use std::collections::BTreeSet;
+
+use futures::{StreamExt, stream};
+use serde_json::Value;
+
+use super::proposal::Proposal;
+use crate::api::policy::OnImmutable;
+use crate::cluster::Kind;
+use crate::failure::{Failure, Reason};
+use crate::manifest::ObjectKey;
+use crate::objects::apply::{ApplyRequest, Objection, try_apply};
+use crate::objects::preflight::{Occasion, Preflight};
+use crate::objects::{IN_FLIGHT, Scope, definitions, hooks, namespace, validity};
+use crate::plan::{State, Stored, rollout, writes};
+use crate::reconcile::Release;
+use crate::reconcile::inputs::Resolved;
+use crate::storage::{Action, Replacement};
+
+/// Checks that the identity may write records, before the release gets a pin. Returns whether the records' namespace
+/// is to be created, which it is only if it is the target namespace too.
+pub async fn records(scope: &Scope, stored: &Stored) -> Result<bool, Failure> {
+    if stored.last().is_some() && !stored.heads.is_empty() {
+        return Ok(false);
+    }
+    let may_create = scope.policy.create_namespace && scope.id.namespace == scope.target_namespace;
+    match scope.records().try_create(stored.next_revision()).await {
+        Err(error) if error.is_missing_namespace() && may_create => Ok(true),
+        Err(error) if error.is_missing_namespace() => Err(namespace::missing(scope, &scope.id.namespace)),
+        // The server checks rights before it finds that the name is taken.
+        Err(error) if !error.is_conflict() => Err(error.into()),
+        _ => Ok(false),
+    }
+}
+
+/// Checks the objects of a proposal's revision, and returns those that don't exist. `scope` is that of the release which
+/// gets the revision. Failures for the `tolerated` reasons are passed over.
+pub async fn objects(scope: &Scope, proposal: &Proposal, tolerated: &[Reason]) -> Result<BTreeSet<ObjectKey>, Failure> {
+    let Some(revision) = &proposal.revision else { return Ok(BTreeSet::new()) };
+    let scope = &scope.for_action(writes::policy_for(revision.action, &scope.policy));
+    let stored = &proposal.stored;
+    let own_crds = Resolved::crds_of(proposal.inputs.as_deref());
+    let mut hook_documents = Vec::new();
+    for hook in &revision.record.hooks {
+        if hook.events.iter().any(|event| event.ends_with(revision.action.word())) {
+            hook_documents.extend(hooks::documents(hook, "")?);
+        }
+    }
+    let hooks = scope.place(hook_documents, own_crds).await?;
+    let bodies = revision.objects.iter().chain(&hooks).map(|object| &object.body);
+    let crds: Vec<&Value> = bodies.chain(own_crds).filter(|body| body["kind"] == "CustomResourceDefinition").collect();
+    let own_kinds: Vec<Kind> = crds.iter().flat_map(|crd| definitions::kinds(crd)).collect();
+    let occasion = if revision.action == Action::Rollback {
+        Occasion::Rollback
+    } else if stored.state() == State::Absent && proposal.outgoing.is_none() {
+        Occasion::FirstInstall
+    } else {
+        Occasion::Other
+    };
+    let checks = Preflight {
+        scope,
+        inventory: &stored.pin.inventory,
+        earlier: rollout::earlier_roles(stored, revision.record.version),
+        occasion,
+        crds,
+        hooks: &hooks,
+        tolerated,
+    };
+    let Some(outgoing) = &proposal.changes.uninstall else { return checks.check(&revision.requests()).await };
+
+    // Nothing is uninstalled for a successor that can't work. The objects that make way for it are no conflict.
+    let makes_way = |request: &ApplyRequest| {
+        let key = &request.object.key;
+        outgoing.deletes.contains_key(key) || scope.action.takes_objects && outgoing.leaves.contains(key)
+    };
+    let (taken, others): (Vec<_>, Vec<_>) = revision.requests().into_iter().partition(makes_way);
+    let absent = checks.check(&others).await?;
+    Preflight { tolerated: &[tolerated, &[Reason::Conflict]].concat(), ..checks }.check(&taken).await?;
+    validity::check(scope, &revision.requests(), &own_kinds, &outgoing.release.namespace).await?;
+    Ok(absent)
+}
+
+/// What the server has against one object, or why it couldn't be asked.
+pub struct DryRun {
+    pub key: ObjectKey,
+    pub outcome: Result<Option<Objection>, Failure>,
+}
+
+/// Tries each object that a proposal changes. An instance of a `changing` kind can't be tried before its CRD has changed, and
+/// nothing can be tried while an earlier release is in the way.
+pub async fn dry_runs(scope: &Scope, proposal: &Proposal, changing: &[Kind]) -> Vec<DryRun> {
+    let revision = proposal.revision.as_ref().filter(|_| proposal.outgoing.is_none() && !scope.api.is_offline());
+    let mut requests = revision.map(|revision| revision.requests()).unwrap_or_default();
+    requests.retain(|request| {
+        !request.unchanged && !changing.iter().any(|kind| request.object.key.is(&kind.group, &kind.name))
+    });
+    let try_one = async |request: &ApplyRequest<'_>| DryRun {
+        key: request.object.key.clone(),
+        outcome: try_apply(scope, request).await,
+    };
+    let tries: Vec<_> = requests.iter().map(try_one).collect();
+    stream::iter(tries).buffered(IN_FLIGHT).collect().await
+}
+
+/// The objects that a proposal would delete and create again.
+pub async fn recreated(release: &Release<'_>, proposal: &Proposal) -> Result<BTreeSet<ObjectKey>, Failure> {
+    let mut recreated = BTreeSet::new();
+    if release.desired.policy.on_immutable != OnImmutable::Recreate {
+        return Ok(recreated);
+    }
+    for DryRun { key, outcome } in dry_runs(&release.scope, proposal, &[]).await {
+        let is_known = proposal.stored.pin.progress.replacements.get(&key) == Some(&Replacement::Unplanned);
+        let is_replaced = match outcome {
+            Ok(objection) => objection.is_some_and(|objection| objection.is_replaced),
+            Err(failure) if failure.is_outage() => return Err(failure),
+            Err(_) => false,
+        };
+        if is_replaced || is_known {
+            recreated.insert(key);
+        }
+    }
+    Ok(recreated)
+}

@@ -1,0 +1,257 @@
+//! A step's changes, with the record and the objects that it takes to make them.
+
+use std::collections::BTreeSet;
+use std::mem::take;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::previous::Previous;
+use crate::api::status::Cause;
+use crate::blocking::off_thread;
+use crate::chart::Contents;
+use crate::failure::{Failure, Reason, Retry};
+use crate::manifest::ObjectKey;
+use crate::objects::apply::ApplyRequest;
+use crate::objects::{Object, prune, roles};
+use crate::plan::changeset::{self, Next, Uninstall};
+use crate::plan::writes::{self, Described, Rendered, Revision};
+use crate::plan::{Changes, Content, Stored};
+use crate::reconcile::Release;
+use crate::reconcile::inputs::Resolved;
+use crate::reconcile::render::Render;
+use crate::storage::{Action, Record, SECRET_LIMIT, Secrecy};
+
+/// This much room is left for what a record gains later: its description and its hooks' runs.
+const RECORD_MARGIN: usize = 4096;
+
+pub struct Proposal {
+    pub changes: Changes,
+    /// What is stored of the release that is installed or upgraded.
+    pub stored: Stored,
+    /// None if the changes are made from stored records alone.
+    pub inputs: Option<Arc<Resolved>>,
+    pub revision: Option<Candidate>,
+    pub outgoing: Option<Outgoing>,
+}
+
+/// A revision that is to be made or finished.
+pub struct Candidate {
+    pub cause: Cause,
+    pub content: Content,
+    pub action: Action,
+    /// Whether the record is stored already. If not, it lacks a rendered chart until it is [encoded](Self::encode).
+    pub has_begun: bool,
+    pub record: Arc<Record>,
+    pub manifest_hash: String,
+    pub secrecy: Secrecy,
+    /// None for a copy of a record. Its notes and values have moved into `record`.
+    pub render: Option<Render>,
+    pub objects: Vec<Object>,
+    pub previous: Previous,
+}
+
+/// A release that is to be uninstalled.
+pub struct Outgoing {
+    pub changes: Uninstall,
+    /// The objects of its newest record.
+    pub objects: Vec<Object>,
+    /// Why that record's manifest can't be read, if it never will be. The pin's inventory is then all that there is to go by.
+    pub unreadable: Option<Failure>,
+    pub secrecy: Secrecy,
+}
+
+impl Outgoing {
+    pub async fn of(release: &Release<'_>, stored: &Stored) -> Result<Self, Failure> {
+        let read = match stored.newest_record() {
+            Some(record) => release.objects_of(record, &[]).await,
+            None => Ok(Vec::new()),
+        };
+        let (objects, unreadable) = match read {
+            Err(failure) if failure.retry() == Retry::OnChange => (Vec::new(), Some(failure)),
+            other => (other?, None),
+        };
+        let changes = Uninstall::of(stored, &release.desired.id, &objects, &release.desired.policy);
+        let secrecy = stored.last().map_or(Secrecy::Anything, |last| last.secrecy);
+        Ok(Self { changes, objects, unreadable, secrecy })
+    }
+}
+
+impl Proposal {
+    /// The proposal to apply the `crds/` of `inputs`, and nothing else.
+    pub fn new(release: &Release<'_>, stored: &Stored, inputs: Option<Arc<Resolved>>) -> Self {
+        let crds = inputs.as_ref().map_or("", |inputs| &inputs.crds_digest);
+        let changes = Changes::new(stored, &release.place, crds);
+        Self { changes, stored: stored.clone(), inputs, revision: None, outgoing: None }
+    }
+
+    pub async fn of_revision(
+        release: &Release<'_>,
+        stored: &Stored,
+        inputs: Option<Arc<Resolved>>,
+        revision: Candidate,
+    ) -> Result<Self, Failure> {
+        let mut proposal = Self::new(release, stored, inputs);
+        if !revision.has_begun {
+            proposal.stored.pin = writes::with_unvouched(stored, &revision.previous.unvouched);
+        }
+        let scope = &release.scope_for(revision.action);
+        let objects = revision.keys();
+        let chart =
+            proposal.inputs.as_ref().filter(|_| revision.action != Action::Rollback).map(|inputs| &inputs.chart);
+        let mut elsewhere = BTreeSet::new();
+        if !changeset::dropped(&proposal.stored.pin, &objects).is_empty() {
+            elsewhere = roles::hooks_of(scope, &revision.record).await?;
+            elsewhere.extend(match chart {
+                Some(chart) => roles::crds_of(scope, chart).await?,
+                None => roles::recorded_crds_of(scope, &revision.record).await?,
+            });
+        }
+        let kept = revision.previous.all().filter(|old| prune::is_kept(&old.body)).map(|old| old.key.clone());
+        let next = Next {
+            cause: revision.cause,
+            action: revision.action,
+            record: &revision.record,
+            manifest_hash: &revision.manifest_hash,
+            objects: &objects,
+            elsewhere,
+            knows_subcharts: chart.is_some(),
+            kept: kept.collect(),
+        };
+        proposal.changes = proposal.changes.with_revision(&proposal.stored, &next, scope.action, &scope.policy);
+        proposal.revision = Some(revision);
+        Ok(proposal)
+    }
+
+    /// The inputs whose `crds/` are applied. None leaves those objects as they are.
+    pub fn with_crds(&self) -> Option<&Resolved> {
+        self.inputs.as_deref().filter(|inputs| inputs.crds_digest == self.changes.crds)
+    }
+
+    /// Adds the uninstall of an earlier release.
+    pub fn after(mut self, outgoing: Outgoing) -> Self {
+        self.changes.uninstall = Some(outgoing.changes.clone());
+        Self { outgoing: Some(outgoing), ..self }
+    }
+}
+
+impl Candidate {
+    /// The release's next revision. `render` is None for a copy of a record.
+    pub async fn next(
+        release: &Release<'_>,
+        stored: &Stored,
+        inputs: Option<&Resolved>,
+        cause: Cause,
+        content: Content,
+        mut render: Option<Render>,
+    ) -> Result<Self, Failure> {
+        let scope = &release.scope;
+        let original = content.original().and_then(|original| stored.intact(original).zip(stored.pin.entry(original)));
+        let (mut record, manifest_hash) = match (&mut render, original) {
+            (Some(Render { manifest, notes, config, snapshot, .. }), None) => {
+                let record = Record::new(&scope.id.name, &scope.target_namespace, manifest, take(notes), take(config));
+                (record, snapshot.hash.clone())
+            }
+            (render, Some((record, entry))) => {
+                let mut record = Record::clone(record);
+                if let Some(render) = render {
+                    record.config = Some(take(&mut render.config)).filter(|config| !config.is_empty());
+                }
+                (record, entry.manifest_hash.clone())
+            }
+            (None, None) => return Err(Failure::transient("the revision to repeat is gone")),
+        };
+        let secrecy = render.as_ref().map(|render| render.secrecy).max(original.map(|(_, entry)| entry.secrecy));
+        record.version = stored.next_revision();
+        let record = Arc::new(record);
+        let objects = release.objects_of(&record, Resolved::crds_of(inputs)).await?;
+        let previous = Previous::read(release, stored, Resolved::crds_of(inputs), record.version, &objects).await?;
+        let action = writes::action_for(stored, cause);
+        let secrecy = secrecy.unwrap_or_default();
+        Ok(Self { cause, content, action, has_begun: false, record, manifest_hash, secrecy, render, objects, previous })
+    }
+
+    /// The revision that an earlier pass began.
+    pub async fn newest(release: &Release<'_>, stored: &Stored, inputs: Option<&Resolved>) -> Result<Self, Failure> {
+        let newest = stored.last().and_then(|last| Some((last, stored.intact(last.revision)?.clone())));
+        let (last, record) = newest.ok_or_else(|| Failure::transient("the revision to resume is gone"))?;
+        let objects = release.objects_of(&record, Resolved::crds_of(inputs)).await?;
+        let previous = Previous::read(release, stored, Resolved::crds_of(inputs), last.revision, &objects).await?;
+        Ok(Self {
+            cause: last.cause,
+            content: Content::CopyOf(last.revision),
+            action: last.action,
+            has_begun: true,
+            record,
+            manifest_hash: last.manifest_hash.clone(),
+            secrecy: last.secrecy,
+            render: None,
+            objects,
+            previous,
+        })
+    }
+
+    pub fn keys(&self) -> BTreeSet<ObjectKey> {
+        self.objects.iter().map(|object| object.key.clone()).collect()
+    }
+
+    pub fn requests(&self) -> Vec<ApplyRequest<'_>> {
+        self.previous.requests(&self.objects)
+    }
+
+    /// The revision as it is written at `now`. Its summary and its absent objects are left for the caller to fill in.
+    pub async fn encode(
+        &self,
+        release: &Release<'_>,
+        proposal: &Proposal,
+        now: Timestamp,
+    ) -> Result<Revision, Failure> {
+        let mut record = Record::clone(&self.record);
+        writes::number(&proposal.stored, &mut record, self.cause, now);
+        let rendered = proposal.inputs.as_ref().zip(self.render.as_ref());
+        let new_chart = rendered.filter(|_| self.content.original().is_none());
+        let chart_version = match new_chart {
+            Some((inputs, _)) => inputs.chart.metadata.version.clone(),
+            None => record.chart_field("version"),
+        };
+        let chart = new_chart.map(|(inputs, render)| (inputs.chart.clone(), render.defaults.clone()));
+        let limit = SECRET_LIMIT - RECORD_MARGIN;
+        let encode = move || -> std::io::Result<_> {
+            let Some((chart, defaults)) = chart else { return record.encode().map(|encoded| (record, encoded)) };
+            record.set_chart(&chart.to_record(&defaults, Contents::Whole))?;
+            let mut encoded = record.encode()?;
+            // Helm doesn't need the chart's files, so they are left out if they don't fit.
+            if encoded.len() > limit {
+                record.set_chart(&chart.to_record(&defaults, Contents::WithoutFiles))?;
+                encoded = record.encode()?;
+            }
+            Ok((record, encoded))
+        };
+        let (record, encoded) = off_thread(encode).await?.map_err(Failure::internal)?;
+        if encoded.len() > limit && new_chart.is_some() {
+            let size = encoded.len();
+            let mebibytes = size as f64 / SECRET_LIMIT as f64;
+            let message =
+                format!("Helm's record would take {size} bytes ({mebibytes:.2} MiB) packed, and the limit is 1 MiB");
+            return Err(Failure::new(Reason::LimitExceeded, message));
+        }
+        let described = Described {
+            generation: release.desired.generation,
+            manifest_hash: self.manifest_hash.clone(),
+            chart_version,
+            secrecy: self.secrecy,
+            summary: String::new(),
+        };
+        Ok(Revision {
+            cause: self.cause,
+            content: self.content,
+            record: Arc::new(record),
+            encoded,
+            described,
+            objects: self.keys(),
+            absent: BTreeSet::new(),
+            render: rendered
+                .map(|(inputs, render)| Rendered { inputs: inputs.digests.clone(), snapshot: render.snapshot.clone() }),
+        })
+    }
+}
