@@ -242,9 +242,10 @@ spec:
                 type: object
               generatedValues:
                 description: |-
-                  Whether an upgrade draws the chart's random values again (Regenerate, the default), or reuses them (Keep).
-                  A change of `redeploy` always draws them again.
+                  What an upgrade keeps of the chart's random values: those that reach a Secret (KeepSecrets, the default), none
+                  (Regenerate), or all of them and the certificates too, until `redeploy` changes (Keep).
                 enum:
+                - KeepSecrets
                 - Regenerate
                 - Keep
                 - null
@@ -399,7 +400,9 @@ spec:
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
               retries:
-                description: 'How often a revision is tried again after a refusal or a failed hook. Default: no limit.'
+                description: |-
+                  How often a revision is tried again after a refusal or a failed hook. Default: 3 times after a failed hook, and
+                  without limit after a refusal.
                 format: uint32
                 maximum: 100000.0
                 minimum: 0.0
@@ -557,6 +560,16 @@ spec:
                   - name
                   type: object
                 type: array
+              volumeClaims:
+                description: |-
+                  When the release no longer has a PersistentVolumeClaim or a PersistentVolume: Keep it until this resource is deleted
+                  (the default), or Prune it.
+                enum:
+                - Keep
+                - Prune
+                - null
+                nullable: true
+                type: string
               wait:
                 description: |-
                   Make readiness a part of each revision: the post-install and post-upgrade hooks wait for it, and without it the

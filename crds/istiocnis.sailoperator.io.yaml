@@ -75,8 +75,9 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               version:
-                default: latest
-                description: The Istio version, such as v1.30.3 or v1.30-latest. `latest` is the newest stable chart at hand.
+                description: |-
+                  The Istio version, such as v1.30.3 or v1.30-latest. `latest` follows the newest stable chart at hand. Without a version,
+                  the newest is installed, and stays.
                 type: string
             type: object
           status:
@@ -396,8 +397,9 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               version:
-                default: latest
-                description: The Istio version, such as v1.30.3 or v1.30-latest. `latest` is the newest stable chart at hand.
+                description: |-
+                  The Istio version, such as v1.30.3 or v1.30-latest. `latest` follows the newest stable chart at hand. Without a version,
+                  the newest is installed, and stays.
                 type: string
             type: object
           status:

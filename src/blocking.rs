@@ -15,7 +15,8 @@ use crate::template;
 const BRIEF: Duration = Duration::from_millis(50);
 
 /// Work on a thread of its own is given these nice values, each after it has run for this much longer.
-const NICENESS: [(Duration, i32); 2] = [(Duration::from_millis(250), 5), (Duration::from_secs(3), 10)];
+const NICENESS: [(Duration, i32); 2] = [(Duration::from_millis(250), 5), (Duration::from_secs(3), NICEST)];
+const NICEST: i32 = 10;
 /// Manifests and values are walked recursively, to the depth that the limits allow.
 pub const STACK: usize = 16 << 20;
 
@@ -34,7 +35,7 @@ pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'st
     let turn = CORES.acquire().await;
     let arena = Arena::current();
     let working = tokio::task::spawn_blocking(move || arena.enter(work));
-    give_way_after(sleep(BRIEF), turn, async {}, working).await.map_err(Failure::internal)
+    give_way_after(sleep(BRIEF), turn, async {}, working).await.map_err(|_| defect())
 }
 
 /// As [`off_thread`], for a render, which a chart can make run for a long time.
@@ -63,7 +64,26 @@ pub async fn render_off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Sen
     let rendering = async {
         tokio::select! { biased; done = result => done, never = lower_priority => never }
     };
-    give_way_after(sleep(BRIEF), turn, async {}, rendering).await.map_err(Failure::internal)
+    give_way_after(sleep(BRIEF), turn, async {}, rendering).await.map_err(|_| defect())
+}
+
+/// As [`off_thread`], for a piece of work that is brief, unless a tenant repeats it for each of many objects.
+///
+/// It has a low priority from the start, and takes no place in the queue for the cores, where others would wait behind it.
+pub async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
+    let arena = Arena::current();
+    let (tell_result, result) = oneshot::channel();
+    let run = move || {
+        thread_id().inspect(|id| _ = rustix::process::setpriority_process(Some(*id), NICEST));
+        let _ = tell_result.send(arena.enter(work));
+    };
+    std::thread::Builder::new().name("background".into()).stack_size(STACK).spawn(run).map_err(Failure::internal)?;
+    result.await.map_err(|_| defect())
+}
+
+/// The failure for work that has panicked. It leaves out the panic's message, which may quote a value.
+pub fn defect() -> Failure {
+    Failure::internal("the work failed by a defect of Evenkeel, and is tried again; the operator's log says where")
 }
 
 /// None where a thread has no priority of its own.

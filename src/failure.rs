@@ -5,6 +5,7 @@ use std::fmt;
 use crate::api::status::{RECONCILING, STALLED, Truth};
 use crate::manifest::ObjectKey;
 use crate::memory;
+use crate::message::{ValueFree, value_free};
 
 /// Every reason for which a release isn't as its spec asks. [`Reason::handling`] says what follows from each.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,8 +28,14 @@ pub enum Reason {
     SourceNotReady,
     /// An artifact's tag is a version, and not that of its chart.
     VersionMismatch,
+    /// The newest version that the source has for a range is older than the one that runs.
+    VersionWithdrawn,
     KubeConfigNotFound,
     KubeConfigInvalid,
+    /// The other cluster refuses the kubeconfig's credentials.
+    KubeConfigUnauthorized,
+    /// The other cluster has given no answer for so long that the last status can't be relied on.
+    ClusterUnreachable,
     AccessDenied,
     /// The resource asks for something that the operator doesn't do.
     UnsupportedField,
@@ -136,6 +143,7 @@ impl Reason {
             Self::SourceUnauthorized => row("SourceUnauthorized", RECONCILING, Retry::OnChange),
             Self::SourceUnavailable => row("SourceUnavailable", RECONCILING, Retry::OnChange),
             Self::SourceNotFound | Self::SourceNotReady => row("SourceNotReady", RECONCILING, Retry::OnChange),
+            Self::VersionWithdrawn => row("VersionWithdrawn", RECONCILING, Retry::OnChange),
             Self::VersionMismatch => row("ChartInvalid", STALLED, Retry::OnChange),
             Self::KubeConfigNotFound => row("ReferenceNotFound", STALLED, Retry::OnChange),
             Self::AccessDenied => row("AccessDenied", STALLED, Retry::OnChange),
@@ -143,6 +151,11 @@ impl Reason {
             Self::Retrying => row("Retrying", RECONCILING, Retry::OnChange),
             Self::MissingRollbackTarget => row("MissingRollbackTarget", STALLED, Retry::OnChange),
             Self::KubeConfigInvalid => row("KubeConfigInvalid", STALLED, Retry::OnChange),
+            // A remote cluster is asked by a task of its own, which wakes the releases when its answer changes.
+            Self::KubeConfigUnauthorized => row("KubeConfigUnauthorized", RECONCILING, Retry::OnChange),
+            Self::ClusterUnreachable => {
+                Handling { ready: Truth::Unknown, ..row("ApiUnavailable", RECONCILING, Retry::OnChange) }
+            }
             Self::InvalidExpression => row("InvalidCELExpression", STALLED, Retry::OnChange),
             Self::Unhealthy => row("Unhealthy", RECONCILING, Retry::Later),
             Self::TestFailed => row("TestFailed", STALLED, Retry::OnChange),
@@ -168,14 +181,51 @@ impl Reason {
     pub fn name(self) -> &'static str {
         self.handling().name
     }
+
+    /// Whether a message with this reason is in the operator's own words. Any other may quote what a chart, a parser, a
+    /// server or a container has said, and so a value.
+    fn has_own_words(self) -> bool {
+        matches!(
+            self,
+            Self::ReferenceNotFound
+                | Self::ChartNotFound
+                | Self::DigestMismatch
+                | Self::SourceInvalid
+                | Self::RepositoryNotAllowed
+                | Self::SourceUnauthorized
+                | Self::SourceUnavailable
+                | Self::ChartPending
+                | Self::SourceNotFound
+                | Self::VersionMismatch
+                | Self::KubeConfigNotFound
+                | Self::AccessDenied
+                | Self::UnsupportedField
+                | Self::MissingRollbackTarget
+                | Self::Unhealthy
+                | Self::KubeVersionUnsupported
+                | Self::UnknownKind
+                | Self::UnknownFormat
+                | Self::Conflict
+                | Self::NamespaceNotFound
+                | Self::Timeout
+                | Self::ApiUnavailable
+                | Self::DependencyCycle
+                | Self::ChurnDetected
+                | Self::Progressing
+                | Self::DependencyNotReady
+                | Self::OperationInProgress
+                | Self::Suspended
+        )
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{message}")]
 pub struct Failure {
     pub reason: Reason,
-    /// The cause in words. It is for people: no decision reads it.
+    /// The cause in words, for status and the commands. It may quote values, and no decision reads it.
     pub message: String,
+    value_free: ValueFree,
     culprit: Option<Box<Culprit>>,
 }
 
@@ -189,7 +239,22 @@ pub enum Culprit {
 
 impl Failure {
     pub fn new(reason: Reason, message: impl ToString) -> Self {
-        Self { reason, message: message.to_string(), culprit: None }
+        let message = message.to_string();
+        let value_free = match reason.has_own_words() {
+            true => ValueFree::vouched(&message),
+            false => value_free!("{} (status has the details)", reason.name()),
+        };
+        Self { reason, message, value_free, culprit: None }
+    }
+
+    /// What the log, Events and notifications say of the failure.
+    pub fn value_free(&self) -> &ValueFree {
+        &self.value_free
+    }
+
+    /// Gives the log, Events and notifications other words than the message has.
+    pub fn told_as(self, value_free: ValueFree) -> Self {
+        Self { value_free, ..self }
     }
 
     /// A failure that is expected to pass by itself, and that says nothing about the release.
@@ -219,14 +284,28 @@ impl Failure {
     }
 
     pub fn caused_by(self, culprit: Culprit) -> Self {
-        Self { culprit: Some(Box::new(culprit)), ..self }
+        let subject = match &culprit {
+            Culprit::Object(key) => value_free!("{}", key),
+            Culprit::Values(pointers) => ValueFree::some_of(pointers.iter().map(ValueFree::vouched), ", "),
+        };
+        let value_free = value_free!("{}: {}", subject, self.value_free);
+        Self { culprit: Some(Box::new(culprit)), value_free, ..self }
     }
 
-    /// Puts what was being worked on in front of the message.
+    /// Puts the name of what was being worked on in front of both texts.
     pub fn about(self, subject: impl fmt::Display) -> Self {
-        self.map_message(|message| format!("{subject}: {message}"))
+        let subject = ValueFree::vouched(subject);
+        let value_free = value_free!("{}: {}", subject, self.value_free);
+        Self { message: format!("{subject}: {}", self.message), value_free, ..self }
     }
 
+    /// Has `scrub` hide parts of both texts. A name or a path may have come from a Secret too.
+    pub fn scrubbed(self, scrub: impl Fn(&str) -> String) -> Self {
+        let value_free = ValueFree::vouched(scrub(self.value_free.as_str()));
+        Self { message: scrub(&self.message), value_free, ..self }
+    }
+
+    /// Changes the message, and leaves the [value-free text](Self::value_free) as it is.
     pub fn map_message(self, change: impl FnOnce(&str) -> String) -> Self {
         Self { message: change(&self.message), ..self }
     }
@@ -235,5 +314,19 @@ impl Failure {
 impl From<memory::Error> for Failure {
     fn from(error: memory::Error) -> Self {
         Self::new(Reason::LimitExceeded, error)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_value_free_text_keeps_the_names_and_nothing_that_others_have_said() {
+        let failure = Failure::new(Reason::RenderFailed, "hunter2").about("Secret/db");
+        let failure = failure.map_message(|message| format!("{message}, and swordfish"));
+        assert_eq!(failure.message, "Secret/db: hunter2, and swordfish");
+        assert_eq!(failure.value_free().as_str(), "Secret/db: RenderFailed (status has the details)");
+        assert_eq!(Failure::new(Reason::Conflict, "it is taken").value_free().as_str(), "it is taken");
     }
 }

@@ -7,6 +7,9 @@
 
 pub mod cli;
 
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
+
 #[cfg(feature = "sandbox")]
 pub mod sandbox;
 
@@ -38,6 +41,8 @@ mod fields;
 
 mod source;
 
+mod addresses;
+
 mod blocking;
 
 mod failure;
@@ -48,6 +53,8 @@ mod message;
 
 mod api;
 
+mod generated;
+
 mod chart;
 
 mod manifest;
@@ -55,5 +62,7 @@ mod manifest;
 mod template;
 
 mod yaml;
+
+mod handoff;
 
 mod memory;

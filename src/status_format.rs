@@ -4,8 +4,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::api::policy::Policy;
-use crate::api::status::Status;
+use crate::api::status::{STALLED, Status};
 use crate::cluster::events::Event;
+use crate::failure::Reason;
 use crate::objects::Object;
 use crate::plan::status::Report;
 use crate::plan::{Stored, Vouched};
@@ -14,7 +15,7 @@ use crate::surroundings::Surroundings;
 
 /// The status of one kind. No method does I/O.
 ///
-/// The runtime and the commands call the first two methods. A pass calls the other three, for a release to which the
+/// The runtime and the commands call the first two methods. A pass calls the others, for a release to which the
 /// kind has given its format.
 pub trait StatusFormat: Send + Sync {
     fn write(&self, input: &StatusInput) -> NewStatus;
@@ -22,6 +23,11 @@ pub trait StatusFormat: Send + Sync {
     /// What a resource's stored status says, in the terms that all kinds share.
     fn read(&self, resource: &Value) -> Status {
         Status::deserialize(&resource["status"]).unwrap_or_default()
+    }
+
+    /// Whether a resource's stored status says that its upgrade has failed, and has been rolled back.
+    fn is_rolled_back(&self, resource: &Value) -> bool {
+        self.read(resource).condition(STALLED).is_some_and(|stalled| stalled.reason == Reason::RolledBack.name())
     }
 
     /// What the format wants to remember of a release's records. It comes back in that release's report.

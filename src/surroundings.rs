@@ -63,6 +63,8 @@ pub struct PinnedRelease {
     pub owner: Owner,
     /// When the operator installed the release. None if it was adopted, or if its history no longer goes back so far.
     pub installed_at: Option<Timestamp>,
+    /// The chart's version in the last revision that was applied whole.
+    pub chart_version: Option<String>,
 }
 
 /// How many objects count towards each key. No count is zero.

@@ -6,8 +6,7 @@
 
 use std::io::Write;
 
-use evenkeel_fuzz::chart::{Chart, Contents};
-use evenkeel_fuzz::yaml::Map;
+use evenkeel::fuzzing::{Chart, Contents, Map};
 use flate2::{Compression, write::GzEncoder};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -1,8 +1,8 @@
 //! No flags make `--set` and its kin panic. Each line of the input is one flag, whose first byte picks its kind.
 #![no_main]
 
-use evenkeel_fuzz::chart::values::{Assignment, set, set_path};
-use evenkeel_fuzz::yaml::Map;
+use evenkeel::fuzzing::Map;
+use evenkeel::fuzzing::values::{Assignment, set, set_path};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut values = Map::new();

@@ -1,7 +1,7 @@
 //! No text makes the template parser panic or overflow its stack, and its errors name the file.
 #![no_main]
 
-use evenkeel_fuzz::template::{Cache, Chance, Engine, NoCluster, Source, confine};
+use evenkeel::fuzzing::{Cache, Chance, Engine, NoCluster, Source, confine};
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let (cache, chance) = (Cache::default(), Chance::fresh());

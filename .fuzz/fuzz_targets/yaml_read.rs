@@ -1,7 +1,7 @@
 //! No text makes a reader panic, and the readers agree on what is YAML.
 #![no_main]
 
-use evenkeel_fuzz::yaml;
+use evenkeel::fuzzing as yaml;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let values = yaml::read_values(bytes);

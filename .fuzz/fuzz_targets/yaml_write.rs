@@ -1,7 +1,7 @@
 //! No value makes a writer panic, and what `toYaml` writes reads back the same.
 #![no_main]
 
-use evenkeel_fuzz::yaml;
+use evenkeel::fuzzing as yaml;
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use serde_json::Value;
 

@@ -140,8 +140,9 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
               version:
-                default: latest
-                description: The Istio version, such as v1.30.3 or v1.30-latest. `latest` is the newest stable chart at hand.
+                description: |-
+                  The Istio version, such as v1.30.3 or v1.30-latest. `latest` follows the newest stable chart at hand. Without a version,
+                  the newest is installed, and stays.
                 type: string
             type: object
             x-kubernetes-validations:

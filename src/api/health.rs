@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::expression::Expression;
+use super::expression::{self, Error, Expression};
 use crate::manifest::{ObjectKey, digest, split_api_version};
 
 const MOST_CHECKS: usize = 32;
@@ -36,6 +36,8 @@ pub enum Verdict {
     Current,
     /// An expression could not be evaluated, as when it reads a status that isn't there yet.
     Unknown,
+    /// An expression has passed a limit on its time or memory.
+    PastLimit,
 }
 
 /// The checks of one release, ready for use.
@@ -54,10 +56,12 @@ impl PartialEq for HealthChecks {
 }
 
 impl HealthChecks {
-    pub fn new(checks: &[HealthCheck]) -> Result<Self, String> {
+    pub fn new(checks: &[HealthCheck]) -> Result<Self, Error> {
         if checks.len() > MOST_CHECKS {
-            return Err(format!("healthCheckExprs has more than the limit of {MOST_CHECKS} entries"));
+            return Err(Error::limit(format!("healthCheckExprs has more than the limit of {MOST_CHECKS} entries")));
         }
+        let texts = checks.iter().flat_map(|check| [&check.current, &check.in_progress, &check.failed]);
+        expression::check_length_of_all(texts).map_err(|error| error.about("healthCheckExprs"))?;
         let mut by_kind = BTreeMap::new();
         for (index, HealthCheck { api_version, kind, current, in_progress, failed }) in checks.iter().enumerate() {
             let all = [
@@ -68,29 +72,39 @@ impl HealthChecks {
             let given = all.into_iter().filter(|(_, text, verdict)| !text.is_empty() || *verdict == Verdict::Current);
             let parsed = given.map(|(field, text, verdict)| match Expression::parse(text) {
                 Ok(expression) => Ok((expression, verdict)),
-                Err(error) => Err(format!("healthCheckExprs[{index}].{field}: {error}")),
+                Err(error) => Err(error.about(format_args!("healthCheckExprs[{index}].{field}"))),
             });
             let key = (split_api_version(api_version).0.to_owned(), kind.clone());
             if by_kind.insert(key, parsed.collect::<Result<_, _>>()?).is_some() {
-                return Err(format!("healthCheckExprs[{index}] is for the same kind as an earlier entry"));
+                return Err(Error::new(format!("healthCheckExprs[{index}] is for the same kind as an earlier entry")));
             }
         }
         Ok(Self { by_kind, digest: if checks.is_empty() { String::new() } else { digest(&checks) } })
     }
 
-    /// None for an object of a kind that has no check.
+    /// Whether there is a check for the object's kind.
+    pub fn cover(&self, key: &ObjectKey) -> bool {
+        self.expressions_for(key).is_some()
+    }
+
+    /// None for an object of a kind that has no check. Blocks for as long as the limits of the expressions allow.
     pub fn verdict(&self, key: &ObjectKey, live: &Value) -> Option<Verdict> {
-        if self.by_kind.is_empty() {
-            return None;
-        }
-        let of_kind = |kind: &str| self.by_kind.get(&(key.group.clone(), kind.to_owned()));
-        for (expression, verdict) in of_kind(&key.kind).or_else(|| of_kind(""))? {
+        for (expression, verdict) in self.expressions_for(key)? {
             match expression.evaluate(|name| live.get(name)) {
                 Ok(true) => return Some(*verdict),
                 Ok(false) => {}
+                Err(error) if error.is_limit() => return Some(Verdict::PastLimit),
                 Err(_) => return Some(Verdict::Unknown),
             }
         }
         Some(Verdict::InProgress)
+    }
+
+    fn expressions_for(&self, key: &ObjectKey) -> Option<&Vec<(Expression, Verdict)>> {
+        if self.by_kind.is_empty() {
+            return None;
+        }
+        let of_kind = |kind: &str| self.by_kind.get(&(key.group.clone(), kind.to_owned()));
+        of_kind(&key.kind).or_else(|| of_kind(""))
     }
 }

@@ -15,6 +15,8 @@ use crate::manifest::post_render::Matcher;
 
 pub const DEFAULT_HISTORY_LIMIT: u32 = 10;
 pub const DEFAULT_TIMEOUT_MINUTES: u64 = 5;
+/// How often a failed hook is tried again, unless `retries` says otherwise.
+pub const DEFAULT_HOOK_RETRIES: u32 = 3;
 
 /// Durations are cut to this, which is longer than anyone means and short enough to add to any time.
 const LONGEST: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
@@ -28,6 +30,7 @@ pub struct Policy {
     pub timeout: Duration,
     pub on_failure: OnFailure,
     pub on_immutable: OnImmutable,
+    pub volume_claims: VolumeClaims,
     pub crds: CrdPolicy,
     pub deletion: DeletionPolicy,
     pub drift: DriftPolicy,
@@ -37,7 +40,7 @@ pub struct Policy {
     pub conventions: Conventions,
     pub upgrades: Upgrades,
     pub generated_values: GeneratedValues,
-    /// How often a refused revision is tried again. None sets no limit.
+    /// How often a revision is tried again after a refusal or a failed hook. None limits only the tries of a failed hook.
     pub retries: Option<u32>,
     /// An object that has this annotation, set to "true", isn't repaired.
     pub ignore_annotation: Option<&'static str>,
@@ -56,6 +59,11 @@ impl Policy {
     pub fn follows_inputs(&self) -> bool {
         self.conventions.input_rule.is_some()
     }
+
+    /// Whether volumes and their claims are deleted only along with the resource.
+    pub fn keeps_claims(&self) -> bool {
+        self.volume_claims == VolumeClaims::Keep
+    }
 }
 
 impl Default for Policy {
@@ -68,6 +76,7 @@ impl Default for Policy {
             timeout: Duration::from_mins(DEFAULT_TIMEOUT_MINUTES),
             on_failure: OnFailure::default(),
             on_immutable: OnImmutable::default(),
+            volume_claims: VolumeClaims::default(),
             crds: CrdPolicy::default(),
             deletion: DeletionPolicy::default(),
             drift: DriftPolicy::default(),
@@ -107,6 +116,13 @@ pub enum OnImmutable {
     #[default]
     Fail,
     Recreate,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub enum VolumeClaims {
+    #[default]
+    Keep,
+    Prune,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]

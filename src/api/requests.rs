@@ -12,6 +12,9 @@ pub const EJECTED: &str = "evenkeel.dev/ejected";
 /// The fields of the policy, for a kind whose spec is someone else's design.
 pub const POLICY: &str = "evenkeel.dev/policy";
 
+/// The namespace of the operator that drives a resource. That operator writes it, along with its finalizer.
+pub const OPERATOR: &str = "evenkeel.dev/operator";
+
 /// The operator's reason in the Event that answers a request, for a resource whose status can't.
 pub const HANDLED_EVENT: &str = "RequestHandled";
 pub const REFUSED_EVENT: &str = "RollbackRefused";

@@ -87,6 +87,7 @@ pub enum Day {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub enum GeneratedValues {
     #[default]
+    KeepSecrets,
     Regenerate,
     Keep,
 }

@@ -10,6 +10,9 @@ use regex::Regex;
 use super::File;
 use crate::template::{self, Error, Held, List, Map, MapType, Method, Object, Str, Value};
 
+/// A pattern may come from values, and compiling it takes hundreds of times its length.
+const LONGEST_GLOB: usize = 4096;
+
 pub(super) fn to_object(files: Vec<File>) -> Result<Value, Error> {
     let mut held = Held::default();
     held.add(files.iter().map(|file| size_of::<File>() + file.name.len()).sum())?;
@@ -41,6 +44,11 @@ impl Files {
 
     /// As in Helm, a pattern that is malformed matches every file.
     fn glob(&self, pattern: &str) -> Result<Value, Error> {
+        if pattern.len() > LONGEST_GLOB {
+            return Err(Error::limit(format!(
+                "a pattern of .Files.Glob is longer than the limit of {LONGEST_GLOB} bytes"
+            )));
+        }
         let pattern = glob_to_regex(pattern).and_then(|regex| Regex::new(&regex).ok());
         let matches = |file: &&File| pattern.as_ref().is_none_or(|pattern| pattern.is_match(&file.name));
         to_object(self.files.iter().filter(matches).cloned().collect())

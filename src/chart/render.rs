@@ -1,12 +1,11 @@
 //! Runs the templates of a chart and its enabled subcharts, in Helm's order.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use super::{Asked, Capabilities, File, Release, builtins};
 use crate::memory::Charge;
 use crate::template::{
-    self, Cache, Chance, Engine, Error, HANDLEBARS_SUFFIX, Held, Lookup, Map, MapType, Source, Value,
+    self, Cache, Chance, Engine, Error, Generated, HANDLEBARS_SUFFIX, Held, Lookup, Map, MapType, Source, Value,
 };
 use crate::yaml;
 
@@ -30,7 +29,7 @@ pub(super) struct Output {
     pub files: Vec<(String, String)>,
     /// The root chart's.
     pub notes: String,
-    pub memo: BTreeMap<String, String>,
+    pub generated: Generated,
 }
 
 /// One template, and the dot of its chart.
@@ -79,9 +78,11 @@ pub(super) fn run(
             }
         }
         files.sort_by(|(a, _), (b, _)| a.cmp(b));
-        let memo = engine.into_memo();
-        Charge::of(memo.iter().map(|(name, made)| name.len() + made.len()).sum())?.keep();
-        Ok(Output { files, notes, memo })
+        let generated = engine.into_generated();
+        let memo: usize = generated.memo.iter().map(|(name, made)| name.len() + made.len()).sum();
+        let calls: usize = generated.calls.iter().map(|call| call.result.len()).sum();
+        Charge::of(memo + calls)?.keep();
+        Ok(Output { files, notes, generated })
     })
 }
 

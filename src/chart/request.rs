@@ -1,7 +1,5 @@
 //! One render from end to end: what it is asked, the steps in Helm's order, and what it gives.
 
-use std::collections::BTreeMap;
-
 use serde_json::{Value, json};
 
 use super::coalesce::{Coalescer, Nulls};
@@ -9,7 +7,7 @@ use super::node::Node;
 use super::render::{self, Scope};
 use super::{Asked, Capabilities, Chart, Error, File, Release, schema, tree};
 use crate::memory;
-use crate::template::{Chance, Lookup};
+use crate::template::{Chance, Generated, Lookup};
 use crate::yaml::Map;
 
 /// Everything that a render depends on, apart from the chart.
@@ -36,8 +34,7 @@ pub struct Rendered {
     pub crds: Vec<File>,
     /// What Helm stores as `chart.values`.
     pub defaults: Map,
-    /// The entries of the memo that this render used or made.
-    pub memo: BTreeMap<String, String>,
+    pub generated: Generated,
 }
 
 impl Chart {
@@ -58,7 +55,7 @@ impl Chart {
         }
         self.check_kube_version(&capabilities.kube_version)?;
         let values = if let Value::Object(values) = values { values } else { Map::new() };
-        let render::Output { files, notes, memo } =
+        let render::Output { files, notes, generated } =
             render::run(&scope(&root), &values, release, (capabilities, asked), chance, lookup)?;
         let crds = root.crds();
         drop(values);
@@ -67,7 +64,7 @@ impl Chart {
         let defaults = root.defaults.into_owned();
         charge.lower_to(weight);
         charge.keep();
-        Ok(Rendered { files, notes, crds, defaults, memo })
+        Ok(Rendered { files, notes, crds, defaults, generated })
     }
 
     /// The same `crds` that a render with these values and defaults gives.

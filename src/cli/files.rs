@@ -12,6 +12,11 @@ use crate::kinds::{DesiredState, Order, Surroundings};
 use crate::runtime::{Operator, Planned, if_applied};
 use crate::{failure, manifest, yaml};
 
+/// The bytes that all files of one command may have together. Links can make a small folder name one file many times.
+const MOST_BYTES: usize = 256 << 20;
+/// These paths stand for what the shell has opened already, as for `<(command)`, so opening them never waits.
+const STREAMS: [&str; 4] = ["/dev/fd", "/proc/self/fd", "/dev/stdin", "/dev/null"];
+
 #[derive(clap::Args)]
 pub struct FileArgs {
     /// A file or a folder of resources, or - for standard input. ConfigMaps and Secrets in it serve as references
@@ -31,8 +36,9 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<(PathBuf, Value)>, Failure> {
             false => files.push(path.clone()),
         }
     }
+    let mut reader = FileReader::default();
     for file in files {
-        let found = read_file(&file).map_err(|error| format!("{}: {error}", file.display()))?;
+        let found = reader.objects(&file).map_err(|error| format!("{}: {error}", file.display()))?;
         objects.extend(found.into_iter().filter(|object| object["kind"].is_string()).map(|it| (file.clone(), it)));
     }
     Ok(objects)
@@ -55,12 +61,33 @@ fn find_manifests(folder: &Path, files: &mut Vec<PathBuf>) -> std::io::Result<()
     Ok(())
 }
 
-fn read_file(file: &Path) -> Result<Vec<Value>, Failure> {
-    let source: Box<dyn Read> =
-        if file == "-" { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(file)?) };
-    let mut bytes = Vec::new();
-    source.take(yaml::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(manifest::flatten(yaml::read_objects(yaml::decode(&bytes)?)?))
+/// Reads files under one set of limits, which many small files could otherwise get round.
+#[derive(Default)]
+struct FileReader {
+    yaml: yaml::Reader,
+    length: usize,
+}
+
+impl FileReader {
+    fn objects(&mut self, file: &Path) -> Result<Vec<Value>, Failure> {
+        let mut bytes = Vec::new();
+        self.length += open(file)?.take(yaml::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        if self.length > MOST_BYTES {
+            return Err(format!("the files together are larger than the limit of {} MiB", MOST_BYTES >> 20).into());
+        }
+        Ok(manifest::flatten(self.yaml.objects(yaml::decode(&bytes)?)?))
+    }
+}
+
+/// Refuses a named pipe or a device, because opening or reading one may never end.
+fn open(file: &Path) -> Result<Box<dyn Read>, Failure> {
+    if file == "-" {
+        return Ok(Box::new(std::io::stdin()));
+    }
+    if !STREAMS.iter().any(|stream| file.starts_with(stream)) && !std::fs::metadata(file)?.is_file() {
+        return Err("it is not a regular file; send a stream to -f - instead".into());
+    }
+    Ok(Box::new(std::fs::File::open(file)?))
 }
 
 /// Gives each object its namespace. Returns the resources of the served kinds, and makes the rest the operator's given
@@ -119,10 +146,14 @@ pub fn checked_and_desired(operator: &Operator, resource: &Value) -> Result<Desi
 }
 
 /// What resources that no API server has checked would ask for, once they are all applied.
-pub async fn plan_offline(operator: &Operator, resources: Vec<Value>) -> Result<Vec<Planned>, Failure> {
+pub async fn plan_offline(
+    operator: &Operator,
+    resources: Vec<Value>,
+    earlier: &[Planned],
+) -> Result<Vec<Planned>, Failure> {
     let refusal = |resource: &Value| Some((Owner::of(resource), checked_and_desired(operator, resource).err()?));
     let mut refusals: HashMap<_, _> = resources.iter().filter_map(refusal).collect();
-    let mut all = if_applied(operator, resources).await?;
+    let mut all = if_applied(operator, resources, earlier).await?;
     for planned in &mut all {
         if let Some(refusal) = refusals.remove(&Owner::of(&planned.resource)) {
             planned.releases = Err(failure::Failure::new(failure::Reason::InvalidSpec, refusal));

@@ -24,7 +24,7 @@ pub struct OperatorArgs {
     /// Namespaces where a resource without serviceAccountName acts as the operator; * for all [default: its own]
     #[arg(long, env = "EVENKEEL_TRUSTED_NAMESPACES", value_name = "NAMES", value_delimiter = ',')]
     trusted_namespaces: Option<Vec<String>>,
-    /// Fetch charts only from under these addresses [default: from anywhere]
+    /// Fetch charts and reach other clusters only under these addresses [default: any, but no loopback or link-local one for an untrusted namespace]
     #[arg(long, env = "EVENKEEL_ALLOWED_REPOSITORIES", value_name = "URLS", value_delimiter = ',')]
     allowed_repositories: Vec<String>,
     #[arg(long, env = "EVENKEEL_KINDS", value_name = "KINDS", value_delimiter = ',', help = kinds_help())]
@@ -76,6 +76,7 @@ impl OperatorArgs {
             self.namespace.clone().filter(|name| !name.is_empty()).or_else(in_pod).unwrap_or_else(|| "default".into());
         let mut settings = Settings {
             trusted_namespaces: self.trusted_namespaces.as_deref().map_or_else(|| vec![namespace.clone()], names),
+            guards_addresses: false,
             namespace,
             watch_namespaces: Vec::new(),
             shard: String::new(),

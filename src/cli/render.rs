@@ -45,7 +45,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
             return Err(files::none_found(&operator));
         }
         let (mut all_text, mut releases) = (String::new(), Vec::new());
-        for planned in files::plan_offline(&operator, resources).await? {
+        for planned in files::plan_offline(&operator, resources, &[]).await? {
             let about = |problem: String| format!("{}: {problem}", Owner::of(&planned.resource));
             for desired in planned.releases.map_err(|failure| about(failure.message))? {
                 let Rendering { crds, text, objects } =

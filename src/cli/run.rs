@@ -120,6 +120,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         let (api, _) = args.cluster.connect().await.map_err(|failure| args.operator.own_fault_or(failure))?;
         let operator = args.operator.open(api, |settings| {
             settings.watch_namespaces = names(&args.watch_namespaces);
+            settings.guards_addresses = true;
             settings.shard = args.shard.unwrap_or_default();
             settings.lease_duration = args.lease_duration;
             settings.concurrency = args.concurrency.into();
@@ -165,4 +166,8 @@ fn start_log(format: LogFormat) {
         LogFormat::Json => layer.json().flatten_event(true).with_span_list(false).boxed(),
     };
     tracing_subscriber::registry().with(layer.with_filter(ours)).with(levels).init();
+    // A panic's message may quote the text that was being worked on.
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::error!(at = panic.location().map(ToString::to_string), "the operator panicked");
+    }));
 }

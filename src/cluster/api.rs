@@ -2,25 +2,41 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
+use std::time::Duration;
 
+use bstr::ByteSlice;
 use bytes::Bytes;
 use http::{Method, Request, header};
 use prometheus_client::metrics::counter::Counter;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use tokio::sync::MutexGuard;
+use tokio::time::Instant;
 
 use super::exchange::{self, Answer, LONGEST_ANSWER, TIME_LIMIT};
+use super::link::Link;
 use super::pool::Pool;
 use super::{ApiError, Fence, Selection, json};
-use crate::fields::MANAGER;
-use crate::memory::Arena;
+use crate::blocking::off_thread;
+use crate::fields::{MANAGER, hash_of};
+use crate::manifest::ObjectKey;
+use crate::memory::{self, Arena, NODE_WEIGHT};
 use crate::yaml;
 
 /// How many objects a page of a list has, unless they turn out to be large.
 const PAGE: u32 = 100;
 /// A longer page is asked for again with fewer objects.
 const LONGEST_PAGE: usize = 8 << 20;
+/// A remote cluster's list ends after this many objects, or after this long. A page counts as ten objects at least.
+const MOST_LISTED_REMOTELY: usize = 100_000;
+const REMOTE_LIST_TIME: Duration = Duration::from_secs(300);
+/// The memory that one of a remote cluster's own documents may take as a tree.
+const HEAVIEST_REMOTE_DOCUMENT: usize = 64 << 20;
+/// About the memory that it takes to remember an object, apart from its texts.
+const KEPT_PER_OBJECT: usize = 512;
+/// Parts of a URL come from the server, and the client panics on one that is longer than 64 KiB.
+const LONGEST_URL: usize = 32 << 10;
 
 pub(super) const JSON: &str = "application/json";
 pub(super) const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
@@ -43,8 +59,17 @@ pub struct Api {
 
 impl Api {
     pub fn new(config: kube::Config) -> Result<Self, kube::Error> {
-        Ok(Self {
-            pool: Arc::new(Pool::new(config)?),
+        Ok(Self::on(Pool::new(config, None)?))
+    }
+
+    /// The way to a cluster whose answers aren't trusted. They have lower limits, and are all charged.
+    pub fn remote(config: kube::Config, link: Arc<Link>) -> Result<Self, kube::Error> {
+        Ok(Self::on(Pool::new(config, Some(link))?))
+    }
+
+    fn on(pool: Pool) -> Self {
+        Self {
+            pool: Arc::new(pool),
             user: None,
             fence: None,
             writes: Counter::default(),
@@ -52,7 +77,7 @@ impl Api {
             answer: JSON,
             validation: "Ignore",
             is_offline: false,
-        })
+        }
     }
 
     /// Stands in where there is no cluster. Every request fails before it is sent.
@@ -98,14 +123,67 @@ impl Api {
         self.pool.give_up(self.pool.client().1);
     }
 
+    pub(super) fn link(&self) -> Option<&Link> {
+        self.pool.link.as_deref()
+    }
+
+    pub(super) fn longest_answer(&self) -> usize {
+        exchange::longest_answer(&self.pool)
+    }
+
+    pub(super) fn longest_refusal(&self) -> usize {
+        exchange::longest_refusal(&self.pool)
+    }
+
+    /// Whether `keeper` may remember an object between passes, along with some of its `texts`. If not, the cluster is a
+    /// remote one that has filled its quota, and its releases are told so.
+    pub fn may_keep(&self, keeper: usize, key: &ObjectKey, texts: impl FnOnce() -> Vec<String>) -> bool {
+        let Some(link) = self.link() else { return true };
+        let of_key = key.group.len() + key.kind.len() + key.namespace.len() + key.name.len();
+        let of_texts: usize = texts().iter().map(|text| NODE_WEIGHT + text.len()).sum();
+        link.may_keep(hash_of((keeper, key)), KEPT_PER_OBJECT + of_key + of_texts)
+    }
+
+    /// Waits until one object of a list or a watch may be parsed. Hold the result until the object is dropped.
+    pub(super) async fn turn_to_read(&self, text: &str) -> Result<TurnToRead<'_>, ApiError> {
+        let Some(link) = self.link() else {
+            return Ok(TurnToRead { _lock: json::lock_if_large(text).await, _memory: None });
+        };
+        // The memory comes first, so that nobody waits for it while others wait for the lock.
+        let memory = self.charge_if_remote(text.as_bytes(), json::weight).await?;
+        Ok(TurnToRead { _lock: Some(link.turn_to_read().await), _memory: memory })
+    }
+
+    /// Holds memory for as long as the result lives, if a remote cluster's text is large enough to matter.
+    async fn charge_if_remote(&self, text: &[u8], weigh: fn(&[u8]) -> usize) -> Result<Option<Arena>, ApiError> {
+        if self.link().is_none() || text.len() < json::SMALL {
+            return Ok(None);
+        }
+        let arena = Arena::nested();
+        in_time(arena.hold(weigh(text))).await?;
+        Ok(Some(arena))
+    }
+
     pub async fn get(&self, path: &str) -> Result<Option<Value>, ApiError> {
         absent_as_none(async { object_of(&self.fetch(path, JSON, LONGEST_ANSWER).await?).await }.await)
     }
 
-    /// Reads one of the server's own documents. All releases wait for those, so this doesn't wait for memory.
-    pub async fn read<T: serde::de::DeserializeOwned>(&self, url: &str, accept: &str) -> Result<T, ApiError> {
-        serde_json::from_slice(&Arena::unlimited().run(self.fetch(url, accept, LONGEST_ANSWER)).await?)
-            .map_err(unreadable)
+    /// Reads one of the server's own documents. All releases wait for those of the operator's own cluster, so that read
+    /// doesn't wait for memory. A remote cluster's stays charged to the current arena.
+    pub(super) async fn read(&self, url: &str, accept: &str) -> Result<Value, ApiError> {
+        if self.link().is_none() {
+            let text = Arena::unlimited().run(self.fetch(url, accept, LONGEST_ANSWER)).await?;
+            return serde_json::from_slice(&text).map_err(unreadable);
+        }
+        let text = self.fetch(url, accept, LONGEST_ANSWER).await?;
+        let weight = memory::measure_json(&text).bytes;
+        if weight > HEAVIEST_REMOTE_DOCUMENT {
+            let most = HEAVIEST_REMOTE_DOCUMENT >> 20;
+            return Err(ApiError::Limit(format!("the answer takes more than the limit of {most} MiB of memory")));
+        }
+        in_time(Arena::current().hold(text.len() + weight)).await?;
+        let parsed = off_thread(move || serde_json::from_slice::<Value>(&text)).await;
+        parsed.map_err(|failure| ApiError::Unanswered(failure.message))?.map_err(unreadable)
     }
 
     /// Whether the server answers this path with a success.
@@ -121,15 +199,16 @@ impl Api {
     /// The resource version from which a watch hears of all later changes to the selection.
     pub(super) async fn present_version(&self, selection: &Selection) -> Result<String, ApiError> {
         let url = Selection::new(selection.kind.clone(), &selection.namespace).url(&[("limit", "1")]);
-        Ok(Page::read(&self.fetch(&url, METADATA_LIST, LONGEST_ANSWER).await?)?.metadata.resource_version)
+        let page = self.fetch_page(&url, METADATA_LIST, LONGEST_ANSWER).await?;
+        Ok(Page::read(&page.text)?.metadata.resource_version)
     }
 
     /// Visits the selected objects one at a time, and returns the list's resource version.
     pub async fn visit(&self, selection: &Selection, mut each: impl FnMut(Value)) -> Result<String, ApiError> {
         let mut pages = Pages::new(self, selection);
-        while let Some(text) = pages.next().await? {
-            for item in pages.items(&text)? {
-                let _turn = json::lock_if_large(item.get()).await;
+        while let Some(page) = pages.next().await? {
+            for item in pages.items(&page.text)? {
+                let _turn = self.turn_to_read(item.get()).await?;
                 each(listed(selection, item));
             }
         }
@@ -139,8 +218,8 @@ impl Api {
     /// The selected objects. They stay charged to the current arena.
     pub async fn list(&self, selection: &Selection) -> Result<Vec<Value>, ApiError> {
         let (mut pages, mut all) = (Pages::new(self, selection), Vec::new());
-        while let Some(text) = pages.next().await? {
-            all.extend(held(selection, pages.items(&text)?).await?);
+        while let Some(page) = pages.next().await? {
+            all.extend(held(selection, pages.items(&page.text)?).await?);
         }
         Ok(all)
     }
@@ -148,8 +227,8 @@ impl Api {
     /// As [`Self::list`] for metadata, from the server's cache as of a resource version or later.
     pub async fn cached_metadata(&self, selection: &Selection, since: &str) -> Result<Vec<Value>, ApiError> {
         let url = selection.url(&[("resourceVersion", since), ("resourceVersionMatch", "NotOlderThan")]);
-        let text = self.fetch(&url, METADATA_LIST, LONGEST_ANSWER).await?;
-        held(selection, Page::read(&text)?.items.unwrap_or_default()).await
+        let page = self.fetch_page(&url, METADATA_LIST, LONGEST_ANSWER).await?;
+        held(selection, Pages::new(self, selection).items(&page.text)?).await
     }
 
     pub async fn create(&self, collection: &str, object: &Value) -> Result<Value, ApiError> {
@@ -224,6 +303,13 @@ impl Api {
         })
     }
 
+    async fn fetch_page(&self, url: &str, accept: &str, longest: usize) -> Result<PageText, ApiError> {
+        let text = self.fetch(url, accept, longest).await?;
+        // Each comma may stand for an item, which takes a place in a list that grows by doubling.
+        let weigh = |text: &[u8]| text.len() + 2 * size_of::<&RawValue>() * text.find_iter(",").count();
+        Ok(PageText { _memory: self.charge_if_remote(&text, weigh).await?, text })
+    }
+
     pub(super) async fn stream(&self, url: &str, accept: &str) -> Result<Answer<'_>, ApiError> {
         exchange::open(&self.pool, self.request(Method::GET, url, &[(header::ACCEPT, accept)], Bytes::new())?).await
     }
@@ -238,12 +324,25 @@ impl Api {
         if self.is_offline {
             return Err(kube::Error::Service("this command uses no cluster".into()));
         }
+        if url.len() > LONGEST_URL {
+            return Err(kube::Error::Service("the request's URL is too long".into()));
+        }
         let agent = concat!("evenkeel/", env!("CARGO_PKG_VERSION"));
         let request = Request::builder().method(method).uri(url).header(header::USER_AGENT, agent);
         let request = headers.iter().fold(request, |request, (name, value)| request.header(name, *value));
         let request = self.user.iter().fold(request, |request, user| request.header("Impersonate-User", &**user));
         request.body(body).map_err(kube::Error::HttpError)
     }
+}
+
+pub(super) struct TurnToRead<'a> {
+    _lock: Option<MutexGuard<'a, ()>>,
+    _memory: Option<Arena>,
+}
+
+struct PageText {
+    text: Bytes,
+    _memory: Option<Arena>,
 }
 
 /// A page of a list, whose objects are not parsed yet.
@@ -275,20 +374,33 @@ struct Pages<'a> {
     /// Where the next page begins. None after the last.
     from: Option<String>,
     version: String,
+    listed: usize,
+    began: Instant,
 }
 
 impl<'a> Pages<'a> {
     fn new(api: &'a Api, selection: &'a Selection) -> Self {
-        Self { api, selection, size: PAGE, from: Some(String::new()), version: String::new() }
+        Self {
+            api,
+            selection,
+            size: PAGE,
+            from: Some(String::new()),
+            version: String::new(),
+            listed: 0,
+            began: Instant::now(),
+        }
     }
 
     /// The text of the next page, which is to be passed to [`Self::items`].
-    async fn next(&mut self) -> Result<Option<Bytes>, ApiError> {
+    async fn next(&mut self) -> Result<Option<PageText>, ApiError> {
         let Some(from) = self.from.take() else { return Ok(None) };
+        if self.api.link().is_some() && self.began.elapsed() > REMOTE_LIST_TIME {
+            return Err(ApiError::Unanswered("a list has not ended in time".into()));
+        }
         let accept = if self.selection.metadata_only { METADATA_LIST } else { JSON };
         loop {
             let url = self.selection.url(&[("limit", &self.size.to_string()), ("continue", &from)]);
-            match self.api.fetch(&url, accept, if self.size > 1 { LONGEST_PAGE } else { LONGEST_ANSWER }).await {
+            match self.api.fetch_page(&url, accept, if self.size > 1 { LONGEST_PAGE } else { LONGEST_ANSWER }).await {
                 Err(ApiError::Limit(_)) if self.size > 1 => self.size = self.size.div_ceil(5),
                 other => return other.map(Some),
             }
@@ -302,7 +414,12 @@ impl<'a> Pages<'a> {
         if text.len() < LONGEST_PAGE / 8 {
             self.size = (self.size * 5).min(PAGE);
         }
-        Ok(items.unwrap_or_default())
+        let items = items.unwrap_or_default();
+        self.listed += items.len().max(10);
+        if self.api.link().is_some() && self.listed > MOST_LISTED_REMOTELY {
+            return Err(ApiError::Limit(format!("a list is longer than the limit of {MOST_LISTED_REMOTELY} objects")));
+        }
+        Ok(items)
     }
 }
 
@@ -331,7 +448,7 @@ async fn object_of(answer: &[u8]) -> Result<Value, ApiError> {
 }
 
 /// The caller may hold a lock that others wait for, so its wait for memory has a deadline.
-async fn in_time(waiting: impl Future<Output = Result<(), crate::memory::Error>>) -> Result<(), ApiError> {
+pub(super) async fn in_time(waiting: impl Future<Output = Result<(), memory::Error>>) -> Result<(), ApiError> {
     let no_room = |_| ApiError::Unanswered("there was no room for it in the memory budget".into());
     Ok(tokio::time::timeout(TIME_LIMIT, waiting).await.map_err(no_room)??)
 }

@@ -1,8 +1,11 @@
 //! A request that failed, and what the server meant by it.
 
+use std::error::Error as _;
+
 use kube::core::Status;
 
 use crate::failure::{Failure, Reason};
+use crate::message::{ValueFree, value_free};
 
 /// The server also calls an object invalid for these causes, which lie outside the object: a verdict of admission, an
 /// address that is in use, and a failed test in a JSON patch.
@@ -116,6 +119,17 @@ impl ApiError {
         self.status().map(causes).unwrap_or_default()
     }
 
+    /// The error without the server's words, which may quote the object. Only RBAC's refusal is repeated.
+    pub fn value_free(&self) -> ValueFree {
+        let is_of_rbac = self.says(403, &["is forbidden: User \""]) && !self.says(403, &NOT_THE_OBJECTS_FAULT);
+        let Some(status) = self.status().filter(|_| !is_of_rbac) else { return ValueFree::vouched(self) };
+        let fields = Vec::from_iter(causes(status).into_iter().map(|(field, _)| ValueFree::vouched(field)));
+        if fields.is_empty() {
+            return value_free!("the API server answered with the code {}", status.code);
+        }
+        value_free!("the API server refused {}", ValueFree::some_of(fields, ", "))
+    }
+
     pub fn sounds_immutable(&self) -> bool {
         // A complaint quotes the refused value, which may hold any word.
         let says_so = |words: &str| words.split('"').step_by(2).any(|own| IMMUTABLE.iter().any(|p| own.contains(p)));
@@ -132,7 +146,11 @@ impl From<kube::Error> for ApiError {
     fn from(error: kube::Error) -> Self {
         match error {
             kube::Error::Api(status) => Self::Answered(status),
-            other => Self::Unanswered(other.to_string()),
+            // The outer errors say only that a connection has failed, and the innermost one says why.
+            other => match std::iter::successors(other.source(), |&cause| cause.source()).skip(1).last() {
+                Some(cause) => Self::Unanswered(format!("{other}: {cause}")),
+                None => Self::Unanswered(other.to_string()),
+            },
         }
     }
 }
@@ -150,6 +168,6 @@ impl From<ApiError> for Failure {
             None | Some(401 | 404 | 408 | 409 | 410 | 429 | 500..) => Reason::ApiUnavailable,
             Some(_) => Reason::Denied,
         };
-        Self::new(reason, error)
+        Self::new(reason, &error).told_as(error.value_free())
     }
 }

@@ -7,9 +7,17 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::{Api, ApiError, Kind};
+use crate::fields::hash_of;
 use crate::manifest::{ObjectKey, items, split_api_version, text};
+use crate::memory::{Arena, NODE_WEIGHT};
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
+
+/// Kubernetes allows no longer name for a group or a version. Each kind has a copy of both.
+const LONGEST_NAME: usize = 253;
+/// A remote cluster may serve this many versions and kinds in one group, which is searched from end to end, and in all.
+const MOST_PER_GROUP: usize = 2000;
+const MOST_IN_ALL: usize = 20_000;
 
 /// What is asked of a resource that holds a release's objects.
 const VERBS: [&str; 6] = ["get", "list", "watch", "create", "patch", "delete"];
@@ -139,16 +147,37 @@ impl Catalog {
         all
     }
 
-    fn add(&mut self, list: &Value) {
+    fn check_size(&self) -> Result<(), ApiError> {
+        let size = |versions: &Vec<Served>| versions.iter().map(|served| 1 + served.kinds.len()).sum::<usize>();
+        let sizes = Vec::from_iter(self.groups.values().map(size));
+        if sizes.iter().any(|size| *size > MOST_PER_GROUP) || sizes.iter().sum::<usize>() > MOST_IN_ALL {
+            return Err(ApiError::Limit(format!(
+                "it has more than the limit of {MOST_IN_ALL} versions and kinds, or of {MOST_PER_GROUP} in one group"
+            )));
+        }
+        Ok(())
+    }
+
+    /// About the memory that it takes.
+    fn weight(&self) -> usize {
+        let versions: usize = self.groups.values().flatten().map(Served::weight).sum();
+        self.kube_version.len() + weigh_texts(self.groups.keys().chain(&self.unsure)) + versions
+    }
+
+    fn add(&mut self, list: &Value) -> Result<(), ApiError> {
         for group in items(&list["items"]) {
             let name = text(&group["metadata"]["name"]);
             let versions = items(&group["versions"]);
+            if name.len() > LONGEST_NAME || versions.iter().any(|it| text(&it["version"]).len() > LONGEST_NAME) {
+                return Err(ApiError::Limit(format!("an API's name is longer than {LONGEST_NAME} characters")));
+            }
             if versions.iter().any(|version| version["freshness"] == "Stale") {
                 self.unsure.insert(name.into());
             }
             let current = versions.iter().filter(|version| version["freshness"] != "Stale");
             self.groups.insert(name.into(), current.map(|version| Served::read(name, version)).collect());
         }
+        Ok(())
     }
 
     fn keep_last_answers(&mut self, last: &Self) {
@@ -168,7 +197,7 @@ impl Served {
         let kind_name = |resource: &Value| resource["responseKind"]["kind"].as_str().map(str::to_owned);
         let has = |resource: &Value, verb: &str| items(&resource["verbs"]).iter().any(|own| own == verb);
         let mut resources = Vec::from_iter(items(&version["resources"]));
-        resources.sort_by_key(|resource| VERBS.iter().filter(|verb| !has(resource, verb)).count());
+        resources.sort_by_cached_key(|resource| VERBS.iter().filter(|verb| !has(resource, verb)).count());
         let stored = resources.iter().filter(|resource| has(resource, "list") && has(resource, "delete"));
         let stored = stored.map(|resource| text(&resource["resource"]).to_owned()).collect();
         let kinds = resources.iter().filter_map(|resource| {
@@ -187,6 +216,16 @@ impl Served {
     fn stored_kinds(&self) -> impl Iterator<Item = &Kind> {
         self.kinds.iter().filter(|kind| self.stored.contains(&kind.plural))
     }
+
+    fn weight(&self) -> usize {
+        let of_kinds = self.kinds.iter().flat_map(|kind| [&kind.group, &kind.version, &kind.name, &kind.plural]);
+        let own = self.stored.iter().chain(&self.subresource_kinds).chain([&self.api_version]);
+        size_of::<Self>() + weigh_texts(of_kinds.chain(own))
+    }
+}
+
+fn weigh_texts<'a>(texts: impl Iterator<Item = &'a String>) -> usize {
+    texts.map(|text| NODE_WEIGHT + text.len()).sum()
 }
 
 /// The latest [`Catalog`], shared by all releases.
@@ -217,7 +256,8 @@ impl Discovery {
         let starting =
             async || self.api.probe("/readyz").await.is_err_and(|error| !matches!(error.code(), Some(400..=404)));
         let mut catalog = Catalog { partial: starting().await, ..Catalog::default() };
-        let read = |path, accept| self.api.read::<Value>(path, accept);
+        let documents = Arena::nested();
+        let read = |path, accept| documents.run(self.api.read(path, accept));
         let (version, core, named) = tokio::try_join!(
             read("/version", "application/json"),
             read("/api", AGGREGATED),
@@ -227,8 +267,10 @@ impl Discovery {
             return Err(ApiError::Unanswered("it has no aggregated discovery, which needs Kubernetes 1.30".into()));
         }
         catalog.kube_version = text(&version["gitVersion"]).into();
-        catalog.add(&core);
-        catalog.add(&named);
+        catalog.add(&core)?;
+        catalog.add(&named)?;
+        // The check is also made here, because keeping the last answers compares each version with every other.
+        self.check_room_for(&catalog)?;
         let mut latest = self.latest.lock();
         if let Some(last) = &*latest {
             catalog.keep_last_answers(last);
@@ -236,7 +278,17 @@ impl Discovery {
                 return Ok(last.clone());
             }
         }
+        self.check_room_for(&catalog)?;
         Ok(latest.insert(Arc::new(catalog)).clone())
+    }
+
+    fn check_room_for(&self, catalog: &Catalog) -> Result<(), ApiError> {
+        let Some(link) = self.api.link() else { return Ok(()) };
+        catalog.check_size()?;
+        if !link.may_keep(hash_of("the catalog"), catalog.weight()) {
+            return Err(ApiError::Limit("there is no room left for this namespace's remote clusters".into()));
+        }
+        Ok(())
     }
 }
 
@@ -256,12 +308,27 @@ mod tests {
         let versions =
             json!([{"version": "v2", "resources": [processed, review]}, {"version": "v1", "resources": all}]);
         let mut catalog = Catalog::default();
-        catalog.add(&json!({"items": [{"metadata": {"name": "example.com"}, "versions": versions}]}));
+        catalog.add(&json!({"items": [{"metadata": {"name": "example.com"}, "versions": versions}]})).unwrap();
 
         let templates = Kind::new("example.com/v1", "Template", "templates", true);
         assert_eq!(catalog.kind("example.com/v1", "Template"), Some(&templates));
         assert_eq!(catalog.preferred("example.com", "Template"), Some(&templates));
         assert_eq!(Vec::from_iter(catalog.stored_kinds()), [&templates]);
         assert_eq!(catalog.preferred("example.com", "Review").unwrap().plural, "reviews");
+    }
+
+    #[test]
+    fn a_catalog_that_would_grow_out_of_proportion_is_refused() {
+        let read = |name: &str, groups: usize, kinds: usize| {
+            let resource = json!({"resource": "things", "responseKind": {"kind": "Thing"}});
+            let versions = json!([{"version": "v1", "resources": vec![resource; kinds]}]);
+            let group = |index| json!({"metadata": {"name": format!("{index}.{name}")}, "versions": versions});
+            let mut catalog = Catalog::default();
+            catalog.add(&json!({"items": Vec::from_iter((0..groups).map(group))})).and_then(|()| catalog.check_size())
+        };
+        assert!(read("example.com", 10, 1000).is_ok());
+        for refused in [read(&"a".repeat(300), 1, 1), read("example.com", 1, 2000), read("example.com", 20, 1000)] {
+            assert!(matches!(refused, Err(ApiError::Limit(_))));
+        }
     }
 }

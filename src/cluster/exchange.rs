@@ -18,6 +18,10 @@ use crate::memory::Arena;
 pub(super) const TIME_LIMIT: Duration = Duration::from_secs(35);
 /// No answer is read beyond this length. The server stores no object of more than a tenth of it.
 pub(super) const LONGEST_ANSWER: usize = 32 << 20;
+/// The same for a remote cluster, whose answers a tenant may choose.
+const LONGEST_REMOTE_ANSWER: usize = 8 << 20;
+/// Of a remote cluster's longer refusal, only the code is used.
+const LONGEST_REMOTE_REFUSAL: usize = 128 << 10;
 const THROTTLED_TRIES: u32 = 4;
 
 /// The body of a successful answer, as it arrives.
@@ -31,14 +35,51 @@ fn timed_out() -> ApiError {
     ApiError::Unanswered("timed out".into())
 }
 
+pub(super) fn longest_answer(pool: &Pool) -> usize {
+    if pool.link.is_some() { LONGEST_REMOTE_ANSWER } else { LONGEST_ANSWER }
+}
+
+pub(super) fn longest_refusal(pool: &Pool) -> usize {
+    if pool.link.is_some() { LONGEST_REMOTE_REFUSAL } else { LONGEST_ANSWER }
+}
+
 /// Sends a request, again if it is throttled, and returns the answer's body if that has at most `longest` bytes.
 pub(super) async fn send(pool: &Pool, request: &Request<Bytes>, longest: usize) -> Result<Bytes, ApiError> {
+    let sending = send_until_served(pool, request, longest.min(longest_answer(pool)));
+    let abandoned = async {
+        match &pool.link {
+            Some(link) => link.until_abandoned().await,
+            None => std::future::pending().await,
+        }
+    };
+    let outcome = tokio::select! {
+        biased;
+        () = abandoned => Err(ApiError::Unanswered("it has stopped answering".into())),
+        outcome = sending => outcome,
+    };
+    outcome.inspect_err(|error| doubt_after(pool, error))
+}
+
+/// Some errors are about a whole remote cluster, and not about one request.
+fn doubt_after(pool: &Pool, error: &ApiError) {
+    if let Some(link) = &pool.link
+        && (matches!(error, ApiError::Unanswered(_)) || error.code() == Some(401))
+    {
+        link.doubt();
+    }
+}
+
+async fn send_until_served(pool: &Pool, request: &Request<Bytes>, longest: usize) -> Result<Bytes, ApiError> {
     let mut tries = 0;
     loop {
         let (client, generation) = pool.client();
         let exchange = timeout(TIME_LIMIT, async {
             let (head, body) = client.send(request.clone().map(Body::from)).await?.into_parts();
-            Ok::<_, ApiError>((head, collect(body, longest).await?))
+            let answer = match head.status.is_success() {
+                true => collect(body, longest).await?,
+                false => collect_refusal(pool, body).await?,
+            };
+            Ok::<_, ApiError>((head, answer))
         });
         tries += 1;
         let (head, answer) = tokio::select! {
@@ -72,6 +113,13 @@ async fn collect(mut body: Body, longest: usize) -> Result<Bytes, ApiError> {
     Ok(bytes.freeze())
 }
 
+async fn collect_refusal(pool: &Pool, body: Body) -> Result<Bytes, ApiError> {
+    match collect(body, longest_refusal(pool)).await {
+        Err(ApiError::Limit(_)) => Ok(Bytes::new()),
+        other => other,
+    }
+}
+
 fn refusal(code: http::StatusCode, answer: &[u8]) -> ApiError {
     let plain = |_| Status { message: code.to_string(), ..Status::default() };
     ApiError::Answered(Box::new(Status { code: code.as_u16(), ..serde_json::from_slice(answer).unwrap_or_else(plain) }))
@@ -84,10 +132,11 @@ pub(super) async fn open(pool: &Pool, request: Request<Bytes>) -> Result<Answer<
         let (head, body) = client.send(request.map(Body::from)).await?.into_parts();
         match head.status.is_success() {
             true => Ok(body),
-            false => Err(refusal(head.status, &collect(body, LONGEST_ANSWER).await?)),
+            false => Err(refusal(head.status, &collect_refusal(pool, body).await?)),
         }
     };
-    Ok(Answer { pool, generation, body: unless_dead(pool, generation, TIME_LIMIT, opening).await?? })
+    let opened = unless_dead(pool, generation, TIME_LIMIT, opening).await.flatten();
+    Ok(Answer { pool, generation, body: opened.inspect_err(|error| doubt_after(pool, error))? })
 }
 
 impl Answer<'_> {

@@ -65,7 +65,7 @@ pub fn weight(text: &[u8]) -> usize {
     memory::measure_json(text).bytes.min(2 * heaviest())
 }
 
-/// A watch never waits for memory, because all releases would wait with it. Instead the watches take turns at their
+/// A watch of the operator's own cluster never waits for memory, because all releases would wait with it. Instead the watches take turns at their
 /// large objects, so that only one such tree exists at a time. Hold the guard until the object is dropped.
 pub(super) async fn lock_if_large(text: &str) -> Option<MutexGuard<'static, ()>> {
     static LARGE: Mutex<()> = Mutex::const_new(());

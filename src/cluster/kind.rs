@@ -48,6 +48,10 @@ impl Kind {
         Self::new("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", false)
     }
 
+    pub fn api_service() -> Self {
+        Self::new("apiregistration.k8s.io/v1", "APIService", "apiservices", false)
+    }
+
     pub fn lease() -> Self {
         Self::new("coordination.k8s.io/v1", "Lease", "leases", true)
     }

@@ -2,10 +2,18 @@
 //!
 //! A proxy that forgets its connections forgets the idle ones too, and each of those would cost a whole time-out.
 
+use std::sync::Arc;
+
 use tokio::sync::watch;
+
+use super::client;
+use super::link::Link;
+use crate::addresses::Reach;
 
 pub(super) struct Pool {
     config: kube::Config,
+    /// None for the cluster of the operator, or of whoever runs a command.
+    pub link: Option<Arc<Link>>,
     /// The client, and how many there were before it.
     current: watch::Sender<(kube::Client, Generation)>,
 }
@@ -14,10 +22,11 @@ pub(super) struct Pool {
 pub struct Generation(u64);
 
 impl Pool {
-    pub fn new(mut config: kube::Config) -> Result<Self, kube::Error> {
+    pub fn new(mut config: kube::Config, link: Option<Arc<Link>>) -> Result<Self, kube::Error> {
         // The client's own retries go on for minutes, and could write after the Lease has lapsed.
         config.default_retry = false;
-        Ok(Self { current: watch::Sender::new((config.clone().try_into()?, Generation::default())), config })
+        let client = new_client(&config, link.as_deref())?;
+        Ok(Self { current: watch::Sender::new((client, Generation::default())), config, link })
     }
 
     pub fn client(&self) -> (kube::Client, Generation) {
@@ -29,7 +38,7 @@ impl Pool {
         if self.client().1 != dead {
             return;
         }
-        let Ok(client) = kube::Client::try_from(self.config.clone()) else { return };
+        let Ok(client) = new_client(&self.config, self.link.as_deref()) else { return };
         self.current.send_if_modified(|current| {
             let is_current = current.1 == dead;
             if is_current {
@@ -42,5 +51,13 @@ impl Pool {
     /// Returns once the connections of `generation` have been given up.
     pub async fn given_up(&self, generation: Generation) {
         let _ = self.current.subscribe().wait_for(|(_, current)| *current != generation).await;
+    }
+}
+
+fn new_client(config: &kube::Config, link: Option<&Link>) -> Result<kube::Client, kube::Error> {
+    match link {
+        Some(link) => client::build(config, link.reach),
+        None if config.proxy_url.as_ref().is_some_and(client::is_socks) => client::build(config, Reach::Anywhere),
+        None => config.clone().try_into(),
     }
 }

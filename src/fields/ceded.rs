@@ -14,6 +14,8 @@ const CA_BUNDLES: [&str; 3] =
 const WEBHOOK_SELECTORS: [&str; 2] =
     ["/webhooks/*/namespaceSelector/matchExpressions", "/webhooks/*/objectSelector/matchExpressions"];
 const ADMISSION: &str = "admissionregistration.k8s.io";
+/// The bytes of paths that the rules of a policy may make for one object. Each `*` multiplies them.
+const MOST_RULE_WORK: usize = 16 << 20;
 
 /// The fields of one object that are ceded to others.
 #[derive(Default)]
@@ -22,12 +24,24 @@ pub struct Ceded {
     pub left: Vec<Path>,
     /// Lists where only our own entries are ours.
     shared: Vec<Path>,
+    /// Whether the policy's rules name too many fields, and are left out. The object must then not be written.
+    pub is_past_limit: bool,
 }
 
 fn applies(rule: &FieldRule, key: &ObjectKey, body: &Value) -> bool {
     rule.target.as_ref().is_none_or(|target| target.selects(key, body))
         && rule.kind.as_ref().is_none_or(|kind| *kind == key.kind)
         && rule.name.as_ref().is_none_or(|name| *name == key.name)
+}
+
+/// The fields of an object that some rules name. None if they are too many.
+fn named_by(rules: &[FieldRule], key: &ObjectKey, body: &Value) -> Option<Vec<Path>> {
+    let (mut paths, mut work_left) = (Vec::new(), MOST_RULE_WORK);
+    for pointer in rules.iter().filter(|rule| applies(rule, key, body)).flat_map(|rule| &rule.paths) {
+        Path::pay_for_expanding(pointer, body, &mut work_left)?;
+        paths.extend(Path::expand(pointer, body));
+    }
+    Some(paths)
 }
 
 /// Whether the policy leaves the whole object to others once it exists.
@@ -52,11 +66,9 @@ pub fn webhook_selectors(key: &ObjectKey, body: &Value) -> Vec<Path> {
 
 impl Ceded {
     pub fn of(key: &ObjectKey, body: &Value, policy: &DriftPolicy) -> Self {
-        let by_rules = |rules: &[FieldRule]| -> Vec<Path> {
-            let pointers = rules.iter().filter(|rule| applies(rule, key, body)).flat_map(|rule| &rule.paths);
-            pointers.flat_map(|pointer| Path::expand(pointer, body)).collect()
-        };
-        let (mut left, mut shared) = (by_rules(&policy.ignore), by_rules(&policy.shared));
+        let by_rules = named_by(&policy.ignore, key, body).zip(named_by(&policy.shared, key, body));
+        let is_past_limit = by_rules.is_none();
+        let (mut left, mut shared) = by_rules.unwrap_or_default();
         if [ADMISSION, "apiregistration.k8s.io", "apiextensions.k8s.io"].contains(&key.group.as_str()) {
             left.extend(injected_bundles(body));
         }
@@ -78,7 +90,7 @@ impl Ceded {
         if key.group == "rbac.authorization.k8s.io" {
             shared.clear();
         }
-        Self { left, shared }
+        Self { left, shared, is_past_limit }
     }
 
     /// Rewrites `body` so that applying it to `live` changes nothing that is ceded. `earlier` are the bodies that

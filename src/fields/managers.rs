@@ -1,6 +1,8 @@
 //! Who manages a field, according to `metadata.managedFields`.
 
-use serde_json::{Map, Value};
+use std::cmp::Reverse;
+
+use serde_json::{Map, Value, json};
 
 use super::path::{Path, Segment, fits};
 use crate::manifest::{items, text};
@@ -73,6 +75,44 @@ pub fn as_we_created_it(live: &Value) -> Option<jiff::Timestamp> {
     let created = text(&live["metadata"]["creationTimestamp"]);
     entries(live).iter().find(|entry| is_ours(entry) && text(&entry["time"]) <= created)?;
     created.parse().ok()
+}
+
+/// A manager that has written a resource's spec.
+#[derive(Hash, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SpecWriter<'a> {
+    pub manager: &'a str,
+    /// The fields at the top of the spec that it holds, or holds a part of.
+    pub fields: Vec<&'a str>,
+}
+
+/// The managers of a resource's spec, the latest first.
+pub fn spec_writers(resource: &Value) -> Vec<SpecWriter<'_>> {
+    let mut all = Vec::from_iter(entries(resource).iter().rev());
+    all.sort_by_key(|entry| Reverse(text(&entry["time"])));
+    let mut writers = Vec::new();
+    for entry in all {
+        if let Some(spec) = entry["fieldsV1"]["f:spec"].as_object() {
+            let fields = spec.keys().filter_map(|name| name.strip_prefix("f:")).collect();
+            writers.push(SpecWriter { manager: text(&entry["manager"]), fields });
+        }
+    }
+    writers
+}
+
+/// Cuts a resource's `managedFields` down to what [`spec_writers`] reads, the latest writer first. If there were entries, at least
+/// one is left.
+pub fn keep_only_spec_writers(resource: &mut Value) {
+    let entry = |writer: &SpecWriter| {
+        let spec = Value::from_iter(writer.fields.iter().map(|name| (format!("f:{name}"), json!({}))));
+        json!({"manager": writer.manager, "fieldsV1": {"f:spec": spec}})
+    };
+    let mut kept = Vec::from_iter(spec_writers(resource).iter().map(entry));
+    if kept.is_empty() && !entries(resource).is_empty() {
+        kept.push(json!({}));
+    }
+    if let Some(entries) = resource.pointer_mut("/metadata/managedFields") {
+        *entries = kept.into();
+    }
 }
 
 /// The entries of others that hold a path, and how.

@@ -15,7 +15,10 @@ pub mod surplus;
 mod values;
 
 pub use fingerprint::{fingerprint, hash_of};
-pub use managers::{MANAGER, Managed, as_we_created_it, entries, installs_charts, last_writer, ours};
+pub use managers::{
+    MANAGER, Managed, as_we_created_it, entries, installs_charts, keep_only_spec_writers, last_writer, ours,
+    spec_writers,
+};
 pub use normalize::normalize;
 pub use path::{Path, replicas};
 pub use values::quantity;

@@ -4,8 +4,13 @@ use std::fmt;
 
 use serde_json::{Map, Value};
 
+use crate::memory::{self, MAPPING_WEIGHT};
+use crate::message::Nameable;
+
 /// The fields that are taken to name a list's item, where no schema is at hand.
 const ITEM_NAMES: [&str; 4] = ["mountPath", "name", "containerPort", "port"];
+/// About this many bytes are compared in the time in which one is copied.
+const COMPARED_PER_WORK: usize = 8;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Segment {
@@ -78,7 +83,7 @@ impl Path {
     /// `object` lacks are named too; items that it lacks are not.
     pub fn expand(pointer: &str, object: &Value) -> Vec<Self> {
         let mut found = vec![(Self::default(), object)];
-        for segment in pointer.split('/').skip(1).map(|segment| segment.replace("~1", "/").replace("~0", "~")) {
+        for segment in segments_of(pointer) {
             let next = |(path, value): (Self, _)| {
                 let segments: Vec<Segment> = match (Value::as_array(value), segment.as_str()) {
                     (Some(list), "*") => (0..list.len()).map(|index| Segment::to_item(list, index)).collect(),
@@ -97,6 +102,11 @@ impl Path {
             found = found.into_iter().flat_map(next).collect();
         }
         found.into_iter().map(|(path, _)| path).collect()
+    }
+
+    /// Takes the work of [`Self::expand`] from `left`, without doing it. None if `left` isn't enough.
+    pub fn pay_for_expanding(pointer: &str, object: &Value, left: &mut usize) -> Option<()> {
+        pay_below(&Vec::from_iter(segments_of(pointer)), object, 0, left)
     }
 
     pub fn get<'a>(&self, object: &'a Value) -> Option<&'a Value> {
@@ -142,10 +152,42 @@ impl Path {
     }
 }
 
+fn segments_of(pointer: &str) -> impl Iterator<Item = String> {
+    pointer.split('/').skip(1).map(|segment| segment.replace("~1", "/").replace("~0", "~"))
+}
+
+/// Each step of an expansion copies the path so far, whose weight is `path`.
+fn pay_below(segments: &[String], value: &Value, path: usize, left: &mut usize) -> Option<()> {
+    *left = left.checked_sub(path)?;
+    let Some((segment, rest)) = segments.split_first() else { return Some(()) };
+    let to_field = |name: &str| path + size_of::<Segment>() + name.len();
+    match value {
+        Value::Array(list) => {
+            let chosen = if segment == "*" { &list[..] } else { item_at(list, segment) };
+            chosen.iter().try_for_each(|item| {
+                // An item's name is copied, and is compared with that of every other item.
+                let name: usize = ITEM_NAMES.iter().filter_map(|field| item.get(field)).map(memory::weigh).sum();
+                *left = left.checked_sub(list.len() * name / COMPARED_PER_WORK)?;
+                pay_below(rest, item, path + MAPPING_WEIGHT + name, left)
+            })
+        }
+        Value::Object(map) if segment == "*" => {
+            map.iter().try_for_each(|(name, inner)| pay_below(rest, inner, to_field(name), left))
+        }
+        _ => pay_below(rest, &value[segment], to_field(segment), left),
+    }
+}
+
+fn item_at<'a>(list: &'a [Value], index: &str) -> &'a [Value] {
+    index.parse().ok().and_then(|index: usize| list.get(index)).map_or(&[], std::slice::from_ref)
+}
+
 /// The path of a workload's number of replicas.
 pub fn replicas() -> Path {
     Path::default().field("spec").field("replicas")
 }
+
+impl Nameable for Path {}
 
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

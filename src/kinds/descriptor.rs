@@ -28,6 +28,8 @@ pub struct Descriptor {
     pub is_reviewed: bool,
     /// Whether a resource may come to name another release, which then replaces the old one.
     pub can_move: bool,
+    /// Whether `spec.dependsOn` names other resources of the kind, each by `name` and an optional `namespace`.
+    pub has_dependencies: bool,
     /// Whether an operator that may not list the watched objects in any namespace goes on as if there were none.
     pub can_do_without_watched: bool,
     /// A chart of the kind's own, which is watched for changes as `--charts-dir` is.
@@ -58,6 +60,7 @@ impl Descriptor {
             policy_source: PolicySource::Annotation,
             is_reviewed: true,
             can_move: false,
+            has_dependencies: false,
             can_do_without_watched: false,
             chart: None,
             finalizer: FINALIZER,

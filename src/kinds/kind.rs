@@ -13,13 +13,13 @@ use super::child::{Child, Order};
 use super::descriptor::{Descriptor, PolicySource};
 use super::needs::Needs;
 use super::sail::istiod;
-use super::{policy_annotation, schema};
+use super::{bounds, policy_annotation, schema};
 use crate::api::policy::DeletionPolicy;
 use crate::api::requests;
 use crate::api::{LONGEST_RELEASE_NAME, Owner};
 use crate::cluster::{Catalog, Kind, Selection, json};
 use crate::failure::{Failure, Reason};
-use crate::manifest::{split_api_version, text};
+use crate::manifest::{items, split_api_version, text};
 use crate::reconcile::{Desired, Outlives};
 use crate::surroundings::{Probe, Surroundings};
 
@@ -195,6 +195,17 @@ impl dyn ResourceKind {
         catalog.kind(&self.descriptor().api_version, &self.descriptor().name)
     }
 
+    /// The resources that a resource depends on. Unlike [`Self::checked`], this is cheap enough for a whole list.
+    pub fn dependencies_of(&self, resource: &Value) -> Vec<Owner> {
+        let owner = Owner::of(resource);
+        let named = |entry: &Value| {
+            let namespace = entry["namespace"].as_str().filter(|given| !given.is_empty()).unwrap_or(&owner.namespace);
+            Owner { namespace: namespace.into(), name: text(&entry["name"]).into(), ..owner.clone() }
+        };
+        let entries = items(&resource["spec"]["dependsOn"]).iter();
+        entries.filter(|_| self.descriptor().has_dependencies).map(named).collect()
+    }
+
     pub fn selects(&self, resource: &Value) -> bool {
         let labels = || serde_json::from_value(resource["metadata"]["labels"].clone()).unwrap_or_default();
         self.descriptor().selector.as_ref().is_none_or(|selector| selector.matches(&labels()))
@@ -204,7 +215,12 @@ impl dyn ResourceKind {
 /// Adds what holds for every kind to a release's policy, and to those of the releases that it replaces.
 fn complete(resource: &Value, has_policy_in_spec: bool, release: &mut Desired) {
     policy_annotation::apply(resource, has_policy_in_spec, release);
+    bounds::apply(release);
     istiod::allow_for(Arc::make_mut(&mut release.policy));
+    // The annotation counts even if another of its fields is refused.
+    if release.policy.suspend || is_suspended_by_annotation(resource) {
+        Arc::make_mut(&mut release.policy).deletion = DeletionPolicy::Orphan;
+    }
     if requests::is_ejected(resource) {
         Arc::make_mut(&mut release.policy).deletion = DeletionPolicy::Orphan;
         release.outlives_resource = Outlives::Never;
@@ -212,6 +228,10 @@ fn complete(resource: &Value, has_policy_in_spec: bool, release: &mut Desired) {
     for replaced in &mut release.replaces {
         complete(resource, has_policy_in_spec, replaced);
     }
+}
+
+pub(super) fn is_suspended_by_annotation(resource: &Value) -> bool {
+    policy_annotation::read(resource).is_ok_and(|policy| policy.get("suspend") == Some(&true.into()))
 }
 
 /// A resource's spec as a type. A missing spec counts as an empty one.

@@ -2,6 +2,7 @@
 //!
 //! Each kind is a module that implements [`ResourceKind`]. `list.rs` has the one list of them.
 
+mod bounds;
 mod chart_release;
 mod child;
 mod custom;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::api::policy::{DriftMode, DriftPolicy, OnFailure};
+use crate::api::policy::{DriftMode, DriftPolicy, OnFailure, VolumeClaims};
 use crate::api::requests::POLICY;
 use crate::api::upgrades::{GeneratedValues, Upgrades};
 use crate::failure::{Failure, Reason};
@@ -20,6 +20,7 @@ use crate::yaml;
 struct Fields {
     upgrades: Option<Upgrades>,
     generated_values: Option<GeneratedValues>,
+    volume_claims: Option<VolumeClaims>,
     retries: Option<u32>,
     suspend: Option<bool>,
     drift: Option<DriftPolicy>,
@@ -28,10 +29,13 @@ struct Fields {
     post_renderers: Vec<PostRenderer>,
 }
 
+fn documents(resource: &Value) -> Result<Vec<Value>, yaml::Error> {
+    yaml::read_annotation(text(&resource["metadata"]["annotations"][POLICY]))
+}
+
 /// The annotation as a map, which is empty if there is none.
 pub fn read(resource: &Value) -> Result<Map<String, Value>, String> {
-    let documents = yaml::read_objects_with_unique_keys(text(&resource["metadata"]["annotations"][POLICY]));
-    match &mut documents.map_err(|error| error.to_string())?[..] {
+    match &mut documents(resource).map_err(|error| error.to_string())?[..] {
         [] => Ok(Map::new()),
         [Value::Object(fields)] => Ok(std::mem::take(fields)),
         _ => Err("it must be one YAML mapping".into()),
@@ -49,13 +53,14 @@ fn parse(resource: &Value) -> Result<Fields, String> {
     Ok(fields)
 }
 
-fn refusal(problem: &str) -> Failure {
-    Failure::new(Reason::InvalidSpec, format!("the annotation {POLICY}: {problem}"))
+fn refusal(resource: &Value, problem: &str) -> Failure {
+    let is_limit = documents(resource).is_err_and(|error| error.is_limit());
+    Failure::of_input(is_limit, Reason::InvalidSpec, format!("the annotation {POLICY}: {problem}"))
 }
 
 /// Checks the annotation of a resource that passes it on to a child.
 pub fn check(resource: &Value) -> Result<(), Failure> {
-    parse(resource).map(drop).map_err(|problem| refusal(&problem))
+    parse(resource).map(drop).map_err(|problem| refusal(resource, &problem))
 }
 
 /// A field of `given` that says something, and that didn't survive being parsed.
@@ -88,7 +93,7 @@ pub fn apply(resource: &Value, has_policy: bool, release: &mut Desired) {
     let fields = match usable {
         Ok(fields) => fields,
         Err(problem) => {
-            release.spec = Err(refusal(problem));
+            release.spec = Err(refusal(resource, problem));
             if policy.drift.mode == DriftMode::Repair {
                 policy.drift.mode = DriftMode::Report;
             }
@@ -98,6 +103,7 @@ pub fn apply(resource: &Value, has_policy: bool, release: &mut Desired) {
     fields.upgrades.iter().for_each(|upgrades| policy.upgrades = upgrades.clone());
     fields.drift.iter().for_each(|drift| policy.drift = drift.clone());
     policy.generated_values = fields.generated_values.unwrap_or(policy.generated_values);
+    policy.volume_claims = fields.volume_claims.unwrap_or(policy.volume_claims);
     policy.on_failure = fields.on_failure.unwrap_or(policy.on_failure);
     policy.retries = fields.retries.or(policy.retries);
     policy.suspend |= fields.suspend == Some(true);

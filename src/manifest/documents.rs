@@ -108,6 +108,21 @@ impl Manifest {
         self.hooks[hooks..].iter_mut().for_each(|hook| hook.document.body.push('\n'));
     }
 
+    /// Lets `edit` change each document's object, and writes the document anew if it says that it has.
+    pub fn edit(&mut self, mut edit: impl FnMut(&mut Value) -> bool) -> Result<(), yaml::Error> {
+        for document in &mut self.documents {
+            if edit(&mut document.object) {
+                document.body = yaml::write_pretty(&document.object)?;
+            }
+        }
+        for Hook { document, .. } in &mut self.hooks {
+            if edit(&mut document.object) {
+                document.body = yaml::write_pretty(&document.object)? + "\n";
+            }
+        }
+        Ok(())
+    }
+
     /// The `manifest` field of a Helm record.
     pub fn text(&self) -> String {
         self.documents.iter().map(Document::to_string).collect()

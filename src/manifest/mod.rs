@@ -5,6 +5,7 @@ mod hash;
 mod likeness;
 mod object;
 mod order;
+pub mod pattern;
 pub mod post_render;
 
 pub use documents::{Error, Manifest, split};

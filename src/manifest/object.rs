@@ -39,6 +39,11 @@ impl ObjectKey {
         self.is("", "Secret")
     }
 
+    /// Whether this is a PersistentVolume, or a claim to one.
+    pub fn is_volume(&self) -> bool {
+        self.is("", "PersistentVolumeClaim") || self.is("", "PersistentVolume")
+    }
+
     /// Whether objects of this kind run and then end.
     pub fn is_task(&self) -> bool {
         self.is("batch", "Job") || self.is("", "Pod")

@@ -3,6 +3,9 @@
 mod list;
 mod patterns;
 mod scrub;
+mod value_free;
 
 pub use list::{MOST_NAMED, some_of};
 pub use scrub::{Scrubber, printable};
+pub(crate) use value_free::value_free;
+pub use value_free::{Nameable, ValueFree, nameable};

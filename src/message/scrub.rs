@@ -1,4 +1,4 @@
-//! Keeps secrets and terminal escapes out of whatever is logged or written to status.
+//! Hides what came from a Secret in text that may quote values: status, a diff, and the output of `why`.
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -21,9 +21,6 @@ const LONGEST_SECRET: usize = 16 << 10;
 const BATCH: usize = 128 << 10;
 const HIDDEN: &str = "***";
 
-/// How the keys of credentials end, in lower case and without separators.
-const CREDENTIAL_KEYS: [&str; 9] =
-    ["password", "passphrase", "token", "apikey", "appkey", "accesskey", "secretkey", "privatekey", "clientsecret"];
 /// Learns secrets and names as a pass comes across them, and then hides the secrets in any text.
 #[derive(Default)]
 pub struct Scrubber {
@@ -82,25 +79,6 @@ impl Scrubber {
 
     pub fn learn_name(&mut self, name: String) {
         self.names.insert(name);
-    }
-
-    /// Learns the text under keys that name a credential. A spec is no secret, but logs have more readers.
-    pub fn learn_credentials(&mut self, values: &Map<String, Value>) {
-        values.iter().for_each(|(key, value)| self.learn_if_credential(key, value));
-    }
-
-    fn learn_if_credential(&mut self, key: &str, value: &Value) {
-        match value {
-            Value::Object(inner) => self.learn_credentials(inner),
-            Value::Array(list) => list.iter().for_each(|entry| self.learn_if_credential(key, entry)),
-            Value::String(text) => {
-                let key = key.to_ascii_lowercase().replace(['-', '_'], "");
-                if CREDENTIAL_KEYS.iter().any(|ending| key.ends_with(ending)) {
-                    self.learn(text);
-                }
-            }
-            _ => {}
-        }
     }
 
     /// Learns an object's name, and its content if it is a Secret.
@@ -272,15 +250,6 @@ mod tests {
             scrubber.scrub("Service/shop-rabbitmq-headless: 3f9c07be41d2a"),
             "Service/shop-rabbitmq-headless: ***"
         );
-    }
-
-    #[test]
-    fn a_specs_credentials_are_hidden_and_its_other_values_are_not() {
-        let values = json!({"users": [{"API_KEY": "first"}], "db": {"rootPassword": "second", "passwordKey": "third"}});
-        let mut scrubber = Scrubber::default();
-        assert_eq!(scrubber.scrub("first"), "first");
-        scrubber.learn_credentials(values.as_object().unwrap());
-        assert_eq!(scrubber.scrub("first second third"), "*** *** third");
     }
 
     #[test]

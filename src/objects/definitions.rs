@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use crate::cluster::Kind;
-use crate::manifest::{items, text};
+use crate::manifest::{condition, items, text};
 
 fn served_versions(crd: &Value) -> impl Iterator<Item = (String, &Value)> {
     let versions = items(&crd["spec"]["versions"]).iter();
@@ -18,6 +18,11 @@ pub fn kinds(crd: &Value) -> impl Iterator<Item = Kind> {
     let (names, namespaced) = (&crd["spec"]["names"], crd["spec"]["scope"] == "Namespaced");
     served_versions(crd)
         .map(move |(version, _)| Kind::new(&version, text(&names["kind"]), text(&names["plural"]), namespaced))
+}
+
+/// Whether the server has begun to serve a live CRD. Until then it has no instances.
+pub fn is_established(crd: &Value) -> bool {
+    condition(crd, "Established")["status"] == "True"
 }
 
 /// What some objects add to `.Capabilities.APIVersions`.

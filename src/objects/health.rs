@@ -1,8 +1,11 @@
 //! Whether a live object has rolled out, by kstatus's rules.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use crate::api::health::{HealthChecks, Verdict};
+use crate::blocking::in_background;
 use crate::manifest::{ObjectKey, condition, is_being_deleted, text};
 
 /// An object's health. The texts hold no counts, so that status isn't rewritten for each Pod.
@@ -17,6 +20,8 @@ pub enum Health {
     Unobserved,
     Waiting(&'static str),
     Failed(&'static str),
+    /// The release's own check for it has passed a limit on time or memory.
+    PastLimit,
 }
 
 impl Health {
@@ -24,6 +29,7 @@ impl Health {
     pub fn complaint(self) -> Option<&'static str> {
         match self {
             Self::Unobserved => Some("has not rolled out"),
+            Self::PastLimit => Some("has a health check that takes more work than the limit allows"),
             Self::Waiting(complaint) | Self::Failed(complaint) => Some(complaint),
             Self::Ready | Self::Idle | Self::Succeeded => None,
         }
@@ -34,17 +40,26 @@ impl Health {
     }
 }
 
-/// As [`assess`], unless the release has its own check for the object's kind.
-pub fn assess_with(checks: &HealthChecks, key: &ObjectKey, live: &Value) -> Health {
+/// As [`assess`], unless the release has its own check for the object's kind. That is evaluated on another thread.
+pub async fn assess_with(checks: &Arc<HealthChecks>, key: &ObjectKey, live: &Value) -> Health {
+    if !checks.cover(key) {
+        return assess(key, live);
+    }
     let generations = live["status"]["observedGeneration"].as_i64().zip(live["metadata"]["generation"].as_i64());
-    match checks.verdict(key, live) {
-        None => assess(key, live),
-        Some(_) if generations.is_some_and(|(observed, wanted)| observed != wanted) => Health::Unobserved,
-        Some(Verdict::Current) if key.is_task() => Health::Succeeded,
-        Some(Verdict::Current) => Health::Ready,
-        Some(Verdict::InProgress) => Health::Waiting("has not passed its health check"),
-        Some(Verdict::Failed) => Health::Failed("has failed its health check"),
-        Some(Verdict::Unknown) => Health::Waiting("has a health check that can't be evaluated"),
+    if generations.is_some_and(|(observed, wanted)| observed != wanted) {
+        return Health::Unobserved;
+    }
+    let evaluating = {
+        let (checks, key, live) = (checks.clone(), key.clone(), live.clone());
+        in_background(move || checks.verdict(&key, &live))
+    };
+    match evaluating.await.ok().flatten().unwrap_or(Verdict::Unknown) {
+        Verdict::Current if key.is_task() => Health::Succeeded,
+        Verdict::Current => Health::Ready,
+        Verdict::InProgress => Health::Waiting("has not passed its health check"),
+        Verdict::Failed => Health::Failed("has failed its health check"),
+        Verdict::Unknown => Health::Waiting("has a health check that can't be evaluated"),
+        Verdict::PastLimit => Health::PastLimit,
     }
 }
 

@@ -110,7 +110,7 @@ impl<'a> Hook<'a> {
             Some(live) => live,
             None => self.create(scope, &kind, object).await?,
         };
-        Ok(match state(scope, object, &live) {
+        Ok(match state(scope, object, &live).await {
             // The cause is read now, because the clean-up may delete the Pods that give it.
             State::Ended { started, complaint: Some(complaint) } => {
                 let cause = causes::read(&scope.api, key).await.map(|cause| format!(": {cause}")).unwrap_or_default();
@@ -134,13 +134,13 @@ impl<'a> Hook<'a> {
         is_templated: bool,
     ) -> Result<bool, Failure> {
         let key = &object.key;
-        let holds_data = key.is("", "PersistentVolumeClaim") || key.is("", "PersistentVolume") || prune::is_kept(old);
+        let holds_data = key.is_volume() || prune::is_kept(old);
         if key.is_crd() || is_templated && holds_data && !key.is_task() {
             Ok(false)
         } else if is_being_deleted(old) {
             Ok(true)
         } else if self.record.has_policy("before-hook-creation") {
-            Ok(!holds_others(scope, key, old).await?)
+            Ok(scope.deletable.contains(key) && !holds_others(scope, key, old).await?)
         } else if is_templated || ownership::is_labelled(old, &scope.id) {
             Ok(key.is_task())
         } else if !roles::is_made_by_hook(old) && fields::ours(old).is_null() {
@@ -159,6 +159,12 @@ impl<'a> Hook<'a> {
 
     async fn create(&self, scope: &Scope, kind: &Kind, object: &Object) -> Result<Value, Failure> {
         let mut body = nulls::accepted_body(scope, object).await?;
+        if object.key.is_crd()
+            && let Some(live) = read(scope, kind, object).await?
+            && let Some(warning) = crds::keep_what_is_held(scope, &mut body, &live, &[]).await?
+        {
+            tracing::warn!("{warning}");
+        }
         ownership::label(&mut body, &scope.id);
         body["metadata"]["annotations"][RUN_ANNOTATION] = self.run.as_str().into();
         let created = apply::write(&scope.api, kind, &object.key, &body).await;
@@ -169,10 +175,11 @@ impl<'a> Hook<'a> {
         Ok(created)
     }
 
-    /// Deletes what this run made, if the hook has `policy`.
+    /// Deletes what this run made, if the hook has `policy` and the scope may delete it.
     pub async fn clean_up(&self, scope: &Scope, policy: &str) -> Result<(), Failure> {
         let (catalog, wanted) = (scope.catalog().await?, self.record.has_policy(policy));
-        for object in self.objects.iter().filter(|object| wanted && !object.key.is_crd()) {
+        let may_go = |key: &ObjectKey| wanted && !key.is_crd() && scope.deletable.contains(key);
+        for object in self.objects.iter().filter(|object| may_go(&object.key)) {
             let Some(kind) = object.kind(&catalog) else { continue };
             let ours = |live: &Value| {
                 ownership::is_labelled(live, &scope.id) && !live["metadata"]["annotations"][RUN_ANNOTATION].is_null()
@@ -233,11 +240,14 @@ fn complaint(object: &Object, health: Health) -> Option<String> {
     health.complaint().map(|complaint| format!("the hook {} {complaint}", object.key))
 }
 
-fn state(scope: &Scope, object: &Object, live: &Value) -> State {
+async fn state(scope: &Scope, object: &Object, live: &Value) -> State {
     let (key, created) = (&object.key, &live["metadata"]["creationTimestamp"]);
     let started = text(created).parse().unwrap_or_else(|_| Timestamp::now());
-    let health =
-        if key.is_task() { health::assess_with(&scope.policy.health_checks, key, live) } else { Health::Succeeded };
+    let health = if key.is_task() {
+        health::assess_with(&scope.policy.health_checks, key, live).await
+    } else {
+        Health::Succeeded
+    };
     match scope.time_left(created) {
         _ if health.has_ended() => State::Ended { started, complaint: complaint(object, health) },
         left if left.is_zero() => State::Ended { started, complaint: complaint(object, Health::Failed("timed out")) },

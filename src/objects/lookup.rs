@@ -45,6 +45,22 @@ pub struct Lookups {
     pub log: Mutex<Log>,
 }
 
+/// A copy has a log of its own.
+impl Clone for Lookups {
+    fn clone(&self) -> Self {
+        Self {
+            scope: self.scope.clone(),
+            catalog: self.catalog.clone(),
+            answers: self.answers.clone(),
+            coming: self.coming.clone(),
+            pinned: self.pinned.clone(),
+            deployed: self.deployed.clone(),
+            asked: self.asked.clone(),
+            log: Mutex::default(),
+        }
+    }
+}
+
 /// What a render was shown.
 #[derive(Default)]
 pub struct Log {
@@ -178,6 +194,10 @@ impl Log {
             }
         }
         (own_objects, others)
+    }
+
+    pub fn has_asked_for(&self, key: &ObjectKey) -> bool {
+        self.shown.keys().any(|(_, query)| covers(query, key))
     }
 
     pub fn is_empty(&self) -> bool {

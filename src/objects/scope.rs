@@ -14,6 +14,7 @@ use super::tracker::Tracked;
 use crate::api::ReleaseId;
 use crate::api::actions::{ActionPolicy, CrdPolicy};
 use crate::api::policy::{DriftPolicy, Policy};
+use crate::cluster::operators::OtherOperators;
 use crate::cluster::subscriptions::Listener;
 use crate::cluster::{Api, ApiError, Catalog, Discovery, Kind};
 use crate::failure::{Failure, Reason};
@@ -37,6 +38,7 @@ pub struct Scope {
     pub deletable: Arc<BTreeSet<ObjectKey>>,
     pub discovery: Arc<Discovery>,
     pub pins: Pins,
+    pub other_operators: Arc<OtherOperators>,
     /// None for a command, which reads the release once and watches nothing.
     pub watches: Option<Watches>,
 }
@@ -153,6 +155,9 @@ impl Scope {
             }
             (Some(tracked), None) => tracked.note_absent(key, before),
             (None, _) => {}
+        }
+        if let Some(tracked) = self.tracked() {
+            tracked.judge(key, live.as_ref()).await;
         }
         Ok(live)
     }

@@ -10,6 +10,7 @@ use crate::api::actions::ActionPolicy;
 use crate::api::policy::Policy;
 use crate::api::status::Cause;
 use crate::manifest::{ObjectKey, digest, text};
+use crate::message::{ValueFree, value_free};
 use crate::objects::{self, Object, prune};
 use crate::storage::{Action, Claim, Pin, Predecessor, Record, RecordHook};
 
@@ -32,10 +33,44 @@ pub struct Changes {
     pub deletes: BTreeSet<ObjectKey>,
     /// The objects that the manifest no longer has, and that stay.
     pub leaves: BTreeSet<ObjectKey>,
+    /// The objects that stay, and stay the release's, although the revision's cause would delete them. `leaves` lacks those
+    /// that an earlier revision has left.
+    pub spares: BTreeMap<ObjectKey, Spared>,
+    /// Whether a StatefulSet that is deleted leaves its claims, whatever its own policy says.
+    pub keeps_claims: bool,
     /// The objects that are no longer the release's to delete, most often because they have become hooks or moved to `crds/`.
     pub gives_up: BTreeSet<ObjectKey>,
     /// The objects that are deleted and created again. None leaves that to the policy, as no plan has to list them.
     pub recreates: Option<BTreeSet<ObjectKey>>,
+}
+
+/// Why an object is not deleted.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub enum Spared {
+    /// It is a volume, a claim to one, or the namespace of such a claim.
+    Data,
+    /// The chart has changed under the same version, and may be in the middle of being copied.
+    SameVersion,
+}
+
+impl Spared {
+    /// Says that `key` stays, and why.
+    pub fn notice(self, key: &ObjectKey) -> ValueFree {
+        let why = match self {
+            Self::Data => "it holds data, and volumeClaims is Keep",
+            Self::SameVersion => "the chart has changed under the same version",
+        };
+        value_free!("{} is left alone: {}", key, why)
+    }
+}
+
+/// What an uninstall is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    /// The resource is deleted.
+    ResourceGoes,
+    /// The release is remedied, or makes way for another.
+    ResourceStays,
 }
 
 #[derive(Clone, Serialize)]
@@ -43,10 +78,16 @@ pub struct Uninstall {
     /// The release's cluster goes by the name of a Secret, which may change, so the digest leaves this out.
     #[serde(skip)]
     pub release: ReleaseId,
+    #[serde(skip)]
+    pub ending: Ending,
+    /// As [`Changes::keeps_claims`].
+    pub keeps_claims: bool,
     pub hooks: Vec<String>,
     pub deletes: BTreeMap<ObjectKey, Claim>,
-    /// The objects that the chart asks to keep.
+    /// The objects that the chart asks to keep, and those of `spares` that no revision has left before.
     pub leaves: Vec<ObjectKey>,
+    /// The objects that stay for their [data](Spared::Data), and that pass to the resource's next release.
+    pub spares: BTreeSet<ObjectKey>,
 }
 
 /// The revision that is to be made, or finished.
@@ -62,6 +103,8 @@ pub struct Next<'a> {
     pub knows_subcharts: bool,
     /// The objects that earlier revisions ask to keep.
     pub kept: BTreeSet<ObjectKey>,
+    /// Whether its cause is a local chart that has changed under the same version.
+    pub is_edit: bool,
 }
 
 impl Changes {
@@ -88,7 +131,9 @@ impl Changes {
             let tests = hooks::of_event(next.record, hooks::TEST, policy.actions.test, policy);
             self.hooks.extend(tests.into_iter().map(|(_, hook)| title(hook)));
         }
+        self.keeps_claims = policy.keeps_claims();
         let is_elsewhere = is_among(&next.elsewhere);
+        let data = KeptData::among(stored.pin.inventory.keys().chain(next.objects), policy);
         for key in dropped(&stored.pin, next.objects) {
             let claim = stored.pin.inventory.get(&key).copied().unwrap_or(Claim::Held);
             if is_elsewhere(&key) {
@@ -96,13 +141,34 @@ impl Changes {
             } else if key.is_crd() && !next.knows_subcharts {
                 self.gives_up.insert(key.clone());
                 self.leaves.insert(key);
-            } else if history::claim_after(claim, next.cause) == Claim::Spared || next.kept.contains(&key) {
+            } else if next.kept.contains(&key) {
+                self.leaves.insert(key);
+            } else if data.contains(&key) {
+                self.spare(key, claim, Spared::Data);
+            } else if next.is_edit {
+                self.spare(key, claim, Spared::SameVersion);
+            } else if history::claim_after(claim, next.cause) == Claim::Spared {
                 self.leaves.insert(key);
             } else {
                 self.deletes.insert(key);
             }
         }
         self
+    }
+
+    /// An object that only someone else's record lists is left, but doesn't become the release's by that.
+    fn spare(&mut self, key: ObjectKey, claim: Claim, why: Spared) {
+        if claim != Claim::Spared {
+            self.leaves.insert(key.clone());
+        }
+        if claim != Claim::Alleged {
+            self.spares.insert(key, why);
+        }
+    }
+
+    /// The objects that this revision is the first to spare.
+    pub fn newly_spared(&self) -> Vec<(ObjectKey, Spared)> {
+        self.leaves.iter().filter_map(|key| Some((key.clone(), *self.spares.get(key)?))).collect()
     }
 
     /// Narrows the changes of a revision that is finished or repeated to those that have passed the gate.
@@ -124,8 +190,9 @@ impl Changes {
 }
 
 impl Uninstall {
-    /// `newest` are the objects of the newest record. An uninstall that has begun deletes no more than it set out to.
-    pub fn of(stored: &Stored, id: &ReleaseId, newest: &[Object], policy: &Policy) -> Self {
+    /// `newest` are the objects of the newest record. While the resource stays, an uninstall that has begun deletes no more
+    /// than it set out to.
+    pub fn of(stored: &Stored, id: &ReleaseId, newest: &[Object], policy: &Policy, ending: Ending) -> Self {
         let mut deletes = stored.pin.inventory.clone();
         let mut leaves = Vec::new();
         // With no pin, the record is all that there is to go by, as in an adoption.
@@ -138,12 +205,43 @@ impl Uninstall {
                 deletes.entry(key.clone()).or_insert(claim);
             }
         }
-        if let Some(begun) = stored.pin.uninstalling.as_ref().and_then(|begun| begun.deletes.as_ref()) {
-            deletes.retain(|key, _| begun.contains(key));
+        let mut spares = BTreeSet::new();
+        if ending == Ending::ResourceStays {
+            let data = KeptData::among(deletes.keys().chain(&leaves), policy);
+            for (key, claim) in deletes.extract_if(.., |key, _| data.contains(key)) {
+                if claim != Claim::Spared {
+                    leaves.push(key.clone());
+                }
+                if claim != Claim::Alleged {
+                    spares.insert(key);
+                }
+            }
+            if let Some(begun) = stored.pin.uninstalling.as_ref().and_then(|begun| begun.deletes.as_ref()) {
+                deletes.retain(|key, _| begun.contains(key));
+            }
         }
         let record = stored.record_with_delete_hooks();
         let hooks = record.map(|record| hooks_of(record, Action::Delete, policy.actions.uninstall, policy));
-        Self { release: id.clone(), hooks: hooks.unwrap_or_default(), deletes, leaves }
+        let keeps_claims = ending == Ending::ResourceStays && policy.keeps_claims();
+        Self { release: id.clone(), ending, keeps_claims, hooks: hooks.unwrap_or_default(), deletes, leaves, spares }
+    }
+}
+
+/// The objects that only the deletion of the resource may delete: volumes, their claims, and the namespaces of those claims.
+pub struct KeptData {
+    keeps_claims: bool,
+    namespaces: BTreeSet<String>,
+}
+
+impl KeptData {
+    /// `all` are the release's objects.
+    pub fn among<'a>(all: impl Iterator<Item = &'a ObjectKey>, policy: &Policy) -> Self {
+        let namespaces = all.filter(|key| key.is_volume()).map(|key| key.namespace.clone()).collect();
+        Self { keeps_claims: policy.keeps_claims(), namespaces }
+    }
+
+    pub fn contains(&self, key: &ObjectKey) -> bool {
+        self.keeps_claims && (key.is_volume() || key.is("", "Namespace") && self.namespaces.contains(&key.name))
     }
 }
 

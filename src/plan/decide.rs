@@ -112,6 +112,7 @@ fn when_inputs_fail(facts: &Facts, failure: Failure) -> Decision {
             Step::Wait(Wait::Briefly(grace - facts.chart_pending_for))
         }
         Reason::ChartPending | Reason::SourceUnavailable if is_applied => Step::Wait(Wait::Source(failure)),
+        Reason::VersionWithdrawn if is_applied => Step::Wait(Wait::Source(failure)),
         Reason::SourceNotFound | Reason::SourceNotReady if is_applied => Step::Wait(Wait::Source(failure)),
         Reason::ChartPending | Reason::DependencyNotReady | Reason::SourceNotFound | Reason::SourceNotReady => {
             Step::Wait(Wait::Chart(failure))

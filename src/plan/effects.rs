@@ -87,14 +87,14 @@ impl Comparison {
         self.new != self.settled
     }
 
-    fn add_effects(&self, effects: &mut Effects, target_namespace: &str) {
+    fn add_effects(&self, effects: &mut Effects, target_namespace: &str, keeps_claims: bool) {
         for (key, old, new) in self.differing().filter(|(_, old, new)| !new.or(*old).is_some_and(is_hook)) {
             let (change, paths) = match (old, new) {
                 (Some(old), Some(new)) => (Change::Changed, drift::changes(old, new)),
                 (None, _) => (Change::Added, Vec::new()),
                 (_, None) => (Change::Removed, Vec::new()),
             };
-            effects.warnings.extend(danger(key, old, new));
+            effects.warnings.extend(danger(key, old, new, keeps_claims));
             effects.changes.push(ObjectChange {
                 kind: key.kind.clone(),
                 namespace: if key.namespace == target_namespace { String::new() } else { key.namespace.clone() },
@@ -132,7 +132,7 @@ pub fn of_changes(changes: &Changes, comparisons: &[Comparison], target_namespac
     all.leaves = leaves.iter().map(ToString::to_string).collect();
     all.recreates = changes.recreates.iter().flatten().map(ToString::to_string).collect();
     for comparison in comparisons {
-        comparison.add_effects(&mut all, target_namespace);
+        comparison.add_effects(&mut all, target_namespace, changes.keeps_claims);
     }
     all
 }
@@ -156,7 +156,7 @@ fn replaces_pods(key: &ObjectKey, old: &Value, new: &Value) -> bool {
     }
 }
 
-fn danger(key: &ObjectKey, old: Option<&Value>, new: Option<&Value>) -> Option<String> {
+fn danger(key: &ObjectKey, old: Option<&Value>, new: Option<&Value>, keeps_claims: bool) -> Option<String> {
     match (old?, new) {
         (old, Some(new)) if key.is_crd() => {
             let mut lost = Vec::new();
@@ -172,7 +172,9 @@ fn danger(key: &ObjectKey, old: Option<&Value>, new: Option<&Value>) -> Option<S
             Some(format!("{key} is deleted, and its data may go with it"))
         }
         _ if key.is_crd() || key.is("", "Namespace") => Some(format!("{key} is deleted, unless it is still in use")),
-        (old, None) if old["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete" => {
+        (old, None)
+            if !keeps_claims && old["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete" =>
+        {
             Some(format!("{key} is deleted, and its claims go with it"))
         }
         _ => None,

@@ -3,7 +3,7 @@
 use super::history::run_id;
 use crate::api::actions::ActionPolicy;
 use crate::api::policy::Policy;
-use crate::storage::{HookRun, Pin, Record, RecordHook};
+use crate::storage::{Action, HookRun, Pin, Record, RecordHook};
 
 pub const TEST: &str = "test";
 
@@ -20,6 +20,13 @@ pub fn of_event<'a>(
     let mut hooks: Vec<_> = record.hooks.iter().enumerate().filter(|(_, hook)| runs(hook)).collect();
     hooks.sort_by_key(|(_, hook)| (hook.weight, &hook.name));
     hooks
+}
+
+/// Whether the volumes and claims among the hooks of `event` stay, whatever their delete policy says. They don't once the
+/// resource is deleted, which is when delete hooks run that no uninstall in the pin accounts for.
+pub fn keeps_claims(pin: &Pin, event: &str, policy: &Policy) -> bool {
+    let is_resource_deleted = event.ends_with(Action::Delete.word()) && pin.uninstalling.is_none();
+    policy.keeps_claims() && !is_resource_deleted
 }
 
 #[derive(Debug, PartialEq)]

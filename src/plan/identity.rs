@@ -52,6 +52,7 @@ pub fn for_successor(outgoing: &Pin, id: &ReleaseId, target_namespace: &str) -> 
     let mut pin = carry_over(outgoing, Pin::new(outgoing.owner.clone(), String::new()));
     pin.moved_from = None;
     pin.cluster.clone_from(&outgoing.cluster);
+    pin.render.kept.retired.clone_from(&outgoing.render.kept.retired);
     set_target(&mut pin, id, target_namespace);
     pin.predecessor = match &outgoing.predecessor {
         Some(Predecessor::Elsewhere(_)) => Some(Predecessor::Replaced(String::new())),

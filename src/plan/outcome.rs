@@ -26,12 +26,12 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    pub fn map_message(self, change: impl FnOnce(&str) -> String) -> Self {
+    pub fn map(self, change: impl FnOnce(Failure) -> Failure) -> Self {
         match self {
             Self::Applied => Self::Applied,
-            Self::Unconfirmed(failure) => Self::Unconfirmed(failure.map_message(change)),
-            Self::Waiting(failure) => Self::Waiting(failure.map_message(change)),
-            Self::Failed(failure) => Self::Failed(failure.map_message(change)),
+            Self::Unconfirmed(failure) => Self::Unconfirmed(change(failure)),
+            Self::Waiting(failure) => Self::Waiting(change(failure)),
+            Self::Failed(failure) => Self::Failed(change(failure)),
         }
     }
 }
@@ -121,7 +121,8 @@ impl Conclusion {
 
     /// Ends a pass that waits. A probation goes on while the next change waits at the gate.
     pub fn of_wait(wait: Wait, stored: &Stored, findings: &Findings, now: Timestamp) -> Self {
-        let is_at_gate = matches!(wait, Wait::Plan { .. } | Wait::Dependencies(_) | Wait::Churn(..));
+        let is_at_gate =
+            matches!(wait, Wait::Plan { .. } | Wait::Dependencies(_) | Wait::HeldDependencies(_) | Wait::Churn(..));
         let mut conclusion = Self::waiting_for(wait, stored, findings, now);
         if let Some(deadline) = stored.pin.progress.probation.filter(|_| is_at_gate) {
             conclusion = Self { awaits_objects: true, ..conclusion.until(time_until(deadline, now)) };
@@ -140,14 +141,14 @@ impl Conclusion {
             Wait::Briefly(left) => Self::from(Update::Keep).until(left),
             Wait::Dependencies(unready) => Self {
                 requeue_after: unready.is_any_changing.then_some(DEPENDENCY_RECHECK),
-                ..waiting(Reason::DependencyNotReady, &unready.each.join(", and "))
+                ..waiting(Reason::DependencyNotReady, &[unready.each, unready.held].concat().join(", and "))
             },
             Wait::Chart(failure) => Self::of(Outcome::Waiting(failure)),
             Wait::NextTry(left, failure) => Self::of(Outcome::Failed(failure)).until(left),
             Wait::Retry => Update::Keep.into(),
             Wait::Churn(end, cause) => Self::of(Outcome::Failed(churn(cause, findings))).until(time_until(end, now)),
             Wait::Source(failure) => Self::of(Outcome::Unconfirmed(failure)),
-            Wait::Hold => Self::of(Outcome::Applied),
+            Wait::Hold | Wait::HeldDependencies(_) => Self::of(Outcome::Applied),
             Wait::Plan { id, waits_for, until, is_applied } => {
                 let progress = &stored.pin.progress;
                 let opening = until.map(|time| format!("{time:.0}"));

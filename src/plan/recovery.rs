@@ -95,7 +95,9 @@ pub fn fail(facts: &Facts, failure: &Failure, message: &str) -> Failed {
     let is_remedied = remediation.after_last_try.is_some() && stored.pin.progress.failure.is_none();
     let next = if remediation.retrying == Retrying::Scheduled {
         AfterFailure::Decide
-    } else if tries::exhausted(&tries, remediation).is_some() || is_remedied && !tries::are_left(&tries, remediation) {
+    } else if tries::exhausted(&tries, remediation).is_some()
+        || is_remedied && !tries::are_left(facts.policy, &tries, remediation)
+    {
         AfterFailure::GiveUp
     } else {
         AfterFailure::Backoff
@@ -207,7 +209,7 @@ impl Recovery<'_> {
         let remediation = tries::remediation(self.facts, last.action);
         let is_scheduled = remediation.retrying == Retrying::Scheduled;
         let failed = self.tries.last.as_ref().filter(|failed| failed.revision == last.revision);
-        let remedy = match tries::are_left(&self.tries, remediation) {
+        let remedy = match tries::are_left(self.facts.policy, &self.tries, remediation) {
             // A failure from before the count started again is only tried again.
             _ if is_scheduled && (failed.is_none() || tries::failures(&self.tries) == 0) => None,
             true => remediation.between_tries,

@@ -18,7 +18,7 @@ use crate::api::status::{
 };
 use crate::api::upgrades::WaitsFor;
 use crate::failure::{Failure, Reason};
-use crate::message::{printable, some_of};
+use crate::message::{ValueFree, printable, some_of, value_free};
 use crate::storage::Head;
 
 /// A record of someone else's may have any text for its chart's version.
@@ -132,6 +132,9 @@ pub struct ObjectReport {
     /// Whether some causes have yet to be looked for, as after a restart.
     pub are_causes_unknown: bool,
     pub drifted: Vec<String>,
+    /// The same as `drifted`, for Events.
+    pub drifted_value_free: Vec<ValueFree>,
+    /// These lines name only objects, paths and managers.
     pub contested: Vec<String>,
     pub shared: Vec<String>,
 }
@@ -162,6 +165,8 @@ impl PendingPlan {
 #[derive(Clone)]
 pub struct Report {
     pub outcome: Outcome,
+    /// Why a revision or its tests last failed, if this process has seen that and the spec hasn't been applied since.
+    pub last_failure: Option<ValueFree>,
     /// None leaves that part of status as it is.
     pub deployed: Option<Deployed>,
     /// How long the workloads have to roll out.
@@ -186,6 +191,7 @@ impl From<Outcome> for Report {
     fn from(outcome: Outcome) -> Self {
         Self {
             outcome,
+            last_failure: None,
             deployed: None,
             timeout: Duration::ZERO,
             objects: ObjectReport::default(),
@@ -209,7 +215,7 @@ impl Report {
         let named = releases.iter().map(|(id, report)| {
             let mut report = report.clone().unwrap_or_else(|| Outcome::Applied.into());
             if releases.len() > 1 {
-                report.outcome = report.outcome.map_message(|message| format!("the release {id}: {message}"));
+                report.outcome = report.outcome.map(|failure| failure.about(format_args!("the release {id}")));
                 if let PendingPlan::Waiting(plan) = &mut report.plan {
                     plan.release = Some(id.to_string());
                 }
@@ -230,7 +236,7 @@ impl Report {
             Outcome::Waiting(_) => 2,
             Outcome::Failed(_) => 3,
         };
-        let add = |mut all: Self, Self { outcome, objects, deployed, timeout, plan, is_asking, .. }| {
+        let add = |mut all: Self, Self { outcome, last_failure, objects, deployed, timeout, plan, is_asking, .. }| {
             if PendingPlan::urgency(&plan) > all.plan.urgency() {
                 all.plan = plan;
             }
@@ -240,17 +246,35 @@ impl Report {
             }
             if severity(&outcome) > severity(&all.outcome) {
                 all.outcome = outcome;
+                all.last_failure = last_failure;
             }
             all.objects.unready.extend(objects.unready);
             all.objects.unobserved += objects.unobserved;
             all.objects.causes.extend(objects.causes);
             all.objects.are_causes_unknown |= objects.are_causes_unknown;
             all.objects.drifted.extend(objects.drifted);
+            all.objects.drifted_value_free.extend(objects.drifted_value_free);
             all.objects.contested.extend(objects.contested);
             all.objects.shared.extend(objects.shared);
             all
         };
         reports.into_iter().reduce(add).unwrap_or_else(|| Outcome::Applied.into())
+    }
+
+    /// What an Event says of the outcome. None if the spec is applied.
+    pub fn value_free_cause(&self) -> Option<ValueFree> {
+        let (Outcome::Unconfirmed(failure) | Outcome::Waiting(failure) | Outcome::Failed(failure)) = &self.outcome
+        else {
+            return None;
+        };
+        let follows_a_failure = matches!(
+            failure.reason,
+            Reason::RolledBack | Reason::Retrying | Reason::RetriesExceeded | Reason::TestFailed
+        );
+        Some(match self.last_failure.as_ref().filter(|_| follows_a_failure) {
+            Some(cause) => value_free!("{}: {}", failure.reason.name(), cause),
+            None => failure.value_free().clone(),
+        })
     }
 
     /// How long the workloads still have to roll out.

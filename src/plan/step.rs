@@ -132,6 +132,18 @@ pub enum Step {
 }
 
 impl Step {
+    /// The step without the messages that it carries, which may quote values.
+    pub fn for_log(&self) -> String {
+        match self {
+            Self::Fail(failure) => format!("Fail({})", failure.value_free()),
+            Self::Wait(Wait::Chart(failure) | Wait::NextTry(_, failure) | Wait::Source(failure)) => {
+                format!("Wait({})", failure.value_free())
+            }
+            Self::ChangeHold(hold) => format!("ChangeHold({:?})", hold.as_ref().map(|hold| hold.to)),
+            other => format!("{other:?}"),
+        }
+    }
+
     /// Whether a revision of ours that is under way may be left as it is, for a cause that can last.
     pub fn may_leave_pending(&self) -> bool {
         match self {
@@ -152,6 +164,8 @@ pub enum Wait {
     /// The spec isn't applied, and its source is slow to answer.
     Chart(Failure),
     Dependencies(Unready),
+    /// The deployed revision stands, and its upgrade waits for nothing but these dependencies, which are held.
+    HeldDependencies(Vec<String>),
     /// The same attempt has just failed.
     Retry,
     /// A counted try has failed, and the next comes after this long.
@@ -176,6 +190,8 @@ pub enum Wait {
 pub struct Unready {
     /// Each of them, in words.
     pub each: Vec<String>,
+    /// Those that don't run what their spec asks for because of a rollback, each in words. They aren't among `each`.
+    pub held: Vec<String>,
     /// Whether one of them has a change that its status doesn't show yet, and may never show if the change is undone.
     pub is_any_changing: bool,
 }

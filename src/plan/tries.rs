@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{Decision, Facts, Findings, Gate, State, Step, history};
 use crate::api::conventions::{Remediation, Remedy, Retrying};
-use crate::api::policy::{OnFailure, Policy};
+use crate::api::policy::{DEFAULT_HOOK_RETRIES, OnFailure, Policy};
 use crate::api::status::Cause;
 use crate::failure::{Failure, Reason, Retry};
 use crate::fields::hash_of;
@@ -29,11 +29,16 @@ pub fn remediation_for(policy: &Policy, action: Action) -> Remediation {
 fn preset(policy: &Policy, action: Action) -> Remediation {
     Remediation {
         retrying: Retrying::InPlace,
-        retries: policy.retries,
+        retries: if has_default_limit(policy) { Some(DEFAULT_HOOK_RETRIES) } else { policy.retries },
         after_last_try: has_probation(policy, action).then_some(Remedy::Rollback),
         ignores_tests: policy.tests.ignore_failures,
         ..Remediation::default()
     }
+}
+
+/// Whether only a failed hook uses a try, because nobody has set a limit.
+fn has_default_limit(policy: &Policy) -> bool {
+    policy.retries.is_none() && !policy.follows_inputs()
 }
 
 /// Whether a revision is rolled back if its workloads don't roll out in time.
@@ -78,9 +83,9 @@ pub(super) fn failures(tries: &Tries) -> u32 {
     }
 }
 
-/// Whether the last failure was counted, and has left a try.
-pub(super) fn are_left(tries: &Tries, remediation: Remediation) -> bool {
-    tries.last.is_some() && exhausted(tries, remediation).is_none()
+/// Whether the last failure was counted, and has left a try that comes before any remedy. The default limit puts off no remedy.
+pub(super) fn are_left(policy: &Policy, tries: &Tries, remediation: Remediation) -> bool {
+    !has_default_limit(policy) && tries.last.is_some() && exhausted(tries, remediation).is_none()
 }
 
 /// The failure that stands in the place of another try, once they are used up.
@@ -106,7 +111,10 @@ pub(super) fn time_left(tries: &Tries, remediation: Remediation, now: Timestamp)
 }
 
 /// Whether a failure uses up a try in place. An immutable field waits for a person anyway, and a namespace is watched for.
-fn uses_a_try(failure: &Failure) -> bool {
+fn uses_a_try(policy: &Policy, failure: &Failure) -> bool {
+    if has_default_limit(policy) {
+        return failure.reason == Reason::HookFailed;
+    }
     let is_awaited = matches!(
         failure.reason,
         Reason::ImmutableField | Reason::NamespaceNotFound | Reason::NamespaceGone | Reason::Timeout
@@ -136,7 +144,7 @@ pub(super) fn count(facts: &Facts, failure: &Failure, message: &str) -> Tries {
     let is_test = failure.reason == Reason::TestFailed;
     match remediation.retrying {
         Retrying::InPlace if facts.policy.follows_inputs() => return tries,
-        Retrying::InPlace if remediation.retries.is_none() || !uses_a_try(failure) => return Tries::default(),
+        Retrying::InPlace if !uses_a_try(facts.policy, failure) => return Tries::default(),
         Retrying::Scheduled if last.action == Action::Rollback || is_test && remediation.ignores_tests => {
             tries.all += 1
         }
@@ -150,7 +158,7 @@ pub(super) fn count(facts: &Facts, failure: &Failure, message: &str) -> Tries {
 
 /// The counters after the checks before a revision have refused `attempt`. None if that uses no try.
 pub fn count_refusal(facts: &Facts, attempt: u64, failure: &Failure, message: &str) -> Option<Tries> {
-    if facts.policy.retries.is_none() || !uses_a_try(failure) {
+    if facts.policy.retries.is_none() || !uses_a_try(facts.policy, failure) {
         return None;
     }
     let of = attempt.to_string();
@@ -160,7 +168,7 @@ pub fn count_refusal(facts: &Facts, attempt: u64, failure: &Failure, message: &s
 
 /// The failure that stands in the place of `attempt`, once those refusals have used up its tries.
 pub fn too_often_refused(facts: &Facts, attempt: u64) -> Option<Failure> {
-    let tries = facts.refused.filter(|tries| tries.of == attempt.to_string())?;
+    let tries = facts.refused.filter(|tries| facts.policy.retries.is_some() && tries.of == attempt.to_string())?;
     exhausted(tries, preset(facts.policy, Action::Upgrade))
 }
 

@@ -1,11 +1,11 @@
 //! What is done with a release when its resource is deleted, or when it makes way for another.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
 use super::writes::{self, Write};
-use super::{Stored, history};
+use super::{State, Stored, history};
 use crate::api::policy::DeletionPolicy;
 use crate::failure::{Failure, Reason, Retry};
 use crate::manifest::ObjectKey;
@@ -16,6 +16,11 @@ use crate::storage::{Claim, FailedTry, Pin, Predecessor, Progress, RecordStatus,
 pub fn is_ours(stored: &Stored, is_inherited: bool) -> bool {
     let is_elsewhere = matches!(stored.pin.predecessor, Some(Predecessor::Elsewhere(_)));
     stored.last().is_some() || stored.is_labelled_ours() || is_inherited && !is_elsewhere && stored.newest().is_some()
+}
+
+/// Whether there is no release, but there are objects that an earlier one has left to the resource.
+pub fn has_only_spared(stored: &Stored) -> bool {
+    stored.state() == State::Absent && !stored.pin.inventory.is_empty()
 }
 
 /// Notes an uninstall whose resource stays, so that one which is cut short goes on. `replaced` names the install that
@@ -34,15 +39,23 @@ pub fn begin(
     pin
 }
 
-/// The pin of a release that is gone while its resource stays. It keeps the counters.
-pub fn end(mut pin: Pin) -> Pin {
+/// The pin of a release that is gone while its resource stays. It keeps the counters, and the objects that are `spared`.
+pub fn end(mut pin: Pin, spared: &BTreeSet<ObjectKey>) -> Pin {
     let is_remedy = pin.uninstalling.take().is_some_and(|ended| ended.cause == UninstallCause::Remedy);
     pin.tries.last = pin.tries.last.filter(|_| is_remedy).map(|last| FailedTry { is_uninstalled: true, ..last });
     pin.entries.clear();
-    pin.inventory.clear();
+    pin.inventory = spared.iter().map(|key| (key.clone(), Claim::Spared)).collect();
     pin.progress = Progress::default();
     pin.hold = None;
     pin
+}
+
+/// Gives the pin of a successor the objects that the uninstall of `outgoing` has spared.
+pub fn inherit(mut successor: Pin, outgoing: &Pin) -> Pin {
+    for key in outgoing.inventory.keys() {
+        successor.inventory.entry(key.clone()).or_insert(Claim::Spared);
+    }
+    successor
 }
 
 /// The policy for a resource that was deleted at one time, and whose CRD may have been deleted at another.

@@ -175,6 +175,7 @@ pub fn begin(stored: &Stored, revision: Revision, changes: &Changes, policy: &Po
     let mut pin = stored.pin.clone();
     let entry = described.entry(&record, cause, action_for(stored, cause), now);
     history::announce(&mut pin, Entry { copy_of, ..entry }, &objects, &retained);
+    pin.inventory.extend(changes.spares.keys().map(|key| (key.clone(), Claim::Spared)));
     if policy_for(action_for(stored, cause), policy).cleans_up {
         pin.progress.created = absent;
     }

@@ -62,6 +62,11 @@ impl UsedCapabilities {
         questions.api_versions.iter().for_each(|entry| self.note(catalog, entry));
     }
 
+    /// Whether the arrival of some API would change what the pass has seen.
+    pub fn miss_an_api(&self) -> bool {
+        self.all_api_versions.is_some() || self.api_versions.values().any(|seen| *seen != Presence::Served)
+    }
+
     pub fn have_changed(&self, catalog: &Catalog) -> bool {
         self.kube_version.as_ref().is_some_and(|seen| *seen != catalog.kube_version)
             || self.all_api_versions.is_some_and(|seen| seen != hash_of_all(catalog))

@@ -6,6 +6,8 @@ use std::sync::atomic::AtomicBool;
 use serde_json::Value;
 use tokio::time::Instant;
 
+use crate::api::upgrades::WaitsFor;
+use crate::message::some_of;
 use crate::plan::status::{Deployed, PendingPlan};
 use crate::plan::{Facts, Findings, LastWanted, State, Step, Stored, Verified, tries};
 use crate::storage::{Head, Tries};
@@ -32,6 +34,8 @@ pub struct Carryover {
     pub plan: PendingPlan,
     /// The generation that `plan` is about.
     planned_generation: i64,
+    /// The held dependencies that the last decision found, each in words.
+    held_dependencies: Vec<String>,
     /// See [`Facts::refused`].
     pub refused: Option<Box<Tries>>,
     /// Whether a request for a revision waits at the gate, so that status must not call it handled.
@@ -50,6 +54,9 @@ impl Carryover {
     }
 
     pub fn note_findings(&mut self, facts: &Facts, findings: &Findings) {
+        if let Some(unready) = &findings.dependencies {
+            self.held_dependencies.clone_from(&unready.held);
+        }
         if let Some(verified) = Verified::from(&facts.stored.pin, findings) {
             self.verified = Some(verified);
         }
@@ -74,7 +81,16 @@ impl Carryover {
     }
 
     pub fn plan_of(&self, generation: i64) -> PendingPlan {
-        if self.planned_generation == generation { self.plan.clone() } else { PendingPlan::Unknown }
+        let mut plan = if self.planned_generation == generation { self.plan.clone() } else { PendingPlan::Unknown };
+        // The release stays ready during this wait, so nothing else in status would name the dependency.
+        if let PendingPlan::Waiting(plan) = &mut plan
+            && plan.waits_for == WaitsFor::Dependency
+            && !self.held_dependencies.is_empty()
+        {
+            let awaited = some_of(self.held_dependencies.iter().cloned(), ", and ");
+            plan.effects.warnings.insert(0, format!("it waits for {awaited}"));
+        }
+        plan
     }
 
     pub fn describe(&mut self, described: &Value) {

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::Desired;
 use crate::api::Owner;
 use crate::chart::Capabilities;
+use crate::cluster::operators::OtherOperators;
 use crate::cluster::{Api, Cluster, Fence};
 use crate::failure::Failure;
 use crate::manifest::ObjectKey;
@@ -23,6 +24,8 @@ pub struct Settings {
     pub namespace: String,
     /// The namespaces in which a resource with no account acts as the operator. `*` stands for all.
     pub trusted_namespaces: Vec<String>,
+    /// Whether the other namespaces are kept from local addresses. A command runs on its caller's own machine, and doesn't.
+    pub guards_addresses: bool,
     /// The namespaces whose resources are served. An empty list stands for all.
     pub watch_namespaces: Vec<String>,
     /// The shard's name. It is empty for the process that serves unlabelled resources.
@@ -43,10 +46,11 @@ impl Settings {
 
     /// The account in the resource's namespace that a release acts as. None stands for the operator itself.
     pub fn account<'a>(&self, desired: &'a Desired) -> Option<&'a str> {
-        let namespace = &desired.owner.namespace;
-        let is_trusted =
-            namespace.is_empty() || self.trusted_namespaces.iter().any(|own| own == "*" || own == namespace);
-        desired.account.as_deref().or((!is_trusted).then_some("default"))
+        desired.account.as_deref().or((!self.trusts(&desired.owner.namespace)).then_some("default"))
+    }
+
+    pub fn trusts(&self, namespace: &str) -> bool {
+        namespace.is_empty() || self.trusted_namespaces.iter().any(|own| own == "*" || own == namespace)
     }
 }
 
@@ -60,6 +64,7 @@ pub struct Context {
     pub fence: Fence,
     /// The same identity, for what every replica may write.
     pub unfenced: Api,
+    pub other_operators: Arc<OtherOperators>,
     pub local: Arc<Local>,
     pub remote: Remote,
     pub metrics: Metrics,
@@ -75,6 +80,7 @@ impl Context {
     pub fn new(settings: Settings, api: Api, local: Local, remote: Remote, releases_of: ReleasesOf) -> Self {
         let (fence, metrics) = (Fence::default(), Metrics::new());
         Self {
+            other_operators: Arc::new(OtherOperators::new(api.clone(), settings.namespace.clone())),
             settings,
             cluster: Cluster::new(api.fenced(fence.clone(), metrics.api_writes.clone())),
             fence,

@@ -6,39 +6,40 @@ use serde_json::Value;
 
 use super::assess::assess_alone;
 use super::observe::observe;
-use super::{Context, Release};
+use super::{Context, Release, ready_expression};
 use crate::api::Owner;
-use crate::api::status::READY;
+use crate::api::status::{HELD, READY, UPGRADE_PENDING};
+use crate::api::upgrades::WaitsFor;
 use crate::failure::{Failure, Reason};
 use crate::manifest::items;
 use crate::memory::Arena;
 use crate::plan::{Step, Unready, Wait};
+use crate::status_format::{PlainStatus, StatusFormat};
 
 /// The search for a cycle reads no more resources than this.
 const MOST_VISITED: usize = 200;
 
-/// The dependencies that are still waited for. Fails if the wait can never end.
-pub async fn unready(release: &Release<'_>) -> Result<Unready, Failure> {
+/// The dependencies that are still waited for. Fails if the wait can never end. Only an upgrade waits for a hold.
+pub async fn unready(release: &Release<'_>, is_upgrade: bool) -> Result<Unready, Failure> {
     let mut unready = Unready::default();
     for dependency in &release.desired.depends_on {
         let resource = release.read_resource(dependency).await?;
+        if let Some(hold) = resource.as_ref().filter(|_| is_upgrade).and_then(|resource| hold_of(release, resource)) {
+            unready.held.push(format!("{dependency}, which {hold}"));
+            continue;
+        }
         if let Some((_, expression)) = release.desired.ready_when.iter().find(|(owner, _)| owner == dependency)
             && let Some(resource) = &resource
         {
-            let variable =
-                |name: &str| if name == "dep" { Some(resource) } else { release.resource.filter(|_| name == "self") };
-            let is_current = resource["metadata"]["generation"] == resource["status"]["observedGeneration"];
-            match expression.evaluate(variable) {
-                Ok(true) if is_current => {}
-                Ok(_) => unready.each.push(format!("{dependency} to meet its readyExpr")),
-                Err(error) => unready.each.push(format!("{dependency} to meet its readyExpr ({error})")),
-            }
+            unready.each.extend(ready_expression::unmet(release, expression, resource).await?);
             continue;
         }
         let seems_ready =
             resource.as_ref().filter(|resource| is_ready(resource) && *dependency != release.desired.owner);
         match seems_ready {
-            Some(resource) if !Arena::nested().run(is_changing(release.context, resource)).await? => continue,
+            Some(resource) if !Arena::nested().run(is_changing(release.context, resource, is_upgrade)).await? => {
+                continue;
+            }
             Some(_) => unready.is_any_changing = true,
             None => {}
         }
@@ -47,7 +48,7 @@ pub async fn unready(release: &Release<'_>) -> Result<Unready, Failure> {
             None => format!("{dependency}, which doesn't exist"),
         });
     }
-    if !unready.each.is_empty()
+    if !(unready.each.is_empty() && unready.held.is_empty())
         && let Some(cycle) = cycle(release).await?
     {
         return Err(Failure::new(Reason::DependencyCycle, format!("dependsOn has a cycle: {cycle}")));
@@ -55,9 +56,26 @@ pub async fn unready(release: &Release<'_>) -> Result<Unready, Failure> {
     Ok(unready)
 }
 
+/// How a rollback keeps a dependency from running its spec, in words. None if none does.
+///
+/// A dependency that stays ready while its own upgrade waits passes the wait on.
+fn hold_of(release: &Release<'_>, resource: &Value) -> Option<&'static str> {
+    let format: &dyn StatusFormat = release.desired.status_format.as_deref().unwrap_or(&PlainStatus);
+    let status = format.read(resource);
+    let waits_itself =
+        status.condition(UPGRADE_PENDING).is_some_and(|it| it.reason == format!("{:?}", WaitsFor::Dependency));
+    if status.is_true(HELD) {
+        Some("is held")
+    } else if format.is_rolled_back(resource) {
+        Some("has been rolled back")
+    } else {
+        (waits_itself && is_ready(resource)).then_some("waits for a held dependency")
+    }
+}
+
 /// Whether a resource has a revision due, or has made one, that its status doesn't show yet. A change of its references or
 /// its chart leaves no trace on the resource, so this makes the decision that the resource's own pass would make.
-async fn is_changing(context: &Context, resource: &Value) -> Result<bool, Failure> {
+async fn is_changing(context: &Context, resource: &Value, is_upgrade: bool) -> Result<bool, Failure> {
     for (index, desired) in (context.releases_of)(resource).unwrap_or_default().iter().enumerate() {
         let mut release = Release::new(context, desired);
         if release.connect().await.is_err() {
@@ -73,6 +91,7 @@ async fn is_changing(context: &Context, resource: &Value) -> Result<bool, Failur
             Step::Fail(failure) => failure.reason != Reason::SourceUnavailable,
             Step::Revise(..) | Step::Resume | Step::BeginUninstall(_) | Step::Uninstall => true,
             Step::ChangeHold(_) | Step::Wait(Wait::Churn(..)) => true,
+            Step::Wait(Wait::Hold) => is_upgrade,
             _ => false,
         };
         let shown = resource["status"]["revision"].as_u64().filter(|_| index == 0);

@@ -119,6 +119,8 @@ impl Desired {
 #[derive(Clone)]
 pub struct Spec {
     pub chart: ChartSource,
+    /// Whether the version in `chart` counts only for the install, after which the release stays on the one that it runs.
+    pub stays_on_version: bool,
     pub values_from: Vec<ValuesRef>,
     pub values: Map<String, Value>,
     /// A digest of the fields whose every change makes a revision, apart from `redeploy`. It is stored in the pin, so a
@@ -168,6 +170,7 @@ impl Spec {
     pub fn new(chart: ChartSource, values: Map<String, Value>, digest: String) -> Self {
         Self {
             chart,
+            stays_on_version: false,
             values_from: Vec::new(),
             values,
             digest,

@@ -1,4 +1,4 @@
-//! Putting changes into words, without showing a secret.
+//! Putting changes into words: by objects and paths for Events, and with values for `why`.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Release;
 use crate::fields::drift::{self, Difference};
 use crate::manifest::ObjectKey;
-use crate::message::{MOST_NAMED, some_of};
+use crate::message::{MOST_NAMED, ValueFree, value_free};
 use crate::objects::Object;
 use crate::storage::Secrecy;
 
@@ -34,40 +34,45 @@ pub fn verb(old: Option<&Value>, new: Option<&Value>) -> &'static str {
 }
 
 /// The objects that a revision adds, changes and removes.
-pub fn summary(old: &[Object], new: &[Object]) -> Option<String> {
-    let words = changed(old, new).into_iter().map(|(key, old, new)| format!("{key} {}", verb(old, new)));
-    Some(some_of(words, ", ")).filter(|summary| !summary.is_empty())
+pub fn summary(old: &[Object], new: &[Object]) -> Option<ValueFree> {
+    let words = changed(old, new).into_iter().map(|(key, old, new)| value_free!("{} {}", key, verb(old, new)));
+    Some(ValueFree::some_of(words, ", ")).filter(|summary| !summary.as_str().is_empty())
 }
 
-/// As [`summary`], with the fields that change and their values.
-pub fn details(release: &Release<'_>, old: &[Object], new: &[Object], secrecy: Secrecy) -> Option<String> {
+/// As [`summary`], with the paths of the fields that change.
+pub fn details(release: &Release<'_>, old: &[Object], new: &[Object]) -> Option<ValueFree> {
     let words = changed(old, new).into_iter().enumerate().map(|(index, (key, old, new))| match old.zip(new) {
-        _ if index >= MOST_NAMED => String::new(),
-        Some((old, new)) => format!("{key} {}", fields(release, key, &drift::changes(old, new), secrecy)),
-        None => format!("{key} {}", verb(old, new)),
+        _ if index >= MOST_NAMED => ValueFree::default(),
+        Some((old, new)) => value_free!("{} {}", key, paths(release, &drift::changes(old, new))),
+        None => value_free!("{} {}", key, verb(old, new)),
     });
-    Some(some_of(words, "; ")).filter(|details| !details.is_empty())
+    Some(ValueFree::some_of(words, "; ")).filter(|details| !details.as_str().is_empty())
 }
 
-/// Each field as `path: old -> new`.
-pub fn fields(release: &Release<'_>, key: &ObjectKey, differences: &[Difference], secrecy: Secrecy) -> String {
+/// The first few paths. They stay readable although a secret may be a word in them.
+pub fn paths(release: &Release<'_>, differences: &[Difference]) -> ValueFree {
+    for difference in differences.iter().take(MOST_NAMED) {
+        release.scrubber.lock().learn_name(difference.path.to_string());
+    }
+    ValueFree::some_of(differences.iter().map(|difference| &difference.path), ", ")
+}
+
+/// A field as `path: old -> new`, for a caller who has read both values. What came from a Secret is hidden.
+pub fn field(release: &Release<'_>, key: &ObjectKey, difference: &Difference, secrecy: Secrecy) -> String {
+    let Difference { path, old, new } = difference;
     let is_hidden = key.is_secret() || secrecy == Secrecy::Anything;
-    let describe = |Difference { path, old, new }: &Difference| {
-        let mut scrubber = release.scrubber.lock();
-        scrubber.learn_name(path.to_string());
-        let texts = [old, new].map(|value| value.as_ref().map(Value::to_string));
-        let has_secret = texts.each_ref().map(|text| text.as_ref().is_some_and(|text| scrubber.finds_secret_in(text)));
-        let [old, new] = [0, 1].map(|side| match &texts[side] {
-            None => "(unset)".to_owned(),
-            // What takes the place of a secret is most likely another, such as one that has been rotated since.
-            Some(_) if is_hidden || has_secret[1 - side] && !has_secret[side] => "(hidden)".to_owned(),
-            // The value is scrubbed before it is cut, because half a secret would go unrecognised.
-            Some(text) => scrubber.scrub(text),
-        });
-        format!("{path}: {}", contrast(&old, &new))
-    };
-    let named = differences.iter().enumerate();
-    some_of(named.map(|(index, field)| if index < MOST_NAMED { describe(field) } else { String::new() }), ", ")
+    let mut scrubber = release.scrubber.lock();
+    scrubber.learn_name(path.to_string());
+    let texts = [old, new].map(|value| value.as_ref().map(Value::to_string));
+    let has_secret = texts.each_ref().map(|text| text.as_ref().is_some_and(|text| scrubber.finds_secret_in(text)));
+    let [old, new] = [0, 1].map(|side| match &texts[side] {
+        None => "(unset)".to_owned(),
+        // What takes the place of a secret is most likely another, such as one that has been rotated since.
+        Some(_) if is_hidden || has_secret[1 - side] && !has_secret[side] => "(hidden)".to_owned(),
+        // The value is scrubbed before it is cut, because half a secret would go unrecognised.
+        Some(text) => scrubber.scrub(text),
+    });
+    format!("{path}: {}", contrast(&old, &new))
 }
 
 /// `old -> new`, with long texts cut down to where they begin to differ.

@@ -14,6 +14,7 @@ pub mod explain;
 pub mod inputs;
 pub mod observe;
 mod pass;
+mod ready_expression;
 mod reconciler;
 mod release;
 mod remote_chart;

@@ -193,7 +193,5 @@ pub async fn read_record(release: &Release<'_>, stored: &mut Stored, revision: u
         release.learn_secret_values(&record);
         release.unread_secrets.lock().remove(&revision);
     }
-    record.config.iter().for_each(|config| release.scrubber.lock().learn_credentials(config));
-
     Ok(())
 }

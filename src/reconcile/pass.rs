@@ -20,7 +20,7 @@ use crate::memory::Arena;
 use crate::plan::backoff::Backoffs;
 use crate::plan::status::{self, Deployed, PendingPlan};
 use crate::plan::{
-    Conclusion, Facts, Flow, LastOutcome, Outcome, State, Step, Stored, Successor, Update, tries, writes,
+    Conclusion, Facts, Flow, LastOutcome, Outcome, State, Step, Stored, Successor, Update, gate, tries, writes,
 };
 use crate::status_format::ReleaseView;
 
@@ -176,13 +176,14 @@ impl Pass<'_> {
             last_wanted: (!wanted.desired.depends_on.is_empty()).then(|| self.carryover.last_wanted()),
             ..plain
         };
+        let is_upgrade = !gate::is_first_install(&facts);
         let assessing = async {
-            let assessment = assess::assess(release, &facts, Box::pin(dependencies::unready(wanted))).await;
+            let assessment = assess::assess(release, &facts, Box::pin(dependencies::unready(wanted, is_upgrade))).await;
             let plan = Box::pin(assess::pending_plan(release, &assessment, &known_plan)).await;
             Assessed { assessment, plan }
         };
         let assessed = self.while_repairing(stored, Box::pin(assessing)).await?;
-        let step = release.scrub(&format!("{:?}", assessed.assessment.decision.step));
+        let step = release.scrub(&assessed.assessment.decision.step.for_log());
         tracing::debug!(state = ?stored.state(), step, "decided");
         self.carryover.note_findings(&facts, &assessed.assessment.findings);
         Some(assessed)

@@ -18,6 +18,8 @@ use crate::api::conventions::EchoedRequests;
 use crate::api::policy::Policy;
 use crate::cluster::{Api, Catalog};
 use crate::failure::Failure;
+use crate::message::ValueFree;
+use crate::objects::tracker::Tracked;
 use crate::plan::backoff::Backoffs;
 use crate::plan::status::{Details, ObjectReport, Report};
 use crate::plan::{Conclusion, LastOutcome, Outcome, Update};
@@ -45,6 +47,8 @@ pub struct Reconciler {
     source_request: SourceRequest,
     backoffs: Backoffs,
     last: LastOutcome,
+    /// See [`Report::last_failure`].
+    last_failure: Option<ValueFree>,
     /// When the last pass asked for the next.
     requeue: Option<Instant>,
     awaits_objects: bool,
@@ -73,6 +77,7 @@ impl Reconciler {
             source_request: SourceRequest::default(),
             backoffs: Backoffs::default(),
             last: LastOutcome::default(),
+            last_failure: None,
             requeue: None,
             awaits_objects: false,
             answered: None,
@@ -189,16 +194,23 @@ impl Reconciler {
         }
     }
 
-    /// Returns whether there is a new cause to show. A failure says its own cause. Pods are watched only in the operator's
-    /// own cluster.
+    /// Returns whether there is a new cause to show. A failure says its own cause. `api` is for the operator's own cluster.
     fn follow_causes(&mut self, api: impl Fn() -> Api, generation: i64) -> bool {
-        let WatchedRelease { id, monitor, .. } = &self.releases[self.shown];
-        let awaited = match self.last.of(generation).filter(|_| id.cluster.is_none()) {
+        if std::mem::take(&mut self.releases[self.shown].has_new_connection) {
+            self.causes.follow(&api, Vec::new());
+        }
+        let watched @ WatchedRelease { monitor, .. } = &self.releases[self.shown];
+        let awaited = match self.last.of(generation) {
             Some(Outcome::Applied | Outcome::Unconfirmed(_)) => monitor.awaited(false),
             Some(Outcome::Waiting(_)) if self.awaits_objects => monitor.awaited(true),
             _ => Vec::new(),
         };
-        self.causes.follow(api, awaited)
+        self.causes.follow(|| watched.remote_api().unwrap_or_else(&api), awaited)
+    }
+
+    /// The view of each watched release's objects.
+    pub fn tracked(&self) -> Vec<&Tracked> {
+        self.releases.iter().map(|release| release.monitor.tracked()).collect()
     }
 
     /// Whether there are objects in the cluster, so that the resource needs the finalizer.
@@ -222,6 +234,7 @@ impl Reconciler {
         };
         Some(Report {
             outcome: self.last.of(generation).filter(|_| is_sure)?.clone(),
+            last_failure: self.last_failure.clone(),
             deployed: carryover.deployed.clone(),
             timeout: self.reporting.timeout,
             details: self.answered.clone().map(details),
@@ -272,7 +285,7 @@ impl Reconciler {
     fn conclude(&mut self, release: &Release<'_>, resource: &dyn Resource, ended: Result<Conclusion, Failure>) {
         let desired = release.desired;
         let is_described = resource.object()["status"]["observedGeneration"] == desired.generation;
-        self.releases[0].after_remote_pass(ended.as_ref().is_err_and(Failure::is_outage));
+        self.releases[0].after_remote_pass(release, &ended);
         let Conclusion { update, requeue_after, awaits_objects } =
             self.backoffs.after_pass(ended, is_described, Instant::now());
         if desired.status_format.is_some() {
@@ -303,12 +316,14 @@ impl Reconciler {
     }
 
     fn update(&mut self, release: &Release<'_>, update: Update) {
+        let earlier = self.last_failure.take().filter(|_| update != Update::Set(Outcome::Applied));
+        self.last_failure = release.last_failure.lock().take().or(earlier);
         let update = match update {
-            Update::Set(outcome) => Update::Set(outcome.map_message(|message| release.scrub(message))),
+            Update::Set(outcome) => Update::Set(outcome.map(|failure| failure.scrubbed(|text| release.scrub(text)))),
             other => other,
         };
         if let Some(failure) = self.last.update(release.desired.generation, update) {
-            tracing::warn!("{}", release.scrub(&failure.message));
+            tracing::warn!("{}", release.scrub_names(failure.value_free()));
         }
     }
 }

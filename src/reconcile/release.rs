@@ -13,6 +13,7 @@ use serde_json::{Map, Value};
 use super::capabilities::UsedCapabilities;
 use super::remote_chart::RemoteChart;
 use super::{Context, Desired, ReplacementOrder};
+use crate::addresses::Trust;
 use crate::api::Owner;
 use crate::api::values::ValuesKind;
 use crate::blocking::off_thread;
@@ -21,10 +22,10 @@ use crate::cluster::{Catalog, Cluster, Kind};
 use crate::failure::{Failure, Reason};
 use crate::manifest::{digest, text};
 use crate::memory::Arena;
-use crate::message::Scrubber;
+use crate::message::{Scrubber, ValueFree};
 use crate::objects::{Object, Scope, Watches, hooks};
 use crate::plan::{Facts, SpecDigests, Stored, Successor, writes};
-use crate::remote_cluster::RemoteCluster;
+use crate::remote_cluster::{Applicant, RemoteCluster};
 use crate::storage::{Action, Record};
 
 /// What a pass needs of the resource that drives its release.
@@ -72,6 +73,8 @@ pub struct Release<'a> {
     pub(super) unread_secrets: Mutex<BTreeSet<u32>>,
     /// Learns the digest that has entered the version of the release's chart, if one has.
     pub(super) tracked_digest: Mutex<Option<String>>,
+    /// Learns why a revision or its tests have failed. The pin keeps only a message that may quote values.
+    pub(super) last_failure: Mutex<Option<ValueFree>>,
     /// None for a command, which fetches its chart and waits for it.
     pub(super) remote_chart: Option<Arc<RemoteChart>>,
     /// The digest of the spec's `redeploy`.
@@ -98,6 +101,7 @@ impl<'a> Release<'a> {
             deletable: Arc::default(),
             discovery: cluster.discovery.clone(),
             pins: context.pins(),
+            other_operators: context.other_operators.clone(),
             watches: None,
         };
         let mut scrubber = Scrubber::default();
@@ -117,6 +121,7 @@ impl<'a> Release<'a> {
             used_capabilities: Mutex::default(),
             unread_secrets: Mutex::default(),
             tracked_digest: Mutex::default(),
+            last_failure: Mutex::default(),
             remote_chart: None,
             redeploy: desired.spec.as_ref().map(|spec| digest(&spec.redeploy)).unwrap_or_default(),
             place: format!("{}/{}/{}", desired.id.namespace, desired.id.name, desired.target_namespace),
@@ -230,13 +235,23 @@ impl<'a> Release<'a> {
             return Ok(());
         };
         let about = |failure: Failure| failure.about(format_args!("the kubeconfig in the Secret {}", reference.name));
-        let opened = context.remote_clusters.open(&kubeconfig, &context.fence, &context.metrics.api_writes).await;
+        let applicant = Applicant { namespace, trust: self.trust(), allowed: context.remote.allowed() };
+        let opened =
+            context.remote_clusters.open(kubeconfig, applicant, &context.fence, &context.metrics.api_writes).await;
         let remote = self.remote_cluster.insert(opened.map_err(about)?);
         let Cluster { api, discovery } = remote.cluster.clone();
         let account = self.desired.account.as_ref().filter(|_| self.desired.policy.conventions.reads_as_operator);
         let api = account.map_or(api.clone(), |account| api.as_account(namespace, account));
         (self.scope.api, self.scope.discovery, self.scope.watches) = (api, discovery, None);
-        remote.check().await.map_err(about)
+        let verdict = if self.home.watches.is_some() { remote.check_briefly().await } else { remote.check().await };
+        verdict.map_err(about)
+    }
+
+    /// How far the addresses that the resource names are trusted.
+    pub(super) fn trust(&self) -> Trust {
+        let settings = &self.context.settings;
+        let is_guarded = settings.guards_addresses && !settings.trusts(&self.desired.owner.namespace);
+        if is_guarded { Trust::Untrusted } else { Trust::Trusted }
     }
 
     /// Keeps a release that belongs in another cluster from being looked for in this one.
@@ -253,6 +268,17 @@ impl<'a> Release<'a> {
     /// Text as it may leave the process. Messages stay as they are until then.
     pub fn scrub(&self, text: &str) -> String {
         self.scrubber.lock().scrub(text)
+    }
+
+    /// As [`Self::scrub`]. A name or a path may have come from a Secret too.
+    pub(super) fn scrub_names(&self, text: &ValueFree) -> ValueFree {
+        ValueFree::vouched(self.scrub(text.as_str()))
+    }
+
+    /// Notes a failure of the newest revision or of its tests for the Events, and returns the message for the pin.
+    pub(super) fn note_failure(&self, failure: &Failure) -> String {
+        *self.last_failure.lock() = Some(self.scrub_names(failure.value_free()));
+        self.scrub(&failure.message)
     }
 
     /// Learns the secrets of earlier revisions. Call it before live values are put into words, since someone may have put
@@ -285,11 +311,11 @@ impl<'a> Release<'a> {
     }
 
     /// Writes one log line and one Event.
-    pub(super) async fn emit(&self, severity: Severity, reason: &str, message: &str) {
-        let message = self.scrub(message);
+    pub(super) async fn emit(&self, severity: Severity, reason: &str, message: ValueFree) {
+        let message = self.scrub_names(&message);
         tracing::info!(reason, "{message}");
         let Some(resource) = self.resource else { return };
-        let event = match (Event::new(severity, reason, &message), &self.desired.status_format) {
+        let event = match (Event::new(severity, reason, message), &self.desired.status_format) {
             (event, Some(format)) => format.reword(resource, event),
             (event, None) => Some(event),
         };

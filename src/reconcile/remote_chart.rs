@@ -11,6 +11,7 @@ use tokio::time::Instant;
 
 use super::download::Download;
 use super::{ChartSource, Context};
+use crate::addresses::Trust;
 use crate::blocking::off_thread;
 use crate::chart::Chart;
 use crate::failure::{Failure, Reason};
@@ -122,7 +123,13 @@ pub async fn find_public_chart(
     let is_settled =
         local.as_ref().map_or_else(|failure| !is_absent(failure), |chart| wanted.is_exact() || !is_bundled(chart));
     let (ChartSource::LocalThenRemote { url, interval, .. }, false) = (source, is_settled) else { return local };
-    let repository = Repository { url: url.clone(), credentials: Credentials::default(), interval: *interval };
+    // The address is from the operator's own flags.
+    let repository = Repository {
+        url: url.clone(),
+        credentials: Credentials::default(),
+        interval: *interval,
+        trust: Trust::Trusted,
+    };
     let remote = match subscribed {
         Some(subscribed) => subscribed.get(&context.remote, &repository, wanted),
         None => context.remote.fetch(&repository, wanted).await.map_err(Failure::from),

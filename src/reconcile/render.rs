@@ -1,43 +1,39 @@
 //! Rendering a release: afresh, or under the circumstances of its pin.
 
+mod earlier;
+mod job;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Instant;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use self::earlier::Sources;
+pub use self::earlier::retiring_secrets;
+use self::job::{Job, Logged};
+pub use self::job::{Render, post_rendered, render_manifest};
 use super::Release;
 use super::capabilities::group_of;
-use super::inputs::{Resolved, chart_failure};
+use super::inputs::Resolved;
 use crate::blocking::render_off_thread;
-use crate::chart::{self, Asked, Capabilities, Chart, Rendered, Request, values};
+use crate::chart::{self, Asked, Capabilities};
 use crate::cluster::Catalog;
-use crate::failure::{Failure, Reason};
-use crate::manifest::post_render::PostRender;
-use crate::manifest::{self, Manifest, ObjectKey, manifest_hash};
-use crate::memory::{self, Arena, Charge};
+use crate::failure::Failure;
+use crate::generated::Kept;
+use crate::manifest::ObjectKey;
+use crate::memory::Arena;
 use crate::objects::lookup::{Answers, Log, Lookups};
 use crate::objects::{Object, definitions};
 use crate::plan::Stored;
+use crate::plan::gate::plans;
 use crate::storage::{Action, Record, RenderSnapshot, Secrecy};
 use crate::template::Chance;
 
-/// A render, with the snapshot that repeats it.
-pub struct Render {
-    pub manifest: Manifest,
-    /// The objects and the hooks.
-    pub documents: Vec<Value>,
-    pub notes: String,
-    pub defaults: Map<String, Value>,
-    pub config: Map<String, Value>,
-    pub snapshot: RenderSnapshot,
-    pub secrecy: Secrecy,
-    /// Holds the memory that all of this takes.
-    pub _arena: Arena,
-}
-
 pub struct Circumstances {
+    /// Its kept results don't count, and those in `kept` do.
     pub chance: Chance,
+    pub kept: Kept,
     pub revision: u32,
     pub is_upgrade: bool,
     pub capabilities: Capabilities,
@@ -65,6 +61,7 @@ impl<'a> Renderer<'a> {
     pub fn afresh(&self, chance: Chance, revision: u32, is_upgrade: bool) -> Circumstances {
         Circumstances {
             chance,
+            kept: Kept::default(),
             revision,
             is_upgrade,
             capabilities: self.live_capabilities(),
@@ -76,9 +73,7 @@ impl<'a> Renderer<'a> {
     /// The circumstances in which Helm would render the next revision.
     pub fn as_next(&self, chance: Chance) -> Circumstances {
         let stored = self.stored;
-        // Without a pin, Helm's record is all that remembers a deleted Secret.
-        let ours = stored.last_success().and_then(|entry| stored.intact(entry.revision));
-        let deployed = ours.or_else(|| stored.record(stored.deployed()?.revision)).cloned();
+        let deployed = earlier::deployed_record(stored).cloned();
         Circumstances {
             deployed,
             ..self.afresh(chance, stored.next_revision(), stored.next_action() != Action::Install)
@@ -92,6 +87,7 @@ impl<'a> Renderer<'a> {
         let own_objects = Some(pin.own_objects.clone());
         Circumstances {
             chance: pin.chance(),
+            kept: pin.kept.clone(),
             revision: pin.revision,
             is_upgrade: pin.is_upgrade,
             capabilities,
@@ -110,60 +106,52 @@ impl<'a> Renderer<'a> {
         Capabilities { kube_version, api_versions }
     }
 
+    /// One render, which only serves to compare.
     pub async fn render(&self, circumstances: Circumstances) -> Result<Render, Failure> {
-        let Circumstances { chance, revision, is_upgrade, capabilities, own_objects, deployed } = circumstances;
-        let (release, key) = (self.release, self.stored.pin.key);
-        let (name, namespace) = (release.scope.id.name.clone(), release.scope.target_namespace.clone());
-        let built_in = chart::Release { name, namespace, revision, is_upgrade };
-        let (inputs, asked, arena) = (self.inputs.clone(), Asked::default(), Arena::nested());
-        let lookups = self.lookups(own_objects, deployed, asked.clone());
-        let began = Instant::now();
-        let rendering = render_off_thread(move || {
-            let render = || {
-                Charge::of(2 * memory::weigh_map(&inputs.values))?.keep();
-                let config = inputs.values_for(&capabilities, &lookups.asked);
-                let request = Request {
-                    defaults: inputs.defaults.as_ref(),
-                    release: &built_in,
-                    values: &values::as_read_from_file(config.clone()),
-                    capabilities: &capabilities,
-                    asked: &lookups.asked,
-                    chance: &chance,
-                    lookup: &lookups,
-                };
-                let (manifest, Rendered { notes, defaults, memo, .. }) = render_manifest(&inputs.chart, &request)?;
-                let manifest = post_rendered(manifest, &inputs.post_render)?;
-                let all = || manifest.documents.iter().chain(manifest.hooks.iter().map(|hook| &hook.document));
-                // The record takes the text once as it is and once as JSON.
-                Charge::of(all().map(|document| memory::weigh(&document.object) + 2 * document.body.len()).sum())?
-                    .keep();
-                let documents = manifest::flatten(all().map(|document| document.object.clone()));
-                let Capabilities { kube_version, api_versions } = capabilities;
-                let snapshot = RenderSnapshot {
-                    seed: chance.seed,
-                    clock: chance.now,
-                    memo,
-                    revision,
-                    is_upgrade,
-                    kube_version,
-                    api_versions,
-                    hash: manifest_hash(&documents, &key),
-                    ..RenderSnapshot::default()
-                };
-                let (secrecy, _arena) = (inputs.secrecy, Arena::current());
-                Ok::<_, Failure>(Render { manifest, documents, notes, defaults, config, snapshot, secrecy, _arena })
+        self.run(circumstances, |job| job.render()).await
+    }
+
+    /// A render that goes into the pin. Its Secrets keep their generated values as the policy says, and its snapshot says
+    /// which of their keys the chart reads back. Either may take further renders.
+    pub async fn render_to_pin(&self, circumstances: Circumstances) -> Result<Render, Failure> {
+        let keeps_secrets = plans::keeps_secrets(&self.stored.pin, &self.release.desired.policy, &self.inputs.digests);
+        let sources = keeps_secrets.then(|| Sources::of(self.stored, &self.inputs.digests));
+        self.run(circumstances, move |mut job| {
+            let mut logged = match sources {
+                Some(sources) => job.render_keeping_secrets(&sources),
+                None => job.render(),
             };
-            (render(), lookups.log.into_inner())
-        });
-        let (outcome, log) = arena.run(rendering).await?;
+            logged.render = logged.render.and_then(|render| job.with_read_back(render, &logged.log));
+            logged
+        })
+        .await
+    }
+
+    async fn run(
+        &self,
+        circumstances: Circumstances,
+        work: impl FnOnce(Job) -> Logged + Send + 'static,
+    ) -> Result<Render, Failure> {
+        let Circumstances { chance, kept, revision, is_upgrade, capabilities, own_objects, deployed } = circumstances;
+        let release = self.release;
+        let name = release.scope.id.name.clone();
+        let namespace = release.scope.target_namespace.clone();
+        let asked = Asked::default();
+        let job = Job {
+            inputs: self.inputs.clone(),
+            release: chart::Release { name, namespace, revision, is_upgrade },
+            capabilities,
+            chance,
+            kept,
+            lookups: self.lookups(own_objects, deployed, asked.clone()),
+            key: self.stored.pin.key,
+        };
+        let began = Instant::now();
+        let Logged { render, log } = Arena::nested().run(render_off_thread(move || work(job))).await?;
         release.context.metrics.render_seconds.observe(began.elapsed().as_secs_f64());
         release.used_capabilities.lock().note_questions(&self.catalog, &asked.take());
         log.secrets().for_each(|(_, secret)| release.scrubber.lock().learn_object(secret));
-        match (outcome, &log.failure) {
-            (Ok(render), _) => Ok(self.complete(render, &log)),
-            (Err(failure), Some(cause)) => Err(cause.clone().map_message(|_| failure.message)),
-            (Err(failure), None) => Err(failure),
-        }
+        render.map(|render| self.complete(render, &log))
     }
 
     fn lookups(
@@ -204,18 +192,6 @@ impl<'a> Renderer<'a> {
         let all = documents.iter().chain(&self.inputs.crds);
         Object::keys(all, &self.release.scope.target_namespace, &self.catalog)
     }
-}
-
-/// Renders a chart and parses its files into a manifest. This blocks.
-pub fn render_manifest(chart: &Chart, request: &Request<'_>) -> Result<(Manifest, Rendered), Failure> {
-    let mut rendered = chart.render(request).map_err(chart_failure)?;
-    let manifest = Manifest::from_files(std::mem::take(&mut rendered.files));
-    Ok((manifest.map_err(|error| Failure::of_input(error.is_limit(), Reason::InvalidManifest, error))?, rendered))
-}
-
-/// Applies the patches and the common metadata to a manifest. This blocks.
-pub fn post_rendered(manifest: Manifest, post_render: &PostRender) -> Result<Manifest, Failure> {
-    post_render.apply(manifest).map_err(|error| Failure::of_input(error.is_limit(), Reason::RenderFailed, error))
 }
 
 /// The live API versions, with those of the release's own CRDs as the pin has them. An API version stays if someone

@@ -7,13 +7,15 @@ use super::Release;
 use super::carryover::Carryover;
 use super::repair::Monitor;
 use crate::api::ReleaseId;
+use crate::cluster::Api;
 use crate::cluster::subscriptions::{Notice, RECORD_KIND, Subscriptions};
-use crate::cluster::{Api, Kind};
+use crate::cluster::watch::Task;
 use crate::failure::Failure;
 use crate::objects::Watches;
 use crate::objects::causes::CauseWatches;
 use crate::objects::tracker::Tracker;
-use crate::remote_cluster::RemoteCluster;
+use crate::plan::{Conclusion, Outcome, Update};
+use crate::remote_cluster::{InterestInApis, RemoteCluster};
 
 /// The watches that all releases in one cluster share.
 #[derive(Clone)]
@@ -64,6 +66,8 @@ pub struct WatchedRelease {
     /// The watches in the operator's own cluster.
     pub home: Watches,
     remote: Option<RemoteWatches>,
+    /// It is set when the release gets another way to its cluster, so that the watches of its Pods can follow.
+    pub has_new_connection: bool,
     pub monitor: Monitor,
     pub carryover: Carryover,
 }
@@ -72,13 +76,26 @@ pub struct WatchedRelease {
 struct RemoteWatches {
     cluster: Arc<RemoteCluster>,
     watches: Watches,
+    /// The cluster under the release's identity.
+    api: Api,
+    /// Whether the cluster could be used when the release last connected.
+    is_usable: bool,
+    _interest: Option<InterestInApis>,
+    _news: Task,
 }
 
 impl WatchedRelease {
     pub fn new(id: &ReleaseId, shared: &ClusterWatches, wake: &Wake) -> Self {
         let carryover = Carryover::default();
         let home = watch(id, &shared.tracker, &shared.subscriptions, wake, &carryover);
-        Self { id: id.clone(), monitor: Monitor::new(home.tracked.clone()), home, remote: None, carryover }
+        Self {
+            id: id.clone(),
+            monitor: Monitor::new(home.tracked.clone()),
+            home,
+            remote: None,
+            has_new_connection: false,
+            carryover,
+        }
     }
 
     /// Gives the release the watches of the cluster that it is in.
@@ -90,10 +107,19 @@ impl WatchedRelease {
                 self.carryover = Carryover::default();
                 let watches = watch(&self.id, &cluster.tracker, &cluster.subscriptions, wake, &self.carryover);
                 self.monitor = Monitor::new(watches.tracked.clone());
-                RemoteWatches { cluster: cluster.clone(), watches }
+                self.has_new_connection = true;
+                let for_news = wake.clone();
+                let tell = move || for_news(Trigger::InputUnsure, "there is news of its cluster");
+                let _news = cluster.on_news(tell.clone());
+                // The cluster may have recovered before the release began to listen.
+                if connected.is_err() {
+                    tell();
+                }
+                let api = release.scope.api.clone();
+                RemoteWatches { cluster: cluster.clone(), watches, api, is_usable: false, _interest: None, _news }
             });
-            // Nothing else would tell the release that the capabilities of that cluster have changed.
-            remote.watches.listener.listen(&Kind::crd(), "", "");
+            remote.api = release.scope.api.clone();
+            remote.is_usable = connected.is_ok();
             release.scope.watches = Some(remote.watches.clone());
         }
         if let Some(tracked) = release.scope.tracked() {
@@ -102,14 +128,21 @@ impl WatchedRelease {
         connected
     }
 
-    /// Takes in the end of a pass, if the release is in another cluster.
-    pub fn after_remote_pass(&self, is_outage: bool) {
-        let Some(remote) = &self.remote else { return };
-        if is_outage {
-            remote.cluster.recheck();
-        } else {
-            remote.watches.listener.drop_unrenewed();
+    /// None unless the release is in another cluster.
+    pub fn remote_api(&self) -> Option<Api> {
+        self.remote.as_ref().map(|remote| remote.api.clone())
+    }
+
+    /// Takes in the end of a pass, if the release is in another cluster and the pass has got that far.
+    pub fn after_remote_pass(&mut self, release: &Release<'_>, ended: &Result<Conclusion, Failure>) {
+        let Some(remote) = self.remote.as_mut().filter(|remote| remote.is_usable) else { return };
+        if ended.as_ref().is_err_and(Failure::is_outage) {
+            return remote.cluster.recheck();
         }
+        remote.watches.listener.drop_unrenewed();
+        let is_failing = matches!(ended, Err(_) | Ok(Conclusion { update: Update::Set(Outcome::Failed(_)), .. }));
+        let misses_an_api = release.used_capabilities.lock().miss_an_api();
+        remote._interest = misses_an_api.then(|| remote.cluster.interest_in_apis(is_failing));
     }
 }
 

@@ -4,6 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::caller::act_as_caller;
 use super::past::scrub_as_release;
 use super::{Error, Summary};
 use crate::api::status::HistoryEntry;
@@ -13,7 +14,7 @@ use crate::fields::ownership::{RELEASE_LABEL, RUN_ANNOTATION};
 use crate::manifest::{ObjectKey, items, text};
 use crate::objects::causes::workload_of;
 use crate::objects::health::{self, Health};
-use crate::reconcile::{Context, Desired};
+use crate::reconcile::{Context, Desired, Release};
 use crate::storage::RecordStatus;
 
 const LINES: usize = 20;
@@ -83,8 +84,13 @@ impl HookLog {
         }
     }
 
-    async fn of_newest(context: &mut Context, release: Desired, suspects: Suspects) -> Result<Option<Self>, Error> {
-        let api = &context.cluster.api;
+    async fn of_newest(context: &mut Context, mut release: Desired, suspects: Suspects) -> Result<Option<Self>, Error> {
+        let api = &if release.kube_config.is_some() {
+            act_as_caller(context, &mut release).await;
+            Release::connected(context, &release).await?.scope.api
+        } else {
+            context.cluster.api.clone()
+        };
         let label = format!("{RELEASE_LABEL}={}", release.id.label());
         let mut tasks = Vec::new();
         for kind in [Kind::new("batch/v1", "Job", "jobs", true), Kind::pod()] {

@@ -110,7 +110,8 @@ async fn install_in_memory(release: &Release<'_>) -> Result<Installed, Failure> 
 
 async fn show_deletion(release: &Release<'_>, stored: &Stored, preview: &mut Preview) -> Result<(), Failure> {
     if release.desired.policy.deletion == DeletionPolicy::Uninstall {
-        let proposal = Proposal::new(release, stored, None).after(Outgoing::of(release, stored).await?);
+        let proposal =
+            Proposal::new(release, stored, None).after(Outgoing::of_deleted_resource(release, stored).await?);
         preview::show(release, &proposal, preview::describe(release, &proposal).await?, preview);
     }
     Ok(())
@@ -162,5 +163,5 @@ async fn is_in_another_cluster(earlier: &Release<'_>, release: &Release<'_>, pre
 /// None unless the files have the release's kubeconfig, and it can be read.
 async fn cluster_of(release: &Release<'_>) -> Option<String> {
     let kubeconfig = release.kubeconfig().await.ok()??;
-    Some(fingerprint(&read_kubeconfig(&kubeconfig).await.ok()?))
+    Some(fingerprint(&read_kubeconfig(&kubeconfig).ok()?.config))
 }

@@ -88,7 +88,7 @@ async fn compare(release: &Release<'_>, revision: u32) -> Result<PastRevision, F
     let secrecy = both().map(secrecy).max().unwrap_or_default();
     let describe = |(key, old, new): (_, Option<&Value>, Option<&Value>)| {
         let differences = old.zip(new).map(|(old, new)| drift::changes(old, new)).unwrap_or_default();
-        let field = |difference| explain::fields(release, key, std::slice::from_ref(difference), secrecy);
+        let field = |difference| explain::field(release, key, difference, secrecy);
         let fields = differences.iter().map(field).map(|field| release.scrub(&field)).collect();
         PastChange { object: release.scrub(&format!("{key}")), change: explain::verb(old, new), fields }
     };

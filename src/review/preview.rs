@@ -64,6 +64,10 @@ pub async fn next(release: &Release<'_>, stored: &mut Stored, preview: &mut Prev
                 preview.warnings.push(release.scrub(&failure.message));
                 return Ok(Next::Nothing);
             }
+            (Step::Wait(Wait::Source(failure)), ..) if failure.reason == Reason::VersionWithdrawn => {
+                preview.warnings.push(release.scrub(&failure.message));
+                return Ok(Next::Nothing);
+            }
             (
                 Step::Fail(failure)
                 | Step::Wait(Wait::Chart(failure) | Wait::Source(failure) | Wait::NextTry(_, failure)),

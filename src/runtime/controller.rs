@@ -10,12 +10,13 @@ use tokio::sync::Notify;
 use super::Operator;
 use super::kind_leases::HeldLeases;
 use super::queue::{Priority, Queue, Work};
+use super::served::label_selector;
 use super::worker::{Shared, Worker};
 use crate::api::Owner;
 use crate::cluster::watch::{self, Event, Start, Task};
 use crate::cluster::{Catalog, Selection};
 use crate::kinds::ResourceKind;
-use crate::reconcile::{SHARD_LABEL, Settings};
+use crate::reconcile::Settings;
 
 struct RunningWorker {
     uid: Value,
@@ -67,13 +68,7 @@ pub async fn lead(
 /// The resources of a kind that this process serves, as one selection for each watch.
 fn selections(settings: &Settings, kind: &(dyn ResourceKind + 'static), catalog: &Catalog) -> Vec<Selection> {
     let Some(served) = kind.served_as(catalog) else { return Vec::new() };
-    let mut labels = match settings.shard.as_str() {
-        "" => format!("!{SHARD_LABEL}"),
-        shard => format!("{SHARD_LABEL}={shard}"),
-    };
-    if let Some(selector) = &kind.descriptor().selector {
-        labels = format!("{labels},{selector}");
-    }
+    let labels = label_selector(settings, kind);
     let watched = &settings.watch_namespaces;
     let namespaces = if served.namespaced && !watched.is_empty() { watched.as_slice() } else { &[String::new()] };
     namespaces.iter().map(|namespace| Selection::new(served.clone(), namespace).labelled(&labels)).collect()

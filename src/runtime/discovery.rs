@@ -21,8 +21,7 @@ const DISCOVERY_PAUSES: [Duration; 3] =
 pub async fn follow(operator: &Operator, catalogs: &tokio::sync::watch::Sender<Arc<Catalog>>) {
     let cluster = &operator.context.cluster;
     let changed = Arc::new(Notify::new());
-    let api_services = Kind::new("apiregistration.k8s.io/v1", "APIService", "apiservices", false);
-    let _watches = [Kind::crd(), api_services].map(|kind| {
+    let _watches = [Kind::crd(), Kind::api_service()].map(|kind| {
         let changed = changed.clone();
         watch::spawn(&cluster.api, Selection::new(kind, "").metadata(), Start::FromNow, move |_| changed.notify_one())
     });

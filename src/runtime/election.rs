@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use crate::cluster::operators::SERVES;
 use crate::cluster::{Api, ApiError, Fence, Kind};
 use crate::manifest::text;
 
@@ -21,6 +22,7 @@ pub struct Election {
     identity: String,
     duration: Duration,
     fence: Fence,
+    serves: Option<String>,
     seen: Option<SeenLease>,
     failing: bool,
 }
@@ -49,9 +51,15 @@ impl Election {
             identity,
             duration,
             fence,
+            serves: None,
             seen: None,
             failing: false,
         }
+    }
+
+    /// Has the Lease tell other operators which resources this one serves.
+    pub fn serving(self, serves: String) -> Self {
+        Self { serves: Some(serves), ..self }
     }
 
     /// Returns once this replica leads.
@@ -131,7 +139,7 @@ impl Election {
         }
         let (sent, now) = (Instant::now(), format!("{:.6}", Timestamp::now()));
         let was = &lease["spec"];
-        let claim = json!({
+        let mut claim = json!({
             "apiVersion": "coordination.k8s.io/v1", "kind": "Lease",
             "metadata": if lease.is_null() { json!({"name": self.name}) } else { lease["metadata"].clone() },
             "spec": {
@@ -142,6 +150,9 @@ impl Election {
                 "leaseTransitions": was["leaseTransitions"].as_u64().map_or(0, |count| count + u64::from(!ours)),
             },
         });
+        if let Some(serves) = &self.serves {
+            claim["metadata"]["annotations"][SERVES] = serves.as_str().into();
+        }
         let written = match lease {
             Value::Null => self.api.create(&Kind::lease().collection(&self.namespace), &claim).await?,
             _ => self.api.replace(&self.path(), &claim).await?,

@@ -3,6 +3,7 @@
 mod annotations;
 mod children;
 mod controller;
+mod dependents;
 mod discovery;
 mod election;
 mod fair;
@@ -14,6 +15,8 @@ mod queue;
 mod replica;
 mod resource;
 mod resource_text;
+mod rivals;
+mod served;
 mod status_pace;
 mod status_writer;
 #[cfg(test)]

@@ -63,7 +63,7 @@ impl PlanWriter {
         }
         let written = write_first_that_fits(resource, &texts).await;
         if let Err(failure) = &written {
-            tracing::warn!("{}", failure.message);
+            tracing::warn!("{}", failure.value_free());
             if failure.is_outage() {
                 self.retry_after(failure);
                 return Announcement::Waits;
@@ -92,7 +92,7 @@ impl PlanWriter {
         match write(resource, None).await {
             Ok(()) => *self = Self { removed: Some(hash), ..Self::default() },
             Err(failure) => {
-                tracing::warn!("{}", failure.message);
+                tracing::warn!("{}", failure.value_free());
                 self.retry_after(&failure);
             }
         }

@@ -1,19 +1,19 @@
 //! The latest state of one resource, and the work that is queued for it. Requests for the same work merge into one.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::resource_text::ResourceText;
 use crate::api::plan_annotation::PLAN;
-use crate::api::requests::HOLD;
+use crate::api::requests::{HOLD, OPERATOR};
 use crate::cluster::{json, watch};
 use crate::fields::{self, hash_of};
-use crate::manifest::text;
 use crate::reconcile::Trigger;
 
 /// A pass waits this long after a change to something that it reads, so that a burst of changes costs one render.
@@ -50,6 +50,8 @@ struct State {
     /// A hash of what a pass should not go on without: the generation, a request for a hold, and the deletion.
     intent: u64,
     version: u64,
+    /// See [`Queue::remote_cluster`].
+    remote_cluster: Option<u64>,
     /// A hash of everything in the resource but what the operator writes: status, finalizers and the plan.
     stamp: Option<u64>,
     needs_repair: bool,
@@ -81,6 +83,12 @@ impl Queue {
         self.state.lock().intent != intent_of(earlier)
     }
 
+    /// A hash of the reference to a kubeconfig, which every kind that has one keeps in `spec.kubeConfig`. It only chooses
+    /// the turns that the work waits for, and so has to be known before the kind has read the spec.
+    pub fn remote_cluster(&self) -> Option<u64> {
+        self.state.lock().remote_cluster
+    }
+
     /// Whether no other state of the resource has been taken in since this one.
     pub fn is_latest(&self, resource: &Value) -> bool {
         self.state.lock().version == watch::version_of(resource)
@@ -93,7 +101,7 @@ impl Queue {
         let stamp = Some(stamp_of(&resource));
         let is_unseen = resource["status"]["observedGeneration"] != metadata["generation"]
             || !metadata["deletionTimestamp"].is_null();
-        keep_only_spec_writer(&mut resource);
+        fields::keep_only_spec_writers(&mut resource);
         let (text, mut state) = (ResourceText::of(&resource), self.state.lock());
         let is_known = version != 0 && version == state.version;
         if is_known && state.resource.is_some() || version != 0 && version < state.version && !from_list {
@@ -102,6 +110,7 @@ impl Queue {
         let (is_first, has_changed) = (state.stamp.is_none(), state.stamp != stamp);
         state.resource = Some(text).filter(|text| text.may_stay || state.is_in_use);
         (state.version, state.stamp, state.intent) = (version, stamp, intent_of(&resource));
+        state.remote_cluster = resource["spec"].get("kubeConfig").filter(|named| named.is_object()).map(hash_of);
         drop(state);
 
         match (is_first, has_changed) {
@@ -206,22 +215,16 @@ fn stamp_of(resource: &Value) -> u64 {
     let annotations = metadata["annotations"].as_object().into_iter().flatten();
     hash_of((
         ["generation", "labels", "deletionTimestamp"].map(|name| &metadata[name]),
-        Vec::from_iter(annotations.filter(|(name, _)| *name != PLAN)),
+        Vec::from_iter(annotations.filter(|(name, _)| *name != PLAN && *name != OPERATOR)),
         &resource["spec"],
+        // A kind may tell a default from the same value once someone has written it.
+        BTreeSet::from_iter(fields::spec_writers(resource)),
     ))
 }
 
 fn intent_of(resource: &Value) -> u64 {
     let metadata = &resource["metadata"];
     hash_of((&metadata["generation"], &metadata["annotations"][HOLD], metadata["deletionTimestamp"].is_null()))
-}
-
-fn keep_only_spec_writer(resource: &mut Value) {
-    let writers = fields::entries(resource).iter().filter(|entry| !entry["fieldsV1"]["f:spec"].is_null());
-    let writer = writers.max_by_key(|entry| text(&entry["time"])).map(|entry| entry["manager"].clone());
-    if let Some(entries) = resource.pointer_mut("/metadata/managedFields") {
-        *entries = json!([{"manager": writer}]);
-    }
 }
 
 /// The manager that last wrote the spec of a resource from a [`Queue`].
@@ -232,6 +235,7 @@ pub fn spec_writer(resource: &Value) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use futures::FutureExt;
+    use serde_json::json;
 
     use super::*;
 

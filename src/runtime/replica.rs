@@ -3,10 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::json;
 use tokio::sync::{Notify, watch};
 
 use super::election::Election;
 use super::kind_leases::KindLeases;
+use super::served::{Served, lease_name};
 use super::{Operator, controller, discovery};
 use crate::blocking::off_thread;
 use crate::template::Chance;
@@ -17,7 +19,7 @@ const RESCAN_GAP: Duration = Duration::from_secs(2);
 /// Runs the operator until `stop` is ready.
 pub async fn run(operator: Arc<Operator>, stop: impl Future<Output = ()>) {
     let (context, settings) = (&operator.context, &operator.context.settings);
-    let lease = if settings.shard.is_empty() { "evenkeel".into() } else { format!("evenkeel-{}", settings.shard) };
+    let lease = lease_name(&settings.shard);
     let lease = operator
         .kinds
         .iter()
@@ -27,7 +29,8 @@ pub async fn run(operator: Arc<Operator>, stop: impl Future<Output = ()>) {
     let identity = format!("{host}_{}", hex::encode(&Chance::fresh().seed[..6]));
     let (api, fence) = (context.unfenced.clone(), context.fence.clone());
     let mut election =
-        Election::new(api, &settings.namespace, &lease, identity.clone(), settings.lease_duration, fence);
+        Election::new(api, &settings.namespace, &lease, identity.clone(), settings.lease_duration, fence)
+            .serving(json!(Served::by(&operator)).to_string());
     let mut kind_leases = KindLeases::new(&operator, &identity);
     let held = kind_leases.held.clone();
     let charts_changed = Notify::new();

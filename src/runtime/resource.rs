@@ -1,4 +1,4 @@
-//! One resource during one pass: whether it is still current, and its finalizer.
+//! One resource during one pass: whether it is still current, its finalizer, and the operator that it names.
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::queue::{self, Queue};
 use crate::api::Owner;
 use crate::api::plan_annotation::{self, PLAN};
-use crate::api::requests::{APPROVE, EJECTED, HOLD, POLICY};
+use crate::api::requests::{APPROVE, EJECTED, HOLD, OPERATOR, POLICY};
 use crate::failure::Failure;
 use crate::kinds::ResourceKind;
 use crate::manifest::{has_finalizer, is_being_deleted, items, text};
@@ -21,7 +21,28 @@ pub struct ServedResource<'a> {
     pub object: Value,
 }
 
+/// The namespace of the operator that a resource names as its own, if it names one.
+pub fn named_operator(resource: &Value) -> Option<&str> {
+    resource["metadata"]["annotations"][OPERATOR].as_str().filter(|namespace| !namespace.is_empty())
+}
+
 impl ServedResource<'_> {
+    /// Whether a state of the resource names an operator in another namespace. Nothing is written on such a state.
+    pub fn is_anothers(&self, state: &Value) -> bool {
+        named_operator(state).is_some_and(|namespace| namespace != self.context.settings.namespace)
+    }
+
+    /// Names this operator in the place of one that has stopped. It fails if the resource has changed since the pass began.
+    pub async fn take_over(&self) -> Result<(), Failure> {
+        let Some(path) = self.path().await? else { return Ok(()) };
+        let version = &self.object["metadata"]["resourceVersion"];
+        let annotations = json!({OPERATOR: self.context.settings.namespace});
+        let patch = json!({"metadata": {"resourceVersion": version, "annotations": annotations}});
+        let patched = self.context.cluster.api.merge(&path, &patch).await;
+        self.queue.offer(patched.map_err(|error| Failure::from(error).about("taking the resource over"))?, false);
+        Ok(())
+    }
+
     pub fn generation(&self) -> i64 {
         self.object["metadata"]["generation"].as_i64().unwrap_or_default()
     }
@@ -46,7 +67,12 @@ impl ServedResource<'_> {
 
     /// Adds or removes our finalizer, and removes those of the kind's earlier operator. The write succeeds only on the
     /// very version that `state` has. Returns whether there was a write.
+    ///
+    /// The same write names this operator, so of two that take a resource up at once, only one goes on.
     async fn set_finalizer(&self, state: &Value, is_wanted: bool) -> Result<bool, Failure> {
+        if self.is_anothers(state) {
+            return Err(Failure::transient("another operator has taken the resource up"));
+        }
         let present = items(&state["metadata"]["finalizers"]);
         let stays = |name: &&str| {
             !self.kind.descriptor().previous_finalizers.contains(name)
@@ -57,12 +83,16 @@ impl ServedResource<'_> {
             (is_wanted && !has_finalizer(state, self.kind.descriptor().finalizer))
                 .then_some(self.kind.descriptor().finalizer),
         );
-        let Some(path) = self.path().await?.filter(|_| finalizers != present) else { return Ok(false) };
+        // A resource that comes from another controller is taken up without a write, under that controller's Lease.
+        let lacks_name = is_wanted && named_operator(state).is_none() && self.kind.descriptor().lease.is_none();
+        let Some(path) = self.path().await?.filter(|_| finalizers != present || lacks_name) else { return Ok(false) };
         let mut patch =
             json!({"metadata": {"resourceVersion": state["metadata"]["resourceVersion"], "finalizers": finalizers}});
+        patch["metadata"]["annotations"][OPERATOR] =
+            is_wanted.then_some(self.context.settings.namespace.as_str()).into();
         if !is_wanted && plan_annotation::text_in(state).is_some() {
             // Nothing keeps the plan up to date once the operator has let go of the resource.
-            patch["metadata"]["annotations"] = json!({PLAN: null});
+            patch["metadata"]["annotations"][PLAN] = Value::Null;
         }
         match self.context.cluster.api.merge(&path, &patch).await {
             Ok(patched) => self.queue.offer(patched, false),
@@ -82,7 +112,9 @@ impl ServedResource<'_> {
         }
         let asks_the_same =
             [APPROVE, HOLD, POLICY, EJECTED].iter().all(|name| was["annotations"][name] == is["annotations"][name]);
-        Ok((is_same && was["generation"] == is["generation"] && asks_the_same).then_some(latest))
+        let is_current =
+            is_same && was["generation"] == is["generation"] && asks_the_same && !self.is_anothers(&latest);
+        Ok(is_current.then_some(latest))
     }
 }
 

@@ -17,7 +17,7 @@ use crate::cluster::Api;
 use crate::cluster::events::{self, Event, Severity};
 use crate::failure::{Failure, Reason};
 use crate::kinds::Surroundings;
-use crate::message::printable;
+use crate::message::{ValueFree, printable, value_free};
 use crate::metrics::{Sample, Share};
 use crate::plan::Outcome;
 use crate::plan::status::Report;
@@ -51,7 +51,7 @@ impl StatusWriter {
         let is_foreign = descriptor.has_foreign_conditions;
         // The pass may have taken a while, so the status is compared with the resource's latest.
         let mut latest = resource.queue.resource();
-        if is_foreign && latest["metadata"]["generation"] != resource.generation() {
+        if resource.is_anothers(&latest) || is_foreign && latest["metadata"]["generation"] != resource.generation() {
             return None;
         }
         let format = &descriptor.status_format;
@@ -81,7 +81,7 @@ impl StatusWriter {
             self.pace.plain_timing(change.stored, change.wanted)
         } else {
             self.measure(resource, &new, objects.contested.len());
-            events.extend(new_troubles(&change, matches!(summary.outcome, Outcome::Failed(_))));
+            events.extend(new_troubles(&change, summary));
             timeout = rollout_deadline(summary, &new, now);
             // The kind may have conditions of its own, whose presence the pace must not take for news.
             let paced = Status::deserialize(change.wanted).ok();
@@ -139,7 +139,7 @@ impl StatusWriter {
             Ok(true) => {}
             Ok(false) => return None,
             Err(failure) => {
-                tracing::warn!("{}", failure.message);
+                tracing::warn!("{}", failure.value_free());
                 return self.pace.note_failed(change.wanted, &failure);
             }
         }
@@ -161,8 +161,8 @@ impl StatusWriter {
             && !token.is_empty()
             && resource.queue.resource()["status"]["lastHandledReconcileAt"] != token.as_str()
         {
-            let message = printable(&format!("handled the request {token}"));
-            events::emit(&resource.context.cluster.api, &resource.object, Severity::Normal, HANDLED_EVENT, &message)
+            let message = ValueFree::vouched(printable(&format!("handled the request {token}")));
+            events::emit(&resource.context.cluster.api, &resource.object, Severity::Normal, HANDLED_EVENT, message)
                 .await;
         }
     }
@@ -194,8 +194,10 @@ impl StatusWriter {
     async fn would_show(&mut self, resource: &ServedResource<'_>, change: &Change<'_>) -> Result<bool, Failure> {
         let why = match patch(&resource.context.cluster.api.dry_run(), resource, change.wanted).await {
             Ok(Some(tried)) => return Ok(hash_without_times(&tried["status"]) != hash_without_times(change.stored)),
-            Ok(None) => "its CRD has no status subresource".into(),
-            Err(failure) if matches!(failure.reason, Reason::ObjectInvalid | Reason::Denied) => failure.message,
+            Ok(None) => value_free!("its CRD has no status subresource"),
+            Err(failure) if matches!(failure.reason, Reason::ObjectInvalid | Reason::Denied) => {
+                failure.value_free().clone()
+            }
             Err(failure) => return Err(failure),
         };
         if !std::mem::replace(&mut self.has_complained, true) {
@@ -249,18 +251,26 @@ async fn patch(api: &Api, resource: &ServedResource<'_>, status: &Value) -> Resu
 }
 
 /// One Event for each trouble, and for each plan that waits for a person or a window, when it first reaches status.
-fn new_troubles(change: &Change<'_>, has_failed: bool) -> Vec<Event> {
+/// A condition's message may quote values, so the words come from the report. A plan has only names and paths.
+fn new_troubles(change: &Change<'_>, report: &Report) -> Vec<Event> {
     let if_new = |kind: &str| {
         let condition = change.new.condition(kind)?;
         change.old.condition(kind).is_none_or(|old| old.message != condition.message).then_some(condition)
     };
     let mut events = Vec::new();
     if let Some(plan) = if_new(UPGRADE_PENDING).filter(|plan| ["Approval", "Window"].contains(&&*plan.reason)) {
-        events.push(Event::new(Severity::Normal, UPGRADE_PENDING, &plan.message));
+        events.push(Event::new(Severity::Normal, UPGRADE_PENDING, ValueFree::vouched(&plan.message)));
     }
-    let troubles = [DRIFTED, CONTESTED].into_iter().chain(has_failed.then_some(RECONCILED));
-    for condition in troubles.filter_map(if_new) {
-        events.push(Event::new(Severity::Warning, &condition.reason, &condition.message));
+    let mut warn = |kind: &str, message: ValueFree| {
+        if let Some(condition) = if_new(kind) {
+            let message = ValueFree::vouched(printable(message.as_str()));
+            events.push(Event::new(Severity::Warning, &condition.reason, message));
+        }
+    };
+    warn(DRIFTED, ValueFree::some_of(&report.objects.drifted_value_free, "; "));
+    warn(CONTESTED, ValueFree::some_of(report.objects.contested.iter().map(ValueFree::vouched), "; "));
+    if let Some(cause) = report.value_free_cause().filter(|_| matches!(report.outcome, Outcome::Failed(_))) {
+        warn(RECONCILED, cause);
     }
     events
 }

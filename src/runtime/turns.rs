@@ -32,7 +32,27 @@ pub struct Turns {
     slow: FairSemaphore,
 }
 
+/// Whose share of the turns some work uses.
+///
+/// A namespace's work in remote clusters has a share of its own, so that a cluster which stands still holds up nothing
+/// in the operator's own. One cluster gets half of that share at most, which leaves room for the namespace's others.
+struct Claimant {
+    share: String,
+    remote_cluster: Option<String>,
+}
+
+impl Claimant {
+    fn of(namespace: &str, queue: &Queue) -> Self {
+        // No namespace has a slash in its name.
+        let remote_cluster = queue.remote_cluster().map(|cluster| format!("{namespace}/{cluster:x}"));
+        let share = if remote_cluster.is_some() { format!("{namespace}/remote") } else { namespace.into() };
+        Self { share, remote_cluster }
+    }
+}
+
 struct Lane {
+    /// Bounds the work in one remote cluster, slow work included.
+    in_remote_cluster: FairSemaphore,
     /// Bounds one namespace's work, slow work included.
     under_way: FairSemaphore,
     turns: FairSemaphore,
@@ -86,22 +106,27 @@ pub struct Turn {
     turns: Vec<Permit>,
     /// That of the lane which was entered last.
     throughput: Arc<Throughput>,
+    is_remote: bool,
 }
 
 impl Lane {
     fn new(turns: usize) -> Self {
         let under_way = FairSemaphore::new(usize::MAX, turns * NAMESPACE_PER_TURN);
         Self {
+            in_remote_cluster: FairSemaphore::new(usize::MAX, turns),
             under_way,
             turns: FairSemaphore::new(turns, turns),
             throughput: Arc::new(Throughput { turns, ..Throughput::default() }),
         }
     }
 
-    async fn enter(&self, namespace: &str, mut turn: Turn) -> Turn {
-        turn.under_way.extend(self.under_way.acquire(namespace).await);
-        turn.turns.extend(self.turns.acquire(namespace).await);
-        Turn { throughput: self.throughput.clone(), ..turn }
+    async fn enter(&self, claimant: &Claimant, mut turn: Turn) -> Turn {
+        if let Some(cluster) = &claimant.remote_cluster {
+            turn.under_way.extend(self.in_remote_cluster.acquire(cluster).await);
+        }
+        turn.under_way.extend(self.under_way.acquire(&claimant.share).await);
+        turn.turns.extend(self.turns.acquire(&claimant.share).await);
+        Turn { throughput: self.throughput.clone(), is_remote: claimant.remote_cluster.is_some(), ..turn }
     }
 }
 
@@ -117,8 +142,9 @@ impl Turns {
 
     /// Waits for a turn for the work in `queue`. `namespace` is the resource's.
     pub async fn take(&self, namespace: &str, queue: &Queue) -> Turn {
+        let claimant = Claimant::of(namespace, queue);
         if queue.needs_only_repair() {
-            let turn = self.repairs.enter(namespace, Turn::default()).await;
+            let turn = self.repairs.enter(&claimant, Turn::default()).await;
             // A pass may have been queued during the wait.
             if queue.needs_only_repair() {
                 return turn;
@@ -127,15 +153,17 @@ impl Turns {
         let turn = tokio::select! {
             biased;
             () = queue.urgent() => Turn::default(),
-            turn = self.verifications.enter(namespace, Turn::default()) => turn,
+            turn = self.verifications.enter(&claimant, Turn::default()) => turn,
         };
-        self.passes.enter(namespace, turn).await
+        self.passes.enter(&claimant, turn).await
     }
 
     pub async fn run<T>(&self, namespace: &str, turn: Turn, work: impl Future<Output = T>) -> T {
-        let Turn { under_way: _held_to_the_end, turns, throughput } = turn;
+        let Turn { under_way: _held_to_the_end, turns, throughput, is_remote } = turn;
         let _under_way = throughput.begin();
-        give_way_after(throughput.until_behind(), turns, self.slow.acquire(namespace), work).await
+        // Work that waits for a remote cluster is no load on this one, so it can always give up its turn.
+        let slow_turn = async { if is_remote { None } else { self.slow.acquire(namespace).await } };
+        give_way_after(throughput.until_behind(), turns, slow_turn, work).await
     }
 }
 
@@ -199,6 +227,30 @@ mod tests {
                     "{:?} waited {waited:?} behind work of {span:?}",
                     work.0
                 );
+            }
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_frozen_cluster_delays_the_rest_of_its_namespace_by_one_turn_at_most() {
+        let change = |turns: &Arc<Turns>, secret: Option<&str>, span| {
+            let (turns, queue, queued) = (turns.clone(), Queue::default(), Instant::now());
+            let kube_config = secret.map(|name| serde_json::json!({"secretRef": {"name": name}}));
+            queue.offer(serde_json::json!({"spec": {"kubeConfig": kube_config}}), false);
+            tokio::spawn(async move {
+                let turn = turns.take("shop", &queue).await;
+                let waited = queued.elapsed();
+                turns.run("shop", turn, sleep(span)).await;
+                waited
+            })
+        };
+        for other in [None, Some("healthy")] {
+            for after in [QUICK, LONGEST_TURN * 10] {
+                let turns = Arc::new(Turns::new(8));
+                (0..40).for_each(|_| drop(change(&turns, Some("frozen"), ENDLESS)));
+                sleep(after).await;
+                let waited = change(&turns, other, QUICK).await.unwrap();
+                assert!(waited <= LONGEST_TURN, "{other:?} waited {waited:?}");
             }
         }
     }

@@ -9,21 +9,27 @@ use serde_json::Value;
 use tokio::time::Instant;
 use tracing::Instrument;
 
+use super::dependents::Dependents;
 use super::gatherer::{Census, Gatherer};
 use super::queue::{Queue, Work};
 use super::resource::ServedResource;
+use super::rivals::Rivals;
 use super::status_writer::StatusWriter;
 use super::turns::Turns;
 use super::watched::Watched;
 use super::{Operator, annotations, children};
 use crate::api::{Owner, requests};
+use crate::blocking::defect;
 use crate::cluster::Catalog;
 use crate::cluster::events::{self, Severity};
 use crate::cluster::subscriptions::Listener;
 use crate::failure::{Failure, Reason};
-use crate::kinds::{Child, DesiredState, Order, OtherOperator, ResourceKind, Surroundings};
+use crate::kinds::{Child, DesiredState, Order, ResourceKind, Surroundings};
 use crate::memory::Arena;
+use crate::message::{ValueFree, printable};
 use crate::metrics::Share;
+use crate::objects::health::Health;
+use crate::objects::tracker::Tracked;
 use crate::plan::backoff::Backoffs;
 use crate::plan::status::Report;
 use crate::plan::{Conclusion, LastOutcome, Outcome, Update};
@@ -42,6 +48,7 @@ pub struct Shared {
     watches: ClusterWatches,
     turns: Turns,
     census: Census,
+    dependents: Dependents,
 }
 
 impl Shared {
@@ -51,6 +58,7 @@ impl Shared {
             watches: ClusterWatches::new(&context.cluster.api, !settings.watch_namespaces.is_empty()),
             turns: Turns::new(settings.concurrency),
             census: Census::new(context.cluster.api.clone()),
+            dependents: Dependents::default(),
             operator,
         }
     }
@@ -70,6 +78,9 @@ pub struct Worker {
     gatherer: Option<Box<Gatherer>>,
     children: Vec<Value>,
     is_left_to_another: bool,
+    rivals: Rivals,
+    /// Whether the deleted resource no longer waits for its dependents.
+    is_next_to_go: bool,
     /// The outcome and the backoffs of the work on the resource itself, apart from its releases.
     last: LastOutcome,
     backoffs: Backoffs,
@@ -102,6 +113,8 @@ impl Worker {
             gatherer: None,
             children: Vec::new(),
             is_left_to_another: false,
+            rivals: Rivals::default(),
+            is_next_to_go: false,
             last: LastOutcome::default(),
             backoffs: Backoffs::default(),
             began: Instant::now(),
@@ -132,9 +145,10 @@ impl Worker {
             ))
             .catch_unwind();
             status_due = shared.turns.run(&owner.namespace, turn, working).await.unwrap_or_else(|_| {
-                span.in_scope(|| tracing::error!("the pass failed by a defect of the operator; trying again"));
+                // The panic was in reading the resource or in making its status, so only the log can tell of it.
+                span.in_scope(|| tracing::error!("{}", defect()));
                 self.last = LastOutcome::default();
-                self.backoffs.after_pass(Err(Failure::internal("")), true, Instant::now());
+                self.backoffs.after_pass(Err(defect()), true, Instant::now());
                 None
             });
             queue.done();
@@ -159,31 +173,68 @@ impl Worker {
         let object = match self.load(owner).await {
             Ok(object) => object?,
             Err(failure) => {
-                tracing::warn!("{failure}");
+                tracing::warn!("{}", printable(failure.value_free().as_str()));
                 self.backoffs.after_pass(Err(failure), true, Instant::now());
                 return None;
             }
         };
         let resource = ServedResource { context, kind: &*kind, queue: &queue, object };
+        match AssertUnwindSafe(self.attend(owner, &resource, work)).catch_unwind().await {
+            Ok(true) => {}
+            Ok(false) => {
+                // A pass needs another kind of turn than a repair has.
+                queue.escalate();
+                return None;
+            }
+            Err(_) => {
+                tracing::error!("{}", defect());
+                self.conclude(&resource, Err(defect()));
+            }
+        }
+        self.publish(&resource).await
+    }
+
+    /// Does all the work that comes before status. Returns false if a whole pass is needed instead.
+    async fn attend(&mut self, owner: &Owner, resource: &ServedResource<'_>, work: Work) -> bool {
         self.gatherer.iter_mut().for_each(|gatherer| gatherer.refresh());
+        // A new spec may bring other health checks, and must not wait for the old ones.
+        if self.last.of(resource.generation()).is_some() {
+            self.judge_health(resource).await;
+        }
         if work == Work::Pass {
             // Most work is no pass, and shouldn't pay for allocating and moving that large future.
-            let ended = Box::pin(self.pass(&resource)).await;
+            let ended = Box::pin(self.pass(resource)).await;
             let is_failing = |report: Report| matches!(report.outcome, Outcome::Failed(_));
             let has_failed = ended.is_err()
                 || self.releases.iter().filter_map(|one| one.report(resource.generation())).any(is_failing);
-            if let Some(metrics) = &kind.descriptor().metrics {
+            if let Some(metrics) = &self.kind.descriptor().metrics {
                 metrics.note_pass(owner, self.began.elapsed(), has_failed);
             }
             // A pass is cut short when the spec changes, and has then met no request.
             self.request = (!resource.has_changed()).then(|| requests::Requests::of(&resource.object).reconcile);
-            self.conclude(&resource, ended);
-        } else if !self.repair(&resource).await {
-            // A pass needs another kind of turn than a repair has.
-            queue.escalate();
-            return None;
+            self.conclude(resource, ended);
+        } else if !self.repair(resource).await {
+            return false;
         }
-        self.publish(&resource).await
+        self.judge_health(resource).await;
+        true
+    }
+
+    fn tracked(&self) -> Vec<&Tracked> {
+        self.releases.iter().flat_map(Reconciler::tracked).collect()
+    }
+
+    /// Evaluates the releases' own health checks for the states that the watches and the writes have brought.
+    async fn judge_health(&self, resource: &ServedResource<'_>) {
+        for tracked in self.tracked() {
+            tracked.judge_waiting(|| !resource.has_changed()).await;
+        }
+    }
+
+    /// The failure for a health check that has passed a limit, if one has.
+    fn check_past_limit(&self) -> Option<Failure> {
+        let key = self.tracked().into_iter().find_map(Tracked::past_limit)?;
+        Some(Failure::new(Reason::LimitExceeded, format!("{key} {}", Health::PastLimit.complaint()?)))
     }
 
     /// The resource's latest state, once there is memory for it. None if it is gone.
@@ -217,6 +268,14 @@ impl Worker {
 
     async fn pass(&mut self, resource: &ServedResource<'_>) -> Result<Conclusion, Failure> {
         let context = resource.context;
+        let operator = self.shared.operator.clone();
+        if let Some(evidence) = self.rivals.named(&operator, &resource.object, &self.queue).await {
+            return Ok(self.leave(&evidence));
+        }
+        if resource.is_anothers(&resource.object) {
+            resource.take_over().await?;
+            return Ok(Conclusion::from(Update::Withdraw).until(Duration::ZERO));
+        }
         self.catalog = Arc::downgrade(&context.cluster.catalog().await?);
         self.read_surroundings(resource).await?;
         let mut desired = self.desired(resource)?;
@@ -225,9 +284,19 @@ impl Worker {
         if !releases.iter().all(|release| context.settings.serves(release)) {
             return Ok(Update::Withdraw.into());
         }
-        self.announce(resource, other_operator.as_ref()).await;
         if let Some(other) = other_operator {
-            return Ok(Conclusion::from(Update::Withdraw).until(other.time_left));
+            if !self.is_left_to_another {
+                let (api, message) = (&context.cluster.api, left_because(&other.evidence));
+                events::emit(api, &resource.object, Severity::Normal, "LeftToAnotherOperator", message).await;
+            }
+            return Ok(self.leave(&other.evidence).until(other.time_left));
+        }
+        let rival = self.rivals.unnamed(&operator, resource, &releases, &self.watched.objects, &self.queue).await?;
+        if let Some(evidence) = rival {
+            return Ok(self.leave(&evidence));
+        }
+        if std::mem::take(&mut self.is_left_to_another) {
+            tracing::info!("no other operator drives the resource any more; taking it over");
         }
         self.keep_reconcilers(&releases);
         if let Some(wait) = desired.deletion_waits_for.take().filter(|_| resource.is_deleted()) {
@@ -291,6 +360,12 @@ impl Worker {
         releases: &[Desired],
         unwanted: &[Child],
     ) -> Result<Conclusion, Failure> {
+        if resource.is_deleted() && !self.is_next_to_go {
+            if let Some(waiting) = self.shared.dependents.wait(resource, releases, &self.listener).await? {
+                return Ok(waiting);
+            }
+            self.is_next_to_go = true;
+        }
         if resource.has_finalizer() || resource.has_previous_finalizer() {
             for (reconciler, desired) in self.releases.iter_mut().zip(releases).rev() {
                 if !reconciler.finalize(resource.context, desired, resource).await {
@@ -315,7 +390,7 @@ impl Worker {
             self.status.stop_measuring();
         }
         if let Some(failure) = self.last.update(resource.generation(), conclusion.update) {
-            tracing::warn!("{failure}");
+            tracing::warn!("{}", printable(failure.value_free().as_str()));
         }
     }
 
@@ -329,6 +404,7 @@ impl Worker {
         if self.last.of(resource.generation()).is_none()
             || may_be_mended
             || lacks_finalizer
+            || resource.is_anothers(&resource.object)
             || self.kind.watches(&resource.object) != self.watched.selections
         {
             return false;
@@ -349,6 +425,9 @@ impl Worker {
     async fn publish(&mut self, resource: &ServedResource<'_>) -> Option<Instant> {
         let generation = resource.generation();
         let mut own = Report::from(self.last.of(generation).filter(|_| !self.backoffs.is_in_outage())?.clone());
+        if let Some(failure) = self.check_past_limit().filter(|_| own.outcome == Outcome::Applied) {
+            own.outcome = Outcome::Failed(failure);
+        }
         own.objects.unready.extend(self.children.iter().filter_map(children::complaint));
         let releases = self.releases.iter().map(|release| (release.id(), release.report(generation))).collect();
         let (summary, releases) = Report::of_resource(own, releases)?;
@@ -368,19 +447,18 @@ impl Worker {
         self.releases.shrink_to_fit();
     }
 
-    /// Says once that the resource is left to another operator, and once that it no longer is.
-    async fn announce(&mut self, resource: &ServedResource<'_>, other: Option<&OtherOperator>) {
-        match (std::mem::replace(&mut self.is_left_to_another, other.is_some()), other) {
-            (false, Some(OtherOperator { evidence, .. })) => {
-                let message = format!("{evidence}, so the resource is left to it");
-                tracing::info!("{message}");
-                let api = &resource.context.cluster.api;
-                events::emit(api, &resource.object, Severity::Normal, "LeftToAnotherOperator", &message).await;
-            }
-            (true, None) => tracing::info!("no other operator drives the resource any more; taking it over"),
-            _ => {}
+    /// Stops looking after a resource that another operator drives, and logs that once.
+    fn leave(&mut self, evidence: &str) -> Conclusion {
+        self.releases.clear();
+        if !std::mem::replace(&mut self.is_left_to_another, true) {
+            tracing::info!("{}", left_because(evidence));
         }
+        Update::Withdraw.into()
     }
+}
+
+fn left_because(evidence: &str) -> ValueFree {
+    ValueFree::vouched(format!("{evidence}, so the resource is left to it"))
 }
 
 fn time_until(time: jiff::Timestamp) -> Duration {

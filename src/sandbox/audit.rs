@@ -26,7 +26,7 @@ pub(super) fn policy() -> String {
 }
 
 /// A moment in the audit log. The default is its start.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Mark(u64);
 
 /// One request that the API server answered, or one watch that it began.

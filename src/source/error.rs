@@ -1,5 +1,6 @@
 //! Why a source gives no chart. No message holds credentials, a URL's query, or anything from a response's body.
 
+use crate::addresses::Refusal;
 use crate::failure::{Failure, Reason};
 use crate::{chart, memory};
 
@@ -17,8 +18,8 @@ pub enum Error {
     /// The repository's address, its Secret or an address that it gives cannot be used.
     #[error("{0}")]
     InvalidSource(String),
-    #[error("{0} is not among the operator's --allowed-repositories")]
-    NotAllowed(String),
+    #[error(transparent)]
+    NotAllowed(#[from] Refusal),
     #[error("{0}")]
     Unauthorized(String),
     /// No answer, or one that isn't the source's own, such as a web page. It says nothing about what the source holds.

@@ -29,8 +29,8 @@ pub(super) struct Query<'a> {
     pub digest: Option<String>,
 }
 
-/// How well a version answers a query. The very text that was asked for comes first, since builds (`1.0.0+a`,
-/// `1.0.0+b`) don't differ as versions.
+/// How well a version answers a query. The very text that was asked for comes first, since `1.0.0` and
+/// `1.0.0+a` don't differ as versions.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Rank {
     is_literal: bool,
@@ -41,6 +41,16 @@ impl Wanted {
     /// Whether only one version can answer it.
     pub fn is_exact(&self) -> bool {
         self.query().is_ok_and(|query| query.exact().is_some())
+    }
+
+    /// Whether this version is one of those that it allows.
+    pub fn admits(&self, version: &str) -> bool {
+        self.query().is_ok_and(|query| query.rank(version).is_some())
+    }
+
+    /// Whether it names one build, as in `1.0.0+fips`, and `version` is not of that build.
+    pub fn wants_other_build(&self, version: &str) -> bool {
+        self.query().is_ok_and(|query| Version::parse(version).is_ok_and(|version| query.wants_other_build(&version)))
     }
 
     pub(super) fn query(&self) -> Result<Query<'_>, Error> {
@@ -69,7 +79,14 @@ impl Query<'_> {
             Some(range) => range.matches(&version),
             None => !version.is_prerelease() || self.digest.is_some(),
         };
-        admitted.then_some(Rank { is_literal: self.is_literally(text), version })
+        let is_answer = admitted && !self.wants_other_build(&version);
+        is_answer.then_some(Rank { is_literal: self.is_literally(text), version })
+    }
+
+    /// Builds are equal as versions, so the range alone would let one stand in for another.
+    fn wants_other_build(&self, version: &Version) -> bool {
+        let single = self.written.and_then(|text| Version::parse(text.trim_start_matches(['=', ' '])).ok());
+        single.is_some_and(|asked| !asked.metadata.is_empty() && asked.metadata != version.metadata)
     }
 
     /// Whether `text` is the very version that was written, apart from a leading `v`.
@@ -150,6 +167,10 @@ mod tests {
             ("2.0.0-rc.1", Some("2.0.0-rc.1")),
             ("0.3.0+b", Some("0.3.0+b")),
             ("0.3.0", Some("0.3.0+a")),
+            ("0.3.0+c", None),
+            ("= 0.3.0+c", None),
+            ("1.2.0+a", None),
+            (">=0.3.0+c <1", Some("0.3.0+a")),
             ("2.x", None),
         ] {
             let wanted = web(asked);

@@ -13,6 +13,7 @@ use super::migration;
 use crate::api::Owner;
 use crate::api::status::Cause;
 use crate::failure::{Failure, Reason};
+use crate::generated::{Kept, ReadBack, ReadBackKeys};
 use crate::manifest::{ObjectKey, digest};
 use crate::template::Chance;
 
@@ -277,6 +278,11 @@ pub struct RenderSnapshot {
     pub clock: Timestamp,
     /// Generated keys, certificates and password hashes, which are slow to make again.
     pub memo: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Kept::is_empty")]
+    pub kept: Kept,
+    /// None if the render was made under format 1, which didn't find that out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub read_back: Option<ReadBack>,
     pub revision: u32,
     pub is_upgrade: bool,
     /// What `lookup` saw of the release's own objects; null where there was none.
@@ -293,7 +299,32 @@ pub struct RenderSnapshot {
 
 impl RenderSnapshot {
     pub fn chance(&self) -> Chance {
-        Chance { seed: self.seed, now: self.clock, memo: self.memo.clone() }
+        Chance { seed: self.seed, now: self.clock, memo: self.memo.clone(), kept: self.kept.results.clone() }
+    }
+
+    /// Whether a render has been made. If not, the seed is no secret.
+    pub fn exists(&self) -> bool {
+        !self.hash.is_empty()
+    }
+
+    /// The Secrets of the release that `lookup` was asked for.
+    pub fn looked_up_secrets(&self) -> impl Iterator<Item = (&ObjectKey, &Value)> {
+        self.own_objects.iter().filter(|(key, _)| key.is_secret())
+    }
+
+    /// Whether the release's Secrets may hold a generated value.
+    pub fn may_generate(&self) -> bool {
+        self.exists() && self.kept.calls.as_deref() != Some("") || self.looked_up_secrets().next().is_some()
+    }
+
+    /// Which keys of an object keep their live values. None if no key does.
+    pub fn read_back_keys(&self, key: &ObjectKey) -> Option<ReadBackKeys<'_>> {
+        let keys = match &self.read_back {
+            Some(known) => Some(known.get(key)?),
+            None if key.is_secret() && self.own_objects.contains_key(key) => None,
+            None => return None,
+        };
+        Some(ReadBackKeys { keys, seen: None })
     }
 }
 
@@ -362,7 +393,7 @@ pub struct HookRun {
 pub enum Claim {
     /// A revision of ours holds it.
     Held,
-    /// A revision for a changed lookup or capability dropped it. The next change of spec, chart or values prunes it.
+    /// A revision dropped it, and left it in place. The next change of spec, chart or values prunes it, unless it is spared again.
     Spared,
     /// Only someone else's record lists it, and a record can be forged.
     Alleged,

@@ -31,9 +31,14 @@ impl Pins {
         format!("evenkeel.{prefix}.{}.{}", id.namespace, id.name)
     }
 
-    /// The release in the operator's own cluster that a pin's name stands for.
+    /// The release that a pin's name stands for.
     pub fn release_of(name: &str) -> Option<ReleaseId> {
-        name.strip_prefix("evenkeel.pin.")?.split_once('.').map(|(namespace, name)| ReleaseId::local(namespace, name))
+        let (cluster, rest) = match name.strip_prefix("evenkeel.remote-pin.") {
+            Some(remote) => remote.split_once('.').map(|(cluster, rest)| (Some(cluster.to_owned()), rest))?,
+            None => (None, name.strip_prefix("evenkeel.pin.")?),
+        };
+        let (namespace, name) = rest.split_once('.')?;
+        Some(ReleaseId { cluster, ..ReleaseId::local(namespace, name) })
     }
 
     /// The Secret of a pin that doesn't exist, or that is taken not to.
@@ -129,7 +134,7 @@ impl PinSecret {
         let mut written = if self.metadata.is_null() {
             secret["type"] = PIN_TYPE.into();
             secret["metadata"] = json!({"name": self.name, "labels": {"app.kubernetes.io/managed-by": "evenkeel"}});
-            if Pins::release_of(&self.name).is_some() {
+            if Pins::release_of(&self.name).is_some_and(|id| id.cluster.is_none()) {
                 secret["metadata"]["labels"][LOCAL_LABEL] = "true".into();
             }
             self.api.create(&kind.collection(&self.namespace), &secret).await

@@ -7,7 +7,8 @@
 //! - a *site* is `mac(seed, ["site", purpose, template, each include's name from the outermost on])`;
 //! - a *draw* is `mac(site, ["draw", n])` for the site's n-th use in the render, from 0, as 8 big-endian bytes;
 //! - its bytes are `mac(draw, ["bytes", 0])`, `mac(draw, ["bytes", 1])` and so on;
-//! - its entry in the memo is named by the first 16 bytes of `mac(draw, ["memo", inputs...])`, in hex.
+//! - its entry in the memo is named by the first 16 bytes of `mac(draw, ["memo", inputs...])`, in hex;
+//! - a *call* is named by the first 8 bytes of its site under a seed of zeros, in hex, then `.` and `n` in decimal.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -27,14 +28,60 @@ pub struct Chance {
     /// Keys, certificates and password hashes from an earlier render with this seed. They are slow to make, and their
     /// bytes depend on libraries that may change.
     pub memo: BTreeMap<String, String>,
+    /// What some calls return whatever the seed is, by [`Call::name`].
+    pub kept: BTreeMap<String, String>,
+}
+
+/// One call of a function whose result can be kept.
+#[derive(Clone)]
+pub struct Call {
+    pub function: &'static str,
+    /// The call's template, its includes and its place among the calls there. The seed doesn't enter it.
+    pub name: String,
+    /// The site that the call would have if its innermost template file were rendered by itself.
+    pub origin: String,
+    pub result: String,
+}
+
+impl Call {
+    /// The part of the name that all calls of this function share, in this template and under these includes.
+    pub fn site(&self) -> &str {
+        self.name.split_once('.').map_or(&self.name, |(site, _)| site)
+    }
+}
+
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Call").field("function", &self.function).field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+/// A render lists one call more than this at most, which shows that it has made too many.
+pub const MOST_CALLS: usize = 4096;
+
+/// What a render has generated.
+#[derive(Debug, Default)]
+pub struct Generated {
+    /// The entries of the memo that the render used or made.
+    pub memo: BTreeMap<String, String>,
+    pub calls: Vec<Call>,
+}
+
+/// The first part of a call's name.
+pub(super) fn site_name<'a>(function: &'a str, stack: impl Iterator<Item = &'a [u8]>) -> String {
+    hex::encode(&mac(&[0; 32], [b"site", function.as_bytes()].into_iter().chain(stack))[..8])
 }
 
 impl Chance {
+    pub fn new(seed: [u8; 32], now: Timestamp) -> Self {
+        Chance { seed, now, memo: BTreeMap::new(), kept: BTreeMap::new() }
+    }
+
     /// A new seed from the system's random source, and the present time.
     pub fn fresh() -> Self {
         let mut seed = [0; 32];
         getrandom::fill(&mut seed).expect("the system has a random source");
-        Chance { seed, now: Timestamp::now(), memo: BTreeMap::new() }
+        Chance::new(seed, Timestamp::now())
     }
 
     pub(super) fn site<'a>(&self, purpose: &'a str, stack: impl Iterator<Item = &'a [u8]>) -> Key {

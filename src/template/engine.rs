@@ -1,13 +1,12 @@
 //! One render of a set of template files, in either language.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use super::budget::{self, MAX_TIME};
-use super::chance::Chance;
+use super::chance::{Chance, Generated};
 use super::context::{Context, Lookup};
 use super::error::{Origin, Result};
 use super::handlebars::HANDLEBARS_SUFFIX;
@@ -116,8 +115,7 @@ impl<'a> Engine<'a> {
         Ok(text)
     }
 
-    /// The memo's entries that the render used or made.
-    pub fn into_memo(self) -> BTreeMap<String, String> {
-        self.go.context.into_memo()
+    pub fn into_generated(self) -> Generated {
+        self.go.context.into_generated()
     }
 }

@@ -23,7 +23,7 @@ pub mod version;
 pub use self::handlebars::HANDLEBARS_SUFFIX;
 pub use budget::{Held, reserve, while_wanted};
 pub use call::Method;
-pub use chance::Chance;
+pub use chance::{Call, Chance, Generated, MOST_CALLS};
 pub use context::{Lookup, NoCluster};
 pub use engine::{Cache, Engine, Source, confine};
 pub use error::{Error, ErrorKind};

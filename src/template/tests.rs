@@ -13,7 +13,7 @@ use super::error::Result;
 use super::*;
 
 fn chance(seed: u8) -> Chance {
-    Chance { seed: [seed; 32], now: jiff::Timestamp::UNIX_EPOCH, memo: Default::default() }
+    Chance::new([seed; 32], jiff::Timestamp::UNIX_EPOCH)
 }
 
 /// Renders the files in order on the calling thread, and returns the last one's output.
@@ -45,7 +45,7 @@ fn draws_keep_their_stored_derivation() {
     );
     assert_eq!(context.draw("purpose").below(1_000_000), 132_032);
     context.remember("purpose", &[b"input"], |_| Ok("made".into())).unwrap();
-    assert_eq!(context.into_memo(), [("54dfdca9c15d8b95219928cc21c42e0e".into(), "made".into())].into());
+    assert_eq!(context.into_generated().memo, [("54dfdca9c15d8b95219928cc21c42e0e".into(), "made".into())].into());
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use std::fmt;
 
 const LONGEST_VERSION: usize = 256;
-const LONGEST_CONSTRAINT: usize = 512;
+pub const LONGEST_CONSTRAINT: usize = 512;
 const MOST_ALTERNATIVES: usize = 32;
 
 /// Why a text is no version or range. It never quotes the text, which may come from a Secret.

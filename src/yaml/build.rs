@@ -34,6 +34,8 @@ pub(super) struct Used {
     copied: usize,
     /// The weight of all that was built.
     pub memory: usize,
+    /// A limit on `memory` in place of the usual one.
+    pub most_memory: Option<usize>,
     /// The part of `memory` that the limit on values leaves out: the text of scalars, and copies for aliases.
     exempt: usize,
     /// Whether the text being read is a values file.
@@ -124,8 +126,9 @@ impl<'a> Builder<'a> {
 
     fn hold(&mut self, weight: usize) -> Result<(), Problem> {
         self.used.memory += weight;
-        if self.used.memory > MAX_MEMORY {
-            return Err(Problem::TooManyValues(MAX_MEMORY));
+        let most = self.used.most_memory.unwrap_or(MAX_MEMORY);
+        if self.used.memory > most {
+            return Err(Problem::TooManyValues(most));
         }
         if self.used.is_values && self.used.memory - self.used.exempt > MAX_VALUES_MEMORY {
             return Err(Problem::TooManyValues(MAX_VALUES_MEMORY));

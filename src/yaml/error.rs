@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::limits::{MAX_BYTES, MAX_DEPTH, MAX_OUTPUT};
+use super::limits::{MAX_ANNOTATION_BYTES, MAX_BYTES, MAX_DEPTH, MAX_OUTPUT};
 use crate::memory;
 
 /// A place in a text, counted from zero.
@@ -30,6 +30,8 @@ pub(super) enum Problem {
     Encoding,
     #[error("larger than the limit of {} MiB", MAX_BYTES >> 20)]
     TooLarge,
+    #[error("longer than the limit of {} KiB", MAX_ANNOTATION_BYTES >> 10)]
+    AnnotationTooLong,
     #[error("aliases expand past the limit of {} MiB", MAX_BYTES >> 20)]
     AliasesTooLarge,
     #[error("so many values that they pass the limit of {} MiB of memory", .0 >> 20)]
@@ -76,8 +78,11 @@ impl Error {
 
     /// Whether the input is past one of the limits, rather than malformed.
     pub fn is_limit(&self) -> bool {
-        use Problem::{AliasesTooLarge, Budget, OutputTooLarge, TooDeep, TooLarge, TooManyValues};
-        matches!(self.problem, TooLarge | AliasesTooLarge | TooManyValues(_) | Budget(_) | TooDeep | OutputTooLarge)
+        use Problem::{AliasesTooLarge, AnnotationTooLong, Budget, OutputTooLarge, TooDeep, TooLarge, TooManyValues};
+        matches!(
+            self.problem,
+            TooLarge | AnnotationTooLong | AliasesTooLarge | TooManyValues(_) | Budget(_) | TooDeep | OutputTooLarge
+        )
     }
 
     /// The same error for a text that had `lines` more lines before it.

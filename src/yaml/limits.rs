@@ -13,5 +13,11 @@ pub(super) const MAX_MEMORY: usize = 512 << 20;
 /// times over.
 pub const MAX_VALUES_MEMORY: usize = 64 << 20;
 
+/// The API server takes no more for all annotations of an object together.
+pub(super) const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+
+/// The most memory that an annotation may take once its aliases are expanded. It is read and copied outside of any budget.
+pub(super) const MAX_ANNOTATION_MEMORY: usize = 4 << 20;
+
 /// Indentation makes text grow with its depth, so the output has a bound of its own: that of a whole render.
 pub(super) const MAX_OUTPUT: usize = 128 << 20;

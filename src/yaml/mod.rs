@@ -25,9 +25,7 @@ pub use json::{has_marked_key, is_marked_key, json_deserializer, read_json, read
 pub use limits::{MAX_BYTES, MAX_DEPTH, MAX_VALUES_MEMORY};
 #[cfg(test)]
 pub use read::read_object;
-pub use read::{
-    Reader, decode, read, read_objects, read_objects_with_text_words, read_objects_with_unique_keys, read_values,
-};
+pub use read::{Reader, decode, read, read_annotation, read_objects, read_objects_with_text_words, read_values};
 pub use scalar::scalar_text;
 pub use scan::{Segment, scan};
 pub use value::{Map, depth, field, merge, type_name};

@@ -6,11 +6,14 @@ use serde_json::Value;
 
 use super::build::{Builder, FILLER, Numbers, Used};
 use super::error::{Error, Mark, Problem};
-use super::limits::MAX_BYTES;
+use super::limits::{MAX_ANNOTATION_BYTES, MAX_ANNOTATION_MEMORY, MAX_BYTES};
 use super::value::{Map, merge, type_name};
+use crate::handoff;
 
 /// How much work may be thrown away by reading texts again after `respell`, in bytes read and built.
 const MAX_WASTED: usize = 4 * MAX_BYTES;
+/// A text of this length is read in about a millisecond, unless it has aliases.
+const SHORT: usize = 16 << 10;
 
 /// Reads the first document as `fromYaml` does: every number is a float.
 pub fn read(text: &str) -> Result<Value, Error> {
@@ -19,32 +22,25 @@ pub fn read(text: &str) -> Result<Value, Error> {
     reader.document(text, Numbers::Floats)
 }
 
-/// Reads every document as Kubernetes does, leaving out the empty ones.
+/// [`Reader::objects`], for a text on its own.
 pub fn read_objects(text: &str) -> Result<Vec<Value>, Error> {
-    all_objects(Reader::default(), text)
+    Reader::default().objects(text)
 }
 
-/// As [`read_objects`], but only `true` and `false` are booleans, as in YAML 1.2 and kustomize.
+/// [`Reader::objects_with_text_words`], for a text on its own.
 pub fn read_objects_with_text_words(text: &str) -> Result<Vec<Value>, Error> {
-    let mut reader = Reader::default();
-    reader.used.words_are_text = true;
-    all_objects(reader, text)
+    Reader::default().objects_with_text_words(text)
 }
 
-/// As [`read_objects`], but a mapping that has a key twice is an error, also if a merge key brings one of them in.
-pub fn read_objects_with_unique_keys(text: &str) -> Result<Vec<Value>, Error> {
-    let mut reader = Reader::default();
+/// As [`read_objects`], within the smaller limits of an annotation. A mapping that has a key twice is an error, also if a
+/// merge key brings one of them in.
+pub fn read_annotation(text: &str) -> Result<Vec<Value>, Error> {
+    if text.len() > MAX_ANNOTATION_BYTES {
+        return Err(Problem::AnnotationTooLong.into());
+    }
+    let mut reader = Reader::within(MAX_ANNOTATION_MEMORY);
     reader.used.are_keys_unique = true;
-    all_objects(reader, text)
-}
-
-fn all_objects(mut reader: Reader, text: &str) -> Result<Vec<Value>, Error> {
-    let mut objects = Vec::new();
-    reader.each_document(text, Numbers::IntegersKept, |object| {
-        objects.push(object);
-        Ok(())
-    })?;
-    Ok(objects)
+    reader.objects(text)
 }
 
 /// [`Reader::object`], for a text on its own.
@@ -72,10 +68,35 @@ pub struct Reader {
 }
 
 impl Reader {
+    /// A reader for small files. It builds no more than `bytes`, aliases included, and throws no more work away.
+    pub fn within(bytes: usize) -> Self {
+        let mut reader = Self { wasted: MAX_WASTED.saturating_sub(bytes), ..Self::default() };
+        reader.used.most_memory = Some(bytes);
+        reader
+    }
+
     /// Reads the first document as Kubernetes does: whole numbers are integers.
     pub fn object(&mut self, text: &str) -> Result<Value, Error> {
         self.admit(text.len())?;
         self.document(text, Numbers::IntegersKept)
+    }
+
+    /// Reads every document as Kubernetes does, leaving out the empty ones.
+    pub fn objects(&mut self, text: &str) -> Result<Vec<Value>, Error> {
+        let mut objects = Vec::new();
+        self.each_document(text, Numbers::IntegersKept, |object| {
+            objects.push(object);
+            Ok(())
+        })?;
+        Ok(objects)
+    }
+
+    /// As [`Self::objects`], but only `true` and `false` are booleans, as in YAML 1.2 and kustomize.
+    pub fn objects_with_text_words(&mut self, text: &str) -> Result<Vec<Value>, Error> {
+        self.used.words_are_text = true;
+        let objects = self.objects(text);
+        self.used.words_are_text = false;
+        objects
     }
 
     /// Reads a values file: its documents are merged in order, and every number is a float.
@@ -109,10 +130,20 @@ impl Reader {
         &mut self,
         text: &str,
         numbers: Numbers,
-        mut take: impl FnMut(Value) -> Result<(), Problem>,
+        take: impl FnMut(Value) -> Result<(), Problem>,
     ) -> Result<(), Error> {
         let text = without_bom(text);
         self.admit(text.len())?;
+        let may_have_aliases = text.contains('&') && text.contains('*');
+        handoff::run_if(text.len() > SHORT || may_have_aliases, || self.cut_and_read(text, numbers, take))
+    }
+
+    fn cut_and_read(
+        &mut self,
+        text: &str,
+        numbers: Numbers,
+        mut take: impl FnMut(Value) -> Result<(), Problem>,
+    ) -> Result<(), Error> {
         let mut start = 0;
         while let Some(rest) = text.get(start..).filter(|rest| !rest.is_empty()) {
             let here = || mark_at(text.as_bytes(), start);

@@ -95,7 +95,7 @@ fn why_tells_causes_repairs_contested_fields_and_what_is_awaited() {
         "Installed",
         "SpecChanged",
         "ConfigMap/web changed",
-        r#"/data/colour: "green" -> "red" (changed by painter)"#,
+        "/data/colour (changed by painter)",
         "/data/colour keeps being changed by painter",
         "the Secret later doesn't exist",
     ] {

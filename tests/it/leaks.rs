@@ -2,6 +2,9 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use crate::flux::helm_release::{Flux, wait_for, wait_released};
+use crate::flux::scenario;
+use crate::support::server::{Server, reply};
 use crate::support::*;
 
 const CANARY: &str = "Xq7/canary+Vt9w=Lm2Zr";
@@ -11,10 +14,16 @@ const SECRET: &str = "{apiVersion: v1, kind: Secret, metadata: {name: {{ .Releas
 const LABELLED: &str =
     "{apiVersion: v1, kind: ConfigMap, metadata: {name: labelled, labels: {a: {{ quote .Values.word }} }";
 
-/// The log, the metrics, and each Event, status and description in a Helm record.
+/// The log, the metrics and each Event. Their readers may have no right to the resource.
+fn all_that_was_told(t: &Scenario, operator: &Operator) -> String {
+    let mut told = vec![operator.log(), operator.http_get("/metrics").1];
+    told.extend(t.list("v1/Event", "").iter().map(|event| event["message"].as_str().unwrap().to_owned()));
+    told.join("\n")
+}
+
+/// What was told, and each status and description in a Helm record.
 fn all_that_was_said(t: &Scenario, operator: &Operator) -> String {
-    let mut said = vec![operator.log(), operator.http_get("/metrics").1];
-    said.extend(t.list("v1/Event", "").iter().map(|event| event["message"].as_str().unwrap().to_owned()));
+    let mut said = vec![all_that_was_told(t, operator)];
     for release in t.list("ChartRelease", "") {
         said.push(release["status"].to_string());
         let records = t.records(release["metadata"]["name"].as_str().unwrap());
@@ -66,12 +75,6 @@ fn no_failure_shows_a_secret() {
             json!({"values": {"word": CANARY}}),
             "Rejected",
         ),
-        (
-            "inline",
-            "{{ fail .Values.db.adminPassword }}",
-            json!({"values": {"db": {"adminPassword": CANARY}}}),
-            "RenderFailed",
-        ),
         ("alias", "", unreadable("alias", format!("word: *{}", CANARY.replace(['/', '+', '='], ""))), "ValuesInvalid"),
         ("tag", "", unreadable("tag", format!("word: !!int {CANARY}")), "ValuesInvalid"),
         ("bare", "", unreadable("bare", CANARY.into()), "ValuesInvalid"),
@@ -91,6 +94,85 @@ fn no_failure_shows_a_secret() {
     assert_contains(&said, "Failed to install: ConfigMap/labelled: metadata.labels");
     assert_unsaid(&said, CANARY);
     assert_unsaid(&said, &CANARY.replace(['/', '+', '='], ""));
+}
+
+/// It has the value `motto` in a field and in a URL, and fails with it in the way that the value `fault` names.
+const MOTTO: &str = r#"
+{{- $motto := .Values.motto }}{{ $fault := .Values.fault | default "" }}
+{{- if eq $fault "template" }}{{ fail $motto }}{{ end }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Release.Name }}
+  labels: {a: {{ eq $fault "label" | ternary $motto "plain" | quote }} }
+data: {motto: {{ quote $motto }}, link: "db://app:{{ urlquery $motto }}@db"}
+{{- if eq $fault "type" }}
+---
+{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{port: {{ quote $motto }} }]}}
+{{- end }}
+"#;
+
+#[test]
+fn no_log_line_or_event_shows_a_value_whatever_its_key_is_called() {
+    let t = Scenario::new();
+    t.chart("web", "1.0.0", &[("templates/a.yaml", MOTTO)]);
+    let operator = t.operator().env("RUST_LOG", "trace").start();
+    let release = |name: &str, fault: &str| {
+        t.release(name, json!({"chart": {"name": "web"}, "values": {"motto": CANARY, "fault": fault}}))
+    };
+    let web = release("web", "");
+    for (fault, reason) in [("template", "RenderFailed"), ("label", "Rejected"), ("type", "InvalidManifest")] {
+        assert_contains(&release(fault, fault).wait_reason("Reconciled", reason), CANARY);
+    }
+    let spec = json!({"chart": {"name": "web"}, "values": {"motto": CANARY}, "onFailure": "Rollback"});
+    let undone = t.release("undone", spec);
+    undone.wait_revision(1);
+    undone.patch(json!({"spec": {"retries": 0, "values": {"fault": "label"}}}));
+    undone.wait_reason("Stalled", "RolledBack");
+
+    web.wait_revision(1);
+    web.patch(json!({"spec": {"values": {"motto": ROTATED}}}));
+    web.wait_revision(2);
+    let _rival = t.object("ConfigMap", "web").rival("painter", |object| object["data"]["motto"] = CANARY.into());
+    web.wait_condition("Contested", "True");
+    operator.wait_log("keeps being changed by painter");
+    operator.wait_log("RolledBack: ConfigMap/undone: the API server refused metadata.labels");
+
+    let told = all_that_was_told(&t, &operator);
+    assert_contains(&told, "ConfigMap/web /data/link, /data/motto");
+    assert_contains(&told, "ConfigMap/web /data/motto (changed by painter)");
+    assert_unsaid(&told, CANARY);
+    assert_unsaid(&told, ROTATED);
+    assert_contains(&t.evenkeel("why web --revision 2").success(), &format!("{CANARY:?} -> {ROTATED:?}"));
+}
+
+#[test]
+fn no_notification_shows_a_value() {
+    let posted = std::sync::Arc::<parking_lot::Mutex<String>>::default();
+    let inbox = posted.clone();
+    let receiver = Server::start(None, move |request| {
+        *inbox.lock() += &format!("{}\n", String::from_utf8_lossy(request.body()));
+        reply(202, &[], "")
+    });
+    let wait_posted = |words: &str| {
+        retry(words, || if posted.lock().contains(words) { Ok(()) } else { Err(posted.lock().clone()) });
+    };
+    let flux = Flux::on(scenario(), |launch| launch.flag("--events-addr", &receiver.url).env("RUST_LOG", "trace"));
+    flux.publish("1.0.1", &[("templates/a.yaml", MOTTO)]);
+    let web = flux.release("web", json!({"values": {"motto": CANARY}, "driftDetection": {"mode": "enabled"}}));
+    wait_released(&web, 1);
+    flux.t.object("ConfigMap", "web").patch(json!({"data": {"motto": ROTATED}}));
+    wait_posted("ConfigMap/web /data/motto (changed by test)");
+
+    web.patch(json!({"spec": {"values": {"fault": "template"}}}));
+    assert_contains(&wait_for(&web, "Ready", "UpgradeFailed"), CANARY);
+    wait_posted("RenderFailed");
+    web.patch(json!({"spec": {"values": {"fault": "label"}}}));
+    wait_posted("with chart app@1.0.1: ConfigMap/web: the API server refused metadata.labels");
+
+    let told = format!("{}{}", posted.lock(), all_that_was_told(&flux.t, &flux.operator));
+    assert_unsaid(&told, CANARY);
+    assert_unsaid(&told, ROTATED);
 }
 
 #[test]
@@ -116,7 +198,7 @@ fn neither_a_repair_nor_a_rotation_shows_a_secret_even_after_a_restart() {
     web.wait_condition("Drifted", "True");
 
     let said = all_that_was_said(&t, &operator);
-    assert_contains(&said, r#"/data/colour: "red" -> "blue""#);
+    assert_contains(&said, "ConfigMap/web /data/colour");
     assert_contains(&said, "Secret/web /data/a");
     assert_unsaid(&said, CANARY);
     assert_unsaid(&said, ROTATED);
@@ -160,7 +242,7 @@ fn an_earlier_value_that_someone_puts_back_is_hidden_in_any_field() {
     let put_back = |field: &str, wanted: &str| {
         t.object("ConfigMap", "web").patch(json!({"data": {field: CANARY}}));
         t.object("ConfigMap", "web").wait_field(&format!("/data/{field}"), wanted);
-        operator.wait_log(&format!("/data/{field}: "));
+        operator.wait_log(&format!("/data/{field} (changed by test)"));
     };
     put_back("colour", "blue");
     t.object("Secret", "sh.helm.release.v1.web.v1").delete();

@@ -34,6 +34,7 @@ mod records;
 mod references;
 mod revisions;
 mod running;
+mod safety;
 mod sandbox;
 mod sources;
 mod storage_namespace;

@@ -14,6 +14,8 @@ use crate::template::{compiling_weight, searching_weight, translate_pattern};
 pub(super) const MAX_PATTERN_BYTES: usize = 2 << 20;
 /// How much memory one check keeps in compiled patterns before it starts afresh.
 const MOST_KEPT: usize = 32 << 20;
+/// A search can't be interrupted, so one that could take more steps than this is not begun.
+const MOST_STEPS: usize = 1 << 31;
 
 thread_local! {
     /// Patterns are compiled at their first use, since most are never needed. They last for one check.
@@ -40,6 +42,8 @@ pub(super) fn compile(translated: &str) -> Result<(Option<Regex>, usize), memory
 pub(super) struct GoPattern {
     source: String,
     translated: String,
+    /// The most steps that a search takes for each byte of text.
+    size: usize,
 }
 
 impl GoPattern {
@@ -47,11 +51,19 @@ impl GoPattern {
         let source = source.as_str().ok_or_else(|| ValidationError::schema("a pattern must be text"))?;
         let translation =
             translate_pattern(source).map_err(|why| ValidationError::schema(format!("the pattern {source}: {why}")))?;
-        Ok(GoPattern { source: source.to_owned(), translated: translation.pattern })
+        Ok(GoPattern { source: source.to_owned(), translated: translation.pattern, size: translation.size })
     }
 
-    /// None if the pattern can't be compiled. Unwinds with a [`memory::Error`], since the validator can't be told to stop.
+    fn is_too_slow_for(&self, text: &str) -> bool {
+        self.size.saturating_mul(text.len()) > MOST_STEPS
+    }
+
+    /// None if the pattern can't be compiled, or is too slow for the text. Unwinds with a [`memory::Error`], since the
+    /// validator can't be told to stop.
     fn matches(&self, text: &str) -> Option<bool> {
+        if self.is_too_slow_for(text) {
+            return None;
+        }
         let outcome = COMPILED.with_borrow_mut(|(compiled, charge)| {
             if !compiled.contains_key(&self.translated) {
                 if charge.bytes() > MOST_KEPT {
@@ -73,6 +85,9 @@ impl<'i> Keyword<'i> for GoPattern {
         let fault = match instance.as_str().map_or(Some(true), |text| self.matches(text)) {
             Some(true) => return Ok(()),
             Some(false) => "the value does not match",
+            None if instance.as_str().is_some_and(|text| self.is_too_slow_for(text)) => {
+                "the value is longer than the limit for searching it with"
+            }
             None => "cannot compile the pattern",
         };
         Err(ValidationError::custom(format!("{fault} {}", self.source)))

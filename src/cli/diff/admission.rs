@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::api::Owner;
 use crate::cli::files;
 use crate::manifest::text;
-use crate::message::Scrubber;
+use crate::message::printable;
 use crate::reconcile::Desired;
 use crate::runtime::Operator;
 
@@ -45,11 +45,7 @@ pub async fn admit(operator: &Operator, resource: &Value) -> Result<(Value, Opti
             Err(error) if error.lacks_right() => {
                 Some("the resource had no dry run, for lack of the right to write it".into())
             }
-            Err(error) => {
-                let mut scrubber = Scrubber::default();
-                resource["spec"].as_object().into_iter().for_each(|spec| scrubber.learn_credentials(spec));
-                return Err(scrubber.scrub(&error.to_string()));
-            }
+            Err(error) => return Err(printable(&error.to_string())),
         };
         let Some(live) = live else { return Ok((resource.clone(), warning)) };
         let old = files::desired(operator, &live).map(|desired| desired.releases).unwrap_or_default();

@@ -106,7 +106,7 @@ async fn with_cluster(args: &Args, objects: Vec<(PathBuf, Value)>) -> Result<Vec
             Err(error) => previews.push(refused(resource, error)),
         }
     }
-    for Planned { resource, releases } in if_applied(&operator, admitted).await? {
+    for Planned { resource, releases } in if_applied(&operator, admitted, &[]).await? {
         for desired in
             releases.map_err(|failure| previews.push(refused(&resource, failure.message))).unwrap_or_default()
         {
@@ -140,9 +140,9 @@ async fn with_checkout(args: &Args, objects: Vec<(PathBuf, Value)>, other: &Path
     if resources.is_empty() && earlier.is_empty() {
         return Err(files::none_found(&ours));
     }
-    let mut earlier = if_applied(&theirs, earlier).await?;
+    let mut earlier = if_applied(&theirs, earlier, &[]).await?;
     let mut previews = Vec::new();
-    for Planned { resource, releases } in files::plan_offline(&ours, resources).await? {
+    for Planned { resource, releases } in files::plan_offline(&ours, resources, &earlier).await? {
         let old = earlier.extract_if(.., |old| Owner::of(&old.resource) == Owner::of(&resource)).next();
         let old = old.and_then(|old| old.releases.ok()).unwrap_or_default();
         let new = releases.map_err(|failure| failure.message);
@@ -163,10 +163,10 @@ async fn compare_releases(theirs: &Operator, mut old: Vec<Desired>, ours: &Opera
     for (index, desired) in new.iter().enumerate() {
         let earlier = old.extract_if(.., |old| index == 0 || old.id.name == desired.id.name).next();
         let before = earlier.as_ref().map(|desired| Side { context: &theirs.context, desired });
-        previews.extend(preview_offline(before, Some(Side { context: &ours.context, desired })).await);
+        previews.extend(Box::pin(preview_offline(before, Some(Side { context: &ours.context, desired }))).await);
     }
     for desired in &old {
-        previews.extend(preview_offline(Some(Side { context: &theirs.context, desired }), None).await);
+        previews.extend(Box::pin(preview_offline(Some(Side { context: &theirs.context, desired }), None)).await);
     }
     previews
 }

@@ -10,17 +10,18 @@ use tokio::time::Instant;
 
 use super::session::{PlaceArgs, Session};
 use super::wait::WaitArgs;
-use crate::api::Owner;
 use crate::api::plan_annotation::{self, PLAN};
-use crate::api::requests::EJECTED;
+use crate::api::requests::{EJECTED, OPERATOR};
+use crate::api::{Owner, ReleaseId};
 use crate::cli::output::{Failure, Format, block_on, print_json, print_text};
 use crate::cluster::{Cluster, Kind, Selection};
 use crate::kinds::FINALIZER;
 use crate::manifest::{ObjectKey, has_finalizer, items, text};
 use crate::reconcile::{self, Desired, Release};
 use crate::review::Found;
+use crate::runtime::Operator;
 use crate::server::{WEBHOOK_NAME, webhook_configurations};
-use crate::storage::{PIN_TYPE, Pins};
+use crate::storage::{PIN_TYPE, Pin, Pins};
 
 const POLL_GAP: Duration = Duration::from_millis(250);
 
@@ -44,6 +45,9 @@ struct Ejected {
     /// The resources whose ejection wasn't waited for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     requested: Vec<String>,
+    /// Each release in a remote cluster that could not be ejected, with the cause.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    failures: Vec<String>,
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
@@ -74,7 +78,11 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
             let requested =
                 ejected.requested.iter().map(|resource| format!("The operator is asked to eject {resource}.\n"));
             let text: String = releases.chain(resources).chain(webhooks).chain(requested).collect();
-            print_text(if text.is_empty() { "There is nothing to eject.\n" } else { &text })?;
+            let is_nothing = text.is_empty() && ejected.failures.is_empty();
+            print_text(if is_nothing { "There is nothing to eject.\n" } else { &text })?;
+        }
+        if !ejected.failures.is_empty() {
+            return Err(ejected.failures.join("\n").into());
         }
         Ok(ExitCode::SUCCESS)
     })
@@ -124,32 +132,38 @@ async fn whole_cluster(session: &mut Session, deadline: Instant) -> Result<Eject
     let context = &mut session.operator.context;
     context.cluster = Cluster::new(api.clone());
     context.settings.trusted_namespaces = vec!["*".into()];
+    // No operator runs, so there is no Lease to hold for the writes to remote clusters.
+    context.fence.open_until(std::time::Instant::now() + Duration::from_hours(24));
     let mut owners = Vec::new();
+    let mut still_pinned = Vec::new();
     for key in &pins {
         let Some(id) = Pins::release_of(&key.name) else { continue };
-        context.settings.namespace.clone_from(&key.namespace);
-        let Some(pin) = context.pins().read(&id).await?.1 else { continue };
-        let resource = context.read_resource(&pin.owner).await?.unwrap_or_default();
-        let target = pin.target_namespace.as_ref().unwrap_or(&id.namespace);
-        let unknown = Err(crate::failure::Failure::internal("the spec isn't needed"));
-        let named = session.operator.kinds.releases_of(&resource, "").into_iter().flatten().find(|one| one.id == id);
-        let kube_config = named.and_then(|release| release.kube_config);
-        if id.cluster.is_some() && kube_config.is_none() {
-            return Err(format!("{id} is in another cluster, whose kubeconfig {} no longer names", pin.owner).into());
+        session.operator.context.settings.namespace.clone_from(&key.namespace);
+        let Some(pin) = session.operator.context.pins().read(&id).await?.1 else { continue };
+        match eject_release(&session.operator, &id, &pin).await {
+            Ok(()) => {
+                ejected.releases.push(id.to_string());
+                owners.push(pin.owner);
+            }
+            // One cluster that is out of reach must not keep all other releases from being ejected.
+            Err(why) if id.cluster.is_some() => {
+                ejected.failures.push(format!(
+                    "{id}, of {}, is not ejected: {why}. Run the command again once that is mended, or delete the \
+                     Secret {}/{} first to leave the release as it is",
+                    pin.owner, key.namespace, key.name
+                ));
+                still_pinned.push(pin.owner);
+            }
+            Err(why) => return Err(format!("{id}: {why}").into()),
         }
-        let plain = Desired::new(&resource, target, &id.name, unknown);
-        let desired = Desired { owner: pin.owner.clone(), id: id.clone(), kube_config, ..plain };
-        let ejection = async { reconcile::eject(&Release::connected(context, &desired).await?, &resource).await };
-        ejection.await.map_err(|failure| failure.about(&id))?;
-        ejected.releases.push(id.to_string());
-        owners.push(pin.owner);
     }
     for found in &session.resources().all().await? {
         let metadata = &found.resource["metadata"];
         let finalizer = session.finalizer_for(&found.resource);
         // A finalizer that we share with another controller is ours only on a resource that we have driven.
         let is_ours = finalizer == FINALIZER || owners.contains(&Owner::of(&found.resource));
-        if !is_ours || !has_finalizer(&found.resource, finalizer) {
+        if !is_ours || still_pinned.contains(&Owner::of(&found.resource)) || !has_finalizer(&found.resource, finalizer)
+        {
             continue;
         }
         let others: Vec<&Value> = items(&metadata["finalizers"]).iter().filter(|name| *name != finalizer).collect();
@@ -157,10 +171,32 @@ async fn whole_cluster(session: &mut Session, deadline: Instant) -> Result<Eject
         if plan_annotation::text_in(&found.resource).is_some() {
             patch["metadata"]["annotations"] = json!({PLAN: null});
         }
+        patch["metadata"]["annotations"][OPERATOR] = Value::Null;
         api.merge(&found.path(), &patch).await?;
         ejected.resources.push(Owner::of(&found.resource).to_string());
     }
     Ok(ejected)
+}
+
+async fn eject_release(operator: &Operator, id: &ReleaseId, pin: &Pin) -> Result<(), Failure> {
+    let context = &operator.context;
+    let resource = context.read_resource(&pin.owner).await?.unwrap_or_default();
+    let target = pin.target_namespace.as_ref().unwrap_or(&id.namespace);
+    let unknown = Err(crate::failure::Failure::internal("the spec isn't needed"));
+    let plain = Desired::new(&resource, target, &id.name, unknown);
+    let mut desired = Desired { owner: pin.owner.clone(), id: id.clone(), ..plain };
+    if id.cluster.is_some() {
+        let mut named = operator.kinds.releases_of(&resource, "").into_iter().flatten();
+        let named =
+            named.find(|one| one.id.cluster == id.cluster).ok_or("the resource no longer names its kubeconfig")?;
+        desired.kube_config = named.kube_config;
+        // Under this convention the account is one in the remote cluster, and may be all that has rights there.
+        if named.policy.conventions.reads_as_operator {
+            desired.account = named.account;
+            desired.policy = named.policy;
+        }
+    }
+    Ok(reconcile::eject(&Release::connected(context, &desired).await?, &resource).await?)
 }
 
 /// A running operator would take the releases back. A Lease that hasn't lapsed may be a dead one's, so it is watched for half

@@ -29,6 +29,7 @@ impl ChartReleaseKind {
         let descriptor = Descriptor {
             crd: Some(|| serde_json::to_value(ChartRelease::crd())),
             policy_source: PolicySource::Spec,
+            has_dependencies: true,
             ..Descriptor::new("evenkeel.dev/v1alpha1", "ChartRelease")
         };
         Self { descriptor }
@@ -45,7 +46,8 @@ impl ResourceKind for ChartReleaseKind {
         let upgrades = spec.upgrades.take().unwrap_or_default();
         let timeout = parse_duration(&spec.timeout).map_err(invalid);
         let (tests, checks) = (spec.test.take().unwrap_or_default(), HealthChecks::new(&spec.health_check_exprs));
-        let checks = checks.map(Arc::new).map_err(|problem| Failure::new(Reason::InvalidExpression, problem));
+        let checks =
+            checks.map(Arc::new).map_err(|error| Failure::of_input(error.is_limit(), Reason::InvalidExpression, error));
         let test_timeout = tests.timeout.as_deref().map(parse_duration).transpose().map_err(invalid);
         let is_valid =
             timeout.clone().and(checks.clone()).and(test_timeout.clone()).and(upgrades.check().map_err(invalid));
@@ -68,6 +70,7 @@ impl ResourceKind for ChartReleaseKind {
             timeout: timeout.unwrap_or(default.timeout),
             on_failure: spec.on_failure,
             on_immutable: spec.on_immutable,
+            volume_claims: spec.volume_claims.unwrap_or_default(),
             crds: spec.crds,
             deletion: spec.deletion_policy,
             drift: spec.drift,

@@ -9,7 +9,7 @@ use crate::api::actions::TestPolicy;
 use crate::api::health::HealthCheck;
 use crate::api::policy::{
     AdoptionPolicy, CrdPolicy, DEFAULT_HISTORY_LIMIT, DEFAULT_TIMEOUT_MINUTES, DeletionPolicy, DriftPolicy, OnFailure,
-    OnImmutable,
+    OnImmutable, VolumeClaims,
 };
 use crate::api::schema::{DURATION_PATTERN, NAME_PATTERN, NAMESPACE_PATTERN, free_form, null_as_empty};
 use crate::api::status::Status;
@@ -126,6 +126,9 @@ pub struct ChartReleaseSpec {
     /// PersistentVolume, Namespace or CustomResourceDefinition).
     #[serde(default)]
     pub on_immutable: OnImmutable,
+    /// When the release no longer has a PersistentVolumeClaim or a PersistentVolume: Keep it until this resource is deleted
+    /// (the default), or Prune it.
+    pub volume_claims: Option<VolumeClaims>,
     /// What to do with the chart's crds/ folder: Update, Create or Skip. These CRDs are never deleted.
     #[serde(default)]
     pub crds: CrdPolicy,
@@ -137,10 +140,11 @@ pub struct ChartReleaseSpec {
     pub drift: DriftPolicy,
     /// What an upgrade waits for. A first install, a repair and a rollback never wait.
     pub upgrades: Option<Upgrades>,
-    /// Whether an upgrade draws the chart's random values again (Regenerate, the default), or reuses them (Keep).
-    /// A change of `redeploy` always draws them again.
+    /// What an upgrade keeps of the chart's random values: those that reach a Secret (KeepSecrets, the default), none
+    /// (Regenerate), or all of them and the certificates too, until `redeploy` changes (Keep).
     pub generated_values: Option<GeneratedValues>,
-    /// How often a revision is tried again after a refusal or a failed hook. Default: no limit.
+    /// How often a revision is tried again after a refusal or a failed hook. Default: 3 times after a failed hook, and
+    /// without limit after a refusal.
     #[schemars(range(max = 100_000))]
     pub retries: Option<u32>,
 }

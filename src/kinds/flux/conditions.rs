@@ -67,6 +67,11 @@ pub fn of_release(release: &ReleaseView, newest: Option<&Snapshot>) -> Vec<Condi
     all
 }
 
+/// The start of the message of a failed action, which names only the action, the release and the chart.
+pub fn without_cause(message: &str) -> &str {
+    message.split_once(": ").map_or("Helm failed", |(action, _)| action)
+}
+
 fn succeeded(action: Action, subject: &str) -> Condition {
     let reason = if action == Action::Install { "InstallSucceeded" } else { "UpgradeSucceeded" };
     Condition::new(RELEASED, Truth::True, reason, format!("Helm {} succeeded for {subject}", action.word()))

@@ -6,13 +6,15 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::conditions::{RELEASED, REMEDIATED, TEST_SUCCESS};
+use super::conditions::{self, RELEASED, REMEDIATED, TEST_SUCCESS};
 use super::spec::HelmReleaseSpec;
 use super::status::HelmReleaseStatus;
 use crate::api::status::{Condition, DRIFTED, READY, Truth};
 use crate::cluster::events::{Event, Severity};
 use crate::kinds::kind::spec_of;
 use crate::manifest::text;
+use crate::message::{ValueFree, printable, value_free};
+use crate::plan::status::Report;
 
 const NOT_HONOURED: &str = "FieldNotHonoured";
 
@@ -21,6 +23,7 @@ pub fn of_change(
     resource: &Value,
     stored: &HelmReleaseStatus,
     status: &HelmReleaseStatus,
+    report: &Report,
     receiver: Option<&Url>,
 ) -> Vec<Event> {
     let (old, new) = (stored.conditions(), status.conditions());
@@ -42,7 +45,8 @@ pub fn of_change(
     let told = new.iter().filter(is_told).filter(is_new).map(|condition| {
         let is_good = condition.status == Truth::True && condition.kind != DRIFTED
             || ["DependencyNotReady", "SourceNotReady"].contains(&condition.reason.as_str());
-        Event::new(if is_good { Severity::Normal } else { Severity::Warning }, &condition.reason, &condition.message)
+        let message = ValueFree::vouched(printable(words(condition, report).as_str()));
+        Event::new(if is_good { Severity::Normal } else { Severity::Warning }, &condition.reason, message)
     });
     let generation =
         |all: &[Condition]| all.iter().find(|one| one.kind == READY).and_then(|ready| ready.observed_generation);
@@ -50,10 +54,27 @@ pub fn of_change(
     told.chain(warning).map(|event| addressed(resource, status, event, receiver)).collect()
 }
 
+/// What an Event says of a condition. The cause of a failure comes from the report, because status may quote values.
+fn words(condition: &Condition, report: &Report) -> ValueFree {
+    let cause = || report.value_free_cause().unwrap_or_else(|| value_free!("status has the details"));
+    match condition.kind.as_str() {
+        DRIFTED => {
+            let contested = report.objects.contested.iter().map(ValueFree::vouched);
+            ValueFree::some_of(report.objects.drifted_value_free.iter().cloned().chain(contested), "; ")
+        }
+        READY => cause(),
+        _ if condition.status == Truth::True => ValueFree::vouched(&condition.message),
+        _ => {
+            let action = ValueFree::vouched(conditions::without_cause(&condition.message));
+            value_free!("{}: {}", action, report.last_failure.clone().unwrap_or_else(cause))
+        }
+    }
+}
+
 fn passed_over(resource: &Value) -> Option<Event> {
     let fields = spec_of::<HelmReleaseSpec>(resource).ok()?.passed_over();
-    let message = format!("these fields have no effect in Evenkeel: {}", fields.join(", "));
-    (!fields.is_empty()).then(|| Event::new(Severity::Warning, NOT_HONOURED, &message))
+    let message = value_free!("these fields have no effect in Evenkeel: {}", ValueFree::vouched(fields.join(", ")));
+    (!fields.is_empty()).then(|| Event::new(Severity::Warning, NOT_HONOURED, message))
 }
 
 /// An Event of a pass in Flux's words. None for an outcome that a condition tells of.
@@ -99,7 +120,7 @@ fn addressed(resource: &Value, status: &HelmReleaseStatus, event: Event, receive
         },
         "severity": if event.severity == Severity::Warning { "error" } else { "info" },
         "timestamp": format!("{:.0}", Timestamp::now()),
-        "reason": event.reason, "message": event.message, "metadata": annotations,
+        "reason": event.reason, "message": event.message.as_str(), "metadata": annotations,
         "reportingController": "helm-controller", "reportingInstance": std::env::var("HOSTNAME").unwrap_or_default(),
     });
     // A field without effect is no failure, and a source that is still being fetched is no news.

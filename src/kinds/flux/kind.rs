@@ -7,7 +7,7 @@ use url::Url;
 
 use super::flags::FluxFlags;
 use super::status::HelmReleaseStatus;
-use super::{describe, digests, events, next_status, release};
+use super::{conditions, describe, digests, events, next_status, release};
 use crate::api::status::Status;
 use crate::cluster::events::Event;
 use crate::failure::Failure;
@@ -31,6 +31,7 @@ impl HelmReleaseKind {
             // One refusal would fail the whole Kustomization that the resource comes with.
             is_reviewed: false,
             can_move: true,
+            has_dependencies: true,
             // The finalizer is helm-controller's, so that handing a release back needs no edit.
             finalizer: "finalizers.fluxcd.io",
             lease: Some(flags.lease()),
@@ -63,12 +64,17 @@ impl StatusFormat for HelmReleaseFormat {
         let details = input.releases.first().and_then(|release| release.details.as_deref());
         let old = HelmReleaseStatus::of(input.resource);
         let new = next_status::of(input, &old, details);
-        let events = events::of_change(input.resource, &old, &new, self.receiver.as_ref());
+        let events = events::of_change(input.resource, &old, &new, input.report, self.receiver.as_ref());
         NewStatus { status: json!(new), events }
     }
 
     fn read(&self, resource: &Value) -> Status {
         next_status::in_shared_terms(resource)
+    }
+
+    fn is_rolled_back(&self, resource: &Value) -> bool {
+        let status = HelmReleaseStatus::of(resource);
+        status.conditions().iter().any(|it| it.kind == conditions::REMEDIATED && it.reason == "RollbackSucceeded")
     }
 
     fn describe(&self, release: &ReleaseView) -> Value {

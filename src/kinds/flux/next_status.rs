@@ -100,6 +100,7 @@ fn lasting_stall<'a>(old: &'a [Condition], generation: Option<i64>, outcome: &Ou
             | Reason::SourceNotReady
             | Reason::SourceNotFound
             | Reason::SourceUnavailable
+            | Reason::VersionWithdrawn
             | Reason::ApiUnavailable
     );
     let stall = old.iter().find(|old| old.kind == STALLED && old.reason == Reason::RetriesExceeded.name())?;
@@ -137,13 +138,22 @@ impl Verdict<'_> {
                 self.copy_into_ready();
                 self.push(STALLED, Truth::True, failure.reason.name(), message);
             }
-            Reason::AccessDenied | Reason::InvalidExpression | Reason::UnsupportedField | Reason::InvalidSpec => {
+            Reason::AccessDenied
+            | Reason::InvalidExpression
+            | Reason::UnsupportedField
+            | Reason::InvalidSpec
+            | Reason::LimitExceeded => {
                 self.push(READY, Truth::False, failure.reason.name(), message);
                 self.push(STALLED, Truth::True, failure.reason.name(), message);
             }
             Reason::UpgradePending => {
                 self.push(READY, Truth::False, failure.reason.name(), message);
                 return false;
+            }
+            // A spec that was settled before the version went is as ready as it was.
+            Reason::VersionWithdrawn if self.status.has_observed(self.resource) => {
+                self.copy_into_ready();
+                self.push(RECONCILING, Truth::True, failure.reason.name(), message);
             }
             Reason::Retrying => {
                 self.copy_into_ready();
@@ -191,6 +201,7 @@ impl Verdict<'_> {
             _ if self.is_deleted => "UninstallFailed",
             Reason::DependencyNotReady | Reason::DependencyCycle => "DependencyNotReady",
             Reason::SourceNotReady => "SourceNotReady",
+            Reason::VersionWithdrawn | Reason::ChartNotFound => failure.reason.name(),
             Reason::SourceNotFound
             | Reason::SourceUnavailable
             | Reason::SourceUnauthorized
@@ -200,7 +211,10 @@ impl Verdict<'_> {
             | Reason::ChartInvalid => "ArtifactFailed",
             Reason::VersionMismatch => "ChartMutateError",
             Reason::ReferenceNotFound | Reason::ValuesInvalid if !is_of_schema => "ValuesError",
-            Reason::KubeConfigInvalid | Reason::KubeConfigNotFound => "RESTClientError",
+            Reason::KubeConfigInvalid
+            | Reason::KubeConfigNotFound
+            | Reason::KubeConfigUnauthorized
+            | Reason::ClusterUnreachable => "RESTClientError",
             Reason::ApiUnavailable | Reason::InternalError | Reason::UnknownFormat | Reason::ChurnDetected => {
                 "ReconcileError"
             }

@@ -11,10 +11,9 @@ use crate::api::actions::{ActionPolicy, Actions};
 use crate::api::conventions::{
     Conventions, EchoedRequests, Inherited, InputRule, Remediation, Remedy, Retrying, Stall,
 };
+use crate::api::expression;
 use crate::api::health::HealthChecks;
-use crate::api::policy::{
-    AdoptionPolicy, CrdPolicy, DeletionPolicy, DriftMode, DriftPolicy, FieldRule, Policy, parse_duration,
-};
+use crate::api::policy::{AdoptionPolicy, CrdPolicy, DriftMode, DriftPolicy, FieldRule, Policy, parse_duration};
 use crate::api::status::{Condition, STALLED, Truth};
 use crate::failure::{Failure, Reason};
 use crate::kinds::kind::invalid;
@@ -47,8 +46,7 @@ pub fn of(resource: &Value, spec: &HelmReleaseSpec, status: &HelmReleaseStatus) 
         adoption: AdoptionPolicy::Release,
         history_limit: spec.max_history.unwrap_or(DEFAULT_HISTORY).clamp(0, 100_000) as u32,
         timeout: reader.duration(&spec.timeout).unwrap_or(Policy::default().timeout),
-        deletion: if spec.suspend { DeletionPolicy::Orphan } else { DeletionPolicy::Uninstall },
-        drift: reader.take(drift(&spec.drift_detection).map_err(invalid)).unwrap_or(no_drift()),
+        drift: reader.take(drift(&spec.drift_detection)).unwrap_or(no_drift()),
         actions: Actions {
             install: reader.action(&spec.install),
             upgrade: reader.action(&spec.upgrade),
@@ -71,8 +69,8 @@ pub fn of(resource: &Value, spec: &HelmReleaseSpec, status: &HelmReleaseStatus) 
     (policy, reader.fault)
 }
 
-pub fn invalid_expression(problem: String) -> Failure {
-    Failure::new(Reason::InvalidExpression, problem)
+pub fn invalid_expression(error: expression::Error) -> Failure {
+    Failure::of_input(error.is_limit(), Reason::InvalidExpression, error)
 }
 
 struct Reader {
@@ -147,14 +145,15 @@ fn no_drift() -> DriftPolicy {
     DriftPolicy { mode: DriftMode::Disabled, ..DriftPolicy::default() }
 }
 
-fn drift(asked: &DriftDetection) -> Result<DriftPolicy, String> {
+fn drift(asked: &DriftDetection) -> Result<DriftPolicy, Failure> {
     let mode = match asked.mode.as_str() {
         "enabled" => DriftMode::Repair,
         "warn" => DriftMode::Report,
         _ => return Ok(no_drift()),
     };
     if asked.ignore.len() > MOST_IGNORE_RULES {
-        return Err(format!("driftDetection.ignore has more than the limit of {MOST_IGNORE_RULES} entries"));
+        let message = format!("driftDetection.ignore has more than the limit of {MOST_IGNORE_RULES} entries");
+        return Err(Failure::new(Reason::LimitExceeded, message));
     }
     let mark = format!("{}={}", DRIFT_MARK.0, DRIFT_MARK.1);
     let marked = [
@@ -163,11 +162,12 @@ fn drift(asked: &DriftDetection) -> Result<DriftPolicy, String> {
     ];
     let given =
         asked.ignore.iter().filter(|rule| !rule.paths.is_empty()).map(|rule| (&rule.target, rule.paths.clone()));
-    let rules = given.chain(marked.iter().map(|target| (target, Vec::new()))).map(|(target, paths)| {
-        let matcher = Matcher::new(target).map_err(|error| format!("driftDetection.ignore: {error}"))?;
-        Ok(FieldRule { kind: None, name: None, paths, target: Some(Arc::new(matcher)) })
-    });
-    Ok(DriftPolicy { mode, ignore: rules.collect::<Result<_, String>>()?, ..DriftPolicy::default() })
+    let (targets, paths): (Vec<_>, Vec<_>) = given.chain(marked.iter().map(|target| (target, Vec::new()))).unzip();
+    let matchers = Matcher::of_each(&targets).map_err(|error| {
+        Failure::of_input(error.is_limit(), Reason::InvalidSpec, error).about("driftDetection.ignore")
+    })?;
+    let rule = |(matcher, paths)| FieldRule { kind: None, name: None, paths, target: Some(Arc::new(matcher)) };
+    Ok(DriftPolicy { mode, ignore: matchers.into_iter().zip(paths).map(rule).collect(), ..DriftPolicy::default() })
 }
 
 fn requests(resource: &Value) -> EchoedRequests {

@@ -10,7 +10,7 @@ use super::spec::{HelmReleaseSpec, ValuesFrom};
 use super::status::HelmReleaseStatus;
 use super::{helm_chart, policy};
 use crate::api::conventions::Inherited;
-use crate::api::expression::Expression;
+use crate::api::expression::{self, Expression};
 use crate::api::values::{PathRule, ValuesRef};
 use crate::api::{LONGEST_RELEASE_NAME, Owner, ReleaseId};
 use crate::failure::{Failure, Reason};
@@ -119,12 +119,15 @@ fn dependency(namespace: &str, name: &str, owner: &Owner) -> Owner {
 fn ready_expressions(spec: &HelmReleaseSpec, owner: &Owner) -> Result<Vec<(Owner, Expression)>, Failure> {
     let given = spec.depends_on.iter().filter(|on| !on.ready_expr.is_empty());
     if given.clone().count() > MOST_READY_EXPRESSIONS {
-        return Err(invalid(format!("dependsOn has more than the limit of {MOST_READY_EXPRESSIONS} expressions")));
+        let message = format!("dependsOn has more than the limit of {MOST_READY_EXPRESSIONS} expressions");
+        return Err(Failure::new(Reason::LimitExceeded, message));
     }
+    expression::check_length_of_all(given.clone().map(|on| &on.ready_expr))
+        .map_err(|error| policy::invalid_expression(error.about("dependsOn")))?;
     given
         .map(|on| match Expression::parse(&on.ready_expr) {
             Ok(expression) => Ok((dependency(&on.namespace, &on.name, owner), expression)),
-            Err(error) => Err(policy::invalid_expression(format!("the readyExpr for {}: {error}", on.name))),
+            Err(error) => Err(policy::invalid_expression(error.about(format_args!("the readyExpr for {}", on.name)))),
         })
         .collect()
 }

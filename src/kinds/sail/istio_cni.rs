@@ -8,7 +8,7 @@ use super::release::{self, Component, IstioChart};
 use super::settings::Settings;
 use super::spec::{self, IstioCniSpec, IstioCniStatus};
 use super::values::{self, openshift};
-use super::{conditions, descriptor, lease, mesh};
+use super::{conditions, descriptor, lease, mesh, version};
 use crate::api::status::{READY, RECONCILED};
 use crate::chart::values::merge;
 use crate::cluster::Selection;
@@ -69,6 +69,10 @@ impl IstioCniKind {
         let digest = digest(&(&spec.version, spec.profile, &spec.values));
         let chart = IstioChart::new(Component::Cni, &self.settings, resource, &spec.version);
         let spec = chart.with_images(&spec.values, spec.values.clone()).into_spec(merged, digest);
-        Spec { fit_to_cluster: Some(openshift::detect_platform), ..spec }
+        Spec {
+            stays_on_version: version::is_left_out(resource),
+            fit_to_cluster: Some(openshift::detect_platform),
+            ..spec
+        }
     }
 }

@@ -70,6 +70,11 @@ pub fn active_name(istio: &Value) -> String {
     }
 }
 
+/// The name of the release that installs the istiod of the revision with this name.
+pub fn istiod_release(revision: &str) -> String {
+    format!("{revision}-istiod")
+}
+
 /// The objects that [`target`] needs.
 pub fn watches_for_target(resource: &Value) -> Vec<Selection> {
     let reference = &resource["spec"]["targetRef"];

@@ -28,7 +28,8 @@ use crate::api::status::Status;
     printcolumn = r#"{"name":"Age","type":"date","jsonPath":".metadata.creationTimestamp"}"#
 )]
 pub struct IstioCniSpec {
-    /// The Istio version, such as v1.30.3 or v1.30-latest. `latest` is the newest stable chart at hand.
+    /// The Istio version, such as v1.30.3 or v1.30-latest. `latest` follows the newest stable chart at hand. Without a version,
+    /// the newest is installed, and stays.
     #[serde(default = "default_version")]
     pub version: String,
     /// The namespace to install into. It is never created. Immutable.
@@ -47,6 +48,7 @@ pub struct IstioCniSpec {
     pub values: Map<String, Value>,
 }
 
+/// The version that an install takes if none is written. A stored digest has this text, so it stays the same.
 pub fn default_version() -> String {
     "latest".into()
 }
@@ -88,7 +90,11 @@ pub fn crd_with<K: CustomResourceExt>(add: impl FnOnce(&mut Value)) -> serde_jso
     Ok(crd)
 }
 
+/// Admits a resource that has no spec. The server fills in no version, because `latest` means something else than none.
 pub fn make_spec_optional(schema: &mut Value) {
+    if let Some(Value::Object(version)) = schema.pointer_mut("/properties/spec/properties/version") {
+        version.remove("default");
+    }
     schema["properties"]["spec"]["default"] = json!({});
     schema.as_object_mut().map(|schema| schema.remove("required"));
 }

@@ -35,7 +35,8 @@ pub const ZTUNNEL_NAMESPACE: &str = "ztunnel";
 )]
 #[serde(rename_all = "camelCase")]
 pub struct IstioSpec {
-    /// The Istio version, such as v1.30.3 or v1.30-latest. `latest` is the newest stable chart at hand.
+    /// The Istio version, such as v1.30.3 or v1.30-latest. `latest` follows the newest stable chart at hand. Without a version,
+    /// the newest is installed, and stays.
     #[serde(default = "default_version")]
     pub version: String,
     /// The namespace to install into. It is never created. Immutable.
@@ -236,7 +237,8 @@ pub struct IstioRevisionTagStatus {
 )]
 #[serde(rename_all = "camelCase")]
 pub struct ZTunnelSpec {
-    /// The Istio version, such as v1.30.3 or v1.30-latest. `latest` is the newest stable chart at hand.
+    /// The Istio version, such as v1.30.3 or v1.30-latest. `latest` follows the newest stable chart at hand. Without a version,
+    /// the newest is installed, and stays.
     #[serde(default = "default_version")]
     pub version: String,
     /// The namespace to install into. It is never created. A change moves the release.

@@ -10,6 +10,7 @@ use super::spec::Profile;
 use super::types::{self, ZTUNNEL_NAMESPACE, ZTunnelSpec, ZTunnelStatus};
 use super::values::{self, Values, openshift};
 use super::{conditions, descriptor, lease, mesh, version};
+use crate::api::Owner;
 use crate::api::status::{HELD, READY, RECONCILED, UPGRADE_PENDING};
 use crate::chart::values::merge;
 use crate::cluster::Selection;
@@ -94,6 +95,15 @@ impl ZTunnelKind {
         let digest = digest(&(&spec.version, &spec.target_ref, &spec.values));
         let chart = IstioChart::new(Component::ZTunnel, &self.settings, resource, &spec.version)
             .with_images(&spec.values, users);
-        Ok(Spec { fit_to_cluster: Some(openshift::detect_platform), ..chart.into_spec(merged, digest) })
+        let mut to_render =
+            Spec { fit_to_cluster: Some(openshift::detect_platform), ..chart.into_spec(merged, digest) };
+        if version::is_left_out(resource) {
+            to_render.stays_on_version = true;
+            // In another namespace the release is installed anew, and takes the version of the one that it replaces.
+            if let Some(running) = release::running_version(&Owner::of(resource), RELEASE, surroundings) {
+                to_render.chart = self.settings.source(RELEASE, running);
+            }
+        }
+        Ok(to_render)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use crate::manifest::pattern::PatternError;
 use crate::{memory, yaml};
 
 #[derive(Debug, thiserror::Error)]
@@ -32,6 +33,12 @@ impl Error {
 impl From<memory::Error> for Error {
     fn from(error: memory::Error) -> Self {
         Self::limit(error)
+    }
+}
+
+impl From<PatternError> for Error {
+    fn from(error: PatternError) -> Self {
+        Self { is_limit: error.is_limit(), ..Self::new(error) }
     }
 }
 

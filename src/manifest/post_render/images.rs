@@ -2,30 +2,44 @@
 
 use serde_json::Value;
 
+use super::allowance::Allowance;
+use super::error::Error;
 use super::merge_keys::pod_spec_path;
 use super::references::visit;
 use super::spec::Image;
 use super::target::Pattern;
 use crate::manifest::object::text;
 
-pub fn replace(object: &mut Value, pattern: &Pattern, new: &Image) {
+pub fn replace(object: &mut Value, pattern: &Pattern, new: &Image, allowance: &mut Allowance) -> Result<(), Error> {
+    if object["kind"] == "CustomResourceDefinition" {
+        return Ok(());
+    }
+    let mut outcome = Ok(());
     let mut change = |image: &mut Value| {
-        let (name, tag, digest) = split(text(image));
-        if image.is_string() && pattern.matches(name) {
-            let name = if new.new_name.is_empty() { name } else { &new.new_name };
-            let keeps_version = new.new_tag.is_empty() && new.digest.is_empty();
-            let (tag, digest) = if keeps_version { (tag, digest) } else { (&*new.new_tag, &*new.digest) };
-            let marked = |mark: char, part: &str| if part.is_empty() { String::new() } else { format!("{mark}{part}") };
-            *image = format!("{name}{}{}", marked(':', tag), marked('@', digest)).into();
+        if outcome.is_ok() {
+            outcome = replace_one(image, pattern, new, allowance);
         }
     };
-    if object["kind"] == "CustomResourceDefinition" {
-        return;
-    }
     each_container_image(object, &mut change);
     for pod in ["Pod", "Deployment"].into_iter().filter_map(pod_spec_path) {
         visit(object, &[pod, &["volumes", "image", "reference"]].concat(), &mut change);
     }
+    outcome
+}
+
+fn replace_one(image: &mut Value, pattern: &Pattern, new: &Image, allowance: &mut Allowance) -> Result<(), Error> {
+    let (name, tag, digest) = split(text(image));
+    allowance.work(pattern.work(name))?;
+    if !image.is_string() || !pattern.matches(name) {
+        return Ok(());
+    }
+    allowance.grow(new.new_name.len() + new.new_tag.len() + new.digest.len())?;
+    let name = if new.new_name.is_empty() { name } else { &new.new_name };
+    let keeps_version = new.new_tag.is_empty() && new.digest.is_empty();
+    let (tag, digest) = if keeps_version { (tag, digest) } else { (&*new.new_tag, &*new.digest) };
+    let marked = |mark: char, part: &str| if part.is_empty() { String::new() } else { format!("{mark}{part}") };
+    *image = format!("{name}{}{}", marked(':', tag), marked('@', digest)).into();
+    Ok(())
 }
 
 fn each_container_image(value: &mut Value, change: &mut impl FnMut(&mut Value)) {

@@ -6,15 +6,15 @@ use serde_json::{Map, Value, json};
 
 use super::allowance::Allowance;
 use super::error::Error;
-use super::spec::{Image, Patch, PostRenderer};
-use super::target::{Matcher, Pattern, identity};
+use super::spec::{Image, Kustomize, Patch, PostRenderer};
+use super::target::{Matcher, Pattern, check_length, check_lengths, identity};
 use super::{images, json_patch, merge, references};
-use crate::manifest::object::{ObjectKey, flatten};
+use crate::manifest::object::{ObjectKey, flatten, text};
 use crate::{memory, yaml};
 
 /// kustomize drops an object with this annotation, unless it is "false".
 const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
-/// The work that is counted for asking whether a patch is meant for an object.
+/// The least work that is counted for asking whether a patch is meant for an object.
 const MATCHING_WORK: usize = 256;
 
 /// An object on its way through the steps.
@@ -35,6 +35,14 @@ impl Item {
     fn keys(&self) -> [ObjectKey; 2] {
         [self.original.clone(), identity(&self.object)]
     }
+
+    /// The work of asking whether a patch is meant for it, apart from that of a target's patterns.
+    fn matching_work(&self) -> usize {
+        let (key, metadata) = (&self.original, &self.object["metadata"]);
+        let present = [&self.object["apiVersion"], &self.object["kind"], &metadata["namespace"], &metadata["name"]];
+        let original = [&key.group, &key.kind, &key.namespace, &key.name].map(String::len);
+        MATCHING_WORK + original.iter().sum::<usize>() + present.map(|part| text(part).len()).iter().sum::<usize>()
+    }
 }
 
 enum Change {
@@ -50,33 +58,48 @@ pub struct Step<'a> {
     images: Vec<(Pattern, &'a Image)>,
 }
 
+/// Fails if a pattern or a selector of the entry at `index` is too long.
+pub fn check_size(index: usize, kustomize: &Kustomize) -> Result<(), Error> {
+    for (number, patch) in kustomize.patches.iter().enumerate() {
+        patch
+            .target
+            .iter()
+            .try_for_each(check_lengths)
+            .map_err(|error| error.about(place(index, "patches", number)))?;
+    }
+    for (number, image) in kustomize.images.iter().enumerate() {
+        check_length("name", &image.name).map_err(|error| error.about(place(index, "images", number)))?;
+    }
+    Ok(())
+}
+
+fn place(index: usize, list: &str, number: usize) -> String {
+    format!("postRenderers[{index}].kustomize.{list}[{number}]")
+}
+
 impl<'a> Step<'a> {
     pub fn read(index: usize, renderer: &'a PostRenderer, allowance: &mut Allowance) -> Result<Self, Error> {
         let mut step = Self { index, changes: Vec::new(), images: Vec::new() };
         let Some(kustomize) = &renderer.kustomize else { return Ok(step) };
         for (number, patch) in kustomize.patches.iter().enumerate() {
-            let change = Change::read(patch, allowance).map_err(|error| error.about(step.place("patches", number)))?;
+            let change =
+                Change::read(patch, allowance).map_err(|error| error.about(place(index, "patches", number)))?;
             step.changes.push(change);
         }
         for (number, image) in kustomize.images.iter().enumerate() {
             let pattern = match image.name.as_str() {
                 "" => Pattern::Exactly(String::new()),
-                name => Pattern::new(name).map_err(|error| Error::new(error).about(step.place("images", number)))?,
+                name => Pattern::new(name, allowance).map_err(|error| error.about(place(index, "images", number)))?,
             };
-            allowance.grow(pattern.weight())?;
             step.images.push((pattern, image));
         }
         Ok(step)
     }
 
-    fn place(&self, list: &str, number: usize) -> String {
-        format!("postRenderers[{}].kustomize.{list}[{number}]", self.index)
-    }
-
     pub fn run(&self, items: &mut Vec<Item>, allowance: &mut Allowance) -> Result<(), Error> {
         let mut seen = HashSet::new();
         for item in items.iter_mut() {
-            allowance.work(MATCHING_WORK)?;
+            allowance.work(item.matching_work() + memory::weigh(&item.object["metadata"]))?;
             item.original = identity(&item.object);
             let is_named = !item.original.name.is_empty();
             if is_named && !seen.insert((item.original.clone(), item.object["apiVersion"].to_string())) {
@@ -84,24 +107,20 @@ impl<'a> Step<'a> {
             }
         }
         for (number, change) in self.changes.iter().enumerate() {
-            change.apply(items, allowance).map_err(|error| error.about(self.place("patches", number)))?;
+            change.apply(items, allowance).map_err(|error| error.about(place(self.index, "patches", number)))?;
             items.retain(|item| !item.object.is_null());
         }
         for (pattern, image) in &self.images {
             for item in items.iter_mut() {
-                let weight = memory::weigh(&item.object);
-                // An object can't have more images than it has mappings.
-                let longest = image.new_name.len() + image.new_tag.len() + image.digest.len();
-                allowance.work(weight + weight / memory::MAPPING_WEIGHT * longest)?;
-                images::replace(&mut item.object, pattern, image);
-                allowance.grow(memory::weigh(&item.object).saturating_sub(weight))?;
+                allowance.work(memory::weigh(&item.object))?;
+                images::replace(&mut item.object, pattern, image, allowance)?;
             }
         }
         let renamed: Vec<_> = items.iter().map(Item::keys).filter(|[old, new]| old != new).collect();
         for [old, new] in &renamed {
             for item in items.iter_mut() {
                 allowance.work(memory::weigh(&item.object))?;
-                references::follow(&mut item.object, old, new);
+                references::follow(&mut item.object, old, new, allowance)?;
             }
         }
         items.iter_mut().for_each(|item| spell_annotations(&mut item.object));
@@ -133,13 +152,13 @@ impl Change {
         if patch.patch.trim().is_empty() {
             return Err(Error::new("the patch is empty"));
         }
-        let target = patch.target.as_ref().map(Matcher::new).transpose().map_err(Error::new)?;
-        allowance.grow(target.as_ref().map_or(0, Matcher::weight))?;
-        let documents = yaml::read_objects_with_text_words(&patch.patch)?;
+        let target = patch.target.as_ref().map(|target| Matcher::new(target, allowance)).transpose()?;
+        let documents = allowance.reader.objects_with_text_words(&patch.patch)?;
         if matches!(documents[..], [Value::Array(_)]) {
             let target = target.ok_or_else(|| Error::new("a JSON patch needs a target"))?;
             // kustomize reads this kind of patch as Helm would, so `yes` is a boolean in it.
-            let operations = yaml::read_objects(&patch.patch)?.pop().and_then(|list| serde_json::from_value(list).ok());
+            let operations =
+                allowance.reader.objects(&patch.patch)?.pop().and_then(|list| serde_json::from_value(list).ok());
             return Ok(Self::Operations(target, operations.unwrap_or_default()));
         }
         let mut documents = flatten(documents);
@@ -169,8 +188,10 @@ impl Change {
             Self::Merge(target, patch) => (target, Some(patch)),
         };
         for item in items {
-            allowance.work(MATCHING_WORK)?;
-            if !item.keys().iter().any(|key| target.selects(key, &item.object)) {
+            let keys = item.keys();
+            allowance
+                .work(item.matching_work() + keys.iter().map(|key| target.work(key, &item.object)).sum::<usize>())?;
+            if !keys.iter().any(|key| target.selects(key, &item.object)) {
                 continue;
             }
             let patched = match (self, patches) {
@@ -196,7 +217,7 @@ fn operate(object: &mut Value, operations: &[Value], allowance: &mut Allowance) 
 
 fn merge_named(items: &mut [Item], patch: &Value, allowance: &mut Allowance) -> Result<(), Error> {
     let key = identity(patch);
-    allowance.work(items.len() * MATCHING_WORK)?;
+    allowance.work(items.iter().map(Item::matching_work).sum())?;
     let is_named = |item: &&mut Item| item.object["apiVersion"] == patch["apiVersion"] && item.keys().contains(&key);
     let Some(item) = items.iter_mut().find(is_named) else {
         let place =

@@ -29,7 +29,10 @@ pub use self::spec::{CommonMetadata, PostRenderer, Target};
 pub use self::target::Matcher;
 use super::documents::{Document, Manifest};
 use super::{digest, flatten};
-use crate::yaml;
+use crate::{memory, yaml};
+
+/// The entries of `postRenderers`, their patches and their images, all counted together.
+const MOST_ENTRIES: usize = 1024;
 
 /// All that is done to a manifest after its templates have run, in the order of the fields. The default does nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -68,11 +71,27 @@ impl PostRender {
         self.common_metadata.as_ref().filter(|common| **common != CommonMetadata::default())
     }
 
+    /// Fails for what is plainly past a limit. This compiles nothing, and needs no manifest.
+    pub fn check_size(&self) -> Result<(), Error> {
+        let mut entries = self.renderers.len();
+        for (index, renderer) in self.renderers.iter().enumerate() {
+            let Some(kustomize) = &renderer.kustomize else { continue };
+            entries += kustomize.patches.len() + kustomize.images.len();
+            kustomize::check_size(index, kustomize)?;
+        }
+        if entries > MOST_ENTRIES {
+            let things = "entries, patches and images";
+            return Err(Error::limit(format!("postRenderers has more than the limit of {MOST_ENTRIES} {things}")));
+        }
+        Ok(())
+    }
+
     /// Blocks. The result stays charged to the thread's memory account.
     pub fn apply(&self, manifest: Manifest) -> Result<Manifest, Error> {
         if self.renderers.is_empty() && self.metadata().is_none() && self.origin_labels.is_empty() {
             return Ok(manifest);
         }
+        self.check_size()?;
         let mut allowance = Allowance::default();
         let read = |(index, renderer)| Step::read(index, renderer, &mut allowance);
         let steps = self.renderers.iter().enumerate().map(read).collect::<Result<Vec<_>, _>>()?;
@@ -89,6 +108,7 @@ impl PostRender {
                 step.run(&mut items, &mut allowance)?;
             }
             for Item { path, mut object, .. } in items {
+                allowance.grow(self.metadata_weight())?;
                 self.add_metadata(&mut object);
                 let body = yaml::write_pretty(&object)?;
                 allowance.grow(body.len())?;
@@ -107,6 +127,12 @@ impl PostRender {
             items.extend(flatten(objects).into_iter().map(|object| Item::new(path.clone(), object)));
         }
         Ok(items)
+    }
+
+    /// The memory that the common metadata adds to each object.
+    fn metadata_weight(&self) -> usize {
+        let entries = self.metadata().into_iter().flat_map(|common| common.labels.iter().chain(&common.annotations));
+        entries.map(|(key, value)| 2 * memory::NODE_WEIGHT + key.len() + value.len()).sum()
     }
 
     fn add_metadata(&self, object: &mut Value) {

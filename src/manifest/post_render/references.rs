@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use super::allowance::Allowance;
+use super::error::Error;
 use super::merge_keys::pod_spec_path;
 use super::target::identity;
 use crate::manifest::object::{ObjectKey, text};
@@ -71,31 +73,46 @@ fn elsewhere(holder: &str, kind: &str) -> &'static [&'static str] {
 }
 
 /// Makes `holder` name `new` wherever it names `old`.
-pub fn follow(holder: &mut Value, old: &ObjectKey, new: &ObjectKey) {
+pub fn follow(holder: &mut Value, old: &ObjectKey, new: &ObjectKey, allowance: &mut Allowance) -> Result<(), Error> {
     let own = identity(holder);
     let is_near = own.namespace.is_empty() || new.namespace.is_empty() || own.namespace == new.namespace;
+    let mut outcome = Ok(());
     let mut change = |reference: &mut Value| {
-        if reference.is_object() {
-            let namespace = reference["namespace"].as_str();
-            let is_of_kind = reference.get("kind").is_none_or(|kind| text(kind) == old.kind);
-            if is_of_kind && reference["name"] == *old.name && namespace.map_or(is_near, |own| own == old.namespace) {
-                if namespace.is_some() {
-                    reference["namespace"] = new.namespace.as_str().into();
-                }
-                reference["name"] = new.name.as_str().into();
-            }
-        } else if is_near && *reference == *old.name {
-            *reference = new.name.as_str().into();
+        if outcome.is_ok() && names(reference, old, is_near) {
+            outcome = allowance.grow(new.namespace.len() + new.name.len()).map(|()| rename(reference, new));
         }
     };
     for path in elsewhere(&own.kind, &old.kind) {
         visit(holder, &Vec::from_iter(path.split(' ')), &mut change);
     }
-    let Some(pod) = pod_spec_path(&own.kind) else { return };
-    for path in in_pod(&old.kind) {
-        for list in ["containers", "initContainers"] {
-            let inner = path.split(' ').map(|name| if name == "*" { list } else { name });
-            visit(holder, &Vec::from_iter(pod.iter().copied().chain(inner)), &mut change);
+    if let Some(pod) = pod_spec_path(&own.kind) {
+        for path in in_pod(&old.kind) {
+            for list in ["containers", "initContainers"] {
+                let inner = path.split(' ').map(|name| if name == "*" { list } else { name });
+                visit(holder, &Vec::from_iter(pod.iter().copied().chain(inner)), &mut change);
+            }
         }
     }
+    outcome
+}
+
+/// `is_near` says whether a reference that gives no namespace can mean the object.
+fn names(reference: &Value, key: &ObjectKey, is_near: bool) -> bool {
+    if !reference.is_object() {
+        return is_near && *reference == *key.name;
+    }
+    reference.get("kind").is_none_or(|kind| text(kind) == key.kind)
+        && reference["name"] == *key.name
+        && reference["namespace"].as_str().map_or(is_near, |namespace| namespace == key.namespace)
+}
+
+fn rename(reference: &mut Value, new: &ObjectKey) {
+    if !reference.is_object() {
+        *reference = new.name.as_str().into();
+        return;
+    }
+    if reference["namespace"].is_string() {
+        reference["namespace"] = new.namespace.as_str().into();
+    }
+    reference["name"] = new.name.as_str().into();
 }

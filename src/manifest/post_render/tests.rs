@@ -59,3 +59,23 @@ fn a_patch_that_doubles_the_object_or_its_depth_meets_a_limit() {
         assert!(error.is_limit(), "{error}");
     }
 }
+
+#[test]
+fn what_multiplies_patterns_aliases_or_names_meets_a_limit() {
+    let long = "x".repeat(1 << 20);
+    let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "c"}, "spec": {
+        "containers": vec![json!({"image": "app", "envFrom": [{"configMapRef": {"name": "a"}}]}); 300],
+    }});
+    let rename = json!([{"op": "replace", "path": "/metadata/name", "value": long}]).to_string();
+    let aliases = format!("[{{op: test, path: /kind, value: [&a {}, {}]}}]", &long[..1 << 16], "*a,".repeat(200));
+    for kustomize in [
+        json!({"patches": vec![json!({"patch": "[]", "target": {"name": r"(?i)[\W]".repeat(20)}}); 2]}),
+        json!({"patches": vec![json!({"patch": aliases, "target": {"name": "none"}}); 5]}),
+        json!({"patches": [{"patch": rename, "target": {"name": "a"}}]}),
+        json!({"images": [{"name": "app", "newTag": long}]}),
+    ] {
+        let post_render = PostRender::new(serde_json::from_value(json!([{"kustomize": kustomize}])).unwrap(), None);
+        let manifest = Manifest::from_files(vec![("a.yaml".into(), format!("{FILES}---\n{pod}"))]).unwrap();
+        assert!(post_render.apply(manifest).is_err_and(|error| error.is_limit()));
+    }
+}

@@ -3,14 +3,15 @@
 use serde_json::Value;
 
 use super::write::only_if_unchanged;
-use crate::failure::Failure;
+use crate::failure::{Failure, Reason};
 use crate::fields::ceded::{self, Ceded};
 use crate::fields::drift::covers;
 use crate::fields::lasting::Lasting;
 use crate::fields::sets::Field;
 use crate::fields::surplus::Change;
 use crate::fields::{Path, ownership, repeats, replicas};
-use crate::objects::{Object, Scope, autoscaling, nulls};
+use crate::generated::ReadBackKeys;
+use crate::objects::{Object, Scope, autoscaling, crds, nulls};
 
 /// One object to apply, and what is known around it.
 #[derive(Clone)]
@@ -28,6 +29,8 @@ pub struct ApplyRequest<'a> {
     pub is_repair: bool,
     /// Fields that keep their live value this once.
     pub contested: Vec<Path>,
+    /// The keys of a Secret that the chart reads back, and that always keep their live values.
+    pub read_back: Option<ReadBackKeys<'a>>,
 }
 
 /// What an object is to become.
@@ -48,6 +51,7 @@ impl<'a> ApplyRequest<'a> {
             was_absent: false,
             is_repair: false,
             contested: Vec::new(),
+            read_back: None,
         }
     }
 
@@ -63,8 +67,17 @@ impl<'a> ApplyRequest<'a> {
         let mut body =
             repeats::needed(&nulls::accepted_body(scope, self.object).await?, live, !self.is_repair && !is_fixed);
         let mut ceded = Ceded::of(key, &body, &scope.drift(self.is_repair));
+        if ceded.is_past_limit {
+            let message = "the rules about drift name more of its fields than the limit allows";
+            return Err(Failure::new(Reason::LimitExceeded, message).about(key));
+        }
         ownership::mark(&mut body, &scope.id, &scope.target_namespace);
         let Some(live) = live else { return Ok(Wanted { body, leftovers: Vec::new() }) };
+        if let Some(keys) = self.read_back {
+            keys.keep_live(&mut body, live);
+            only_if_unchanged(&mut body, live);
+        }
+        crds::keep_what_is_held(scope, &mut body, live, self.siblings).await?;
         ceded.take_back_bundles(&body, live, &self.earlier);
         ceded.left.extend(self.left_as_found(live));
         let was_set = self.earlier.iter().any(|earlier| replicas().get(earlier).is_some());

@@ -111,6 +111,15 @@ impl Known {
     }
 }
 
+/// The texts that [`Known`] keeps of a Pod or an Event.
+fn kept_texts(object: &Value) -> Vec<String> {
+    let mut alone = Known::default();
+    alone.take_in(object, true);
+    let pods = alone.pods.into_values().map(|pod| (pod.workload, pod.created, pod.cause.unwrap_or_default()));
+    let events = alone.events.into_values().map(|event| (event.about, event.time, event.cause));
+    pods.chain(events).flat_map(|(about, time, cause)| [String::from(about), time, cause]).collect()
+}
+
 /// The watches of one namespace under one identity. They end when this is dropped.
 struct Namespace {
     state: Arc<State>,
@@ -164,7 +173,16 @@ impl State {
         if api.probe(&first).await.is_err_and(|error| error.code() == Some(403)) {
             return self.handle(&kind, Event::Synced);
         }
-        let _watch = watch::spawn(&api, selection, Start::WithList, move |event| self.handle(&kind, event));
+        let source = api.clone();
+        let handle = move |event: Event| {
+            if let Event::Listed(object) | Event::Changed(object) = &event
+                && !source.may_keep(0, &ObjectKey::of(object), || kept_texts(object))
+            {
+                return;
+            }
+            self.handle(&kind, event);
+        };
+        let _watch = watch::spawn(&api, selection, Start::WithList, handle);
         std::future::pending().await
     }
 }

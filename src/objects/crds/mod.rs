@@ -1,12 +1,16 @@
 //! Installing the CRDs under a chart's `crds/`.
 
 mod established;
+mod instances;
+mod pruning;
 mod schema;
 
 use serde_json::{Value, json};
 
 pub use self::established::await_definition;
 use self::established::established;
+pub use self::instances::keep_what_is_held;
+use self::schema::has_webhook;
 pub use self::schema::losses;
 use super::apply;
 use super::owner::{self, Belongs};
@@ -61,6 +65,7 @@ async fn install_one(scope: &Scope, object: &Object, earlier: &EarlierRoles) -> 
     if let Some(warning) = widen_if_others(scope, object, &live, is_own).await? {
         return Ok(Some(warning));
     }
+    let warning = keep_what_is_held(scope, &mut body, &live, &[]).await?;
     let label = &live["metadata"]["labels"][RELEASE_LABEL];
     if is_own {
         ownership::label(&mut body, &scope.id);
@@ -84,7 +89,7 @@ async fn install_one(scope: &Scope, object: &Object, earlier: &EarlierRoles) -> 
     if !is_applied(scope, &path, &body, &live).await {
         apply::write(&scope.api, &kind, &object.key, &body).await?;
     }
-    Ok(None)
+    Ok(warning)
 }
 
 /// Whether an apply would change nothing. No plan lists such an object, so it isn't written.
@@ -95,10 +100,6 @@ async fn is_applied(scope: &Scope, path: &str, body: &Value, live: &Value) -> bo
 
 fn conversion() -> Path {
     Path::default().field("spec").field("conversion")
-}
-
-fn has_webhook(crd: &Value) -> bool {
-    crd["spec"]["conversion"]["strategy"] == "Webhook"
 }
 
 /// What a copy leaves as it is. That includes the conversion webhook of a CRD that others rely on too.
@@ -174,14 +175,17 @@ pub async fn changes(scope: &Scope, objects: Vec<Object>, earlier: &EarlierRoles
         let present = tracked.as_ref().unwrap_or(&live);
         let ceded = ceded(scope, &object, present, is_own);
         let dropped = leftovers(&object, present, &ceded, earlier).await?;
-        let (warning, Object { key, body: mut new }) = (narrowing(scope, &object, &live, is_own), object);
+        let shared = narrowing(scope, &object, &live, is_own);
+        let Object { key, body: mut new } = object;
+        let held = if shared.is_none() { keep_what_is_held(scope, &mut new, &live, &[]).await? } else { None };
         ceded.respect(&mut new, &live, &[]);
         let (old, mut new) = schema::comparable(&live, &new, &dropped);
-        if warning.is_some() {
+        if shared.is_some() {
             let widened = schema::widened_versions(&old, &new);
             new = old.clone();
             widened.into_iter().for_each(|versions| new["spec"]["versions"] = versions.into());
         }
+        let warning = shared.or(held);
         if old != new || warning.is_some() {
             changes.push(CrdChange { key, old: Some(old), new, warning });
         }

@@ -5,11 +5,15 @@ use serde_json::Value;
 use crate::fields::sets::Field;
 use crate::manifest::{items, text};
 
-const SCHEMA: &str = "/schema/openAPIV3Schema";
-const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
+pub(super) const SCHEMA: &str = "/schema/openAPIV3Schema";
+pub(super) const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
 
-fn versions(crd: &Value) -> &[Value] {
+pub(super) fn versions(crd: &Value) -> &[Value] {
     items(&crd["spec"]["versions"])
+}
+
+pub(super) fn has_webhook(crd: &Value) -> bool {
+    crd["spec"]["conversion"]["strategy"] == "Webhook"
 }
 
 /// The versions and fields that `live` would lose if `copy` replaced it, each in words.
@@ -101,7 +105,7 @@ pub fn widened_versions(live: &Value, copy: &Value) -> Option<Vec<Value>> {
                 }
             }
             // A conversion webhook knows only the versions that its own CRD lists.
-            None if new["served"] == true && live["spec"]["conversion"]["strategy"] != "Webhook" => {
+            None if new["served"] == true && !has_webhook(live) => {
                 let mut added = new.clone();
                 added["storage"] = false.into();
                 all.push(added);

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::cluster::{ApiError, Catalog, Kind, Selection};
 use crate::failure::Failure;
 use crate::fields::ownership;
-use crate::manifest::{ObjectKey, items, text};
+use crate::manifest::{ObjectKey, is_being_deleted, items, text};
 use crate::objects::{IN_FLIGHT, Scope, definitions, roles};
 
 /// The server refuses to delete the first three, and the Nodes need the last.
@@ -26,17 +26,27 @@ const MADE_BY_THE_CLUSTER: [(&str, &str, &str); 7] = [
 ];
 
 /// What must outlast a deletion, whether or not it exists at the moment.
-#[derive(Default)]
 pub struct StillWanted {
     /// The namespaces of the release and of its resource. The operator's own needn't be named.
     pub namespaces: Vec<String>,
     pub objects: BTreeSet<ObjectKey>,
+    /// Whether the deletion is for anything but that of the resource. Claims and a CRD's instances then count even if they
+    /// follow from another object.
+    pub resource_stays: bool,
 }
 
 impl StillWanted {
     /// What a release that goes on needs: `objects`, and the namespaces of its objects and its records.
     pub fn by_release(scope: &Scope, objects: BTreeSet<ObjectKey>) -> Self {
-        Self { namespaces: vec![scope.target_namespace.clone(), scope.id.namespace.clone()], objects }
+        Self {
+            namespaces: vec![scope.target_namespace.clone(), scope.id.namespace.clone()],
+            objects,
+            resource_stays: true,
+        }
+    }
+
+    pub(super) fn keeps_claims(&self, scope: &Scope) -> bool {
+        self.resource_stays && scope.policy.keeps_claims()
     }
 }
 
@@ -60,6 +70,9 @@ pub async fn reason_to_stay(
         (needed, kinds.map(|kind| Selection::new(kind.clone(), &key.name)).collect())
     } else if key.is_crd() {
         let (group, name) = (text(&live["spec"]["group"]), text(&live["spec"]["names"]["kind"]));
+        if definitions::is_established(live) && listed_as(live).is_none() {
+            return Ok(Some("it serves no version, so what would go with it can't be listed".into()));
+        }
         let needed = wanted.objects.iter().find(|object| object.is(group, name));
         (needed, Vec::from_iter(listed_as(live).map(|kind| Selection::new(kind, ""))))
     } else {
@@ -68,7 +81,19 @@ pub async fn reason_to_stay(
     if let Some(needed) = needed {
         return Ok(Some(format!("the chart still has {needed}")));
     }
-    let searches: Vec<_> = selections.into_iter().map(|selection| search(scope, &catalog, selection, going)).collect();
+    let may_go = |inner: &ObjectKey, object: &Value| {
+        if going.contains(inner) || is_being_deleted(object) {
+            true
+        } else if inner.is_volume() && wanted.keeps_claims(scope) {
+            false
+        } else if key.is_crd() && wanted.resource_stays {
+            is_left_by_hook(scope, object)
+        } else {
+            is_expendable(scope, inner, object)
+        }
+    };
+    let searches: Vec<_> =
+        selections.into_iter().map(|selection| search(scope, &catalog, selection, &may_go)).collect();
     let mut searches = stream::iter(searches).buffered(IN_FLIGHT);
     while let Some(found) = searches.next().await {
         if let Some(reason) = found? {
@@ -81,10 +106,7 @@ pub async fn reason_to_stay(
 /// The kind in which a CRD's instances are listed: that of the stored version if it is served, as it needs no conversion.
 fn listed_as(crd: &Value) -> Option<Kind> {
     let stored = items(&crd["spec"]["versions"]).iter().find(|version| version["storage"] == true);
-    let is_established = items(&crd["status"]["conditions"])
-        .iter()
-        .any(|condition| condition["type"] == "Established" && condition["status"] == "True");
-    let kinds = definitions::kinds(crd).filter(|_| is_established);
+    let kinds = definitions::kinds(crd).filter(|_| definitions::is_established(crd));
     kinds.max_by_key(|kind| stored.is_some_and(|stored| stored["name"] == kind.version.as_str()))
 }
 
@@ -92,12 +114,12 @@ async fn search(
     scope: &Scope,
     catalog: &Catalog,
     selection: Selection,
-    going: &BTreeSet<ObjectKey>,
+    may_go: &(dyn Fn(&ObjectKey, &Value) -> bool + Sync),
 ) -> Result<Option<String>, Failure> {
     let (selection, mut found) = (selection.metadata(), None);
     let note = |object: Value| {
         let key = ObjectKey::of(&object);
-        if found.is_none() && !going.contains(&key) && !is_expendable(scope, &key, &object) {
+        if found.is_none() && !may_go(&key, &object) {
             found = Some(format!("{key} would go with it"));
         }
     };
@@ -115,7 +137,7 @@ async fn search(
 
 /// Whether a request failed for a cause that is expected to pass by itself. A broken webhook or extension server may
 /// be among the very objects that are to be deleted.
-pub(super) fn may_pass(error: &ApiError, group: &str, catalog: &Catalog) -> bool {
+pub(in crate::objects) fn may_pass(error: &ApiError, group: &str, catalog: &Catalog) -> bool {
     matches!(error.code(), None | Some(401 | 408 | 409 | 410 | 429 | 500..))
         && !error.says(500, &["webhook"])
         && !catalog.is_unsure(group)
@@ -125,20 +147,23 @@ fn is_made_by_the_cluster(key: &ObjectKey) -> bool {
     MADE_BY_THE_CLUSTER.iter().any(|(group, kind, name)| key.is(group, kind) && (name.is_empty() || key.name == *name))
 }
 
-/// Whether nobody would miss an object: it is on its way out, it follows from another object, or it is one of this
-/// release's records or what its hooks have left.
+/// Whether nobody would miss an object: it follows from another object, or it is one of this release's records or what
+/// its hooks have left.
 fn is_expendable(scope: &Scope, key: &ObjectKey, object: &Value) -> bool {
     let metadata = &object["metadata"];
     let is_anothers = ownership::annotated_release(object)
         .is_some_and(|release| release != (&scope.target_namespace, &scope.id.name));
     let is_own_record =
         key.is_secret() && key.namespace == scope.id.namespace && scope.id.revision_of(&key.name).is_some();
-    !metadata["deletionTimestamp"].is_null()
-        || !items(&metadata["ownerReferences"]).is_empty() && !is_anothers
+    !items(&metadata["ownerReferences"]).is_empty() && !is_anothers
         || is_made_by_the_cluster(key)
         || key.is("", "ConfigMap") && scope.policy.injected_config_maps.contains(&key.name.as_str())
         || is_own_record
-        || ownership::is_labelled(object, &scope.id) && roles::is_made_by_hook(object) && !is_kept(object)
+        || is_left_by_hook(scope, object)
+}
+
+fn is_left_by_hook(scope: &Scope, object: &Value) -> bool {
+    ownership::is_labelled(object, &scope.id) && roles::is_made_by_hook(object) && !is_kept(object)
 }
 
 pub fn is_kept(object: &Value) -> bool {

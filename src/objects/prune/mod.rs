@@ -1,15 +1,18 @@
 //! Deleting objects that a release no longer wants: only those that are still its own, and that take nothing else along.
 
 mod contents;
+mod leaving;
+mod stateful_sets;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use self::contents::may_pass;
+pub(super) use self::contents::may_pass;
 pub use self::contents::{StillWanted, is_kept, reason_to_stay};
+pub use self::leaving::{disown, hand_over, known_to_be_gone};
 use super::owner::{self, Belongs};
 use super::{Completion, IN_FLIGHT, Scope};
 use crate::cluster::{Catalog, Kind};
@@ -78,6 +81,11 @@ pub async fn remove(
                 return Ok(Removal::Gone);
             }
             if let Some(reason) = reason_to_stay(scope, (key, live), wanted, &going).await? {
+                return Ok(Removal::Left(reason));
+            }
+            if wanted.keeps_claims(scope)
+                && let Some(reason) = stateful_sets::detach_claims(scope, kind, key, live).await?
+            {
                 return Ok(Removal::Left(reason));
             }
             scope.deletion(key)?.send(kind, live, scope.action.propagation.unwrap_or("Background")).await?;
@@ -215,27 +223,4 @@ fn await_finalizers(scope: &Scope, key: &ObjectKey, live: &Value) -> Option<Comp
         }
         polled => Some(polled),
     }
-}
-
-/// Takes the references to an owner off some objects, so that the garbage collector leaves them when that owner goes.
-/// An earlier operator of the owner's kind may have put them there.
-pub async fn disown(scope: &Scope, objects: BTreeSet<ObjectKey>, uid: &Value) -> Result<(), Failure> {
-    let catalog = scope.catalog().await?;
-    let disown_one = async |key: &ObjectKey| {
-        let Some(path) = catalog.kind_of(key).map(|kind| kind.path_of(key)) else { return Ok(()) };
-        let metadata = scope.api.get(&path).await?.unwrap_or_default()["metadata"].clone();
-        let (dropped, kept): (Vec<_>, Vec<_>) =
-            items(&metadata["ownerReferences"]).iter().partition(|reference| reference["uid"] == *uid);
-        if !dropped.is_empty() {
-            let patch = json!({"metadata": {"resourceVersion": metadata["resourceVersion"], "ownerReferences": kept}});
-            scope.api.tersely().merge(&path, &patch).await?;
-        }
-        Ok(())
-    };
-    let requests: Vec<_> = objects.iter().map(disown_one).collect();
-    let outcomes: Vec<_> = stream::iter(requests).buffered(IN_FLIGHT).collect().await;
-    // An object that is out of reach for good must not keep the owner from going.
-    let mut errors = objects.iter().zip(outcomes).filter_map(|(key, outcome)| Some((key, outcome.err()?)));
-    let passing = errors.find(|(key, error)| may_pass(error, &key.group, &catalog));
-    passing.map_or(Ok(()), |(key, error)| Err(Failure::from(error).about(key)))
 }

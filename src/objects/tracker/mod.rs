@@ -1,5 +1,6 @@
 //! Watches every kind that releases hold, and remembers of each object only a fingerprint and its health.
 
+mod unjudged;
 mod volume_claims;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -9,6 +10,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::Notify;
 
+use self::unjudged::Unjudged;
 use self::volume_claims::StorageClasses;
 use super::health::{self, Health};
 use crate::api::health::HealthChecks;
@@ -29,19 +31,30 @@ pub struct Seen {
     /// Whether a list or a read noticed its absence, and not an event, so that how it ended is unknown.
     pub vanished: bool,
     version: u64,
+    /// False while the release's own check has yet to be evaluated for this version. `health` is provisional until then.
+    is_judged: bool,
     /// The [class of a pending claim](volume_claims::pending_class), hashed.
     pending_class: Option<u64>,
 }
 
 impl Seen {
-    fn of(key: &ObjectKey, live: &Value, checks: &HealthChecks) -> Self {
+    fn of(key: &ObjectKey, live: &Value, has_check: bool) -> Self {
         Self {
             fingerprint: Some(fingerprint(live)),
-            health: health::assess_with(checks, key, live),
+            health: if has_check { Health::Unobserved } else { health::assess(key, live) },
             run: hash_of(text(&live["metadata"]["annotations"][RUN_ANNOTATION])),
             vanished: false,
             version: watch::version_of(live),
+            is_judged: !has_check,
             pending_class: volume_claims::pending_class(key, live).map(hash_of),
+        }
+    }
+
+    /// Takes over what a check has found of an earlier state, unless more than the status has changed since.
+    fn inherit_health(&mut self, old: &Self) {
+        if self.fingerprint.is_none() || self.fingerprint == old.fingerprint {
+            self.health = old.health;
+            self.is_judged = old.is_judged && old.version == self.version && old.fingerprint == self.fingerprint;
         }
     }
 
@@ -66,6 +79,7 @@ enum Origin {
 enum News {
     Nothing,
     FirstSight,
+    /// Its health has changed, or may turn out to have once it is judged.
     Health,
     Fingerprint,
 }
@@ -83,6 +97,10 @@ pub struct Tracked {
     mounts: Mutex<HashMap<ObjectKey, Vec<String>>>,
     classes: OnceLock<Arc<StorageClasses>>,
     checks: Mutex<Arc<HealthChecks>>,
+    /// It is locked after `objects`.
+    unjudged: Mutex<Unjudged>,
+    /// Held while a check is evaluated, so that a release takes one thread at most.
+    judging: tokio::sync::Mutex<()>,
     wake: Wake,
     /// Told whenever a newer state of an object has been taken in.
     changed: Notify,
@@ -139,6 +157,8 @@ impl Tracker {
             mounts: Mutex::default(),
             classes: OnceLock::new(),
             checks: Mutex::default(),
+            unjudged: Mutex::default(),
+            judging: tokio::sync::Mutex::default(),
             wake,
             changed: Notify::new(),
         });
@@ -272,6 +292,7 @@ impl Tracked {
     fn forget_unless(&self, is_kept: impl Fn(&ObjectKey) -> bool) {
         for (key, _) in self.objects.lock().extract_if(|key, _| !is_kept(key)) {
             self.tracker.witnesses.lock().remove(&self.sighting(&key));
+            self.unjudged.lock().remove(&key);
         }
     }
 
@@ -302,11 +323,63 @@ impl Tracked {
     pub async fn until_observed(&self, key: &ObjectKey) {
         loop {
             let changed = self.changed.notified();
+            self.judge(key, None).await;
             if self.seen(key).is_none_or(|seen| seen.health != Health::Unobserved) {
                 return;
             }
             changed.await;
         }
+    }
+
+    /// Evaluates the release's own check for an object, if its latest state waits for that. `read` is what the caller has
+    /// just read of it. Only the release's own task may call this.
+    pub async fn judge(&self, key: &ObjectKey, read: Option<&Value>) {
+        let awaiting = || self.objects.lock().get(key).copied().filter(|seen| !seen.is_judged);
+        if awaiting().is_none() {
+            return;
+        }
+        let _one_at_a_time = self.judging.lock().await;
+        let Some(judged) = awaiting() else { return };
+        let (checks, kept) = (self.checks.lock().clone(), self.unjudged.lock().get(key));
+        let is_current = |read: &&Value| Some(fingerprint(read)) == judged.fingerprint;
+        let Some(live) = kept.as_deref().or_else(|| read.filter(is_current)) else { return };
+        let health = health::assess_with(&checks, key, live).await;
+
+        let mut objects = self.objects.lock();
+        let Some(seen) = objects.get_mut(key).filter(|seen| seen.fingerprint == judged.fingerprint) else { return };
+        if seen.version == watch::version_of(live) {
+            seen.is_judged = true;
+            self.unjudged.lock().remove(key);
+        }
+        if std::mem::replace(&mut seen.health, health) != health {
+            (self.wake)(key);
+        }
+    }
+
+    /// Judges each object whose state waits for that, for as long as `is_wanted` holds. It stops at a check that passes a
+    /// limit, because the release is then stalled whatever the others say.
+    pub async fn judge_waiting(&self, is_wanted: impl Fn() -> bool) {
+        let keys = self.unjudged.lock().keys();
+        for key in keys.iter().take_while(|_| is_wanted()) {
+            self.judge(key, None).await;
+            if self.seen(key).is_some_and(|seen| seen.health == Health::PastLimit && seen.fingerprint.is_some()) {
+                return;
+            }
+        }
+    }
+
+    /// Whether an object has to be read in order to be judged, because there was no room to keep its state.
+    pub fn needs_read(&self, key: &ObjectKey) -> bool {
+        let is_unjudged =
+            self.objects.lock().get(key).is_some_and(|seen| !seen.is_judged && seen.fingerprint.is_some());
+        is_unjudged && self.unjudged.lock().get(key).is_none()
+    }
+
+    /// The first object whose check has passed a limit, if one has.
+    pub fn past_limit(&self) -> Option<ObjectKey> {
+        let objects = self.objects.lock();
+        let past = objects.iter().filter(|(_, seen)| seen.health == Health::PastLimit && seen.fingerprint.is_some());
+        past.map(|(key, _)| key).min().cloned()
     }
 
     /// The objects that exist and aren't ready, with their fingerprints. Running hooks are among them.
@@ -344,6 +417,9 @@ impl Tracked {
     /// Takes in what a write returned, which may be ahead of the watch.
     pub fn note(&self, key: &ObjectKey, live: &Value) {
         self.update(key, live, Origin::Change);
+        if self.needs_read(key) {
+            (self.wake)(key);
+        }
     }
 
     /// Takes in that a read found nothing, unless the watch has seen a change since it gave `before`.
@@ -360,13 +436,22 @@ impl Tracked {
     /// Takes in a state of an object. An older state is believed only from a list, because the server may have been
     /// restored from a backup.
     fn update(&self, key: &ObjectKey, live: &Value, origin: Origin) -> News {
-        let checks = self.checks.lock().clone();
+        if !self.tracker.api.may_keep(self.this.as_ptr().addr(), key, || volume_claims::mounted_by(key, live)) {
+            return News::Nothing;
+        }
+        let has_check = self.checks.lock().cover(key);
         let exists = origin != Origin::Deletion;
-        let seen = Seen::of(key, live, &checks);
-        let new = Seen { fingerprint: seen.fingerprint.filter(|_| exists), ..seen };
+        let seen = Seen::of(key, live, has_check);
+        let mut new = Seen { fingerprint: seen.fingerprint.filter(|_| exists), ..seen };
         let mut objects = self.objects.lock();
         if origin != Origin::List && objects.get(key).is_some_and(|old| new.version < old.version) {
             return News::Nothing;
+        }
+        if has_check {
+            objects.get(key).inspect(|old| new.inherit_health(old));
+        }
+        if !new.is_judged {
+            self.unjudged.lock().keep(key, live);
         }
         let old = objects.insert(key.clone(), new);
         if old.is_none() {
@@ -385,6 +470,7 @@ impl Tracked {
             None => News::FirstSight,
             Some(old) if old.fingerprint != new.fingerprint => News::Fingerprint,
             Some(old) if old.health != new.health || old.pending_class != new.pending_class => News::Health,
+            Some(old) if !new.is_judged && old.version != new.version => News::Health,
             Some(_) => News::Nothing,
         }
     }

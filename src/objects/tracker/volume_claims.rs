@@ -66,9 +66,9 @@ impl StorageClasses {
     /// deleted stays known, so that replacing one doesn't disturb readiness.
     pub fn watch(api: &Api, changed: impl Fn(u64) + Send + 'static) -> Self {
         let known = Arc::<Mutex<Known>>::default();
-        let learnt = known.clone();
+        let (learnt, source) = (known.clone(), api.clone());
         let task = watch::spawn(api, all_classes(), Start::WithList, move |event| match event {
-            Event::Listed(class) | Event::Changed(class) => {
+            Event::Listed(class) | Event::Changed(class) if source.may_keep(0, &ObjectKey::of(&class), Vec::new) => {
                 let is_news = learnt.lock().note(&class);
                 // A read may have learnt of the class first, and has then told only its own release.
                 if is_news || class["volumeBindingMode"] == "WaitForFirstConsumer" {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{plans, windows};
 use crate::api::upgrades::{Approval, WaitsFor};
 use crate::plan::change::{self, Found};
-use crate::plan::{Change, Facts, Findings, Gate, Need, Purpose, Step, Wait, recovery, tries};
+use crate::plan::{Change, Facts, Findings, Gate, Need, Purpose, State, Step, Wait, recovery, tries};
 use crate::storage::Inputs;
 
 /// A release with dependencies waits this long before a revision, in case a change to one of them is on its way.
@@ -45,7 +45,7 @@ fn has_passed(facts: &Facts, inputs: &Inputs) -> bool {
 }
 
 /// A first install changes nothing that runs, so it needs no approval and no window.
-fn is_first_install(facts: &Facts) -> bool {
+pub fn is_first_install(facts: &Facts) -> bool {
     !facts.stored.was_installed() && facts.stored.pin.predecessor.is_none()
 }
 
@@ -93,9 +93,17 @@ fn check_dependencies(facts: &Facts, findings: &Findings) -> Result<Option<Block
         }
     }
     let unready = findings.dependencies.as_ref().ok_or(Need::Dependencies)?;
-    if unready.each.is_empty() {
+    if unready.each.is_empty() && unready.held.is_empty() {
         return Ok(None);
     }
+    let is_running = facts.stored.state() == State::Deployed
+        && facts.stored.pin.progress.given_up.is_none()
+        && facts.successor.is_none();
+    let wait = if unready.each.is_empty() && is_running {
+        Wait::HeldDependencies(unready.held.clone())
+    } else {
+        Wait::Dependencies(unready.clone())
+    };
     let gate = Gate::Closed { waits_for: WaitsFor::Dependency, until: None };
-    Ok(Some(Blocked { step: Step::Wait(Wait::Dependencies(unready.clone())), gate }))
+    Ok(Some(Blocked { step: Step::Wait(wait), gate }))
 }

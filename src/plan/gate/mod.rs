@@ -6,4 +6,5 @@ pub mod plans;
 pub mod windows;
 pub mod words;
 
+pub use check::is_first_install;
 pub(super) use check::{can_have_plan, check, is_binding};

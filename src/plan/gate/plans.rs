@@ -49,7 +49,7 @@ pub(in crate::plan) fn withdraw(decision: &mut Decision) {
     decision.is_pin_due |= decision.pin.planned.take().is_some();
 }
 
-/// The seed and the clock of the next revision. `new` is used for whatever the policy doesn't keep.
+/// The seed and the clock of the next revision. `new` is used unless the policy keeps all that was generated.
 pub fn with_kept_values(pin: &Pin, policy: &Policy, inputs: &Inputs, mut new: Chance) -> Chance {
     let has_drawn = !pin.entries.is_empty() && pin.inputs.redeploy == inputs.redeploy;
     if policy.generated_values == GeneratedValues::Keep && has_drawn {
@@ -59,17 +59,26 @@ pub fn with_kept_values(pin: &Pin, policy: &Policy, inputs: &Inputs, mut new: Ch
     new
 }
 
+/// Whether the next revision's Secrets keep their generated values.
+pub fn keeps_secrets(pin: &Pin, policy: &Policy, inputs: &Inputs) -> bool {
+    match policy.generated_values {
+        GeneratedValues::KeepSecrets => true,
+        GeneratedValues::Keep => pin.entries.is_empty() || pin.inputs.redeploy == inputs.redeploy,
+        GeneratedValues::Regenerate => false,
+    }
+}
+
 /// The seed and the clock that the kept plan was made with.
 pub fn planned_chance(pin: &Pin) -> Option<Chance> {
     let planned = pin.planned.as_ref()?;
-    Some(Chance { seed: planned.seed, now: planned.clock, memo: planned.memo.clone() })
+    Some(Chance { memo: planned.memo.clone(), ..Chance::new(planned.seed, planned.clock) })
 }
 
 /// The seed and the clock of a plan that is only shown. They follow from the pin, so that the plan rests without a write.
 pub fn chance_for_show(pin: &Pin) -> Chance {
     let mut seed = [0; 32];
     let _ = hex::decode_to_slice(digest(&("plan", pin.key, pin.render.seed)), &mut seed);
-    Chance { seed, now: pin.render.clock + SignedDuration::from_secs(1), memo: Default::default() }
+    Chance::new(seed, pin.render.clock + SignedDuration::from_secs(1))
 }
 
 /// Whether a plan with these changes is to be made again with a new seed and clock.

@@ -218,7 +218,7 @@ fn an_unreadable_object_holds_up_no_change_and_fails_no_probation() {
 #[test]
 fn dependencies_hold_up_a_new_render_and_nothing_else() {
     let (absent, failed) = (stored(&empty_pin(), &[]), unfinished(&failed()));
-    let db = Unready { each: vec!["db".into()], is_any_changing: false };
+    let db = Unready { each: vec!["db".into()], ..Unready::default() };
     for (stored, dependencies, expected) in [
         (&absent, None, Err(Need::Dependencies)),
         (&absent, Some(db.clone()), Ok(Step::Wait(Wait::Dependencies(db.clone())))),

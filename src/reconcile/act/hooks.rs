@@ -2,8 +2,10 @@
 
 use jiff::Timestamp;
 
-use super::Writer;
+use super::{Writer, spared};
 use crate::failure::{Failure, Reason};
+use crate::manifest::ObjectKey;
+use crate::message::ValueFree;
 use crate::objects::hooks::{Hook, State};
 use crate::objects::{Completion, Scope};
 use crate::plan::hooks::{self, HookState};
@@ -22,8 +24,10 @@ pub async fn run(writer: &mut Writer<'_>, scope: &Scope, revision: u32, event: &
     if due.is_empty() {
         return Ok(Completion::Done);
     }
-    // A hook's own objects go as its delete policy says.
-    let scope = &scope.deleting(due.iter().flat_map(|(_, hook)| &hook.objects).map(|object| object.key.clone()));
+    // A hook's own objects go as its delete policy says, apart from those that hold data.
+    let keeps_claims = hooks::keeps_claims(&writer.stored().pin, event, &scope.policy);
+    let keys = due.iter().flat_map(|(_, hook)| &hook.objects).map(|object| object.key.clone());
+    let scope = &scope.deleting(keys.filter(|key| !(keeps_claims && key.is_volume())));
     let mut finished = Vec::new();
     for (index, hook) in due {
         let complaint = match hooks::state(&writer.stored().pin, event, index) {
@@ -51,7 +55,9 @@ pub async fn run(writer: &mut Writer<'_>, scope: &Scope, revision: u32, event: &
         };
         if let Some(complaint) = complaint {
             clean_up_failure(writer, scope, event, &hook, &finished).await?;
-            return Err(Failure::new(Reason::HookFailed, format!("{event}: {complaint}")));
+            // The complaint may end in a container's last words.
+            let named = ValueFree::vouched(format!("the hook {}/{} has failed", hook.record.kind, hook.record.name));
+            return Err(Failure::new(Reason::HookFailed, complaint).told_as(named).about(event));
         }
         finished.push((index, hook));
     }
@@ -59,7 +65,18 @@ pub async fn run(writer: &mut Writer<'_>, scope: &Scope, revision: u32, event: &
         hook.clean_up(scope, "hook-succeeded").await?;
     }
     writer.write([hooks::after_event(writer.pin(), event).into()]).await?;
+    spared::announce_data(writer.release, kept_against_policy(scope, event, &finished)).await;
     Ok(Completion::Done)
+}
+
+/// The objects that their hook's delete policy would have deleted or replaced. An install has none to replace.
+fn kept_against_policy(scope: &Scope, event: &str, finished: &[(usize, Hook<'_>)]) -> Vec<ObjectKey> {
+    let would_go = |hook: &&Hook<'_>| {
+        hook.record.has_policy("hook-succeeded")
+            || hook.record.has_policy("before-hook-creation") && !event.ends_with("install")
+    };
+    let objects = finished.iter().map(|(_, hook)| hook).filter(would_go).flat_map(|hook| &hook.objects);
+    objects.map(|object| object.key.clone()).filter(|key| !scope.deletable.contains(key)).collect()
 }
 
 /// Cleans up as Helm does, and readies a retry. The retry creates again what this deletes, but repeats no finished Job.

@@ -2,8 +2,10 @@
 
 mod apply;
 mod hooks;
+mod lost_kubeconfig;
 mod revise;
 mod rollout;
+mod spared;
 mod step;
 mod testing;
 pub mod uninstall;

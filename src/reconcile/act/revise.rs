@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::Writer;
+use super::{Writer, spared};
 use crate::cluster::events::Severity;
 use crate::failure::Failure;
 use crate::manifest::ObjectKey;
+use crate::message::{ValueFree, value_free};
 use crate::objects::{Object, namespace};
 use crate::plan::writes::{self, Accepted};
 use crate::plan::{Content, Flow, Stored, rollout};
 use crate::reconcile::assess::{Candidate, Proposal, check};
 use crate::reconcile::inputs::Resolved;
-use crate::reconcile::{Release, Resource, explain};
+use crate::reconcile::{Release, Resource, explain, render};
 use crate::storage::{Inputs, Record};
 
 pub enum Beginning {
@@ -53,23 +54,36 @@ pub async fn begin(
     if lacks_namespace {
         namespace::create_target(scope).await?;
     }
+    let widened_crds = check::widened_crds(scope, proposal).await?;
     revision.described.summary = release.scrub(&summary(release, proposal, candidate).await?);
     revision.absent.clone_from(&absent);
+    // A render notes the Secrets that it drops by itself, and a copy of a record has no render.
+    if candidate.render.is_none() && candidate.previous.deployed.iter().any(|object| object.key.is_secret()) {
+        let mut pin = writer.pin();
+        pin.render.kept.retired = render::retiring_secrets(release, writer.stored()).await?;
+        writer.stage(pin);
+    }
     writer.stage(writes::with_unvouched(writer.stored(), &candidate.previous.unvouched));
     writer.stage(rollout::admit_crds(writer.pin(), proposal.with_crds().map(|inputs| &*inputs.crds_digest)));
     writer.write(writes::begin(writer.stored(), revision, &proposal.changes, &scope.policy, now)).await?;
+    spared::announce(release, proposal.changes.newly_spared()).await;
+    for crd in widened_crds {
+        release.emit(Severity::Warning, "CRDNotReplaced", ValueFree::vouched(crd.warning)).await;
+    }
     Ok(Beginning::Begun { absent })
 }
 
 async fn summary(release: &Release<'_>, proposal: &Proposal, candidate: &Candidate) -> Result<String, Failure> {
-    if let Some(summary) = explain::summary(&candidate.previous.deployed, &candidate.objects) {
-        return Ok(summary);
+    let is_spared = |key: &ObjectKey| proposal.changes.spares.contains_key(key);
+    let describe = |old: &[Object]| spared::describe(old, is_spared, |old| explain::summary(old, &candidate.objects));
+    if let Some(summary) = describe(&candidate.previous.deployed) {
+        return Ok(summary.to_string());
     }
     // A revision that equals the last success undoes what a failed one has applied.
     if let Some(attempt) = proposal.stored.applied_attempt() {
         let attempted = release.objects_of(attempt, Resolved::crds_of(proposal.inputs.as_deref())).await?;
-        if let Some(summary) = explain::summary(&attempted, &candidate.objects) {
-            return Ok(summary);
+        if let Some(summary) = describe(&attempted) {
+            return Ok(summary.to_string());
         }
     }
     Ok(hooks_summary(&proposal.stored, &candidate.record).into())
@@ -101,8 +115,8 @@ pub async fn accept(
     let stands = accepted.render.inputs == *inputs;
     writer.write(writes::accept(writer.stored(), accepted, Timestamp::now())).await?;
     if let Some(last) = writer.stored().last().filter(|_| is_adoption && stands) {
-        let message = format!("revision {} agrees with the spec, and stands", last.revision);
-        release.emit(Severity::Normal, "Adopted", &message).await;
+        let message = value_free!("revision {} agrees with the spec, and stands", last.revision);
+        release.emit(Severity::Normal, "Adopted", message).await;
     }
     Ok(Flow::Again)
 }

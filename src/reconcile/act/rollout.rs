@@ -6,15 +6,17 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::apply::apply_all;
-use super::{Writer, hooks, wait};
+use super::{Writer, hooks, spared, wait};
 use crate::api::status::Cause;
 use crate::cluster::events::Severity;
 use crate::failure::Failure;
 use crate::manifest::ObjectKey;
+use crate::message::{ValueFree, value_free};
 use crate::objects::hooks::make_way;
 use crate::objects::prune::{self, Pruned, Removal, StillWanted};
 use crate::objects::roles::{self, EarlierRoles};
 use crate::objects::{Completion, Scope, crds, namespace};
+use crate::plan::changeset::KeptData;
 use crate::plan::recovery::{self, AfterFailure, Failed};
 use crate::plan::rollout::{self, Phase};
 use crate::plan::{Changes, Conclusion, Flow, Outcome, Stored, testing, writes};
@@ -22,7 +24,7 @@ use crate::reconcile::assess::Candidate;
 use crate::reconcile::inputs::Resolved;
 use crate::reconcile::repair::Monitor;
 use crate::reconcile::{Release, Resource, explain};
-use crate::storage::{Action, Claim, Entry, Secrecy};
+use crate::storage::{Action, Claim, Entry};
 
 pub struct Rollout<'a> {
     pub revision: &'a Candidate,
@@ -49,7 +51,7 @@ impl Rollout<'_> {
             Ok(Completion::Done) => {}
             Ok(Completion::Waiting { what, at_most }) => return Ok(Flow::End(Conclusion::in_progress(&what, at_most))),
             Err(failure) if rollout::fails_revision(&failure, transient_for, &scope.policy) => {
-                self.clean_up(scope, writer.stored()).await?;
+                self.clean_up(release, scope, writer.stored()).await?;
                 return fail(writer, failure).await;
             }
             Err(failure) => return Err(failure),
@@ -113,7 +115,8 @@ impl Rollout<'_> {
             return Ok(waiting);
         }
         let scope = scope.deleting(self.changes.recreates.clone().unwrap_or_else(|| self.revision.keys()));
-        let mut requests = self.revision.requests();
+        let pinned = writer.stored().pin.render.clone();
+        let mut requests = self.revision.requests(&pinned);
         for request in &mut requests {
             request.was_absent = self.absent.contains(&request.object.key);
         }
@@ -125,12 +128,16 @@ impl Rollout<'_> {
     }
 
     /// Deletes the objects that a failed revision has created, if its action asks for that.
-    async fn clean_up(&self, scope: &Scope, stored: &Stored) -> Result<(), Failure> {
+    async fn clean_up(&self, release: &Release<'_>, scope: &Scope, stored: &Stored) -> Result<(), Failure> {
         if !scope.action.cleans_up {
             return Ok(());
         }
         let kept = BTreeSet::from_iter(self.revision.previous.deployed.iter().map(|object| object.key.clone()));
-        let scope = &scope.deleting(stored.pin.progress.created.difference(&kept).cloned());
+        let kept_data = KeptData::among(stored.pin.inventory.keys(), &scope.policy);
+        let (data, others): (Vec<_>, Vec<_>) =
+            stored.pin.progress.created.difference(&kept).cloned().partition(|key| kept_data.contains(key));
+        spared::announce_data(release, data).await;
+        let scope = &scope.deleting(others);
         let added = scope.deletable.iter().map(|key| (key.clone(), Claim::Held)).collect();
         prune::remove(scope, added, &StillWanted::by_release(scope, kept)).await.map(drop)
     }
@@ -138,6 +145,9 @@ impl Rollout<'_> {
     async fn prune(&self, writer: &mut Writer<'_>, scope: &Scope) -> Result<Completion, Failure> {
         let release = writer.release;
         let scope = &scope.deleting(self.changes.deletes.iter().cloned());
+        let volumes = self.changes.spares.keys().filter(|key| key.is_volume()).cloned().collect();
+        let deleted_by_hand = prune::known_to_be_gone(scope, volumes).await?;
+        writer.stage(rollout::forget(writer.pin(), &deleted_by_hand));
         let mut wanted = StillWanted::by_release(scope, self.revision.keys());
         let unwanted = rollout::unwanted(&writer.stored().pin, &wanted.objects);
         if unwanted.is_empty() {
@@ -158,7 +168,13 @@ impl Rollout<'_> {
                     continue;
                 }
                 Removal::Left(why) => {
-                    release.emit(Severity::Warning, "NotPruned", &format!("{key} is left alone: {why}")).await;
+                    release
+                        .emit(
+                            Severity::Warning,
+                            "NotPruned",
+                            value_free!("{} is left alone: {}", key, ValueFree::vouched(why)),
+                        )
+                        .await;
                 }
                 Removal::Gone => {}
             }
@@ -175,16 +191,16 @@ impl Rollout<'_> {
             Action::Rollback => "RolledBack",
             _ => "Upgraded",
         };
-        let secrecy = stored.pin.entries.iter().rev().take(2).map(|entry| entry.secrecy).max();
         let is_by_spec = matches!(entry.cause, Cause::Installed | Cause::SpecChanged | Cause::Redeployed);
         let by =
             resource.spec_writer().filter(|_| is_by_spec).map(|manager| format!(" by {manager}")).unwrap_or_default();
         let Candidate { previous, objects, .. } = self.revision;
-        let details = explain::details(release, &previous.deployed, objects, secrecy.unwrap_or(Secrecy::Nothing));
-        let details = details.as_ref().unwrap_or(&entry.summary);
-        release
-            .emit(Severity::Normal, reason, &format!("revision {} ({}{by}): {details}", entry.revision, entry.cause))
-            .await;
+        let is_spared = |key: &ObjectKey| stored.pin.inventory.get(key) == Some(&Claim::Spared);
+        let details = spared::describe(&previous.deployed, is_spared, |old| explain::details(release, old, objects));
+        let details = details.unwrap_or_else(|| ValueFree::vouched(&entry.summary));
+        let message =
+            value_free!("revision {} ({}{}): {}", entry.revision, entry.cause, ValueFree::vouched(by), details);
+        release.emit(Severity::Normal, reason, message).await;
     }
 }
 
@@ -205,7 +221,7 @@ async fn install_crds(
 ) -> Result<(), Failure> {
     let objects = scope.place(inputs.crds_to_install().await?, &[]).await?;
     for warning in crds::install(scope, &objects, earlier).await? {
-        release.emit(Severity::Warning, "CRDNotReplaced", &warning).await;
+        release.emit(Severity::Warning, "CRDNotReplaced", ValueFree::vouched(warning)).await;
     }
     Ok(())
 }
@@ -213,14 +229,14 @@ async fn install_crds(
 /// Marks the newest revision failed. Gives the failure back if what follows is a backoff.
 pub async fn fail(writer: &mut Writer<'_>, failure: Failure) -> Result<Flow, Failure> {
     let release = writer.release;
-    let message = release.scrub(&failure.message);
+    let message = release.note_failure(&failure);
     let Failed { writes, next } = recovery::fail(&release.facts(writer.stored()), &failure, &message);
     writer.write(writes).await?;
     match (next, writer.stored().last()) {
         (AfterFailure::Backoff, _) => return Err(failure),
         (AfterFailure::GiveUp, Some(last)) => {
-            let message = format!("revision {} failed: {message}", last.revision);
-            release.emit(Severity::Warning, failure.reason.name(), &message).await;
+            let message = value_free!("revision {} failed: {}", last.revision, failure.value_free());
+            release.emit(Severity::Warning, failure.reason.name(), message).await;
         }
         _ => {}
     }

@@ -11,12 +11,13 @@ use super::{Writer, testing, uninstall};
 use crate::api::requests::REFUSED_EVENT;
 use crate::cluster::events::Severity;
 use crate::failure::{Failure, Reason};
-use crate::message::some_of;
+use crate::message::{ValueFree, some_of, value_free};
+use crate::objects::prune;
 use crate::plan::gate::hold;
 use crate::plan::{self, Conclusion, Flow, Step, Update, identity, recovery, writes};
 use crate::reconcile::assess::{Assessment, Proposal, Work, check};
 use crate::reconcile::repair::Monitor;
-use crate::reconcile::{ReplacementOrder, Resource};
+use crate::reconcile::{ReplacementOrder, Resource, render};
 use crate::storage::{Hold, Pin, Predecessor, UninstallCause};
 
 pub struct Actor<'a, 'r> {
@@ -105,8 +106,9 @@ impl Actor<'_, '_> {
         }
         let stored = self.writer.stored();
         let inputs = proposal.inputs.as_ref().map_or(&stored.pin.inputs, |inputs| &inputs.digests);
-        let pin =
+        let mut pin =
             plan::uninstall::begin(stored, cause, &changes.deletes, Predecessor::replaced_by(&successor.place, inputs));
+        pin.render.kept.retired = render::retiring_secrets(self.writer.release, stored).await?;
         self.writer.write([pin.into()]).await.map(|()| Flow::Again)
     }
 
@@ -128,7 +130,9 @@ impl Actor<'_, '_> {
             Step::ChangeHold(new) => return self.change_hold(new).await,
             Step::RefuseHold(why) => {
                 let id = release.desired.requests.hold.as_ref().map_or("", |request| &request.id);
-                release.emit(Severity::Warning, REFUSED_EVENT, &format!("{why} (request {id})")).await;
+                release
+                    .emit(Severity::Warning, REFUSED_EVENT, ValueFree::vouched(format!("{why} (request {id})")))
+                    .await;
                 return self.change_hold(stored.pin.hold.clone()).await;
             }
             Step::GiveWay { is_gone } => return self.give_way(is_gone).await,
@@ -146,7 +150,7 @@ impl Actor<'_, '_> {
             Step::BreakLock => {
                 if let Some((write, description)) = writes::break_lock(stored) {
                     self.writer.write([write]).await?;
-                    release.emit(Severity::Warning, "LockBroken", &description).await;
+                    release.emit(Severity::Warning, "LockBroken", ValueFree::vouched(description)).await;
                 }
                 return Ok(Flow::Again);
             }
@@ -166,25 +170,35 @@ impl Actor<'_, '_> {
         let has_ended = self.writer.stored().pin.active_hold().is_some() && pin.active_hold().is_none();
         self.writer.write([pin.into()]).await?;
         if has_ended {
-            release.emit(Severity::Normal, "HoldEnded", "the release follows its spec again").await;
+            release.emit(Severity::Normal, "HoldEnded", value_free!("the release follows its spec again")).await;
         }
         Ok(Flow::Again)
     }
 
-    /// Hands the approval, and the seed of the plan, to the release's successor.
+    /// Hands the approval, the seed of the plan, and the objects that the uninstall has spared, to the release's successor.
     async fn give_way(&mut self, is_gone: bool) -> Result<Flow, Failure> {
         let release = self.writer.release;
         let successor = release.wanted().desired;
         self.monitor.stop();
-        if self.writer.has_pin() && successor.id != release.desired.id {
-            let own = &self.writer.stored().pin;
+        let own = &self.writer.stored().pin;
+        let has_other_pin = self.writer.has_pin() && successor.id != release.desired.id;
+        let mut bequeaths = is_gone && plan::uninstall::has_only_spared(self.writer.stored());
+        if has_other_pin {
             let (mut secret, existing) = release.scope.pins.read(&successor.id).await?;
-            if existing.is_none() && own.predecessor.is_some() {
-                secret.write(&identity::for_successor(own, &successor.id, &successor.target_namespace)).await?;
+            bequeaths &= existing.as_ref().is_none_or(|pin| pin.owner == own.owner);
+            let first = || identity::for_successor(own, &successor.id, &successor.target_namespace);
+            if bequeaths {
+                secret.write(&plan::uninstall::inherit(existing.unwrap_or_else(first), own)).await?;
+            } else if existing.is_none() && own.predecessor.is_some() {
+                secret.write(&first()).await?;
             }
-            if is_gone {
-                self.writer.delete_pin().await?;
-            }
+        }
+        if bequeaths {
+            let spared = own.inventory.keys().cloned().collect();
+            prune::hand_over(&release.scope, spared, &successor.id, &successor.target_namespace).await?;
+        }
+        if has_other_pin && is_gone {
+            self.writer.delete_pin().await?;
         }
         Ok(Flow::End(Update::GiveWay.into()))
     }

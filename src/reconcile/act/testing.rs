@@ -3,6 +3,7 @@
 use super::{Writer, hooks, rollout};
 use crate::cluster::events::Severity;
 use crate::failure::{Failure, Retry};
+use crate::message::value_free;
 use crate::objects::Completion;
 use crate::plan::hooks::TEST;
 use crate::plan::writes::Write;
@@ -18,22 +19,23 @@ pub async fn run(writer: &mut Writer<'_>) -> Result<Flow, Failure> {
         Ok(Completion::Done) => TestResult::Passed,
         Ok(Completion::Waiting { what, at_most }) => return Ok(Flow::End(Conclusion::in_progress(&what, at_most))),
         Err(failure) if failure.retry() == Retry::Soon => return Err(failure),
-        Err(failure) => TestResult::Failed(release.scrub(&failure.message)),
+        Err(failure) => TestResult::Failed(release.note_failure(&failure)),
     };
+    let cause = release.last_failure.lock().clone().unwrap_or_default();
     // The record is given the runs first, because nothing comes back to it once the pin has the result.
     writer.write([Write::SetStatus(revision, RecordStatus::Deployed, None)]).await?;
     let pin = testing::after_run(&release.facts(writer.stored()), &result);
     if let Some(failure) = testing::failure(&pin, policy).filter(|_| testing::fail_revision(writer.stored(), policy)) {
         writer.stage(pin);
-        return rollout::fail(writer, failure).await;
+        return rollout::fail(writer, failure.told_as(cause)).await;
     }
     writer.write([pin.into()]).await?;
     match result {
         TestResult::Passed => {
-            release.emit(Severity::Normal, "Tested", &format!("revision {revision} passed its tests")).await
+            release.emit(Severity::Normal, "Tested", value_free!("revision {} passed its tests", revision)).await
         }
-        TestResult::Failed(message) if policy.tests.ignore_failures => {
-            release.emit(Severity::Warning, "TestFailureIgnored", &message).await
+        TestResult::Failed(_) if policy.tests.ignore_failures => {
+            release.emit(Severity::Warning, "TestFailureIgnored", cause).await
         }
         TestResult::Failed(_) => {}
     }

@@ -5,16 +5,17 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Writer, hooks};
+use super::lost_kubeconfig::is_kubeconfig_lost;
+use super::{Writer, hooks, spared};
 use crate::api::policy::DeletionPolicy;
 use crate::cluster::events::Severity;
 use crate::cluster::{Kind, Selection};
 use crate::failure::{Failure, Reason};
 use crate::manifest::{is_being_deleted, text};
-use crate::message::some_of;
+use crate::message::{ValueFree, some_of, value_free};
 use crate::objects::prune::{self, KEPT, Pruned, Removal, StillWanted};
 use crate::objects::{Completion, Scope};
-use crate::plan::changeset::Uninstall;
+use crate::plan::changeset::{Ending, Uninstall};
 use crate::plan::uninstall::{self, Losses};
 use crate::plan::{self, Conclusion, Flow, Stored};
 use crate::reconcile::assess::Outgoing;
@@ -39,7 +40,8 @@ pub async fn remove(release: &Release<'_>, resource: &dyn Resource, mut pin_only
     }
     let was_anothers = resource.has_previous_finalizer() || release.desired.policy.conventions.names_a_release();
     let mut writer = Writer::new(release, &observed);
-    if !uninstall::is_ours(&observed.stored, was_anothers && observed.check_adoption(release).is_ok()) {
+    let is_ours = uninstall::is_ours(&observed.stored, was_anothers && observed.check_adoption(release).is_ok());
+    if !is_ours && !uninstall::has_only_spared(&observed.stored) {
         if observed.is_pinned {
             writer.delete_pin().await?;
         }
@@ -57,7 +59,7 @@ pub async fn remove(release: &Release<'_>, resource: &dyn Resource, mut pin_only
             ("Orphaned", done)
         }
         DeletionPolicy::Uninstall => {
-            let outgoing = Outgoing::of(release, &observed.stored).await?;
+            let outgoing = Outgoing::of_deleted_resource(release, &observed.stored).await?;
             if let Completion::Waiting { what, at_most } = run.uninstall(&mut writer, &outgoing).await? {
                 return Ok(Flow::End(Conclusion::in_progress(&what, at_most)));
             }
@@ -88,7 +90,9 @@ pub(super) async fn make_way(
     if let Completion::Waiting { what, at_most } = run.uninstall(writer, outgoing).await? {
         return Ok(Flow::End(Conclusion::in_progress(&what, at_most)));
     }
-    writer.write([uninstall::end(writer.pin()).into()]).await?;
+    let Uninstall { leaves, spares, .. } = &outgoing.changes;
+    writer.write([uninstall::end(writer.pin(), spares).into()]).await?;
+    spared::announce_data(release, leaves.iter().filter(|key| spares.contains(key)).cloned().collect()).await;
     if release.successor.is_some() {
         run.announce(release, "Uninstalled", "uninstalled").await;
     }
@@ -104,12 +108,14 @@ pub async fn abandon(release: &Release<'_>, why: Failure) -> Result<(), Failure>
     };
     let has_work =
         policy.deletion == DeletionPolicy::Uninstall && (pinned.is_some() || policy.conventions.names_a_release());
-    if has_work && why.reason != Reason::KubeConfigNotFound {
+    if has_work && !is_kubeconfig_lost(release, &why).await? {
         return Err(why);
     }
     if let Some(observed) = pinned {
         Writer::new(release, &observed).delete_pin().await?;
-        release.emit(Severity::Warning, "Orphaned", &format!("the release is left running, as {why}")).await;
+        release
+            .emit(Severity::Warning, "Orphaned", value_free!("the release is left running, as {}", why.value_free()))
+            .await;
     }
     Ok(())
 }
@@ -177,7 +183,7 @@ struct Run<'a> {
     resource: &'a dyn Resource,
     scope: Scope,
     losses: Losses,
-    /// What stays behind, each in words.
+    /// What stays behind, each in words that quote no value.
     left: Vec<String>,
 }
 
@@ -194,14 +200,14 @@ impl<'a> Run<'a> {
             message += &format!("; left behind: {}", some_of(self.left, "; "));
             severity = Severity::Warning;
         }
-        release.emit(severity, reason, &message).await;
+        release.emit(severity, reason, ValueFree::vouched(message)).await;
     }
 
     /// Notes a failure that waiting won't cure, and gives None in its place.
     fn tolerate<T>(&mut self, result: Result<T, Failure>) -> Result<Option<T>, Failure> {
         match result {
             Err(failure) if self.losses.tolerates(&failure) => {
-                self.left.push(failure.message);
+                self.left.push(failure.value_free().to_string());
                 Ok(None)
             }
             other => other.map(Some),
@@ -244,7 +250,7 @@ impl<'a> Run<'a> {
     async fn run_hooks(&mut self, writer: &mut Writer<'_>, revision: u32, event: &str) -> Result<Completion, Failure> {
         match hooks::run(writer, &self.scope, revision, event).await {
             Err(failure) if self.losses.tolerates_in_hooks(&failure, writer.stored(), event) => {
-                self.left.push(failure.message);
+                self.left.push(failure.value_free().to_string());
                 Ok(Completion::Done)
             }
             other => other,
@@ -252,16 +258,19 @@ impl<'a> Run<'a> {
     }
 
     async fn delete_objects(&mut self, release: &Release<'_>, outgoing: &Outgoing) -> Result<Completion, Failure> {
-        self.left.extend(outgoing.unreadable.iter().map(|failure| failure.message.clone()));
-        let Uninstall { deletes, leaves, .. } = &outgoing.changes;
+        self.left.extend(outgoing.unreadable.iter().map(|failure| failure.value_free().to_string()));
+        let Uninstall { deletes, leaves, spares, ending, .. } = &outgoing.changes;
         let scope = &self.scope.deleting(deletes.keys().cloned());
-        let wanted =
-            StillWanted { namespaces: vec![release.desired.owner.namespace.clone()], ..StillWanted::default() };
+        let wanted = StillWanted {
+            namespaces: vec![release.desired.owner.namespace.clone()],
+            objects: BTreeSet::new(),
+            resource_stays: *ending == Ending::ResourceStays,
+        };
         let removals = match prune::remove(scope, deletes.clone(), &wanted).await? {
             Pruned::Done(removals) => removals,
             Pruned::Waiting(waiting) => return Ok(waiting),
         };
-        self.left.extend(leaves.iter().map(|key| format!("{key} ({KEPT})")));
+        self.left.extend(leaves.iter().filter(|key| !spares.contains(key)).map(|key| format!("{key} ({KEPT})")));
         let mut result = Ok(None);
         let mut gone = Vec::new();
         for (key, removal) in removals {

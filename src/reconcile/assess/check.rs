@@ -12,7 +12,7 @@ use crate::failure::{Failure, Reason};
 use crate::manifest::ObjectKey;
 use crate::objects::apply::{ApplyRequest, Objection, try_apply};
 use crate::objects::preflight::{Occasion, Preflight};
-use crate::objects::{IN_FLIGHT, Scope, definitions, hooks, namespace, validity};
+use crate::objects::{IN_FLIGHT, Object, Scope, crds, definitions, hooks, namespace, validity};
 use crate::plan::{State, Stored, rollout, writes};
 use crate::reconcile::Release;
 use crate::reconcile::inputs::Resolved;
@@ -67,18 +67,48 @@ pub async fn objects(scope: &Scope, proposal: &Proposal, tolerated: &[Reason]) -
         hooks: &hooks,
         tolerated,
     };
-    let Some(outgoing) = &proposal.changes.uninstall else { return checks.check(&revision.requests()).await };
+    let requests = revision.requests(&stored.pin.render);
+    let Some(outgoing) = &proposal.changes.uninstall else { return checks.check(&requests).await };
 
     // Nothing is uninstalled for a successor that can't work. The objects that make way for it are no conflict.
     let makes_way = |request: &ApplyRequest| {
         let key = &request.object.key;
-        outgoing.deletes.contains_key(key) || scope.action.takes_objects && outgoing.leaves.contains(key)
+        outgoing.deletes.contains_key(key)
+            || outgoing.spares.contains(key)
+            || scope.action.takes_objects && outgoing.leaves.contains(key)
     };
-    let (taken, others): (Vec<_>, Vec<_>) = revision.requests().into_iter().partition(makes_way);
+    let (taken, others): (Vec<_>, Vec<_>) = requests.iter().cloned().partition(makes_way);
     let absent = checks.check(&others).await?;
     Preflight { tolerated: &[tolerated, &[Reason::Conflict]].concat(), ..checks }.check(&taken).await?;
-    validity::check(scope, &revision.requests(), &own_kinds, &outgoing.release.namespace).await?;
+    validity::check(scope, &requests, &own_kinds, &outgoing.release.namespace).await?;
     Ok(absent)
+}
+
+/// A CRD of the manifest that keeps what its instances hold, and the chart's copy lacks.
+pub struct WidenedCrd {
+    pub key: ObjectKey,
+    /// The CRD as it is applied.
+    pub body: Value,
+    pub warning: String,
+}
+
+/// Those of the CRDs that a proposal's manifest changes which will keep more than it has. One that may not be read is passed over.
+pub async fn widened_crds(scope: &Scope, proposal: &Proposal) -> Result<Vec<WidenedCrd>, Failure> {
+    let mut widened = Vec::new();
+    let Some(revision) = proposal.revision.as_ref().filter(|_| !scope.api.is_offline()) else { return Ok(widened) };
+    let is_changed = |crd: &&Object| crd.key.is_crd() && !revision.previous.deployed.contains(crd);
+    for Object { key, body } in revision.objects.iter().filter(is_changed) {
+        let live = match scope.api.get(&Kind::crd().path_of(key)).await {
+            Err(error) if error.lacks_right() => None,
+            read => read?,
+        };
+        let Some(live) = live else { continue };
+        let mut body = body.clone();
+        if let Some(warning) = crds::keep_what_is_held(scope, &mut body, &live, &revision.objects).await? {
+            widened.push(WidenedCrd { key: key.clone(), body, warning });
+        }
+    }
+    Ok(widened)
 }
 
 /// What the server has against one object, or why it couldn't be asked.
@@ -91,7 +121,7 @@ pub struct DryRun {
 /// nothing can be tried while an earlier release is in the way.
 pub async fn dry_runs(scope: &Scope, proposal: &Proposal, changing: &[Kind]) -> Vec<DryRun> {
     let revision = proposal.revision.as_ref().filter(|_| proposal.outgoing.is_none() && !scope.api.is_offline());
-    let mut requests = revision.map(|revision| revision.requests()).unwrap_or_default();
+    let mut requests = revision.map(|revision| revision.requests(&proposal.stored.pin.render)).unwrap_or_default();
     requests.retain(|request| {
         !request.unchanged && !changing.iter().any(|kind| request.object.key.is(&kind.group, &kind.name))
     });

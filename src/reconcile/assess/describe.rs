@@ -22,7 +22,7 @@ use crate::plan::status::PendingPlan;
 use crate::plan::{Content, Gate};
 use crate::reconcile::Release;
 use crate::reconcile::inputs::Resolved;
-use crate::reconcile::render::Renderer;
+use crate::reconcile::render::{Circumstances, Renderer};
 use crate::storage::{Action, Record};
 
 pub struct Description {
@@ -41,6 +41,10 @@ impl Description {
             Some(revision) => compare(wanted, proposal, revision).await?,
             None => Comparison::default(),
         };
+        for check::WidenedCrd { key, body, warning } in check::widened_crds(&wanted.scope, proposal).await? {
+            comparison.add(key, None, body);
+            comparison.shared_crds.push(warning);
+        }
         let is_rollback = proposal.revision.as_ref().is_some_and(|revision| revision.action == Action::Rollback);
         if let Some(inputs) = proposal.with_crds().filter(|_| !is_rollback) {
             add_crds(wanted, proposal, inputs, &mut comparison).await?;
@@ -165,9 +169,11 @@ async fn compare(release: &Release<'_>, proposal: &Proposal, revision: &Candidat
         }
     }
     let mut other = None;
-    if let Some(inputs) = proposal.inputs.clone().filter(|_| revision.content == Content::Fresh) {
+    let fresh = revision.render.as_ref().filter(|_| revision.content == Content::Fresh);
+    if let Some((inputs, fresh)) = proposal.inputs.clone().zip(fresh) {
         let renderer = Renderer::new(release, stored, inputs).await?;
-        let render = renderer.render(renderer.as_next(chance_at_another_time())).await?;
+        let next = renderer.as_next(chance_at_another_time());
+        let render = renderer.render(Circumstances { kept: fresh.snapshot.kept.clone(), ..next }).await?;
         other = Some(bodies(release, render.documents, crds).await?);
     }
     let mut comparison = Comparison::new(old, new, other.as_ref());

@@ -132,24 +132,26 @@ impl<'a> Finder<'a> {
             Content::Fresh if self.fresh.is_some() => return Ok(self.fresh.take()),
             Content::Fresh => self.render_fresh().await?,
             Content::Pinned | Content::Revalued(_) => {
-                let render = match self.pinned.take() {
+                let mut render = match self.pinned.take() {
                     Some(render) => render,
                     None => self.renderer()?.render(self.renderer()?.as_pinned()).await?,
                 };
                 if render.snapshot.hash != pin.render.hash {
                     return Err(Failure::transient("the render to repeat has changed"));
                 }
-                Render { snapshot: pin.render.clone(), ..render }
+                render.snapshot = pin.render.clone();
+                render
             }
             Content::Reseeded => {
                 let mut circumstances = self.renderer()?.as_next(pin.render.chance());
+                circumstances.kept = pin.render.kept.clone();
                 if self.stored.state() == State::Removed {
                     // The passwords that the chart kept by `lookup` were drawn from an earlier seed than the pin's.
                     let mut secrets = pin.render.own_objects.clone();
                     secrets.retain(|key, seen| key.is_secret() && !seen.is_null() && pin.inventory.contains_key(key));
                     circumstances.own_objects = Some(secrets);
                 }
-                self.renderer()?.render(circumstances).await?
+                self.renderer()?.render_to_pin(circumstances).await?
             }
         }))
     }
@@ -219,7 +221,7 @@ impl<'a> Finder<'a> {
     async fn render_fresh(&self) -> Result<Render, Failure> {
         let renderer = self.renderer()?;
         let next = renderer.as_next(self.with_kept_values(self.chance.clone())?);
-        renderer.render(Circumstances { own_objects: self.hidden.clone(), ..next }).await
+        renderer.render_to_pin(Circumstances { own_objects: self.hidden.clone(), ..next }).await
     }
 
     async fn deployed_hash(&mut self) -> Result<Option<String>, Failure> {
@@ -288,12 +290,12 @@ impl<'a> Finder<'a> {
                 }
                 circumstances
             };
-            let Some(one) = self.try_render(circumstances(self.with_kept_values(Chance::fresh())?)).await? else {
-                continue;
-            };
+            let mut chance = self.with_kept_values(Chance::fresh())?;
+            let Some(one) = self.try_render(circumstances(chance.clone())).await? else { continue };
             let Some(other) = self.try_render(circumstances(chance_at_another_time())).await? else { continue };
             if resembles(documents, &one.documents, &other.documents) {
-                return Ok(Some(one));
+                chance.memo = one.snapshot.memo;
+                return renderer.render_to_pin(circumstances(chance)).await.map(Some);
             }
         }
         Ok(None)

@@ -6,11 +6,13 @@ use serde_json::Value;
 
 use crate::api::policy::CrdPolicy;
 use crate::failure::{Failure, Retry};
+use crate::generated::ReadBackKeys;
 use crate::manifest::ObjectKey;
 use crate::objects::Object;
 use crate::objects::apply::ApplyRequest;
 use crate::plan::{Stored, rollout};
 use crate::reconcile::Release;
+use crate::storage::RenderSnapshot;
 
 #[derive(Default)]
 pub struct Previous {
@@ -68,8 +70,14 @@ impl Previous {
         self.attempted.iter().chain(&self.deployed)
     }
 
-    /// The requests that apply `objects` in place of these.
-    pub fn requests<'a>(&'a self, objects: &'a [Object]) -> Vec<ApplyRequest<'a>> {
+    /// The requests that apply `objects` in place of these. `render` is the newest one, which says what the chart reads
+    /// back, and `is_of_render` says whether `objects` come from it.
+    pub fn requests<'a>(
+        &'a self,
+        objects: &'a [Object],
+        render: &'a RenderSnapshot,
+        is_of_render: bool,
+    ) -> Vec<ApplyRequest<'a>> {
         let mut earlier: HashMap<&ObjectKey, Vec<&Value>> = HashMap::new();
         for object in self.deployed.iter().chain(&self.moving_in).chain(&self.attempted) {
             earlier.entry(&object.key).or_default().push(&object.body);
@@ -78,7 +86,10 @@ impl Previous {
             let earlier = earlier.remove(&object.key).unwrap_or_default();
             let is_known = self.unvouched.is_empty() && self.moving_in.iter().all(|copy| copy.key != object.key);
             let unchanged = is_known && !earlier.is_empty() && earlier.iter().all(|body| **body == object.body);
-            ApplyRequest { earlier, unchanged, ..ApplyRequest::new(object, objects) }
+            let read_back = render.read_back_keys(&object.key).filter(|known| known.keys.is_some() || unchanged);
+            let seen = render.own_objects.get(&object.key).filter(|_| is_of_render);
+            let read_back = read_back.map(|known| ReadBackKeys { seen, ..known });
+            ApplyRequest { earlier, unchanged, read_back, ..ApplyRequest::new(object, objects) }
         };
         objects.iter().map(request).collect()
     }

@@ -14,13 +14,13 @@ use crate::failure::{Failure, Reason, Retry};
 use crate::manifest::ObjectKey;
 use crate::objects::apply::ApplyRequest;
 use crate::objects::{Object, prune, roles};
-use crate::plan::changeset::{self, Next, Uninstall};
+use crate::plan::changeset::{self, Ending, Next, Uninstall};
 use crate::plan::writes::{self, Described, Rendered, Revision};
 use crate::plan::{Changes, Content, Stored};
 use crate::reconcile::Release;
-use crate::reconcile::inputs::Resolved;
+use crate::reconcile::inputs::{Resolved, versions};
 use crate::reconcile::render::Render;
-use crate::storage::{Action, Record, SECRET_LIMIT, Secrecy};
+use crate::storage::{Action, Record, RenderSnapshot, SECRET_LIMIT, Secrecy};
 
 /// This much room is left for what a record gains later: its description and its hooks' runs.
 const RECORD_MARGIN: usize = 4096;
@@ -62,7 +62,16 @@ pub struct Outgoing {
 }
 
 impl Outgoing {
+    /// The uninstall of a release whose resource stays.
     pub async fn of(release: &Release<'_>, stored: &Stored) -> Result<Self, Failure> {
+        Self::new(release, stored, Ending::ResourceStays).await
+    }
+
+    pub async fn of_deleted_resource(release: &Release<'_>, stored: &Stored) -> Result<Self, Failure> {
+        Self::new(release, stored, Ending::ResourceGoes).await
+    }
+
+    async fn new(release: &Release<'_>, stored: &Stored, ending: Ending) -> Result<Self, Failure> {
         let read = match stored.newest_record() {
             Some(record) => release.objects_of(record, &[]).await,
             None => Ok(Vec::new()),
@@ -71,7 +80,7 @@ impl Outgoing {
             Err(failure) if failure.retry() == Retry::OnChange => (Vec::new(), Some(failure)),
             other => (other?, None),
         };
-        let changes = Uninstall::of(stored, &release.desired.id, &objects, &release.desired.policy);
+        let changes = Uninstall::of(stored, &release.desired.id, &objects, &release.desired.policy, ending);
         let secrecy = stored.last().map_or(Secrecy::Anything, |last| last.secrecy);
         Ok(Self { changes, objects, unreadable, secrecy })
     }
@@ -108,6 +117,12 @@ impl Proposal {
             });
         }
         let kept = revision.previous.all().filter(|old| prune::is_kept(&old.body)).map(|old| old.key.clone());
+        let is_edit = match (chart, &release.desired.spec) {
+            (Some(chart), Ok(spec)) if revision.cause == Cause::ChartChanged => {
+                versions::is_edit(spec, chart, stored, revision.record.version)
+            }
+            _ => false,
+        };
         let next = Next {
             cause: revision.cause,
             action: revision.action,
@@ -117,6 +132,7 @@ impl Proposal {
             elsewhere,
             knows_subcharts: chart.is_some(),
             kept: kept.collect(),
+            is_edit,
         };
         proposal.changes = proposal.changes.with_revision(&proposal.stored, &next, scope.action, &scope.policy);
         proposal.revision = Some(revision);
@@ -130,6 +146,7 @@ impl Proposal {
 
     /// Adds the uninstall of an earlier release.
     pub fn after(mut self, outgoing: Outgoing) -> Self {
+        self.changes.keeps_claims |= outgoing.changes.keeps_claims;
         self.changes.uninstall = Some(outgoing.changes.clone());
         Self { outgoing: Some(outgoing), ..self }
     }
@@ -195,8 +212,10 @@ impl Candidate {
         self.objects.iter().map(|object| object.key.clone()).collect()
     }
 
-    pub fn requests(&self) -> Vec<ApplyRequest<'_>> {
-        self.previous.requests(&self.objects)
+    /// `pinned` is the pin's render, which stands for a revision that has none of its own.
+    pub fn requests<'a>(&'a self, pinned: &'a RenderSnapshot) -> Vec<ApplyRequest<'a>> {
+        let render = self.render.as_ref().map_or(pinned, |render| &render.snapshot);
+        self.previous.requests(&self.objects, render, render.hash == self.manifest_hash)
     }
 
     /// The revision as it is written at `now`. Its summary and its absent objects are left for the caller to fill in.

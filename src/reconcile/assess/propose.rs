@@ -10,7 +10,7 @@ use crate::failure::Failure;
 use crate::plan::gate::plans;
 use crate::plan::{Change, Content, Purpose, Stored, identity};
 use crate::reconcile::observe::observe;
-use crate::reconcile::{Release, ReplacementOrder};
+use crate::reconcile::{Release, ReplacementOrder, render};
 use crate::storage::Planned;
 use crate::template::Chance;
 
@@ -63,7 +63,8 @@ async fn in_place(finder: &mut Finder<'_>, change: Option<Change>) -> Result<Pro
 async fn replacement(finder: &Finder<'_>) -> Result<Proposal, Failure> {
     let outgoing = Outgoing::of(finder.release, finder.stored).await?;
     let successor = finder.release.wanted();
-    let stored = stored_of_successor(finder.release, finder.stored).await?;
+    let mut stored = stored_of_successor(finder.release, finder.stored).await?;
+    stored.pin.render.kept.retired = render::retiring_secrets(finder.release, finder.stored).await?;
     let mut next = Finder::new(successor, &stored);
     next.draw_with(finder.chance().clone());
     if successor.desired.replacement_order == ReplacementOrder::UninstallFirst {

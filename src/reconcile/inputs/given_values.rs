@@ -72,7 +72,6 @@ pub(super) async fn merged_values(
         }
     }
     values::merge(&mut merged, inline);
-    release.scrubber.lock().learn_credentials(&merged);
     check_storable(&merged, yaml::MAX_DEPTH)?;
     Ok((merged, secrecy))
 }

@@ -1,30 +1,31 @@
 //! Fetching what a render starts from: the chart and the values.
 
 mod declared;
+mod fetch;
 mod given_values;
+pub mod versions;
 
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+pub use self::fetch::chart_failure;
+use self::fetch::fetch_chart;
 use self::given_values::{merged_values, on_top_of, reused};
+use self::versions::Running;
 use super::desired::FitToCluster;
-use super::remote_chart::find_public_chart;
 use super::{ChartOffer, ChartSource, Context, Release, Spec};
-use crate::api::actions::ActionPolicy;
 use crate::api::conventions::values_digest;
 use crate::api::policy::CrdPolicy;
-use crate::api::values::ValuesKind;
 use crate::blocking::off_thread;
-use crate::chart::{self, Asked, Capabilities, Chart, ErrorKind, File, values};
+use crate::chart::{Asked, Capabilities, Chart, File, values};
 use crate::cluster::Catalog;
-use crate::failure::{Culprit, Failure, Reason};
+use crate::failure::{Failure, Reason};
 use crate::manifest::post_render::PostRender;
 use crate::manifest::{self, ObjectKey, digest};
 use crate::memory::{self, Arena};
 use crate::objects::{Scope, definitions};
 use crate::plan::Stored;
-use crate::source::{Artifact, Credentials, Repository};
 use crate::storage::{Action, Inputs, Secrecy};
 use crate::yaml;
 
@@ -100,10 +101,15 @@ pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<R
     Arena::current().hold(COPIES_OF_VALUES * memory::weigh_map(&values)).await?;
     let policy = scope.crd_policy();
     let fit_to_cluster = spec.fit_to_cluster;
+    let running = stored.and_then(|stored| Running::of(stored, &scope.policy));
     // Both charts are asked for before either can fail, so that a repository fetches them at the same time.
-    let chart = fetch_chart(release, &spec.chart, scope.action).await;
+    let fetched = fetch_chart(release, &versions::source_for(spec, running.as_ref()), scope.action).await;
     let borrowed = borrowed_crds(release, &scope, spec).await;
-    let (chart, mut values) = adapted(spec, chart, values, stored).await?;
+    let wanted = fetched.as_ref().ok().and_then(|fetched| fetched.wanted.clone());
+    let (chart, mut values) = adapted(spec, fetched.map(|fetched| fetched.chart), values, stored).await?;
+    if let Some((wanted, running)) = wanted.zip(running) {
+        versions::check_is_no_step_back(&wanted, &chart, &running)?;
+    }
     let mut defaults = None;
     if let Some((record, earlier)) = stored.and_then(|stored| reused(stored, &release.desired.policy, &chart)) {
         Arena::current().hold(COPIES_OF_VALUES * record.config.as_ref().map_or(0, memory::weigh_map)).await?;
@@ -187,102 +193,9 @@ async fn borrowed_crds(release: &Release<'_>, scope: &Scope, spec: &Spec) -> Res
     let Some(borrowed) = spec.borrowed_crds.as_ref().filter(|_| is_wanted) else { return Ok(None) };
     let chart = match fetch_chart(release, &borrowed.chart, scope.action).await {
         Err(failure) if failure.reason == Reason::ChartNotFound => return Ok(None),
-        other => other?,
+        other => other?.chart,
     };
     let file = chart.all_files().iter().find(|file| file.name == borrowed.file);
     let digest = digest(&(chart.digest(), &borrowed.except));
     Ok(file.map(|file| BorrowedFile { file: file.clone(), except: borrowed.except.clone(), digest }))
-}
-
-pub fn chart_failure(error: chart::Error) -> Failure {
-    let reason = match error.kind() {
-        ErrorKind::Invalid => Reason::ChartInvalid,
-        ErrorKind::Values => Reason::ValuesInvalid,
-        ErrorKind::KubeVersion => Reason::KubeVersionUnsupported,
-        ErrorKind::Template | ErrorKind::Lookup => Reason::RenderFailed,
-        ErrorKind::Limit => Reason::LimitExceeded,
-    };
-    match &error {
-        chart::Error::Schema { pointers, .. } => {
-            Failure::new(reason, &error).caused_by(Culprit::Values(pointers.clone()))
-        }
-        _ => Failure::new(reason, error),
-    }
-}
-
-/// Local charts are the administrator's, and stay in memory. They are loaded under a lock, and so outside the budget.
-async fn fetch_chart(release: &Release<'_>, source: &ChartSource, action: ActionPolicy) -> Result<Arc<Chart>, Failure> {
-    match source {
-        ChartSource::LocalThenRemote { .. } => {
-            find_public_chart(release.context, release.remote_chart.as_deref(), source).await
-        }
-        ChartSource::Given(local) => {
-            let local = local.clone();
-            Arena::unlimited().run(off_thread(move || local.only())).await?.map_err(Failure::from)
-        }
-        ChartSource::Local(wanted) => {
-            let (local, wanted) = (release.context.local.clone(), wanted.clone());
-            Arena::unlimited().run(off_thread(move || local.find(&wanted))).await?.map_err(Failure::from)
-        }
-        ChartSource::Artifact(source) => {
-            if let Some(declared) = declared::chart_of(release, source).await? {
-                let chart = Box::pin(fetch_chart(release, &declared, action)).await?;
-                return if action.skips_schema {
-                    off_thread(move || without_schemas(&chart)).await?
-                } else {
-                    Ok(chart)
-                };
-            }
-            let (mut artifact, remote) = (offered_artifact(release, source).await?, &release.context.remote);
-            artifact.skips_schema = action.skips_schema;
-            *release.tracked_digest.lock() = artifact.tracked_digest().map(str::to_owned);
-            let chart = match (remote.cached_artifact(&artifact).await, &release.remote_chart) {
-                (Some(cached), _) => cached,
-                (None, Some(followed)) => followed.get_artifact(remote, &artifact)?,
-                (None, None) => remote.fetch_artifact(&artifact).await?,
-            };
-            Arena::current().hold(chart.weight().min(memory::budget().limit() / 4)).await?;
-            Ok(chart)
-        }
-        ChartSource::Remote { wanted, url, secret, interval } => {
-            let credentials = match secret {
-                None => Credentials::default(),
-                Some(name) => {
-                    let missing =
-                        || Failure::new(Reason::ReferenceNotFound, format!("the Secret {name} doesn't exist"));
-                    let data = release.referenced(ValuesKind::Secret, name).await?.ok_or_else(missing)?;
-                    Credentials::from_secret(&data, url).map_err(Failure::from)?
-                }
-            };
-            let repository = Repository { url: url.clone(), credentials, interval: *interval };
-            let chart = match &release.remote_chart {
-                Some(subscribed) => subscribed.get(&release.context.remote, &repository, wanted)?,
-                None => release.context.remote.fetch(&repository, wanted).await?,
-            };
-            // The cache may drop the chart while this pass still uses it.
-            Arena::current().hold(chart.weight().min(memory::budget().limit() / 4)).await?;
-            Ok(chart)
-        }
-    }
-}
-
-fn without_schemas(chart: &Chart) -> Result<Arc<Chart>, Failure> {
-    let mut lax = Chart::from_files(chart.all_files().to_vec()).map_err(chart_failure)?;
-    lax.drop_schemas();
-    Ok(Arc::new(lax))
-}
-
-async fn offered_artifact(release: &Release<'_>, source: &ObjectKey) -> Result<Artifact, Failure> {
-    let (home, catalog) = (&release.home, release.home.catalog().await?);
-    let name = format!("the {} {}/{}", source.kind, source.namespace, source.name);
-    let Some(kind) = catalog.kind_of(source) else {
-        // The kind's arrival changes the cluster's capabilities, and that wakes the release.
-        release.used_capabilities.lock().note_all(&catalog);
-        let reason = if catalog.is_unsure(&source.group) { Reason::ApiUnavailable } else { Reason::SourceNotReady };
-        return Err(Failure::new(reason, format!("{name} is of a kind that the cluster doesn't serve")));
-    };
-    home.listen(kind, &source.namespace, &source.name);
-    let missing = || Failure::new(Reason::SourceNotFound, format!("{name} doesn't exist"));
-    let object = home.api.get(&kind.path_of(source)).await?.ok_or_else(missing)?;
-    Artifact::of(&object).map_err(|why| Failure::new(Reason::SourceNotReady, format!("{name} is not ready: {why}")))
 }

@@ -7,7 +7,7 @@ use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use tokio::time::Instant;
 
-use super::object::{Check, Checked, Checker, SeenAs};
+use super::object::{Check, Checked, Checker, Drift, SeenAs};
 use crate::cluster::Catalog;
 use crate::failure::Failure;
 use crate::fields::hash_of;
@@ -20,7 +20,7 @@ use crate::plan::fights::Fights;
 use crate::plan::status::ObjectReport;
 use crate::plan::{self, State, Stored};
 use crate::reconcile::Release;
-use crate::storage::Entry;
+use crate::storage::{Entry, RenderSnapshot};
 
 pub struct Monitor {
     tracked: Arc<Tracked>,
@@ -57,6 +57,10 @@ impl Monitor {
     pub fn new(tracked: Arc<Tracked>) -> Self {
         let (fights, put_back) = Default::default();
         Self { tracked, checked: BTreeMap::new(), basis: 0, applying: None, fights, put_back }
+    }
+
+    pub fn tracked(&self) -> &Tracked {
+        &self.tracked
     }
 
     pub fn has_objects(&self) -> bool {
@@ -103,10 +107,12 @@ impl Monitor {
             "" => format!("{key} keeps being deleted"),
             _ => format!("{key} {field} keeps being changed by {rival}"),
         });
+        let drifted = || self.checked.values().filter_map(|checked| checked.drift.as_ref());
         ObjectReport {
             unready: self.unready(requires_pods),
             unobserved: self.checked.keys().filter(|key| self.health(key) == Some(Health::Unobserved)).count(),
-            drifted: self.checked.values().filter_map(|checked| checked.drift.clone()).collect(),
+            drifted: drifted().map(|drift| drift.message.clone()).collect(),
+            drifted_value_free: drifted().map(|drift| drift.value_free.clone()).collect(),
             contested: contested.collect(),
             shared: self.checked.values().filter_map(|checked| checked.shared.clone()).collect(),
             ..ObjectReport::default()
@@ -184,7 +190,7 @@ impl Monitor {
         // An object's key changes when discovery learns that its kind has no namespace.
         let keys: HashSet<_> = kept.objects.iter().map(|object| &object.key).collect();
         self.checked.retain(|key, _| keys.contains(key));
-        let mut checks = self.due_checks(&catalog, &kept, attempt.as_ref());
+        let mut checks = self.due_checks(&catalog, &kept, attempt.as_ref(), &stored.pin.render);
         let is_replaced =
             |check: &Check| check.is_changing && plan::repair::awaits_successor(stored, &check.object.key);
         checks.retain(|check| Some(&check.object.key) != skipped && !is_replaced(check));
@@ -204,6 +210,7 @@ impl Monitor {
 
     fn has_changed(&self, key: &ObjectKey) -> bool {
         self.checked.get(key).is_none_or(|checked| checked.seen != SeenAs::of(self.fingerprint(key)))
+            || self.tracked.needs_read(key)
     }
 
     fn follow_only(&self, catalog: &Catalog, objects: &[Object]) {
@@ -216,10 +223,10 @@ impl Monitor {
         catalog: &'a Catalog,
         kept: &'a Manifest,
         attempt: Option<&'a Manifest>,
+        render: &'a RenderSnapshot,
     ) -> Vec<Check<'a>> {
         let newest = attempt.unwrap_or(kept);
         let wanted: HashMap<_, _> = newest.objects.iter().map(|object| (&object.key, object)).collect();
-        let secrecy = kept.entry.secrecy.max(newest.entry.secrecy);
         let mut checks = Vec::new();
         for old in &kept.objects {
             let key = &old.key;
@@ -234,13 +241,14 @@ impl Monitor {
             let is_recheck_due = last.recheck && last.backoff.is_none_or(|backoff| backoff.due <= Instant::now());
             if is_recheck_due || self.has_changed(key) {
                 let is_changing = attempt.is_some() && object.body != new.body;
+                let read_back = render.read_back_keys(key);
                 checks.push(Check {
                     object,
                     kind,
                     siblings: &from.objects,
                     is_changing,
-                    secrecy,
                     since: from.entry.at,
+                    read_back,
                 });
             }
         }
@@ -260,7 +268,7 @@ impl Monitor {
                     Ok(live) => match checker.check(check, live.as_ref()).await {
                         Err(failure) if !failure.is_outage() => {
                             let earlier = self.checked.get(key).and_then(|old| old.backoff);
-                            let drift = release.scrub(&format!("can't be repaired: {}", failure.message));
+                            let drift = Drift::unrepairable(release, &failure);
                             let backoff = Backoff::after_repair(earlier, &failure, Instant::now());
                             Ok(Checked { backoff, ..Checked::unrepaired(live.as_ref(), Some(drift)) })
                         }

@@ -13,15 +13,15 @@ use crate::failure::Failure;
 use crate::fields::drift::{self, Difference};
 use crate::fields::lasting::Lasting;
 use crate::fields::{self, Managed, Path, ceded, fingerprint, repeats};
+use crate::generated::ReadBackKeys;
 use crate::manifest::{ObjectKey, is_being_deleted, items};
-use crate::message::some_of;
+use crate::message::{ValueFree, value_free};
 use crate::objects::apply::{self, Applied, ApplyRequest, Outdated};
 use crate::objects::{Completion, Object, owner};
 use crate::plan::backoff::Backoff;
 use crate::plan::fights::Fights;
 use crate::plan::repair::{self, WhenPresent};
 use crate::reconcile::{Release, explain};
-use crate::storage::Secrecy;
 
 const UNKNOWN_MANAGER: &str = "an unknown manager";
 /// A fight over our label and our entries in `managedFields` is filed under this path.
@@ -36,14 +36,15 @@ pub(super) struct Check<'a> {
     pub siblings: &'a [Object],
     /// Whether an unfinished revision has yet to change this object, so that only its absence is put right.
     pub is_changing: bool,
-    pub secrecy: Secrecy,
     /// When the revision that `object` is from began.
     pub since: Timestamp,
+    pub read_back: Option<ReadBackKeys<'a>>,
 }
 
 impl Check<'_> {
     fn request(&self) -> ApplyRequest<'_> {
-        ApplyRequest { unchanged: true, is_repair: true, ..ApplyRequest::new(self.object, self.siblings) }
+        let plain = ApplyRequest::new(self.object, self.siblings);
+        ApplyRequest { unchanged: true, is_repair: true, read_back: self.read_back, ..plain }
     }
 }
 
@@ -55,11 +56,40 @@ pub struct Checked {
     pub(super) recheck: bool,
     pub(super) may_be_absent: bool,
     /// Drift that is only reported, or that couldn't be repaired.
-    pub(super) drift: Option<String>,
+    pub(super) drift: Option<Drift>,
     /// The entries that someone has added to a webhook's selector.
     pub(super) shared: Option<String>,
     /// The gap before a refused repair is tried again.
     pub(super) backoff: Option<Backoff>,
+}
+
+/// Drift in words.
+#[derive(Clone)]
+pub(super) struct Drift {
+    /// The text for status, which may quote values.
+    pub message: String,
+    pub value_free: ValueFree,
+}
+
+impl Drift {
+    /// The drift of an object that the server has refused to put right.
+    pub fn unrepairable(release: &Release<'_>, failure: &Failure) -> Self {
+        Self {
+            message: release.scrub(&format!("can't be repaired: {}", failure.message)),
+            value_free: release.scrub_names(&value_free!("can't be repaired: {}", failure.value_free())),
+        }
+    }
+
+    fn and(self, other: Self) -> Self {
+        let value_free = value_free!("{}; {}", self.value_free, other.value_free);
+        Self { message: format!("{}; {}", self.message, other.message), value_free }
+    }
+}
+
+impl From<ValueFree> for Drift {
+    fn from(value_free: ValueFree) -> Self {
+        Self { message: value_free.to_string(), value_free }
+    }
 }
 
 /// What an object was at its last check.
@@ -92,13 +122,13 @@ impl Checked {
         Self { seen: SeenAs::Fingerprint(fingerprint(live)), recheck, shared, ..Self::default() }
     }
 
-    pub(super) fn unrepaired(live: Option<&Value>, drift: Option<String>) -> Self {
+    pub(super) fn unrepaired(live: Option<&Value>, drift: Option<Drift>) -> Self {
         Self { seen: SeenAs::of(live.map(fingerprint)), recheck: true, drift, ..Self::default() }
     }
 
     /// The result for an object whose kind discovery doesn't list. `is_gone` says that discovery is sure of that.
     pub(super) fn unserved(key: &ObjectKey, fingerprint: Option<u64>, is_gone: bool) -> Self {
-        let drift = is_gone.then(|| format!("{key}: the cluster no longer serves its kind"));
+        let drift = is_gone.then(|| value_free!("{}: the cluster no longer serves its kind", key).into());
         Self { seen: SeenAs::of(fingerprint), recheck: true, may_be_absent: !is_gone, drift, ..Self::default() }
     }
 }
@@ -120,8 +150,10 @@ impl Checker<'_> {
                 let mode = repair::when_present(check.object, live, check.is_changing, &scope.id, &scope.policy).mode;
                 let lasting = Lasting::unless_ceded(key, body, live, &scope.policy.drift);
                 if let Some(lasting) = lasting.filter(|_| mode != DriftMode::Disabled) {
-                    let words = self.release.scrub(&lasting.describe(key, live));
-                    checked.drift = Some(Vec::from_iter(checked.drift.into_iter().chain([words])).join("; "));
+                    let named = value_free!("{} {} differs, and can't be put back", key, lasting.path());
+                    let message = self.release.scrub(&lasting.describe(key, live));
+                    let drift = Drift { message, value_free: self.release.scrub_names(&named) };
+                    checked.drift = checked.drift.take().into_iter().chain([drift]).reduce(Drift::and);
                 }
                 Ok(checked)
             }
@@ -137,15 +169,20 @@ impl Checker<'_> {
             None | Some(DriftMode::Disabled) => {
                 Ok(Checked { seen: SeenAs::Absent, may_be_absent: mode.is_none(), ..Checked::default() })
             }
-            Some(DriftMode::Report) => {
-                Ok(Checked::unrepaired(None, Some(self.release.scrub(&format!("{key} was deleted")))))
-            }
+            Some(DriftMode::Report) => Ok(Checked::unrepaired(
+                None,
+                Some(self.release.scrub_names(&value_free!("{} was deleted", key)).into()),
+            )),
             Some(DriftMode::Repair) if !self.fights.may_repair(key, WHOLE, UNKNOWN_MANAGER, Instant::now()) => {
                 Ok(Checked::unrepaired(None, None))
             }
             Some(DriftMode::Repair) => {
-                self.repair(check.request(), &[Path::default()], format!("{key} was deleted, and is created again"))
-                    .await
+                self.repair(
+                    check.request(),
+                    &[Path::default()],
+                    value_free!("{} was deleted, and is created again", key),
+                )
+                .await
             }
         }
     }
@@ -168,8 +205,9 @@ impl Checker<'_> {
             return Ok(Checked { recheck: checked.recheck || needs_takeover && taken.is_none(), ..checked });
         }
         if mode == DriftMode::Report {
-            let drift = format!("{key} differs in {}{}", some_of(paths, ", "), changed_by(live, &differences));
-            return Ok(Checked::unrepaired(Some(live), Some(release.scrub(&drift))));
+            let fields = explain::paths(release, &differences);
+            let drift = value_free!("{} differs in {}{}", key, fields, changed_by(live, &differences));
+            return Ok(Checked::unrepaired(Some(live), Some(release.scrub_names(&drift).into())));
         }
         let (due, contested): (Vec<_>, Vec<_>) = differences.into_iter().partition(|Difference { path, .. }| {
             let rival = release.scrub(fields::last_writer(live, path).unwrap_or(UNKNOWN_MANAGER));
@@ -180,8 +218,7 @@ impl Checker<'_> {
         }
         let request =
             ApplyRequest { contested: contested.into_iter().map(|field| field.path).collect(), ..check.request() };
-        release.recall_earlier_secrets().await?;
-        let message = format!("{key} {}{}", explain::fields(release, key, &due, check.secrecy), changed_by(live, &due));
+        let message = value_free!("{} {}{}", key, explain::paths(release, &due), changed_by(live, &due));
         self.repair(request, &Vec::from_iter(due.into_iter().map(|field| field.path)), message).await
     }
 
@@ -226,7 +263,7 @@ impl Checker<'_> {
         &mut self,
         request: ApplyRequest<'_>,
         fields: &[Path],
-        message: String,
+        message: ValueFree,
     ) -> Result<Checked, Failure> {
         let key = &request.object.key;
         let live = match apply::apply(&self.release.scope, &request).await? {
@@ -235,7 +272,7 @@ impl Checker<'_> {
         };
         fields.iter().for_each(|field| self.fights.repaired(key, &field.to_string(), Instant::now()));
         self.release.context.metrics.repairs.inc();
-        self.release.emit(Severity::Normal, "DriftRepaired", &message).await;
+        self.release.emit(Severity::Normal, "DriftRepaired", message).await;
         let checked = Checked::as_wanted(request.object, &live);
         Ok(Checked { recheck: checked.recheck || !request.contested.is_empty(), ..checked })
     }
@@ -260,8 +297,8 @@ impl Checker<'_> {
     }
 }
 
-fn changed_by(live: &Value, differences: &[Difference]) -> String {
+fn changed_by(live: &Value, differences: &[Difference]) -> ValueFree {
     let writers = BTreeSet::from_iter(differences.iter().filter_map(|field| fields::last_writer(live, &field.path)));
     let writers = if writers.is_empty() { vec![UNKNOWN_MANAGER] } else { Vec::from_iter(writers) };
-    format!(" (changed by {})", writers.join(", "))
+    value_free!(" (changed by {})", ValueFree::vouched(writers.join(", ")))
 }

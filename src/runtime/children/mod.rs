@@ -13,6 +13,7 @@ use crate::cluster::subscriptions::Listener;
 use crate::failure::{Failure, Reason, Retry};
 use crate::kinds::{Child, Ownership};
 use crate::manifest::{ObjectKey, is_being_deleted, text};
+use crate::message::{ValueFree, value_free};
 use crate::objects::health;
 use crate::reconcile::Resource;
 
@@ -92,9 +93,9 @@ pub async fn delete_all(parent: &ServedResource<'_>, children: &[Child]) -> Resu
         is_known_current = true;
         cluster.api.delete(&path, &live).await.map_err(|error| Failure::from(error).about(&key))?;
         if child.ownership == Ownership::Reference {
-            let message = format!("{key} is no longer wanted, and is deleted");
+            let message = value_free!("{} is no longer wanted, and is deleted", key);
             tracing::info!("{message}");
-            events::emit(&cluster.api, &parent.object, Severity::Normal, "Pruned", &message).await;
+            events::emit(&cluster.api, &parent.object, Severity::Normal, "Pruned", message).await;
         } else {
             announce(parent, &key, "Deleted").await;
         }
@@ -105,8 +106,8 @@ pub async fn delete_all(parent: &ServedResource<'_>, children: &[Child]) -> Resu
 /// Records what was done to a child that no owner reference ties to its parent.
 async fn announce(parent: &ServedResource<'_>, key: &ObjectKey, verb: &str) {
     let reason = format!("{}{verb}", key.kind);
-    let message = format!("{verb} {}/{}/{}", key.kind, key.namespace, key.name);
-    events::emit(&parent.context.cluster.api, &parent.object, Severity::Normal, &reason, &message).await;
+    let message = ValueFree::vouched(format!("{verb} {}/{}/{}", key.kind, key.namespace, key.name));
+    events::emit(&parent.context.cluster.api, &parent.object, Severity::Normal, &reason, message).await;
 }
 
 /// What is wrong with a live child, if anything.

@@ -7,6 +7,7 @@ use crate::api::Owner;
 use crate::cluster::Selection;
 use crate::failure::Failure;
 use crate::kinds::{Child, DesiredState, Gathered, Section, Surroundings};
+use crate::manifest::items;
 use crate::reconcile::{Context, Desired};
 use crate::runtime::operator::Operator;
 
@@ -17,7 +18,13 @@ pub struct Planned {
 }
 
 /// What resources would ask for once they are all applied. Their children are among the answers.
-pub async fn if_applied(operator: &Operator, resources: Vec<Value>) -> Result<Vec<Planned>, Failure> {
+///
+/// `earlier` stands in for the cluster where there is none. A resource takes the children that it has there for its live ones.
+pub async fn if_applied(
+    operator: &Operator,
+    resources: Vec<Value>,
+    earlier: &[Planned],
+) -> Result<Vec<Planned>, Failure> {
     let mut planned = Vec::new();
     for resource in resources {
         planned.push(as_if_applied(operator, resource).await?);
@@ -28,7 +35,7 @@ pub async fn if_applied(operator: &Operator, resources: Vec<Value>) -> Result<Ve
             continue;
         }
         for Child { object: mut child, .. } in
-            desired(operator, &parent, &planned).await.map(|it| it.children).unwrap_or_default()
+            desired(operator, &parent, &planned, earlier).await.map(|it| it.children).unwrap_or_default()
         {
             let metadata = &parent["metadata"];
             child["metadata"]["ownerReferences"] = json!([{
@@ -40,7 +47,7 @@ pub async fn if_applied(operator: &Operator, resources: Vec<Value>) -> Result<Ve
     }
     let mut answers = Vec::new();
     for resource in &planned {
-        let desired = desired(operator, resource, &planned).await;
+        let desired = desired(operator, resource, &planned, earlier).await;
         let releases = desired.and_then(|desired| desired.fault.map_or(Ok(desired.releases), Err));
         answers.push(Planned { resource: resource.clone(), releases });
     }
@@ -49,12 +56,16 @@ pub async fn if_applied(operator: &Operator, resources: Vec<Value>) -> Result<Ve
 
 /// What a live resource asks for.
 pub async fn desired_now(operator: &Operator, resource: &Value) -> Result<DesiredState, Failure> {
-    desired(operator, resource, &[]).await
+    desired(operator, resource, &[], &[]).await
 }
 
 /// A resource with the status and the metadata that the server has for it, if its kind goes by its surroundings.
 async fn as_if_applied(operator: &Operator, mut resource: Value) -> Result<Value, Failure> {
     let context = &operator.context;
+    // Whatever a file has counts as written by someone, although a dry run gives no manager to a value that it doesn't change.
+    if let Some(Value::Object(metadata)) = resource.get_mut("metadata") {
+        metadata.remove("managedFields");
+    }
     if context.cluster.api.is_offline() || operator.kinds.of(&resource).is_none_or(|it| it.needs(&resource).is_none()) {
         return Ok(resource);
     }
@@ -67,12 +78,21 @@ async fn as_if_applied(operator: &Operator, mut resource: Value) -> Result<Value
 }
 
 /// What a resource asks for, if the `planned` resources take the place of the live ones.
-async fn desired(operator: &Operator, resource: &Value, planned: &[Value]) -> Result<DesiredState, Failure> {
+async fn desired(
+    operator: &Operator,
+    resource: &Value,
+    planned: &[Value],
+    earlier: &[Planned],
+) -> Result<DesiredState, Failure> {
     let Some(kind) = operator.kinds.of(resource) else { return Ok(DesiredState::default()) };
     let (context, mut gathered, mut watched) = (&operator.context, Gathered::default(), Vec::new());
     if let Some(mut needs) = kind.needs(resource) {
         needs.pins.retain(|_| !context.cluster.api.is_offline());
         read_into(&mut gathered, context, None, &needs).await?;
+        let is_parent =
+            |owner: &Value| owner["kind"] == resource["kind"] && owner["name"] == resource["metadata"]["name"];
+        let is_child = |other: &&Value| items(&other["metadata"]["ownerReferences"]).iter().any(is_parent);
+        gathered.children = earlier.iter().map(|other| &other.resource).filter(is_child).cloned().collect();
         let selections = kind.watches(resource);
         watched = list(context, &selections).await?;
         watched.retain(|live| planned.iter().all(|other| Owner::of(other) != Owner::of(live)));

@@ -24,7 +24,8 @@ pub(super) async fn read_into(
             let (_, pin) = pins.read(&id).await?;
             let Some(pin) = pin else { continue };
             let installed_at = pin.entries.iter().find(|entry| entry.cause == Cause::Installed).map(|entry| entry.at);
-            found.pins.push(PinnedRelease { id, owner: pin.owner, installed_at });
+            let chart_version = pin.entries.iter().rfind(|entry| entry.succeeded).map(|it| it.chart_version.clone());
+            found.pins.push(PinnedRelease { id, owner: pin.owner, installed_at, chart_version });
         }
     }
     found.catalog = Some(context.cluster.catalog().await?);

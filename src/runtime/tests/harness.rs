@@ -34,6 +34,7 @@ fn operator(api: Api, charts: Option<&Path>) -> Operator {
     let settings = Settings {
         namespace: NAMESPACE.into(),
         trusted_namespaces: vec![NAMESPACE.into()],
+        guards_addresses: true,
         watch_namespaces: Vec::new(),
         shard: String::new(),
         lease_duration: Duration::from_hours(1),

@@ -29,6 +29,7 @@ fn a_kind_with_several_releases_children_and_watched_objects_is_served_from_inst
         a_later_release_has_its_own_time_to_roll_out(t).await;
         a_child_that_cannot_be_applied_holds_up_no_other(t).await;
         a_release_that_is_asked_for_twice_is_refused(t).await;
+        a_panic_becomes_a_status_and_the_worker_goes_on(t).await;
         a_list_that_is_forbidden_is_not_taken_for_an_empty_one(t).await;
         the_releases_are_uninstalled_in_reverse_and_one_at_a_time(t).await;
     });
@@ -150,6 +151,14 @@ async fn a_release_that_is_asked_for_twice_is_refused(t: &Harness) {
     t.set_spec(json!({"releases": twice})).await;
     t.wait_reason("Stalled", "InvalidSpec").await;
     assert_eq!(config_maps(&t.writes_since(mark).await), [""; 0]);
+}
+
+async fn a_panic_becomes_a_status_and_the_worker_goes_on(t: &Harness) {
+    t.set_spec(json!({"releases": plain_spec()["releases"], "panic": "s3cret"})).await;
+    let status = t.wait_reason("Stalled", "InternalError").await.to_string();
+    assert!(status.contains("a defect of Evenkeel") && !status.contains("s3cret"), "{status}");
+    t.set_spec(plain_spec()).await;
+    t.wait_reason("Ready", "Ready").await;
 }
 
 /// Only a kind that says so goes on without its watched objects. One of the built-in kinds does.

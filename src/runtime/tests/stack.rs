@@ -67,6 +67,7 @@ impl ResourceKind for StackKind {
     }
 
     fn desired(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure> {
+        assert!(resource["spec"]["panic"].is_null(), "a defect that quotes {}", resource["spec"]["panic"]);
         let colour = surroundings.watched.last().map_or("blue", |palette| text(&palette["data"]["colour"]));
         let release = |entry: &Value| {
             let mut values = entry["values"].as_object().cloned().unwrap_or_default();

@@ -15,6 +15,7 @@ use super::cache::{Cache, Freshness, Key, Otherwise};
 use super::credentials::Credentials;
 use super::repository::Source;
 use super::transport::{self, Network, Transport};
+use crate::addresses::Trust;
 use crate::chart::{Chart, MAX_PACKED};
 use crate::manifest::{items, text};
 use crate::source::Error;
@@ -33,6 +34,8 @@ pub struct Artifact {
     tracked_revision: Option<String>,
     /// Whether the chart is wanted without the schemas of its values.
     pub skips_schema: bool,
+    /// That of the resource which wants the chart. Whoever may write the status of a source chooses the URL.
+    pub trust: Trust,
 }
 
 impl Artifact {
@@ -59,6 +62,7 @@ impl Artifact {
             digest: digest.into(),
             tracked_revision: is_tracked.then(|| revision.into()),
             skips_schema: false,
+            trust: Trust::Untrusted,
         })
     }
 
@@ -93,8 +97,8 @@ impl Artifact {
 
     fn address(&self) -> Result<Url, Error> {
         let url = Url::parse(&self.url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = match (url, std::env::var(OTHER_HOST)) {
-            (Some(url), Ok(host)) if !host.is_empty() => {
+        let url = match (url, other_host()) {
+            (Some(url), Some(host)) => {
                 Url::parse(&format!("{}://{host}{}", url.scheme(), &url[url::Position::BeforePath..])).ok()
             }
             (url, _) => url,
@@ -129,11 +133,12 @@ impl Artifact {
     ) -> Result<Arc<Chart>, Error> {
         let url = self.address()?;
         network.allowed.check(&url)?;
-        let source = Arc::new(Source { url: url.clone(), chart: None, credentials: Credentials::default() });
+        let reach = network.allowed.reach(if other_host().is_some() { Trust::Trusted } else { self.trust });
+        let source = Arc::new(Source { url: url.clone(), chart: None, credentials: Credentials::default(), reach });
         let key =
             Key { source, item: format!("artifact {} {:?} {}", self.digest, self.tracked_revision, self.skips_schema) };
         let fetch = |_| async {
-            let mut transport = Transport::new(network.clone(), Credentials::default(), &url);
+            let mut transport = Transport::new(network.clone(), &key.source, &url);
             let bytes = transport::file(transport.get(&url, HeaderMap::new(), None).await?, MAX_PACKED).await?;
             let (artifact, place) = (self.clone(), shown(&url));
             blocking(move || artifact.unpack(&bytes, &place)).await
@@ -141,6 +146,10 @@ impl Artifact {
         let freshness = Freshness { otherwise, ..Freshness::since(Instant::now()).for_ever() };
         cache.get(&key, freshness, fetch).await.map(|archive| archive.chart.clone())
     }
+}
+
+fn other_host() -> Option<String> {
+    std::env::var(OTHER_HOST).ok().filter(|host| !host.is_empty())
 }
 
 /// A version with three numbers, and without a leading `v` or build metadata. None for any other text.
@@ -171,6 +180,7 @@ mod tests {
                 digest: String::new(),
                 tracked_revision: Some(revision.into()),
                 skips_schema: false,
+                trust: Trust::Untrusted,
             };
             assert_eq!(artifact.version_for(version).ok().as_deref(), expected, "{revision}");
         }

@@ -211,7 +211,12 @@ mod tests {
         for item in ["a", "b", "a", "c", "a", "b"] {
             let url = "https://charts.example.com".parse().unwrap();
             let key = Key {
-                source: Arc::new(Source { url, chart: None, credentials: Default::default() }),
+                source: Arc::new(Source {
+                    url,
+                    chart: None,
+                    credentials: Default::default(),
+                    reach: crate::addresses::Reach::Anywhere,
+                }),
                 item: item.into(),
             };
             let freshness = Freshness { asked: Instant::now(), max_age: Duration::MAX, otherwise: Otherwise::Ask };

@@ -63,7 +63,8 @@ impl Client {
         let url = address::parse(&repository.url)?;
         wanted.query()?;
         let chart = (url.scheme() == "oci").then(|| wanted.name.clone());
-        let source = Arc::new(Source { url, chart, credentials: repository.credentials.clone() });
+        let reach = network.allowed.reach(repository.trust);
+        let source = Arc::new(Source { url, chart, credentials: repository.credentials.clone(), reach });
         let client = Self { network, cache, source, session: Session::default() };
         match &client.source.chart {
             Some(name) => drop(client.place(&client.source.url, name)?),
@@ -141,7 +142,7 @@ impl Client {
     }
 
     fn transport(&self, home: &Url) -> Transport {
-        Transport::new(Arc::clone(&self.network), self.source.credentials.clone(), home)
+        Transport::new(Arc::clone(&self.network), &self.source, home)
     }
 
     async fn index(&self, freshness: Freshness) -> Result<Arc<Index>, Error> {

@@ -27,7 +27,6 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use self::address::Allowed;
 pub use self::artifact::Artifact;
 use self::cache::{Cache, Freshness, Otherwise};
 use self::client::Client;
@@ -39,6 +38,7 @@ pub use self::repository::Repository;
 pub use self::tls::install_tls_provider;
 use self::transport::Network;
 use super::{Error, Wanted};
+use crate::addresses::Allowed;
 use crate::chart::Chart;
 use crate::memory;
 
@@ -54,7 +54,7 @@ pub struct Remote {
 }
 
 impl Remote {
-    /// `allowed` holds URL prefixes. With none, every repository is allowed.
+    /// `allowed` holds URL prefixes. See [`Allowed`].
     pub fn new(allowed: Vec<String>) -> Self {
         Self::with_capacity(allowed, CACHE_BYTES.min(memory::budget().limit() / 5))
     }
@@ -70,6 +70,10 @@ impl Remote {
             cache: Arc::new(Cache::new(bytes)),
             subscriptions: Arc::new(Subscriptions::new(bytes)),
         }
+    }
+
+    pub fn allowed(&self) -> &Allowed {
+        &self.network.allowed
     }
 
     /// Makes no request while the repository's last answer is younger than its `interval` and has the chart. While

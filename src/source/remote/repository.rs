@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::address;
 use super::credentials::Credentials;
+use crate::addresses::{Reach, Trust};
 use crate::memory::Arena;
 
 #[derive(Clone)]
@@ -13,6 +14,8 @@ pub struct Repository {
     pub credentials: Credentials,
     /// How long an answer of the repository is good for.
     pub interval: Duration,
+    /// It also holds for every address that the repository leads to.
+    pub trust: Trust,
 }
 
 impl fmt::Debug for Repository {
@@ -23,13 +26,15 @@ impl fmt::Debug for Repository {
 }
 
 /// What is polled as one: a Helm repository, or one chart's place in a registry, with one set of credentials. It is
-/// part of every key in the cache, so a chart is served only to those whose credentials fetched it.
+/// part of every key in the cache, so a chart is served only to those whose credentials fetched it, and who may
+/// reach as far as that fetch could.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Source {
     pub url: url::Url,
     /// For a registry, the chart's name.
     pub chart: Option<String>,
     pub credentials: Credentials,
+    pub reach: Reach,
 }
 
 impl Source {

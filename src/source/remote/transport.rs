@@ -6,15 +6,17 @@ use std::time::Duration;
 
 use http::header::{AUTHORIZATION, CONTENT_TYPE, LOCATION};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
-use reqwest::{Client, Response, redirect};
+use reqwest::{Client, Response, dns, redirect};
 use tokio::time::Instant;
 use url::{Origin, Url};
 
-use super::address::{self, Allowed, shown};
+use super::address::{self, shown};
 use super::blocking::blocking;
 use super::credentials::Credentials;
 use super::pauses::Pauses;
+use super::repository::Source;
 use super::tls;
+use crate::addresses::{Allowed, Reach, Refusal};
 use crate::memory::Arena;
 use crate::source::Error;
 
@@ -43,12 +45,14 @@ pub struct Transport {
     pub credentials: Credentials,
     /// The origin that the credentials are for.
     pub home: Origin,
+    pub reach: Reach,
     clients: HashMap<Origin, Client>,
 }
 
 impl Transport {
-    pub fn new(network: Arc<Network>, credentials: Credentials, home: &Url) -> Self {
-        Self { network, deadline: None, credentials, home: home.origin(), clients: HashMap::new() }
+    pub fn new(network: Arc<Network>, source: &Source, home: &Url) -> Self {
+        let credentials = source.credentials.clone();
+        Self { network, deadline: None, credentials, home: home.origin(), reach: source.reach, clients: HashMap::new() }
     }
 
     /// Registries are allowed as `oci://host/name`, and asked as `https://host/v2/name`.
@@ -58,7 +62,7 @@ impl Transport {
             Url::parse(&format!("oci://{}/{name}", address::host_and_port(url))).ok()
         };
         let allowed = &self.network.allowed;
-        allowed.check(url).or_else(|error| as_registry().and_then(|url| allowed.check(&url).ok()).ok_or(error))
+        allowed.check(url).or_else(|error| as_registry().and_then(|url| allowed.check(&url).ok()).ok_or(error.into()))
     }
 
     /// The caller answers for `url` itself. `authorization` goes only to its origin, wherever redirects lead.
@@ -88,8 +92,10 @@ impl Transport {
         let deadline = *self.deadline.get_or_insert_with(|| Instant::now() + self.network.transfer_time);
         let mut next = url.clone();
         for _ in 0..=MOST_REDIRECTS {
+            // A pause tells what the host has answered to someone else, so the address is judged first.
+            let client = self.client(&next).await?;
             self.network.pauses.check(&next)?;
-            let mut request = self.client(&next).await?.request(method.clone(), next.clone()).headers(headers.clone());
+            let mut request = client.request(method.clone(), next.clone()).headers(headers.clone());
             let is_same_origin = next.origin() == url.origin();
             if let Some(value) = authorization.clone().filter(|_| is_same_origin) {
                 request = request.header(AUTHORIZATION, value);
@@ -110,14 +116,17 @@ impl Transport {
         Err(Error::Unavailable(format!("{} redirects more than {MOST_REDIRECTS} times", shown(url))))
     }
 
+    /// The client for the origin of `url`. Every request goes through one, so this is where the reach is kept to.
     async fn client(&mut self, url: &Url) -> Result<Client, Error> {
         if let Some(client) = self.clients.get(&url.origin()) {
             return Ok(client.clone());
         }
+        self.reach.check(url).await?;
         tls::install_tls_provider();
         let mut builder = Client::builder()
             .user_agent(concat!("evenkeel/", env!("CARGO_PKG_VERSION")))
             .redirect(redirect::Policy::none())
+            .dns_resolver(Resolver { host: url.host_str().unwrap_or_default().into(), reach: self.reach })
             .connect_timeout(CONNECT_TIME)
             .read_timeout(SILENCE);
         if address::is_loopback(url) {
@@ -141,6 +150,20 @@ impl Transport {
     }
 }
 
+/// Judges the addresses that a connection to `host` is really made to.
+struct Resolver {
+    host: String,
+    reach: Reach,
+}
+
+impl dns::Resolve for Resolver {
+    fn resolve(&self, name: dns::Name) -> dns::Resolving {
+        // A client is for one origin, so any other name is that of the proxy in the operator's environment.
+        let reach = if name.as_str().eq_ignore_ascii_case(&self.host) { self.reach } else { Reach::Anywhere };
+        Box::pin(async move { Ok(Box::new(reach.resolve(name.as_str()).await?.into_iter()) as dns::Addrs) })
+    }
+}
+
 /// Where a link in an answer from `base` leads. It may not leave HTTPS behind.
 pub fn follow(base: &Url, link: &str) -> Result<Url, Error> {
     match base.join(link) {
@@ -150,12 +173,18 @@ pub fn follow(base: &Url, link: &str) -> Result<Url, Error> {
     }
 }
 
+fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn std::error::Error + 'static)> {
+    std::iter::successors(std::error::Error::source(error), |cause| cause.source())
+}
+
 fn root_cause(error: &reqwest::Error) -> String {
-    let causes = std::iter::successors(std::error::Error::source(error), |cause| cause.source());
-    causes.last().map_or("the request failed".into(), ToString::to_string)
+    causes(error).last().map_or("the request failed".into(), ToString::to_string)
 }
 
 fn unavailable(url: &Url, error: reqwest::Error) -> Error {
+    if let Some(refusal) = causes(&error).find_map(|cause| cause.downcast_ref::<Refusal>()) {
+        return refusal.clone().into();
+    }
     let why = if error.is_timeout() { "no answer in time".into() } else { root_cause(&error.without_url()) };
     Error::Unavailable(format!("cannot fetch {}: {why}", shown(url)))
 }

@@ -12,7 +12,7 @@ use crate::template::error::{Error, Result};
 
 pub(super) fn register(library: &mut Library) {
     type Belongs = fn(&u8) -> bool;
-    let alphabets: [(&str, Belongs); 4] = [
+    let alphabets: [(&'static str, Belongs); 4] = [
         ("randAlpha", u8::is_ascii_alphabetic),
         ("randAlphaNum", u8::is_ascii_alphanumeric),
         ("randNumeric", u8::is_ascii_digit),
@@ -28,40 +28,50 @@ pub(super) fn register(library: &mut Library) {
     library.add("uuidv4", uuid);
 }
 
-fn text(context: &mut Context, purpose: &str, alphabet: &[u8], length: Int) -> Result<Vec<u8>> {
+fn text(context: &mut Context, function: &'static str, alphabet: &[u8], length: Int) -> Result<String> {
     let length = usize::try_from(length.0).unwrap_or(0);
     budget::reserve(length)?;
-    let mut draw = context.draw(purpose);
-    (0..length).map(|_| budget::check().map(|()| alphabet[draw.below(alphabet.len() as u64) as usize])).collect()
+    context.kept_or(function, |draw| {
+        let mut next = || char::from(alphabet[draw.below(alphabet.len() as u64) as usize]);
+        (0..length).map(|_| budget::check().map(|()| next())).collect()
+    })
 }
 
 fn bytes(context: &mut Context, length: Int) -> Result<String> {
     let length = usize::try_from(length.0).map_err(|_| Error::new("the length is negative"))?;
     budget::reserve(length.saturating_mul(2))?;
-    let (mut draw, mut bytes) = (context.draw("randBytes"), vec![0; length]);
-    bytes.chunks_mut(4096).try_for_each(|chunk| budget::check().map(|()| draw.fill(chunk)))?;
-    Ok(BASE64_STANDARD.encode(bytes))
+    context.kept_or("randBytes", |draw| {
+        let mut bytes = vec![0; length];
+        bytes.chunks_mut(4096).try_for_each(|chunk| budget::check().map(|()| draw.fill(chunk)))?;
+        Ok(BASE64_STANDARD.encode(bytes))
+    })
 }
 
 fn integer(context: &mut Context, least: Int, bound: Int) -> Result<Int> {
     let width = bound.0.checked_sub(least.0).filter(|&width| width > 0);
     let width = width.ok_or_else(|| Error::new("the upper bound must be above the lower one"))?;
-    Ok(Int(least.0 + context.draw("randInt").below(width.unsigned_abs()).cast_signed()))
+    let digits = context
+        .kept_or("randInt", |draw| Ok((least.0 + draw.below(width.unsigned_abs()).cast_signed()).to_string()))?;
+    digits.parse().map(Int).map_err(|_| Error::new("the value that is kept for this call is no number"))
 }
 
 fn shuffle(context: &mut Context, text: String) -> Result<String> {
     budget::reserve(text.len() * size_of::<char>())?;
-    let (mut draw, mut chars) = (context.draw("shuffle"), text.chars().collect::<Vec<_>>());
-    for last in (1..chars.len()).rev() {
-        budget::check()?;
-        chars.swap(last, draw.below(last as u64 + 1) as usize);
-    }
-    Ok(chars.into_iter().collect())
+    context.kept_or("shuffle", |draw| {
+        let mut chars = Vec::from_iter(text.chars());
+        for last in (1..chars.len()).rev() {
+            budget::check()?;
+            chars.swap(last, draw.below(last as u64 + 1) as usize);
+        }
+        Ok(chars.into_iter().collect())
+    })
 }
 
-fn uuid(context: &mut Context) -> String {
-    let mut id: [u8; 16] = context.draw("uuidv4").bytes();
-    id[6] = id[6] & 0x0f | 0x40;
-    id[8] = id[8] & 0x3f | 0x80;
-    [&id[..4], &id[4..6], &id[6..8], &id[8..10], &id[10..]].map(hex::encode).join("-")
+fn uuid(context: &mut Context) -> Result<String> {
+    context.kept_or("uuidv4", |draw| {
+        let mut id: [u8; 16] = draw.bytes();
+        id[6] = id[6] & 0x0f | 0x40;
+        id[8] = id[8] & 0x3f | 0x80;
+        Ok([&id[..4], &id[4..6], &id[6..8], &id[8..10], &id[10..]].map(hex::encode).join("-"))
+    })
 }

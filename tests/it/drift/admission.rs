@@ -108,10 +108,7 @@ fn assert_mutations_are_no_drift(operations: &str, mutate: fn(&Value) -> Vec<Val
     workload.wait_field(&value, "a");
     web.wait_revision(1);
     operator.settle();
-    assert_eq!(
-        told(&web, "DriftRepaired"),
-        [format!(r#"Deployment/web {value}: "tampered" -> "a" (changed by test)"#)]
-    );
+    assert_eq!(told(&web, "DriftRepaired"), [format!("Deployment/web {value} (changed by test)")]);
     assert_eq!(workload.field("/spec/template/spec/containers/1/name"), "sidecar");
 }
 

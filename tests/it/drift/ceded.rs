@@ -133,7 +133,7 @@ fn a_rule_added_to_a_cluster_role_is_removed_and_so_is_a_subject_even_if_called_
 
     role.wait_field("/rules", rules);
     binding.wait_field("/subjects", subjects);
-    wait_told(&web, "DriftRepaired", "secrets");
+    wait_told(&web, "DriftRepaired", "-part /rules");
     web.wait_revision(1);
 }
 

@@ -13,7 +13,7 @@ fn a_repair_writes_one_object_and_says_what_changed_and_who_changed_it() {
     let woken = wakes(&operator, &settings);
 
     settings.patch(json!({"data": {"colour": "red", "theirs": "stays"}}));
-    let words = r#"ConfigMap/web /data/colour: "red" -> "blue" (changed by test)"#;
+    let words = "ConfigMap/web /data/colour (changed by test)";
     wait_told(&web, "DriftRepaired", words);
     operator.settle();
     assert_eq!(settings.field("/data"), json!({"colour": "blue", "theirs": "stays"}));
@@ -25,7 +25,7 @@ fn a_repair_writes_one_object_and_says_what_changed_and_who_changed_it() {
     assert!(wakes(&operator, &settings) > woken);
 
     upgrade(&web, json!({"colour": "green"}), 2);
-    wait_told(&web, "Upgraded", r#"(SpecChanged by test): ConfigMap/web /data/colour: "blue" -> "green""#);
+    wait_told(&web, "Upgraded", "(SpecChanged by test): ConfigMap/web /data/colour");
 
     operator.kill();
     settings.patch(json!({"data": {"colour": null}}));
@@ -127,7 +127,7 @@ fn a_key_dropped_from_string_data_goes_and_a_tampered_one_comes_back_unshown() {
     assert_eq!(secret.field("/data"), json!({"a": "c3dvcmRmaXNo"}));
     secret.patch(json!({"data": {"a": "aHVudGVyMg=="}}));
     secret.wait_field("/data/a", "c3dvcmRmaXNo");
-    wait_told(&web, "DriftRepaired", "Secret/web /data/a: (hidden) -> (hidden) (changed by test)");
+    wait_told(&web, "DriftRepaired", "Secret/web /data/a (changed by test)");
 
     assert_eq!(restart_quietly(&mut operator), [""; 0]);
     let said = format!("{}{:?}{}", operator.log(), web.events(), web.field("/status"));

@@ -54,7 +54,7 @@ impl Operation {
         let approval = if matches!(self, Self::Plan | Self::Approval) { "Manual" } else { "Automatic" };
         json!({
             "chart": {"name": "app"}, "values": values, "historyLimit": 2, "onFailure": on_failure, "timeout": "30m",
-            "upgrades": {"approval": approval},
+            "upgrades": {"approval": approval}, "generatedValues": "Regenerate",
         })
     }
 }

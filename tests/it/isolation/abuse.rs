@@ -14,6 +14,39 @@ pub const ENDLESS: &str = "{{ if .Values.endless }}{{ $all := until 9999 }}{{ ra
 const GREEDY: &str =
     r#"{{ $held := list }}{{ range until 45 }}{{ $held = append $held (repeat 10000000 "x") }}{{ end }}"#;
 
+/// As many ConfigMaps as the value `count` says.
+pub const MANY: &str = "{{ range until (int .Values.count) }}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ $.Release.Name }}-{{ . }} } }
+{{ end }}";
+
+/// A CEL expression that asks for a terabyte.
+pub fn doubling_expression() -> String {
+    format!("optional.of(1).optMap(o, ['a']{}).hasValue()", ".map(x, x + x)".repeat(40))
+}
+
+/// A true CEL expression whose pattern takes long to compile if `\w` spans Unicode.
+pub fn matching_expression() -> String {
+    [r"!metadata.name.matches(r'\w{200}')"; 30].join(" && ")
+}
+
+/// The spec of a release of [`MANY`] whose ConfigMaps have a health check.
+pub fn checked_by(expression: &str, count: usize) -> Value {
+    let check = json!({"apiVersion": "v1", "kind": "ConfigMap", "current": expression});
+    json!({"chart": {"name": "many"}, "values": {"count": count}, "healthCheckExprs": [check]})
+}
+
+/// Post-renderers with one patch, for the objects whose name matches `pattern`.
+pub fn patch_for(pattern: &str) -> Value {
+    json!([{"kustomize": {"patches": [{"patch": "[]", "target": {"name": pattern}}]}}])
+}
+
+/// About 300 bytes of YAML that take 40 MiB once their aliases are expanded.
+pub fn aliases() -> String {
+    let level = |level: usize| format!("a{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9));
+    format!("a0: &a0 [x,x,x,x,x,x,x,x]\n{}", String::from_iter((1..6).map(level)))
+}
+
 /// Values that are this many mappings deep.
 pub fn nested(levels: usize) -> Value {
     (0..levels).fold(json!(1), |inner, _| Value::from_iter([("a", inner)]))
@@ -58,9 +91,12 @@ pub fn run(seed: u64, span: Duration) -> Outcome {
         &[("templates/settings.yaml", &format!("{SETTINGS}{marks}")), ("templates/loop.yaml", ENDLESS)],
     );
     t.chart("greedy", "1.0.0", &[("templates/all.yaml", &format!("{GREEDY}{ENDLESS}"))]);
+    t.chart("many", "1.0.0", &[("templates/all.yaml", MANY)]);
+    t.install_flux_crds();
     let trickling = Server::start(None, |_| reply(200, &[("trickle", "yes"), ("content-length", "99999999")], ""));
     // This is the default budget in a container of 2 GiB.
-    let operator = t.operator().flag("--trusted-namespaces", "*").flag("--memory-budget", "1365Mi").start();
+    let launch = t.operator().flag("--memory-budget", "1365Mi").flag("--trusted-namespaces", "*");
+    let operator = launch.flag("--kinds", "chartrelease,istiocni,helmrelease").start();
     let release = calm.release("web", json!({"chart": {"name": "web"}}));
     release.wait_revision(1);
 
@@ -121,7 +157,7 @@ fn poll(holds: impl Fn() -> bool) {
 }
 
 const MARKS: usize = 200;
-const ABUSES: usize = 9;
+const ABUSES: usize = 14;
 
 fn commit(t: &Scenario, abuse: usize, count: usize, trickling: &str) {
     let several = |number: usize, spec: Value| -> Vec<Object> {
@@ -137,6 +173,15 @@ fn commit(t: &Scenario, abuse: usize, count: usize, trickling: &str) {
             2,
             json!({"chart": {"name": "web"}, "valuesFrom": vec![json!({"kind": "ConfigMap", "name": name}); number]}),
         );
+    };
+    let helm_release = |policy: String, more: Value| {
+        let mut resource = json!({
+            "apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease",
+            "metadata": {"name": format!("h{count}"), "annotations": {"evenkeel.dev/policy": policy}}, "spec": more,
+        });
+        resource["spec"]["interval"] = "1h".into();
+        resource["spec"]["chartRef"] = json!({"kind": "HelmChart", "name": "none"});
+        t.object("HelmRelease", &format!("h{count}")).create(&resource);
     };
     match abuse {
         0 => with_values(nested([130, 499, 700][count % 3])),
@@ -156,6 +201,16 @@ fn commit(t: &Scenario, abuse: usize, count: usize, trickling: &str) {
                 versions: [{{name: v1, served: true, storage: true, schema: {{openAPIV3Schema: {{type: object}}}}}}]}}}}"
             ));
         }
+        8 => drop(several(2, checked_by(&doubling_expression(), 20))),
+        9 => drop(several(1, checked_by(&matching_expression(), 200))),
+        10 => several(1, json!({"chart": {"name": "web"}}))[0]
+            .patch(json!({"spec": {"postRenderers": patch_for(&r"\W".repeat(450_000))}})),
+        11 => {
+            let names = [r"\W".repeat(450_000), r"(?i)[\W]".repeat(10)];
+            let ignore = vec![json!({"paths": ["/data"], "target": {"name": names[count % 2]}}); 1 + count % 2 * 99];
+            helm_release(String::new(), json!({"driftDetection": {"mode": "enabled", "ignore": ignore}}));
+        }
+        12 => helm_release(aliases(), json!({})),
         // Deleting the renders that hold the turns lets those that wait behind them begin.
         _ => (count.saturating_sub(12)..count)
             .flat_map(|earlier| (0..3).map(move |index| format!("r{earlier}-{index}")))

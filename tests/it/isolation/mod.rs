@@ -2,6 +2,7 @@
 
 mod abuse;
 mod bad_objects;
+mod bounds;
 mod capabilities;
 mod inputs;
 mod others;

@@ -118,6 +118,17 @@ fn what_waits_for_approval_reaches_no_ztunnel_and_keeps_the_revision_that_ztunne
     ztunnel.patch(json!({"spec": {"namespace": t.namespace}}));
     assert_contains(&ztunnel.wait_reason("UpgradePending", "Approval"), "is uninstalled");
     assert!(system.object("DaemonSet", "ztunnel").exists());
+
+    // Deleting a suspended Istio leaves the istiod of each revision, also of the one that only the ZTunnel keeps.
+    istio.patch(json!({"spec": {"version": "v1.1.0"}}));
+    old.wait_revision(1);
+    command(&t, "suspend istio/mesh").success();
+    operator.settle();
+    istio.delete();
+    for name in ["mesh-v1-1-0", "mesh-v1-2-0"] {
+        t.object("IstioRevision", name).wait_gone();
+        assert_eq!(system.revisions(&format!("{name}-istiod")), ["1 deployed"]);
+    }
 }
 
 #[test]

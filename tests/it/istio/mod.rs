@@ -13,6 +13,7 @@ mod sources;
 mod surroundings;
 mod tags;
 mod takeover;
+mod versions;
 
 use crate::support::*;
 

@@ -212,7 +212,7 @@ fn taking_a_lost_owners_label_off_the_records_ends_the_conflict() {
     operator.terminate();
     first.patch(json!({"metadata": {"finalizers": null}}));
     remove(&first);
-    t.object("Secret", &format!("evenkeel.pin.{}.web", t.namespace)).delete();
+    t.pin("web").delete();
     operator.restart();
 
     let values = json!({"objects": [settings("red")]});

@@ -26,8 +26,9 @@ fn objects_go_in_helms_order_without_the_chart_and_what_stays_is_named() {
     let widgets = t.apply(&crd(&t, "Widget", &[]).to_string());
     let web = deploy(&t, &objects, json!({}));
     web.wait_revision(1);
-    web.patch(json!({"spec": {"suspend": true}}));
-    web.wait_revision(1);
+    // An unmet spec keeps the operator from acting on the loss of the kind and of the chart.
+    web.patch(json!({"spec": {"valuesFrom": [{"kind": "ConfigMap", "name": "absent"}]}}));
+    web.wait_reason("Stalled", "ReferenceNotFound");
     remove(&widgets);
     std::fs::remove_dir_all(&chart.path).unwrap();
 
@@ -128,6 +129,7 @@ fn an_unfinished_install_is_unlocked_by_suspending_and_its_delete_hooks_may_fail
     web.patch(json!({"spec": {"suspend": true}}));
     web.wait_reason("Reconciled", "Suspended");
     assert_eq!(t.revisions("web"), ["1 failed"]);
+    web.patch(json!({"spec": {"suspend": false, "valuesFrom": [{"kind": "ConfigMap", "name": "absent"}]}}));
     remove(&web);
     assert_contains(&farewell(&t), "Job/farewell has failed");
 }

@@ -65,8 +65,9 @@ fn with_dependency(t: &Scenario, spec: Value) -> [Object; 2] {
 #[test]
 fn a_dependent_waits_for_a_dependency_that_the_same_edit_changes() {
     let t = Scenario::new();
-    let shared =
-        t.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}, data: {values.yaml: 'colour: red'}}");
+    let shared = t
+        .home()
+        .apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}, data: {values.yaml: 'colour: red'}}");
     let [db, web] = with_dependency(&t, json!({"valuesFrom": [{"kind": "ConfigMap", "name": "shared"}]}));
     // With the dependency in a shard of its own, the test can keep it from hearing of the edit.
     db.patch(json!({"metadata": {"labels": {"evenkeel.dev/shard": "slow"}}}));

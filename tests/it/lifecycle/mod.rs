@@ -3,6 +3,7 @@
 mod adoption;
 mod applying;
 mod corpus;
+mod corpus_secrets;
 mod crds;
 mod deletion;
 mod differential;
@@ -213,7 +214,9 @@ pub fn changes(requests: &[Request]) -> Vec<String> {
     let is_bookkeeping = |request: &Request| {
         request.resource == "events"
             || request.resource.starts_with("chartreleases")
-            || ["sh.helm.release.", "evenkeel.pin."].iter().any(|prefix| request.name.starts_with(prefix))
+            || ["sh.helm.release.", "evenkeel.pin.", "evenkeel.remote-pin."]
+                .iter()
+                .any(|prefix| request.name.starts_with(prefix))
     };
     let made = requests.iter().filter(|request| request.is_write() && request.code < 300 && !is_bookkeeping(request));
     made.map(|request| format!("{}{}", if request.verb == "delete" { '-' } else { '+' }, request.name)).collect()

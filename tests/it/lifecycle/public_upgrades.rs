@@ -34,7 +34,7 @@ fn upgrade_through(t: &Scenario, operator: &Operator, chart: &Chart) -> Vec<Stri
                 [Program::Helm3, Program::Helm4].into_iter().find(|helm| home.run(*helm, &upgrade).code == Some(0));
             eprintln!("{name}: {}: {}; Helm: {helm:?}", outcome["reason"], outcome["message"]);
             faults.extend(helm.map(|helm| format!("{name}: {helm} succeeds, and we say {}", outcome["message"])));
-            release.patch(json!({"spec": {"timeout": "5s"}}));
+            release.patch(json!({"spec": {"timeout": "5s", "suspend": false}}));
             remove(&release);
             continue;
         }

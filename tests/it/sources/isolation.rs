@@ -82,7 +82,7 @@ fn tenants_releases_of_one_chart_rest_with_one_conditional_request_for_each_inte
     spec["serviceAccountName"] = "deployer".into();
     let releases: Vec<_> =
         (0..10).map(|index| tenants[index % 2].release(&format!("web{index}"), spec.clone())).collect();
-    let operator = t.start_operator();
+    let operator = t.operator().flag("--allowed-repositories", &repository.server.url).start();
     releases.iter().for_each(|release| drop(release.wait_revision(1)));
 
     let (mark, renders, start) = (operator.settle(), operator.renders(), std::time::Instant::now());

@@ -27,6 +27,12 @@ impl Cluster {
         SHARED.clone()
     }
 
+    /// The remote cluster that the tests share when their releases go into one.
+    pub fn shared_remote() -> Arc<Self> {
+        static SHARED: LazyLock<Arc<Cluster>> = LazyLock::new(Cluster::start);
+        SHARED.clone()
+    }
+
     pub fn start() -> Arc<Self> {
         let plane = block_on(ControlPlane::start(&Programs::from_env().unwrap())).unwrap();
         Arc::new(Self { plane, kinds: Mutex::default() })

@@ -32,6 +32,10 @@
 //! and confine webhooks and policies to it. [`Scenario::private`] costs several seconds of processor time. It is for
 //! IstioCNI, which is a singleton, and for outages and APIServices, which would disturb the others.
 //!
+//! **A second control plane.** With `EVENKEEL_TEST_REMOTE` set, as `.ci/remote` does, each ChartRelease and HelmRelease
+//! gets a kubeconfig for another control plane, which then is the scenario's cluster. Resources, sources and pins are
+//! still found by their kind or name. Put anything else that the operator reads, such as values, into [`Scenario::home`].
+//!
 //! **Waiting.** Several tests run at once on a busy machine, so never sleep and then expect something. Use the
 //! `wait_*` methods or [`eventually`]; their deadline only matters when the test fails. To show that nothing happens,
 //! use [`Operator::assert_still`], which waits until the operator is idle and has no timer of 5 s or less due. A test
@@ -41,10 +45,12 @@
 //!
 //! **Failures.** A failing test prints its operators' logs. `RUST_LOG` is passed on to them.
 
+pub mod bad_clusters;
 mod cluster;
 mod object;
 mod operator;
 mod proxy;
+mod remote_mode;
 mod scenario;
 pub mod server;
 mod tools;

@@ -3,12 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use evenkeel::sandbox::{Mark, Process, Request, User};
 use rustix::process::Signal;
 
+use super::remote_mode::RemoteMode;
 use super::{Proxy, Scenario, block_on, retry};
 
 /// How long [`Operator::settle`] waits for timers. That is enough for two of the longest short timers in a row, and for
@@ -63,7 +64,7 @@ impl Launch {
         Self { program: path.into(), ..self }
     }
 
-    /// Sends its requests through [`Operator::proxy`].
+    /// Sends its requests through [`Operator::proxy`]. With a second control plane, those are the requests to that one.
     pub fn proxied(self) -> Self {
         Self { is_proxied: true, ..self }
     }
@@ -78,17 +79,22 @@ impl Launch {
 
     /// Starts it and waits for nothing.
     pub fn spawn(self) -> Operator {
-        let user = self.scenario.control_plane().new_user().unwrap();
+        let home = self.scenario.home();
+        let remote_mode = self.scenario.remote_mode;
+        let user = home.control_plane().new_user().unwrap();
         let mut command = user.command(&self.program);
         command.arg("run").args(self.flags.iter().map(|(name, value)| format!("{name}={value}")));
-        let proxy = self.is_proxied.then(|| Proxy::start(&user));
+        let proxy = self.is_proxied.then(|| Proxy::start(remote_mode.as_ref().map_or(&user, |mode| &mode.user)));
         if let Some(proxy) = &proxy {
-            command.env("KUBECONFIG", proxy.kubeconfig());
+            match &remote_mode {
+                Some(mode) => mode.use_kubeconfig(proxy.kubeconfig()),
+                None => _ = command.env("KUBECONFIG", proxy.kubeconfig()),
+            }
         }
         command.envs(self.variables);
-        let log = self.scenario.scratch().join(format!("{}.log", user.name()));
+        let log = home.scratch().join(format!("{}.log", user.name()));
         let process = Process::spawn(&mut command, &log).unwrap().into();
-        Operator { process, command, log, log_start: 0, proxy, user, scenario: self.scenario }
+        Operator { process, command, log, log_start: 0, proxy, user, scenario: home, remote_mode }
     }
 }
 
@@ -101,7 +107,9 @@ pub struct Operator {
     log_start: usize,
     proxy: Option<Proxy>,
     user: User,
+    /// The test in the cluster that the operator runs in.
     scenario: Scenario,
+    remote_mode: Option<Arc<RemoteMode>>,
 }
 
 impl Operator {
@@ -212,12 +220,17 @@ impl Operator {
     }
 
     pub fn mark(&self) -> Mark {
-        block_on(self.scenario.control_plane().audit().mark()).unwrap()
+        let mark = block_on(self.scenario.control_plane().audit().mark()).unwrap();
+        self.remote_mode.iter().for_each(|mode| mode.note_mark(mark));
+        mark
     }
 
-    /// By the audit log. `Mark::default()` gives all that it ever asked.
+    /// By the audit log. `Mark::default()` gives all that it ever asked. Requests to a second control plane come first.
     pub fn requests_since(&self, mark: Mark) -> Vec<Request> {
-        block_on(self.scenario.control_plane().audit().requests_since(mark, self.user.name())).unwrap()
+        let mut requests = self.remote_mode.as_ref().map(|mode| mode.requests_since(mark)).unwrap_or_default();
+        requests
+            .extend(block_on(self.scenario.control_plane().audit().requests_since(mark, self.user.name())).unwrap());
+        requests
     }
 
     /// Its attempts to write, Leases and dry runs aside.

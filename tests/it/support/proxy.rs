@@ -130,6 +130,11 @@ impl Proxy {
     #[track_caller]
     pub fn expire_watches(&self) {
         super::eventually("an open watch", || self.open_watches() > 0);
+        self.end_open_watches();
+    }
+
+    /// As [`Self::expire_watches`], without waiting for a watch to be open.
+    pub fn end_open_watches(&self) {
         self.shared.expiry.send_replace(());
     }
 }

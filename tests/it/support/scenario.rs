@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::cluster::{Cluster, JSON, items};
+use super::remote_mode::{self, RemoteMode};
 use super::{Launch, Object, Operator, Output, Refusal, read_documents, run};
 
 /// A namespace and a charts folder on some cluster. Whatever takes no namespace uses this one.
@@ -22,29 +23,33 @@ pub struct Scenario {
     pub(super) folder: Arc<Folder>,
     /// The namespaces that the test's operators are confined to; `None` on a cluster of its own.
     pub(super) watched: Option<Arc<Mutex<Vec<String>>>>,
+    /// It is there if `cluster` is a second control plane, and not the operator's.
+    pub(super) remote_mode: Option<Arc<RemoteMode>>,
 }
 
 impl Scenario {
     /// A fresh namespace on the cluster that the tests share.
     #[expect(clippy::new_without_default, reason = "it may start a cluster")]
     pub fn new() -> Self {
-        Self::on(Cluster::shared(), Some(Arc::default()))
+        Self::on(Cluster::shared(), RemoteMode::is_on().then(Cluster::shared_remote), Some(Arc::default()))
     }
 
     /// A fresh namespace on a cluster of the test's own, where operators watch all namespaces.
     pub fn private() -> Self {
-        Self::on(Cluster::start().with_crds(), None)
+        Self::on(Cluster::start().with_crds(), RemoteMode::is_on().then(Cluster::start), None)
     }
 
     /// As [`Scenario::private`], but Evenkeel's CRDs are not installed.
     pub fn without_crds() -> Self {
-        Self::on(Cluster::start(), None)
+        Self::on(Cluster::start(), None, None)
     }
 
-    fn on(cluster: Arc<Cluster>, watched: Option<Arc<Mutex<Vec<String>>>>) -> Self {
+    fn on(home: Arc<Cluster>, remote: Option<Arc<Cluster>>, watched: Option<Arc<Mutex<Vec<String>>>>) -> Self {
         static SCENARIOS: AtomicU64 = AtomicU64::new(0);
         let namespace = format!("t{:03}", SCENARIOS.fetch_add(1, Ordering::Relaxed));
-        let this = Self { namespace, cluster, folder: Arc::new(Folder::new().unwrap()), watched };
+        let remote_mode = remote.clone().map(|remote| Arc::new(RemoteMode::new(home.clone(), remote)));
+        let cluster = remote.unwrap_or(home);
+        let this = Self { namespace, cluster, folder: Arc::new(Folder::new().unwrap()), watched, remote_mode };
         fs::create_dir(this.charts_dir()).unwrap();
         this.create_namespace();
         this
@@ -62,10 +67,44 @@ impl Scenario {
         Self { namespace: namespace.to_owned(), ..self.clone() }
     }
 
+    /// The same test in the operator's cluster. That is the scenario's, unless the releases go into a second one.
+    pub fn home(&self) -> Self {
+        let cluster = self.remote_mode.as_ref().map_or(&self.cluster, |mode| &mode.home).clone();
+        Self { cluster, remote_mode: None, ..self.clone() }
+    }
+
+    fn cluster_for(&self, kind: &str) -> &Arc<Cluster> {
+        let mode = self.remote_mode.as_ref().filter(|_| remote_mode::stays_at_home(kind));
+        mode.map_or(&self.cluster, |mode| &mode.home)
+    }
+
+    /// The Secret with the pin of a release in this namespace.
+    pub fn pin(&self, release: &str) -> Object {
+        let prefix = match self.remote_mode {
+            Some(_) => format!("remote-pin.{}", remote_mode::cluster_name(&self.namespace)),
+            None => "pin".into(),
+        };
+        self.home().object("Secret", &format!("evenkeel.{prefix}.{}.{release}", self.namespace))
+    }
+
+    /// How messages name a release in this namespace.
+    pub fn release_id(&self, release: &str) -> String {
+        match self.remote_mode {
+            Some(_) => {
+                format!("{}/{release} in the cluster {}", self.namespace, remote_mode::cluster_name(&self.namespace))
+            }
+            None => format!("{}/{release}", self.namespace),
+        }
+    }
+
     /// Creates the namespace and waits for its `default` account, without which it takes no Pod.
     pub fn create_namespace(&self) {
         self.apply("{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}");
         self.object("ServiceAccount", "default").wait_exists();
+        if let Some(mode) = &self.remote_mode {
+            self.home().apply("{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}");
+            mode.add_namespace(&self.namespace);
+        }
         if let Some(watched) = &self.watched {
             watched.lock().push(self.namespace.clone());
         }
@@ -87,7 +126,7 @@ impl Scenario {
         ]))
         .success();
         for crd in read_documents(&all).iter().filter(|object| object["kind"] == "CustomResourceDefinition") {
-            self.apply(&crd.to_string()).wait_condition("Established", "True");
+            self.home().apply(&crd.to_string()).wait_condition("Established", "True");
         }
     }
 
@@ -108,8 +147,12 @@ impl Scenario {
     #[track_caller]
     pub fn try_apply(&self, yaml: &str) -> Result<Object, Refusal> {
         let mut last = None;
-        for document in read_documents(&yaml.replace("$NS", &self.namespace)) {
-            last = Some(Object::apply(&self.cluster, &self.namespace, &document)?);
+        for mut document in read_documents(&yaml.replace("$NS", &self.namespace)) {
+            if self.remote_mode.is_some() {
+                remote_mode::name_kubeconfig(&mut document);
+            }
+            let cluster = self.cluster_for(document["kind"].as_str().unwrap());
+            last = Some(Object::apply(cluster, &self.namespace, &document)?);
         }
         Ok(last.unwrap())
     }
@@ -124,7 +167,10 @@ impl Scenario {
     /// `kind` is `Deployment`, or `example.com/v1/Widget` where another test may have a kind of the same name.
     #[track_caller]
     pub fn object(&self, kind: &str, name: &str) -> Object {
-        Object::new(&self.cluster, kind, &self.namespace, name)
+        if self.remote_mode.is_some() && name.starts_with("evenkeel.remote-pin.") {
+            return self.home().object(kind, name);
+        }
+        Object::new(self.cluster_for(kind), kind, &self.namespace, name)
     }
 
     /// The objects of a kind that match a label selector, which may be empty.
@@ -132,8 +178,14 @@ impl Scenario {
     pub fn list(&self, kind: &str, selector: &str) -> Vec<Value> {
         let query =
             url::form_urlencoded::Serializer::new(String::new()).append_pair("labelSelector", selector).finish();
-        let path = format!("{}?{query}", self.cluster.kind(kind).collection_path(&self.namespace));
-        items(&self.cluster.request("GET", &path, JSON, None).unwrap()["items"]).to_vec()
+        let cluster = self.cluster_for(kind);
+        let path = format!("{}?{query}", cluster.kind(kind).collection_path(&self.namespace));
+        let mut found = items(&cluster.request("GET", &path, JSON, None).unwrap()["items"]).to_vec();
+        if self.remote_mode.is_some() && ["Event", "Secret"].contains(&kind) {
+            let is_operators = |object: &Value| kind == "Event" || object["type"] == "evenkeel.dev/pin";
+            found.extend(self.home().list(kind, selector).into_iter().filter(is_operators));
+        }
+        found
     }
 
     /// Helm's records of a release, decoded, oldest first.
@@ -162,13 +214,14 @@ impl Scenario {
 
     /// Runs either Helm or kubectl in the namespace. `arguments` are split at white space.
     pub fn run(&self, program: Program, arguments: &str) -> Output {
-        let mut command = self.command(program.path().unwrap());
+        let there = if program == Program::Flux { &self.home() } else { self };
+        let mut command = there.command(program.path().unwrap());
         run(command.args(["--namespace", &self.namespace]).args(arguments.split_whitespace()))
     }
 
     /// Runs one of Evenkeel's commands in the namespace, as the administrator. `arguments` are split at white space.
     pub fn evenkeel(&self, arguments: &str) -> Output {
-        let mut command = self.command(env!("CARGO_BIN_EXE_evenkeel"));
+        let mut command = self.home().command(env!("CARGO_BIN_EXE_evenkeel"));
         run(command.args(arguments.split_whitespace()).args(["-n", &self.namespace]))
     }
 

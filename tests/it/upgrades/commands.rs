@@ -140,14 +140,14 @@ fn eject_leaves_plain_helm_releases_once_the_operator_is_stopped() {
     web.wait_revision(1);
     deploy(&t, &[settings("red"), hook("pre-upgrade", whose_pods("hold", job("migrate", "one")))], json!({}));
     t.object("Job", "migrate").wait_exists();
-    let eject = || run(t.command(env!("CARGO_BIN_EXE_evenkeel")).args(["eject", "-o", "json"]));
+    let eject = || run(t.home().command(env!("CARGO_BIN_EXE_evenkeel")).args(["eject", "-o", "json"]));
     assert_contains(&eject().failure(), "Stop it first");
 
     operator.terminate();
     let ejected = eject().json();
-    assert_eq!(ejected["releases"], json!([format!("{}/web", t.namespace)]));
+    assert_eq!(ejected["releases"], json!([t.release_id("web")]));
     assert_eq!(
-        (ejected["webhooks"].as_array().unwrap().len(), t.list("ValidatingWebhookConfiguration", "").len()),
+        (ejected["webhooks"].as_array().unwrap().len(), t.home().list("ValidatingWebhookConfiguration", "").len()),
         (1, 0)
     );
     remove(&web);

@@ -27,7 +27,8 @@ fn a_plan_says_what_would_happen_rests_through_a_restart_and_is_applied_as_plann
         "{apiVersion: v1, kind: ConfigMap, metadata: {name: stamp}, data: {at: '{{ now | date \"15:04:05.000\" }}'}}";
     any_chart(&t, &[("templates/passwords.yaml", PASSWORDS), ("templates/stamp.yaml", stamp)]);
     let mut operator = t.start_operator();
-    let spec = with(manual(), json!({"onImmutable": "Recreate"}));
+    let spec =
+        with(manual(), json!({"onImmutable": "Recreate", "generatedValues": "Regenerate", "volumeClaims": "Prune"}));
     let web = deploy(&t, &edition(&t, 1), spec.clone());
     web.wait_revision(1);
 

@@ -4,6 +4,7 @@ use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::api::Owner;
 use crate::api::requests::{APPROVE, POLICY};
 use crate::chart::values::merge;
 use crate::failure::{Failure, Reason};
@@ -15,12 +16,12 @@ use crate::kinds::sail::settings::Settings;
 use crate::kinds::sail::types::IstioSpec;
 use crate::kinds::sail::values::images::{self, OF_ISTIOD};
 use crate::kinds::sail::values::{self, Values, openshift};
-use crate::kinds::sail::{lease, version};
+use crate::kinds::sail::{lease, release, version};
 use crate::kinds::{Surroundings, policy_annotation};
 use crate::manifest::{digest, is_being_deleted, text};
 
 /// Each revision that we have written has this annotation, with a [`Note`]. One without it is Sail's.
-const ANNOTATION: &str = "evenkeel.dev/computed";
+pub(super) const ANNOTATION: &str = "evenkeel.dev/computed";
 
 /// What can't be worked out again from the Istio. A new field needs a default.
 #[derive(Deserialize, Serialize)]
@@ -38,6 +39,12 @@ struct Note {
     approval: Option<String>,
 }
 
+impl Note {
+    fn of(revision: &Value) -> Option<Self> {
+        serde_json::from_str(text(&revision["metadata"]["annotations"][ANNOTATION])).ok()
+    }
+}
+
 pub fn revision(istio: &Value, spec: &IstioSpec, settings: &Settings, around: &Surroundings) -> Result<Value, Failure> {
     let name = mesh::active_name(istio);
     // A revision that was deleted is made again as it was.
@@ -45,10 +52,13 @@ pub fn revision(istio: &Value, spec: &IstioSpec, settings: &Settings, around: &S
     let watched = mesh::find(around.watched, REVISION, &name);
     let live = watched.or(copies.get(&name)).or_else(|| mesh::find(&around.gathered.children, REVISION, &name));
     let is_made_again = watched.is_none_or(is_being_deleted);
-    let note: Option<Note> =
-        live.and_then(|live| serde_json::from_str(text(&live["metadata"]["annotations"][ANNOTATION])).ok());
+    let note = live.and_then(Note::of);
     let unasked = Failure::internal("the chart was not looked up");
-    let found = around.gathered.chart_version.as_ref().map_or(Err(&unasked), |found| found.as_deref());
+    let installed = if version::is_left_out(istio) { installed_version(istio, live, around) } else { None };
+    let found = match &installed {
+        Some(installed) => Ok(installed.as_str()),
+        None => around.gathered.chart_version.as_ref().map_or(Err(&unasked), |found| found.as_deref()),
+    };
     let asked =
         Asked { written: &spec.version, found, image_settings: images::settings_digest(OF_ISTIOD, &spec.values) };
     let compute = |version: &str| computed(&name, spec, version, settings, around);
@@ -93,6 +103,27 @@ pub fn revision(istio: &Value, spec: &IstioSpec, settings: &Settings, around: &S
     annotations[ANNOTATION] = json!(Note { version, spec: digest(&spec), kept, policy, approval }).to_string().into();
     let metadata = json!({"name": name, "annotations": annotations});
     Ok(json!({"apiVersion": mesh::API_VERSION, "kind": REVISION, "metadata": metadata, "spec": spec}))
+}
+
+/// The version of the Istio's control plane, if it has one. `live` is the revision that its spec asks for.
+///
+/// That revision's name may be new, and the one that was active before then counts. A release outlasts the deletion of its
+/// revision, so its pin is the last resort.
+fn installed_version(istio: &Value, live: Option<&Value>, around: &Surroundings) -> Option<String> {
+    let version_of = |revision: &Value| match Note::of(revision) {
+        Some(note) => note.version,
+        None => text(&revision["spec"]["version"]).into(),
+    };
+    let known = mesh::of_kind(around.watched, REVISION).chain(&around.gathered.children);
+    let owned = Vec::from_iter(known.filter(|revision| mesh::is_owned_by(revision, istio)));
+    let was_active =
+        owned.iter().copied().find(|revision| istio["status"]["activeRevisionName"] == mesh::name(revision));
+    let newest = || owned.iter().copied().max_by_key(|revision| version::parse(&version_of(revision)));
+    let of_pin = || {
+        let revision = Owner { kind: REVISION.into(), name: mesh::active_name(istio), ..Owner::of(istio) };
+        release::running_version(&revision, &mesh::istiod_release(&revision.name), around).map(String::from)
+    };
+    was_active.or(live).or_else(newest).map(version_of).or_else(of_pin).filter(|found| version::is_exact(found))
 }
 
 /// The version that the sources have. The one that runs stays while they have none, and an alias never moves back.
@@ -200,6 +231,15 @@ mod tests {
         settings.is_fips = true;
         values["pilot"] = json!({"env": {"COMPLIANCE_POLICY": "fips-140-2"}});
         assert_eq!(of(json!({}), None, "1.30.3", &settings)["spec"]["values"], values);
+    }
+
+    #[test]
+    fn without_a_version_the_installed_one_stays_and_latest_follows_the_newest() {
+        let settings = Settings::default();
+        let live = of(json!({}), None, "1.29.2", &settings);
+        for (spec, expected) in [(json!({}), "v1.29.2"), (json!({"version": "latest"}), "v1.30.3")] {
+            assert_eq!(of(spec, Some(&live), "1.30.3", &settings)["spec"]["version"], expected);
+        }
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! `Istio`: keeps one IstioRevision as its spec asks, and deletes the older ones once nothing uses them.
 
 mod active;
+mod inactive;
 
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ use crate::api::Owner;
 use crate::api::status::{Condition, READY, RECONCILED, RECONCILING, Status, Truth};
 use crate::cluster::Selection;
 use crate::failure::{Failure, Reason};
-use crate::kinds::kind::{invalid, spec_of};
+use crate::kinds::kind::{invalid, is_suspended_by_annotation, spec_of};
 use crate::kinds::{
     Child, Descriptor, DesiredState, Needs, ResourceKind, Section, Surroundings, Tallied, policy_annotation,
 };
@@ -50,7 +51,8 @@ impl ResourceKind for IstioKind {
 
     fn needs(&self, resource: &Value) -> Option<Needs> {
         let chart = checked_spec(resource).ok().map(|spec| self.settings.source("istiod", &spec.version));
-        Some(Needs { tallies: usage::tallies(), chart, pins: Vec::new() })
+        let istiod = version::is_left_out(resource).then(|| mesh::istiod_release(&mesh::active_name(resource)));
+        Some(Needs { tallies: usage::tallies(), chart, pins: Vec::from_iter(istiod) })
     }
 
     fn desired(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure> {
@@ -71,6 +73,8 @@ impl ResourceKind for IstioKind {
             }
             Ok(())
         });
+        let others = owned(resource, surroundings.watched).filter(|it| mesh::name(it) != mesh::active_name(resource));
+        desired.annotations.extend(others.filter_map(|revision| inactive::follow_suspension(resource, revision)));
         Ok(DesiredState { fault: planned.err(), ..desired })
     }
 
@@ -171,7 +175,7 @@ fn prune(istio: &Value, spec: &IstioSpec, surroundings: &Surroundings) -> Prunin
             && mesh::is_observed(revision)
             && !is_being_deleted(revision)
     };
-    let is_suspended = policy_annotation::read(istio).is_ok_and(|policy| policy.get("suspend") == Some(&true.into()));
+    let is_suspended = is_suspended_by_annotation(istio);
     let may_prune = !is_external && !is_suspended && mesh::find(objects, REVISION, &active).is_some_and(is_installed);
     let keys = match &surroundings.gathered.tallied {
         Tallied::Known(keys) if may_prune => keys,
@@ -188,7 +192,8 @@ fn prune(istio: &Value, spec: &IstioSpec, surroundings: &Surroundings) -> Prunin
     let inactive =
         owned(istio, objects).filter(|revision| mesh::name(revision) != active && !is_being_deleted(revision));
     let mut pruning = Pruning::default();
-    for revision in inactive {
+    // Deleting a suspended revision would leave its istiod running.
+    for revision in inactive.filter(|revision| !is_suspended_by_annotation(revision)) {
         let Some(due) = due(revision) else { continue };
         if due <= surroundings.now {
             pruning.overdue.push(child(revision.clone()));

@@ -43,6 +43,12 @@ pub fn pinned<'a>(
     surroundings.gathered.pins.iter().filter(move |pin| pin.id.name == name && pin.owner == own).map(|pin| &pin.id)
 }
 
+/// The version of the chart that a release of this name runs for `owner`, in whichever namespace.
+pub fn running_version<'a>(owner: &Owner, name: &str, surroundings: &Surroundings<'a>) -> Option<&'a str> {
+    let mut own = surroundings.gathered.pins.iter().filter(|pin| pin.id.name == name && pin.owner == *owner);
+    own.find_map(|pin| pin.chart_version.as_deref())
+}
+
 /// Has a release replace those of its name that the resource has in other namespaces.
 pub fn replacing_others(mut release: Desired, resource: &Value, surroundings: &Surroundings) -> Desired {
     let others = pinned(resource, &release.id.name, surroundings).filter(|id| **id != release.id);

@@ -59,7 +59,7 @@ impl ResourceKind for RevisionKind {
     fn needs(&self, resource: &Value) -> Option<Needs> {
         let mut pins = Vec::from_iter((mesh::name(resource) == DEFAULT).then(|| base::NAME.into()));
         if deletion::may_be_restored(resource) {
-            pins.push(istiod_release(resource));
+            pins.push(mesh::istiod_release(mesh::name(resource)));
         }
         Some(Needs { tallies: usage::tallies(), pins, chart: None })
     }
@@ -81,7 +81,7 @@ impl ResourceKind for RevisionKind {
                 ..Desired::new(resource, namespace, name, spec)
             }
         };
-        let mut releases = vec![release(Component::Istiod, namespace, &istiod_release(resource))];
+        let mut releases = vec![release(Component::Istiod, namespace, &mesh::istiod_release(name))];
         let has_base = own_name.is_ok() || release::pinned(resource, base::NAME, surroundings).next().is_some();
         let is_complete = surroundings.gathered.is_complete();
         if name == DEFAULT && has_base && is_complete {
@@ -154,10 +154,6 @@ fn is_newest(revision: &Value, objects: &[Value]) -> bool {
     let version = |revision: &Value| version::parse(text(&revision["spec"]["version"]));
     let is_in_use = |other: &&Value| mesh::name(other) != mesh::name(revision) && !is_being_deleted(other);
     mesh::of_kind(objects, REVISION).filter(is_in_use).all(|other| version(other) <= version(revision))
-}
-
-fn istiod_release(revision: &Value) -> String {
-    format!("{}-istiod", mesh::name(revision))
 }
 
 /// Whether the node agents that the revision's values call for are healthy. That never holds an install back.

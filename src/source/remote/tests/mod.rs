@@ -3,12 +3,14 @@
 mod compatibility;
 mod fake;
 mod polling;
+mod reach;
 mod registry;
 mod repository;
 #[path = "../../../../tests/it/support/server.rs"]
 mod server;
 
 use super::*;
+use crate::addresses::Trust;
 use crate::source::samples::{outcome, secret, wanted};
 
 const HOUR: Duration = Duration::from_secs(3600);
@@ -19,7 +21,7 @@ const LOGIN: [(&str, &str); 2] = [("username", "me"), ("password", "canary")];
 fn repository(url: &str, interval: Duration, keys: &[(&str, &str)]) -> Repository {
     let credentials =
         if keys.is_empty() { Credentials::default() } else { Credentials::from_secret(&secret(keys), url).unwrap() };
-    Repository { url: url.into(), credentials, interval }
+    Repository { url: url.into(), credentials, interval, trust: Trust::Trusted }
 }
 
 async fn web(remote: &Remote, repository: &Repository, version: &str) -> String {

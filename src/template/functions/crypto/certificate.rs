@@ -88,7 +88,13 @@ fn private_key(context: &mut Context, algorithm: String) -> Result<String> {
         _ => return Ok(format!("Unknown type {algorithm}")),
     };
     budget::check()?;
-    context.remember("genPrivateKey", &[algorithm.as_bytes()], |draw| generate(draw).map_err(Error::new))
+    context.call("genPrivateKey", |context, kept| match kept {
+        Some(kept) => {
+            context.draw("genPrivateKey");
+            Ok(kept.to_owned())
+        }
+        None => context.remember("genPrivateKey", &[algorithm.as_bytes()], |draw| generate(draw).map_err(Error::new)),
+    })
 }
 
 fn from_parts(certificate: Str, key: Str) -> Result<Value> {

@@ -29,10 +29,23 @@ fn encrypt(context: &mut Context, password: Str, plain: Str) -> Result<String> {
         return Ok(String::new());
     }
     budget::reserve(plain.len() * 2)?;
-    let iv: [u8; BLOCK] = context.draw("encryptAES").bytes();
-    let mut message = [iv.as_slice(), &plain].concat();
+    context.call("encryptAES", |context, kept| {
+        let mut draw = context.draw("encryptAES");
+        // A kept result counts only if it has the same key and text, so that no IV serves two texts.
+        if let Some(iv) = kept.and_then(|kept| decode_base64(kept.as_bytes())?.first_chunk().copied()) {
+            let again = encrypt_with(iv, &password, &plain)?;
+            if kept == Some(&again) {
+                return Ok(again);
+            }
+        }
+        encrypt_with(draw.bytes(), &password, &plain)
+    })
+}
+
+fn encrypt_with(iv: [u8; BLOCK], password: &[u8], plain: &[u8]) -> Result<String> {
+    let mut message = [iv.as_slice(), plain].concat();
     message.resize((message.len() + 1).next_multiple_of(BLOCK), 0);
-    cbc::Encryptor::<Aes256>::new(&aes_key(&password).into(), &iv.into())
+    cbc::Encryptor::<Aes256>::new(&aes_key(password).into(), &iv.into())
         .encrypt_padded::<Pkcs7>(&mut message[BLOCK..], plain.len())
         .map_err(|_| Error::new("the text can't be padded"))?;
     Ok(BASE64_STANDARD.encode(message))

@@ -28,9 +28,17 @@ fn hash(context: &mut Context, password: Str) -> Result<String> {
         return Ok("failed to encrypt string with bcrypt: bcrypt: password length exceeds 72 bytes".into());
     }
     budget::check()?;
-    context.remember("bcrypt", &[&password], |draw| {
-        let parts = bcrypt::hash_with_salt(&password, BCRYPT_COST, draw.bytes());
-        Ok(parts.map_err(|_| Error::new("bcrypt refused the password"))?.format_for_version(bcrypt::Version::TwoA))
+    context.call("bcrypt", |context, kept| {
+        // A hash of another cost could take hours to check.
+        let kept = kept.filter(|kept| kept.starts_with(&format!("$2a${BCRYPT_COST}$")));
+        let inputs = Vec::from_iter([&*password].into_iter().chain(kept.map(str::as_bytes)));
+        context.remember("bcrypt", &inputs, |draw| {
+            if let Some(kept) = kept.filter(|kept| bcrypt::verify(&password, kept).unwrap_or(false)) {
+                return Ok(kept.to_owned());
+            }
+            let parts = bcrypt::hash_with_salt(&password, BCRYPT_COST, draw.bytes());
+            Ok(parts.map_err(|_| Error::new("bcrypt refused the password"))?.format_for_version(bcrypt::Version::TwoA))
+        })
     })
 }
 

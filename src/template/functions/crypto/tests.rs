@@ -11,7 +11,7 @@ use crate::template::value::Value;
 use crate::template::{Chance, ErrorKind, NoCluster};
 
 fn chance() -> Chance {
-    Chance { seed: [7; 32], now: "2030-01-02T03:04:05Z".parse().unwrap(), memo: BTreeMap::new() }
+    Chance::new([7; 32], "2030-01-02T03:04:05Z".parse().unwrap())
 }
 
 fn call(context: &mut Context, name: &str, arguments: &[Value]) -> Result<Value> {
@@ -59,7 +59,7 @@ fn keys_and_hashes(chance: &Chance) -> (Vec<String>, BTreeMap<String, String>) {
         text(&mut context, "genPrivateKey", &["ed25519".into()]),
         text(&mut context, "bcrypt", &["password".into()]),
     ];
-    (made, context.into_memo())
+    (made, context.into_generated().memo)
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn a_remembered_hash_is_not_used_for_another_password() {
     let mut chance = chance();
     let mut context = Context::new(&chance, &NoCluster);
     text(&mut context, "bcrypt", &["old".into()]);
-    chance.memo = context.into_memo();
+    chance.memo = context.into_generated().memo;
     let hash = text(&mut Context::new(&chance, &NoCluster), "bcrypt", &["new".into()]);
     assert!(bcrypt::verify("new", &hash).unwrap());
 }

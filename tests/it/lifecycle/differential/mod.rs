@@ -135,8 +135,10 @@ impl Chain {
         self.number += 1;
         write_chart(&self.t, "ours", self.number, version);
         let chart = json!({"name": "ours", "version": format!("1.0.{}", self.number)});
-        let web =
-            self.t.release("web", json!({"chart": chart, "onImmutable": "Recreate", "adoptionPolicy": "Objects"}));
+        let web = self.t.release(
+            "web",
+            json!({"chart": chart, "onImmutable": "Recreate", "volumeClaims": "Prune", "adoptionPolicy": "Objects"}),
+        );
         let ended = web.wait_until("to be applied or refused", |web| {
             let conditions = web["status"]["conditions"].as_array().into_iter().flatten();
             let mut outcomes = conditions

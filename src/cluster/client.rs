@@ -1,0 +1,92 @@
+//! A client whose connections we make ourselves.
+//!
+//! The client that `kube` builds takes no resolver, so it can't be kept from an address, and it sends no login to a
+//! SOCKS proxy.
+
+use base64::prelude::*;
+use http::{HeaderValue, Uri};
+use hyper::rt::{Read, Write};
+use hyper_util::client::legacy::Client;
+use hyper_util::client::legacy::connect::dns::Name;
+use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
+use hyper_util::client::legacy::connect::{Connection, HttpConnector};
+use hyper_util::rt::{TokioExecutor, TokioTimer};
+use kube::client::{Body, ConfigExt};
+use percent_encoding::percent_decode_str;
+use tower::{BoxError, Service, ServiceBuilder, service_fn};
+
+use crate::addresses::Reach;
+
+const SOCKS_PORT: u16 = 1080;
+/// What one connection reads ahead, and so the longest that an answer's headers may be.
+const BUFFER: usize = 64 << 10;
+
+pub(super) fn is_socks(proxy: &Uri) -> bool {
+    matches!(proxy.scheme_str(), Some("socks5" | "socks5h"))
+}
+
+/// `reach` holds for the name that is connected to, which is the proxy's if there is one. The caller has judged its
+/// spelling.
+pub(super) fn build(config: &kube::Config, reach: Reach) -> Result<kube::Client, kube::Error> {
+    let resolver = service_fn(move |name: Name| async move { reach.resolve(name.as_str()).await.map(Vec::into_iter) });
+    let mut tcp = HttpConnector::new_with_resolver(resolver);
+    tcp.enforce_http(false);
+    tcp.set_connect_timeout(config.connect_timeout);
+    match &config.proxy_url {
+        None => over(config, tcp),
+        Some(proxy) if is_socks(proxy) => over(config, socks(proxy, tcp)?),
+        Some(proxy) if proxy.scheme_str() == Some("https") => {
+            over(config, tunnel(proxy, config.rustls_https_connector_with_connector(tcp)?)?)
+        }
+        Some(proxy) => over(config, tunnel(proxy, tcp)?),
+    }
+}
+
+struct Login {
+    user: String,
+    password: String,
+}
+
+fn login_in(proxy: &Uri) -> Option<Login> {
+    let (login, _) = proxy.authority()?.as_str().rsplit_once('@')?;
+    let (user, password) = login.split_once(':').unwrap_or((login, ""));
+    let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    Some(Login { user: decode(user), password: decode(password) })
+}
+
+fn socks<C>(proxy: &Uri, connector: C) -> Result<SocksV5<C>, kube::Error> {
+    let authority = format!("{}:{}", proxy.host().unwrap_or_default(), proxy.port_u16().unwrap_or(SOCKS_PORT));
+    let address = Uri::builder().scheme("socks5").authority(authority).path_and_query("/").build();
+    let socks = SocksV5::new(address.map_err(kube::Error::HttpError)?, connector);
+    Ok(match login_in(proxy) {
+        Some(Login { user, password }) => socks.with_auth(user, password),
+        None => socks,
+    })
+}
+
+fn tunnel<C>(proxy: &Uri, connector: C) -> Result<Tunnel<C>, kube::Error> {
+    let tunnel = Tunnel::new(proxy.clone(), connector);
+    let Some(Login { user, password }) = login_in(proxy) else { return Ok(tunnel) };
+    let header = HeaderValue::try_from(format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}"))));
+    Ok(tunnel.with_auth(header.map_err(|error| kube::Error::HttpError(error.into()))?))
+}
+
+fn over<C>(config: &kube::Config, connector: C) -> Result<kube::Client, kube::Error>
+where
+    C: Service<Uri> + Clone + Send + Sync + 'static,
+    C::Response: Connection + Read + Write + Send + Unpin + 'static,
+    C::Future: Send + 'static,
+    C::Error: Into<BoxError>,
+{
+    let http = Client::builder(TokioExecutor::new())
+        .pool_timer(TokioTimer::new())
+        .http1_max_buf_size(BUFFER)
+        .build::<_, Body>(config.rustls_https_connector_with_connector(connector)?);
+    let service = ServiceBuilder::new()
+        .layer(config.base_uri_layer())
+        .option_layer(config.auth_layer()?)
+        .layer(config.extra_headers_layer()?)
+        .map_err(BoxError::from)
+        .service(http);
+    Ok(kube::Client::new(service, &config.default_namespace))
+}

@@ -1,0 +1,136 @@
+//! Getting a chart from whichever source the spec names.
+
+use std::sync::Arc;
+
+use super::{declared, versions};
+use crate::api::actions::ActionPolicy;
+use crate::api::values::ValuesKind;
+use crate::blocking::off_thread;
+use crate::chart::{self, Chart, ErrorKind};
+use crate::failure::{Culprit, Failure, Reason};
+use crate::manifest::ObjectKey;
+use crate::memory::{self, Arena};
+use crate::reconcile::remote_chart::find_public_chart;
+use crate::reconcile::{ChartSource, Release};
+use crate::source::{Artifact, Credentials, DeclaredChart, Repository, Wanted};
+
+pub(super) struct Fetched {
+    pub chart: Arc<Chart>,
+    /// The versions that the chart was picked from. None if it wasn't picked by its version.
+    pub wanted: Option<Wanted>,
+}
+
+/// Local charts are the administrator's, and stay in memory. They are loaded under a lock, and so outside the budget.
+pub(super) async fn fetch_chart(
+    release: &Release<'_>,
+    source: &ChartSource,
+    action: ActionPolicy,
+) -> Result<Fetched, Failure> {
+    match source {
+        ChartSource::LocalThenRemote { wanted, .. } => {
+            let chart = find_public_chart(release.context, release.remote_chart.as_deref(), source).await?;
+            Ok(Fetched { chart, wanted: Some(wanted.clone()) })
+        }
+        ChartSource::Given(local) => {
+            let local = local.clone();
+            let chart = Arena::unlimited().run(off_thread(move || local.only())).await??;
+            Ok(Fetched { chart, wanted: None })
+        }
+        ChartSource::Local(wanted) => {
+            let (local, asked) = (release.context.local.clone(), wanted.clone());
+            let chart = Arena::unlimited().run(off_thread(move || local.find(&asked))).await??;
+            Ok(Fetched { chart, wanted: Some(wanted.clone()) })
+        }
+        ChartSource::Artifact(source) => match declared::chart_of(release, source).await? {
+            Some(declared) => {
+                let Fetched { mut chart, wanted } = Box::pin(fetch_chart(release, &declared, action)).await?;
+                if action.skips_schema {
+                    chart = off_thread(move || without_schemas(&chart)).await??;
+                }
+                Ok(Fetched { chart, wanted })
+            }
+            None => fetch_artifact(release, source, action).await,
+        },
+        ChartSource::Remote { wanted, url, secret, interval } => {
+            let credentials = match secret {
+                None => Credentials::default(),
+                Some(name) => {
+                    let missing =
+                        || Failure::new(Reason::ReferenceNotFound, format!("the Secret {name} doesn't exist"));
+                    let data = release.referenced(ValuesKind::Secret, name).await?.ok_or_else(missing)?;
+                    Credentials::from_secret(&data, url).map_err(Failure::from)?
+                }
+            };
+            let repository = Repository { url: url.clone(), credentials, interval: *interval, trust: release.trust() };
+            let chart = match &release.remote_chart {
+                Some(subscribed) => subscribed.get(&release.context.remote, &repository, wanted)?,
+                None => release.context.remote.fetch(&repository, wanted).await?,
+            };
+            // The cache may drop the chart while this pass still uses it.
+            Arena::current().hold(chart.weight().min(memory::budget().limit() / 4)).await?;
+            Ok(Fetched { chart, wanted: Some(wanted.clone()) })
+        }
+    }
+}
+
+async fn fetch_artifact(release: &Release<'_>, source: &ObjectKey, action: ActionPolicy) -> Result<Fetched, Failure> {
+    let Offered { mut artifact, wanted } = offered_artifact(release, source).await?;
+    let remote = &release.context.remote;
+    artifact.skips_schema = action.skips_schema;
+    artifact.trust = release.trust();
+    *release.tracked_digest.lock() = artifact.tracked_digest().map(str::to_owned);
+    let chart = match (remote.cached_artifact(&artifact).await, &release.remote_chart) {
+        (Some(cached), _) => cached,
+        (None, Some(followed)) => followed.get_artifact(remote, &artifact)?,
+        (None, None) => remote.fetch_artifact(&artifact).await?,
+    };
+    Arena::current().hold(chart.weight().min(memory::budget().limit() / 4)).await?;
+    if let Some(wanted) = &wanted {
+        versions::check_build(wanted, &chart)?;
+    }
+    Ok(Fetched { chart, wanted })
+}
+
+fn without_schemas(chart: &Chart) -> Result<Arc<Chart>, Failure> {
+    let mut lax = Chart::from_files(chart.all_files().to_vec()).map_err(chart_failure)?;
+    lax.drop_schemas();
+    Ok(Arc::new(lax))
+}
+
+struct Offered {
+    artifact: Artifact,
+    /// As [`Fetched::wanted`].
+    wanted: Option<Wanted>,
+}
+
+async fn offered_artifact(release: &Release<'_>, source: &ObjectKey) -> Result<Offered, Failure> {
+    let (home, catalog) = (&release.home, release.home.catalog().await?);
+    let name = format!("the {} {}/{}", source.kind, source.namespace, source.name);
+    let Some(kind) = catalog.kind_of(source) else {
+        // The kind's arrival changes the cluster's capabilities, and that wakes the release.
+        release.used_capabilities.lock().note_all(&catalog);
+        let reason = if catalog.is_unsure(&source.group) { Reason::ApiUnavailable } else { Reason::SourceNotReady };
+        return Err(Failure::new(reason, format!("{name} is of a kind that the cluster doesn't serve")));
+    };
+    home.listen(kind, &source.namespace, &source.name);
+    let missing = || Failure::new(Reason::SourceNotFound, format!("{name} doesn't exist"));
+    let object = home.api.get(&kind.path_of(source)).await?.ok_or_else(missing)?;
+    let unready = |why| Failure::new(Reason::SourceNotReady, format!("{name} is not ready: {why}"));
+    Ok(Offered { artifact: Artifact::of(&object).map_err(unready)?, wanted: DeclaredChart::versions_of(&object) })
+}
+
+pub fn chart_failure(error: chart::Error) -> Failure {
+    let reason = match error.kind() {
+        ErrorKind::Invalid => Reason::ChartInvalid,
+        ErrorKind::Values => Reason::ValuesInvalid,
+        ErrorKind::KubeVersion => Reason::KubeVersionUnsupported,
+        ErrorKind::Template | ErrorKind::Lookup => Reason::RenderFailed,
+        ErrorKind::Limit => Reason::LimitExceeded,
+    };
+    match &error {
+        chart::Error::Schema { pointers, .. } => {
+            Failure::new(reason, &error).caused_by(Culprit::Values(pointers.clone()))
+        }
+        _ => Failure::new(reason, error),
+    }
+}
