@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::health::{self, Health};
 use super::owner::{self, Belongs};
@@ -21,6 +21,10 @@ use crate::yaml;
 
 /// The server cuts a `generateName` to this length, so that the name fits a label's 63 characters.
 const LONGEST_PREFIX: usize = 58;
+
+/// A hook's Job has at least this `ttlSecondsAfterFinished`, a week, until the pin says how it has ended. A Job that vanished
+/// before that would have to run again. A finalizer would do the same, but would never let go without an operator.
+const TTL_UNTIL_NOTED: u64 = 7 * 24 * 60 * 60;
 
 pub struct Hook<'a> {
     pub record: &'a RecordHook,
@@ -81,7 +85,7 @@ impl<'a> Hook<'a> {
     async fn advance_one(&self, scope: &Scope, object: &Object) -> Result<State, Failure> {
         let (key, kind) = (&object.key, scope.kind_for(object).await?);
         let mut live = read(scope, &kind, object).await?;
-        // A finished Job may be deleted by its time to live before we read it. The watch has then seen how it ended.
+        // Someone may have deleted a finished Job before we read it. The watch has then seen how it ended.
         let last_seen =
             scope.tracked().and_then(|tracked| tracked.seen(key)).filter(|seen| seen.run == hash_of(&*self.run));
         if let Some(seen) = last_seen.filter(|seen| live.is_none() && seen.health.has_ended()) {
@@ -165,6 +169,9 @@ impl<'a> Hook<'a> {
         {
             tracing::warn!("{warning}");
         }
+        if short_ttl(object).is_some() {
+            body["spec"]["ttlSecondsAfterFinished"] = TTL_UNTIL_NOTED.into();
+        }
         ownership::label(&mut body, &scope.id);
         body["metadata"]["annotations"][RUN_ANNOTATION] = self.run.as_str().into();
         let created = apply::write(&scope.api, kind, &object.key, &body).await;
@@ -175,24 +182,42 @@ impl<'a> Hook<'a> {
         Ok(created)
     }
 
-    /// Deletes what this run made, if the hook has `policy` and the scope may delete it.
+    /// Deletes what this run made, if the hook has `policy` and the scope may delete it. A Job that stays gets the chart's time
+    /// to live, so the pin must say by now how the hook has ended.
     pub async fn clean_up(&self, scope: &Scope, policy: &str) -> Result<(), Failure> {
-        let (catalog, wanted) = (scope.catalog().await?, self.record.has_policy(policy));
-        let may_go = |key: &ObjectKey| wanted && !key.is_crd() && scope.deletable.contains(key);
-        for object in self.objects.iter().filter(|object| may_go(&object.key)) {
-            let Some(kind) = object.kind(&catalog) else { continue };
-            let ours = |live: &Value| {
-                ownership::is_labelled(live, &scope.id) && !live["metadata"]["annotations"][RUN_ANNOTATION].is_null()
-            };
-            if let Some(live) = scope.api.get(&kind.path_of(&object.key)).await?.filter(ours)
-                && !holds_others(scope, &object.key, &live).await?
-            {
-                let deleted = scope.deletion(&object.key)?.send(kind, &live, "Background").await;
-                deleted.map_err(|error| Failure::from(error).about(&object.key))?;
+        let catalog = scope.catalog().await?;
+        let is_ours = |live: &Value| {
+            ownership::is_labelled(live, &scope.id) && !live["metadata"]["annotations"][RUN_ANNOTATION].is_null()
+        };
+        for object in &self.objects {
+            let key = &object.key;
+            let may_go = self.record.has_policy(policy) && !key.is_crd() && scope.deletable.contains(key);
+            let ttl = short_ttl(object);
+            let Some(kind) = object.kind(&catalog).filter(|_| may_go || ttl.is_some()) else { continue };
+            let path = kind.path_of(key);
+            let Some(live) = scope.api.get(&path).await?.filter(is_ours) else { continue };
+            if may_go && !holds_others(scope, key, &live).await? {
+                let deleted = scope.deletion(key)?.send(kind, &live, "Background").await;
+                deleted.map_err(|error| Failure::from(error).about(key))?;
+            } else if ttl.is_some() && live["spec"]["ttlSecondsAfterFinished"] == TTL_UNTIL_NOTED {
+                let patch = json!({"spec": {"ttlSecondsAfterFinished": ttl}});
+                match scope.api.tersely().merge(&path, &patch).await {
+                    Err(error) if prune::may_pass(&error, &key.group, &catalog) => {
+                        return Err(Failure::from(error).about(key));
+                    }
+                    Err(_) => tracing::warn!(object = %key, "the hook can't be given its time to live"),
+                    Ok(_) => {}
+                }
             }
         }
         Ok(())
     }
+}
+
+/// The time to live that the chart gives a Job, if it is less than [`TTL_UNTIL_NOTED`].
+fn short_ttl(object: &Object) -> Option<u64> {
+    let ttl = object.body["spec"]["ttlSecondsAfterFinished"].as_u64()?;
+    (object.key.is("batch", "Job") && ttl < TTL_UNTIL_NOTED).then_some(ttl)
 }
 
 /// Whether deleting a hook's object would take along something that must stay.

@@ -4,6 +4,7 @@
 //! pinned hash. Where [revisions follow inputs](Policy::follows_inputs), it is due when the chart's name or version, the
 //! values or the patches have changed.
 
+use super::gate::hold;
 use super::writes::Rendered;
 use super::{Change, Content, Facts, Findings, Need, State, Stored, Vouched, churn, rollout, testing, tries};
 use crate::api::conventions::values_digest;
@@ -19,7 +20,8 @@ pub enum Found {
     /// The newest record is what the inputs call for, and only the pin has to say so.
     Accept(Content),
     Due(Change),
-    /// Revisions follow inputs and only the output has changed, so the change is made only if someone approves it.
+    /// The change is made only if someone approves it. Either revisions follow inputs and only the output has changed, or the
+    /// change may be one that a lost hold had undone.
     Offered(Change),
 }
 
@@ -143,6 +145,9 @@ impl Search<'_> {
         // The earlier controller's revision enters the pin before any upgrade, so that it is what a rollback goes to.
         let is_vouched = deployed_hash.is_some() && is_new && self.findings.vouched != Vouched::No;
         let is_fitting = self.stored.newest_record().is_some_and(|record| fits(record));
+        if hold::may_be_lost(self.facts) && !(is_fitting && self.resembles()?) {
+            return Ok(Some(Found::Offered(Change::Revision(Cause::Adopted, Content::Fresh))));
+        }
         if is_vouched || is_fitting && self.stored.last().is_none() && self.resembles()? {
             return Ok(Some(Found::Accept(Content::Fresh)));
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use futures::{StreamExt, stream};
 use serde_json::Value;
 
+use super::owners::{Doubt, Owners};
 use crate::cluster::{ApiError, Catalog, Kind, Selection};
 use crate::failure::Failure;
 use crate::fields::ownership;
@@ -50,6 +51,14 @@ impl StillWanted {
     }
 }
 
+/// Whether an object may be lost along with its Namespace or its CRD.
+enum Verdict {
+    MayGo,
+    MustStay,
+    /// It may go if it has owners, and none of them lives on.
+    GoesWithOwners,
+}
+
 /// Why an object must stay for the sake of what would go with it. `going` are the objects that are deleted anyway.
 /// Only a Namespace or a CRD costs any request.
 pub async fn reason_to_stay(
@@ -81,19 +90,23 @@ pub async fn reason_to_stay(
     if let Some(needed) = needed {
         return Ok(Some(format!("the chart still has {needed}")));
     }
-    let may_go = |inner: &ObjectKey, object: &Value| {
+    let judge = |inner: &ObjectKey, object: &Value| {
         if going.contains(inner) || is_being_deleted(object) {
-            true
+            Verdict::MayGo
         } else if inner.is_volume() && wanted.keeps_claims(scope) {
-            false
-        } else if key.is_crd() && wanted.resource_stays {
-            is_left_by_hook(scope, object)
+            Verdict::MustStay
+        } else if is_expendable(scope, inner, object) {
+            Verdict::MayGo
+        } else if key.is_crd() && wanted.resource_stays || is_anothers(scope, object) {
+            Verdict::MustStay
         } else {
-            is_expendable(scope, inner, object)
+            Verdict::GoesWithOwners
         }
     };
-    let searches: Vec<_> =
-        selections.into_iter().map(|selection| search(scope, &catalog, selection, &may_go)).collect();
+    let searches: Vec<_> = selections
+        .into_iter()
+        .map(|selection| search(scope, &catalog, selection, &judge, Owners::new(&catalog, key, going)))
+        .collect();
     let mut searches = stream::iter(searches).buffered(IN_FLIGHT);
     while let Some(found) = searches.next().await {
         if let Some(reason) = found? {
@@ -114,17 +127,27 @@ async fn search(
     scope: &Scope,
     catalog: &Catalog,
     selection: Selection,
-    may_go: &(dyn Fn(&ObjectKey, &Value) -> bool + Sync),
+    judge: &(dyn Fn(&ObjectKey, &Value) -> Verdict + Sync),
+    mut owners: Owners<'_>,
 ) -> Result<Option<String>, Failure> {
     let (selection, mut found) = (selection.metadata(), None);
     let note = |object: Value| {
         let key = ObjectKey::of(&object);
-        if found.is_none() && !may_go(&key, &object) {
-            found = Some(format!("{key} would go with it"));
+        let may_go = match judge(&key, &object) {
+            Verdict::MayGo => true,
+            Verdict::MustStay => false,
+            Verdict::GoesWithOwners => owners.follow(&object, &key),
+        };
+        if found.is_none() && !may_go {
+            found = Some(key);
         }
     };
-    match scope.api.visit(&selection, note).await {
-        Ok(_) => Ok(found),
+    let listed = scope.api.visit(&selection, note).await;
+    if listed.is_ok() && found.is_none() {
+        found = with_lasting_owner(scope, catalog, owners).await?;
+    }
+    match listed {
+        Ok(_) => Ok(found.map(|key| format!("{key} would go with it"))),
         // The kind's CRD may have been deleted a moment ago, which discovery then confirms.
         Err(error) if error.code() == Some(404) => {
             let Kind { group, name, .. } = &selection.kind;
@@ -133,6 +156,27 @@ async fn search(
         Err(error) if may_pass(&error, &selection.kind.group, catalog) => Err(error.into()),
         Err(_) => Ok(Some(format!("the {} that would go with it can't be listed", selection.kind.plural))),
     }
+}
+
+/// An object that has an owner which lives on, or which can't be read.
+async fn with_lasting_owner(
+    scope: &Scope,
+    catalog: &Catalog,
+    mut owners: Owners<'_>,
+) -> Result<Option<ObjectKey>, Failure> {
+    while let Some(Doubt { owner, dependent }) = owners.next_doubt() {
+        let Some(kind) = catalog.kind_of(&owner) else { continue };
+        let goes = match scope.api.get(&kind.path_of(&owner)).await {
+            Ok(None) => true,
+            Ok(Some(live)) => is_being_deleted(&live) || owners.follow(&live, &dependent),
+            Err(error) if may_pass(&error, &owner.group, catalog) => return Err(error.into()),
+            Err(_) => false,
+        };
+        if !goes {
+            return Ok(Some(dependent));
+        }
+    }
+    Ok(None)
 }
 
 /// Whether a request failed for a cause that is expected to pass by itself. A broken webhook or extension server may
@@ -147,16 +191,16 @@ fn is_made_by_the_cluster(key: &ObjectKey) -> bool {
     MADE_BY_THE_CLUSTER.iter().any(|(group, kind, name)| key.is(group, kind) && (name.is_empty() || key.name == *name))
 }
 
-/// Whether nobody would miss an object: it follows from another object, or it is one of this release's records or what
-/// its hooks have left.
+fn is_anothers(scope: &Scope, object: &Value) -> bool {
+    ownership::annotated_release(object).is_some_and(|release| release != (&scope.target_namespace, &scope.id.name))
+}
+
+/// Whether nobody would miss an object: the cluster has made it, or it is one of this release's records or what its hooks
+/// have left.
 fn is_expendable(scope: &Scope, key: &ObjectKey, object: &Value) -> bool {
-    let metadata = &object["metadata"];
-    let is_anothers = ownership::annotated_release(object)
-        .is_some_and(|release| release != (&scope.target_namespace, &scope.id.name));
     let is_own_record =
         key.is_secret() && key.namespace == scope.id.namespace && scope.id.revision_of(&key.name).is_some();
-    !items(&metadata["ownerReferences"]).is_empty() && !is_anothers
-        || is_made_by_the_cluster(key)
+    is_made_by_the_cluster(key)
         || key.is("", "ConfigMap") && scope.policy.injected_config_maps.contains(&key.name.as_str())
         || is_own_record
         || is_left_by_hook(scope, object)

@@ -2,7 +2,8 @@
 
 mod contents;
 mod leaving;
-mod stateful_sets;
+mod owned_claims;
+mod owners;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -72,7 +73,9 @@ pub async fn remove(
         }
     }
     let going: BTreeSet<ObjectKey> = unwanted.iter().map(|object| object.key.clone()).collect();
-    if let waiting @ Completion::Waiting { .. } = finalize_first(scope, &catalog, &mut unwanted, &mut removals).await? {
+    if let waiting @ Completion::Waiting { .. } =
+        finalize_first(scope, &catalog, wanted, &mut unwanted, &mut removals).await?
+    {
         return Ok(Pruned::Waiting(waiting));
     }
     for of_one_kind in unwanted.chunk_by(|a, b| a.key.kind == b.key.kind) {
@@ -84,7 +87,7 @@ pub async fn remove(
                 return Ok(Removal::Left(reason));
             }
             if wanted.keeps_claims(scope)
-                && let Some(reason) = stateful_sets::detach_claims(scope, kind, key, live).await?
+                && let Some(reason) = owned_claims::detach_claims(scope, kind, key, live).await?
             {
                 return Ok(Removal::Left(reason));
             }
@@ -178,6 +181,7 @@ fn goes_first(Unwanted { key, live, .. }: &Unwanted<'_>, others: &[Unwanted<'_>]
 async fn finalize_first(
     scope: &Scope,
     catalog: &Catalog,
+    wanted: &StillWanted,
     unwanted: &mut Vec<Unwanted<'_>>,
     removals: &mut Vec<(ObjectKey, Removal)>,
 ) -> Result<Completion, Failure> {
@@ -187,6 +191,9 @@ async fn finalize_first(
     }
     let delete = async |Unwanted { key, kind, live }: &Unwanted<'_>| {
         if !is_being_deleted(live) {
+            if wanted.keeps_claims(scope) && owned_claims::detach_claims(scope, kind, key, live).await?.is_some() {
+                return Ok(None);
+            }
             match scope.deletion(key)?.send(kind, live, scope.action.propagation.unwrap_or("Background")).await {
                 Err(error) if may_pass(&error, &key.group, catalog) => return Err(Failure::from(error).about(key)),
                 Err(_) => return Ok(None),

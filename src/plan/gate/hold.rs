@@ -26,9 +26,23 @@ pub fn is_newest(pin: &Pin) -> bool {
 
 fn unhandled<'a>(pin: &Pin, requests: &'a Requests) -> Option<&'a HoldRequest> {
     let request = requests.hold.as_ref().filter(|_| !pin.entries.is_empty() || pin.hold.is_some())?;
+    (!is_handled(pin, request)).then_some(request)
+}
+
+fn is_handled(pin: &Pin, request: &HoldRequest) -> bool {
     let handled = &pin.hold_requests;
     let is_forgotten = request.id.parse().is_ok_and(|time: Timestamp| Some(time) <= handled.forgotten_until);
-    (!is_forgotten && !handled.ids.contains(&request.id)).then_some(request)
+    is_forgotten || handled.ids.contains(&request.id)
+}
+
+/// Whether a hold may have been lost along with the pin: the records are the resource's, and its last request was for a rollback.
+pub fn may_be_lost(facts: &Facts) -> bool {
+    let stored = facts.stored;
+    let asks_for_hold =
+        |request: &HoldRequest| !request.resume && !request.is_malformed && !is_handled(&stored.pin, request);
+    stored.state() == State::Unpinned
+        && stored.is_labelled_ours()
+        && facts.requests.hold.as_ref().is_some_and(asks_for_hold)
 }
 
 /// The revisions whose records a hold may need.

@@ -80,12 +80,17 @@ fn a_running_hook_holds_no_worker_and_no_restart_runs_a_hook_again() {
     assert_eq!(t.revisions("web"), ["1 pending-install"]);
     t.release("other", json!({"chart": {"name": "any"}})).wait_revision(1);
 
+    // A Job is created with a long time to live, so that it can't vanish before the pin says how it has ended.
+    let fleeting = t.object("Job", "b-fleeting");
+    assert_eq!(fleeting.field("/spec/ttlSecondsAfterFinished"), 604_800);
+
     operator.restart();
     operator.wait_leading();
     set_outcome(&t, "job-name=c-slow", None);
     web.wait_revision(1);
+    fleeting.wait_gone();
     let all = changes(&operator.writes_since(Mark::default()));
-    assert_eq!(all, ["+a-done", "+b-fleeting", "+c-slow", "-a-done", "+settings"]);
+    assert_eq!(all, ["+a-done", "+b-fleeting", "+c-slow", "+b-fleeting", "-a-done", "+settings"]);
 }
 
 #[test]

@@ -98,6 +98,44 @@ fn no_claim_goes_with_a_hook_a_stateful_set_or_a_namespace() {
 }
 
 #[test]
+fn what_has_an_owner_goes_with_a_namespace_or_a_crd_only_if_the_owner_goes_and_a_claim_outlasts_its_owner() {
+    let t = Scenario::new();
+    let (shared, own) = (t.another_namespace("shared"), t.another_namespace("own"));
+    any_chart(&t, &[]);
+    let _operator = t.operator().flag("--trusted-namespaces", "*").start();
+    let namespaces = [&shared, &own].map(|part| plain("v1", "Namespace", &part.namespace));
+    let crds = ["Database", "Theirs"].map(|kind| crd(&t, kind, &[]));
+    let role = plain("rbac.authorization.k8s.io/v1", "ClusterRole", &t.namespace);
+    let lasting = [&namespaces[..], &crds, std::slice::from_ref(&role)].concat();
+    let database = instance(&t, "Database", json!({}));
+    let spec = json!({"adoptionPolicy": "Objects"});
+    let web = deploy(&t, &[&lasting[..], std::slice::from_ref(&database)].concat(), spec.clone());
+    web.wait_revision(1);
+    let give = |part: &Scenario, object: Value, owner: &Object| {
+        let owner = owner.get();
+        let reference = json!({
+            "apiVersion": owner["apiVersion"], "kind": owner["kind"],
+            "name": owner["metadata"]["name"], "uid": owner["metadata"]["uid"],
+        });
+        part.apply(&with(object, json!({"metadata": {"ownerReferences": [reference]}})).to_string())
+    };
+    let data = give(&t, claim("data"), &live(&t, &database));
+    give(&shared, claim("theirs"), &t.object("Namespace", &t.namespace));
+    give(&own, settings("red"), &live(&t, &role));
+    give(&t, instance(&t, "Theirs", json!({})), &t.apply(&settings("blue").to_string()));
+
+    deploy(&t, &lasting, spec).wait_revision(2);
+    live(&t, &database).wait_gone();
+    assert_eq!(data.field("/metadata/ownerReferences/0"), Value::Null);
+    intact(&t, "data");
+
+    remove(&web);
+    let is_going =
+        |object: &Value| live(&t, object).find().is_none_or(|found| !found["metadata"]["deletionTimestamp"].is_null());
+    assert_eq!([&namespaces[0], &namespaces[1], &crds[1]].map(is_going), [false, true, false]);
+}
+
+#[test]
 fn a_helm_release_keeps_its_claims_through_renames_and_remedies() {
     let flux = Flux::start();
     let t = &flux.t;

@@ -88,6 +88,23 @@ fn a_hold_stops_an_upgrade_that_hangs_in_a_hook() {
 }
 
 #[test]
+fn the_upgrade_that_a_hold_undid_waits_for_a_person_once_the_pin_is_lost() {
+    let (t, mut operator) = start();
+    let web = deploy(&t, &[settings("blue")], json!({}));
+    web.wait_revision(1);
+    deploy(&t, &[settings("red")], json!({})).wait_revision(2);
+    t.evenkeel("rollback web --reason=red").success();
+    operator.settle();
+    t.pin("web").delete();
+    operator.restart();
+    let plan = wait_plan(&web, "Approval");
+    assert_eq!(colour(&t), "blue");
+    approve(&web, &plan);
+    web.wait_revision(4);
+    assert_eq!(colour(&t), "red");
+}
+
+#[test]
 fn a_rollback_takes_an_object_that_belongs_to_no_release_and_never_another_releases() {
     let (t, _operator) = start();
     let extra = |word: &str| config_map("extra", json!({"word": word}));

@@ -1,4 +1,5 @@
-//! Keeping a StatefulSet from taking its claims along, as it does under the retention policy `whenDeleted: Delete`.
+//! Keeping an object from taking along the claims that it owns. A StatefulSet owns its claims under the retention policy
+//! `whenDeleted: Delete`, and a database's custom resource often does.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -15,18 +16,21 @@ use crate::objects::Scope;
 const PAUSES: [u64; 7] = [20, 50, 100, 200, 400, 800, 1600];
 
 /// Readies an object for a deletion that is to delete no claim. Gives the reason why it must stay, if that can't be ensured.
-/// Only a StatefulSet with claim templates costs any request.
+/// Only a StatefulSet with claim templates, or a custom resource, costs any request.
 pub(super) async fn detach_claims(
     scope: &Scope,
     kind: &Kind,
     key: &ObjectKey,
     live: &Value,
 ) -> Result<Option<String>, Failure> {
-    if !key.is("apps", "StatefulSet") || items(&live["spec"]["volumeClaimTemplates"]).is_empty() {
+    let makes_claims = key.is("apps", "StatefulSet") && !items(&live["spec"]["volumeClaimTemplates"]).is_empty();
+    let is_custom = key.group.contains('.') && !key.group.ends_with(".k8s.io");
+    if !makes_claims && !is_custom {
         return Ok(None);
     }
     let uid = &live["metadata"]["uid"];
-    let deletes_claims = live["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete";
+    let deletes_claims =
+        makes_claims && live["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete";
     let unlisted = || "the claims that would go with it can't be listed".to_owned();
     let Some(mut owned) = claims_owned_by(scope, &key.namespace, uid).await? else {
         return Ok(deletes_claims.then(unlisted));
