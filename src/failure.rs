@@ -197,7 +197,9 @@ impl Reason {
                 | Self::ChartPending
                 | Self::SourceNotFound
                 | Self::VersionMismatch
+                | Self::VersionWithdrawn
                 | Self::KubeConfigNotFound
+                | Self::KubeConfigUnauthorized
                 | Self::AccessDenied
                 | Self::UnsupportedField
                 | Self::MissingRollbackTarget
@@ -258,6 +260,8 @@ impl Failure {
     }
 
     /// A failure that is expected to pass by itself, and that says nothing about the release.
+    ///
+    /// The log and Events repeat `message`. One that quotes a server needs [`Self::told_as`].
     pub fn transient(message: impl ToString) -> Self {
         Self::new(Reason::ApiUnavailable, message)
     }

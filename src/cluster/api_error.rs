@@ -53,6 +53,12 @@ fn causes(status: &Status) -> Vec<(&str, &str)> {
         .collect()
 }
 
+/// A refused field as far as the first item that the server names by its content, as in `.spec.args[="VALUE"]`.
+fn without_item_values(field: &str) -> ValueFree {
+    let before_content = field.split_once('=').map(|(start, _)| start.rsplit_once('[').map_or(start, |(list, _)| list));
+    ValueFree::vouched(before_content.unwrap_or(field))
+}
+
 fn describe(status: &Status) -> String {
     let described: Vec<_> = causes(status).iter().map(|(field, complaint)| format!("{field}: {complaint}")).collect();
     if status.code == 422 && !described.is_empty() { described.join("; ") } else { status.message.clone() }
@@ -123,7 +129,7 @@ impl ApiError {
     pub fn value_free(&self) -> ValueFree {
         let is_of_rbac = self.says(403, &["is forbidden: User \""]) && !self.says(403, &NOT_THE_OBJECTS_FAULT);
         let Some(status) = self.status().filter(|_| !is_of_rbac) else { return ValueFree::vouched(self) };
-        let fields = Vec::from_iter(causes(status).into_iter().map(|(field, _)| ValueFree::vouched(field)));
+        let fields = Vec::from_iter(causes(status).into_iter().map(|(field, _)| without_item_values(field)));
         if fields.is_empty() {
             return value_free!("the API server answered with the code {}", status.code);
         }
@@ -169,5 +175,21 @@ impl From<ApiError> for Failure {
             Some(_) => Reason::Denied,
         };
         Self::new(reason, &error).told_as(error.value_free())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refused_field_is_named_without_the_content_of_an_item() {
+        for (field, expected) in [
+            ("spec.ports[0].name", "spec.ports[0].name"),
+            (r#".spec.args[="token=[hunter2]"]"#, ".spec.args"),
+            (r#".spec.hosts[0].aliases[ip="10.0.0.1"].name"#, ".spec.hosts[0].aliases"),
+        ] {
+            assert_eq!(without_item_values(field).as_str(), expected);
+        }
     }
 }

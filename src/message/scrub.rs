@@ -94,7 +94,7 @@ impl Scrubber {
         }
     }
 
-    fn learn(&mut self, secret: &str) {
+    pub fn learn(&mut self, secret: &str) {
         if secret.len() > LONGEST_SECRET {
             for mut line in secret.lines() {
                 while !line.is_empty() {
@@ -106,6 +106,11 @@ impl Scrubber {
         } else if secret.trim().len() >= SHORTEST && self.secrets.insert(secret.into()) {
             self.patterns.take();
         }
+    }
+
+    /// Whether the whole of `text` has been learnt as a secret.
+    pub fn is_secret(&self, text: &str) -> bool {
+        self.secrets.contains(text)
     }
 
     pub fn finds_secret_in(&self, text: &str) -> bool {

@@ -1,5 +1,6 @@
 //! Rendering a release: afresh, or under the circumstances of its pin.
 
+mod disguise;
 mod earlier;
 mod job;
 
@@ -7,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Instant;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use self::earlier::Sources;
 pub use self::earlier::retiring_secrets;
@@ -125,6 +126,49 @@ impl<'a> Renderer<'a> {
             logged
         })
         .await
+    }
+
+    /// Repeats a render with other values in the place of those that it has had from Secrets.
+    pub async fn render_with_other_secrets(&self, original: &Render) -> Result<Render, Failure> {
+        let snapshot = &original.snapshot;
+        let circumstances = Circumstances {
+            chance: snapshot.chance(),
+            kept: snapshot.kept.clone(),
+            revision: snapshot.revision,
+            is_upgrade: snapshot.is_upgrade,
+            capabilities: Capabilities {
+                kube_version: snapshot.kube_version.clone(),
+                api_versions: snapshot.api_versions.clone(),
+            },
+            own_objects: Some(snapshot.own_objects.clone()),
+            deployed: None,
+        };
+        let inputs = self.disguised_inputs();
+        let looks_secrets_up = original.secrecy == Secrecy::Anything;
+        self.run(circumstances, move |mut job| {
+            if looks_secrets_up {
+                let log = job.render().log;
+                for (key, live) in log.secrets() {
+                    let disguised = disguise::secret(live, &inputs.chart);
+                    job.lookups.pinned.get_or_insert_default().insert(key.clone(), disguised);
+                }
+            }
+            job.inputs = Arc::new(inputs);
+            job.render()
+        })
+        .await
+    }
+
+    /// The scrubber learns the disguises, so that it hides them just where it hides the secrets.
+    fn disguised_inputs(&self) -> Resolved {
+        let mut inputs = Resolved::clone(&self.inputs);
+        let mut scrubber = self.release.scrubber.lock();
+        let mut made = Vec::new();
+        for value in inputs.values.values_mut() {
+            disguise::values(value, &self.inputs.chart, &|text: &str| scrubber.is_secret(text), &mut made);
+        }
+        scrubber.learn_values(&Value::Array(made), &Map::new());
+        inputs
     }
 
     async fn run(

@@ -42,6 +42,9 @@ pub struct Preview {
     /// What the API server, the webhook or the operator would refuse.
     pub errors: Vec<String>,
     pub changes: Vec<Change>,
+    /// Whether any value may have been computed from a secret, so that the diffs show none.
+    #[serde(skip)]
+    pub hides_all: bool,
 }
 
 #[derive(Serialize)]
@@ -79,8 +82,16 @@ impl Preview {
         effects: Effects,
         hides_old: bool,
     ) {
+        let hidden: &[&str] = if self.hides_all {
+            &["-", "+", " "]
+        } else if hides_old {
+            // What a lookup once copied from a Secret can't be recognised any more.
+            &["-"]
+        } else {
+            &[]
+        };
         let differing = comparisons.iter().flat_map(Comparison::differing);
-        self.changes = differing.map(|(key, old, new)| change(release, key, old, new, hides_old)).collect();
+        self.changes = differing.map(|(key, old, new)| change(release, key, old, new, hidden)).collect();
         self.differs |= !self.changes.is_empty();
         self.regenerates = comparisons.iter().any(Comparison::regenerates);
         self.regenerated = effects.regenerates;
@@ -93,7 +104,8 @@ impl Preview {
     }
 }
 
-fn change(release: &Release<'_>, key: &ObjectKey, old: Option<&Value>, new: Option<&Value>, hides_old: bool) -> Change {
+/// The lines of the diff that begin with a mark in `hidden` show nothing else.
+fn change(release: &Release<'_>, key: &ObjectKey, old: Option<&Value>, new: Option<&Value>, hidden: &[&str]) -> Change {
     // This writer folds no line, so each can be scrubbed by itself.
     let yaml = |body: Option<&Value>, other, side| match body {
         Some(body) if key.is_secret() => yaml::write_pretty(&masked(body, other, side)).unwrap_or_default(),
@@ -104,8 +116,7 @@ fn change(release: &Release<'_>, key: &ObjectKey, old: Option<&Value>, new: Opti
         .map(|text| text.lines().map(|line| format!("{line}\n")).collect::<String>());
     let diff = similar::TextDiff::from_lines(&before, &after).unified_diff().to_string();
     let show = |line: &str| match line.split_at_checked(1) {
-        // What a lookup once copied from a Secret can't be recognised any more.
-        Some(("-", _)) if hides_old => "-(hidden)\n".to_owned(),
+        Some((mark, _)) if hidden.contains(&mark) => format!("{mark}(hidden)\n"),
         Some((mark, rest)) => format!("{mark}{}\n", release.scrub(rest)),
         None => "\n".into(),
     };

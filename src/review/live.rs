@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::caller::act_as_caller;
+use super::computed;
 use super::listing::Preview;
 use super::preview::{self, Next};
-use crate::api::status::Cause;
+use crate::api::status::{Cause, HELD};
 use crate::chart::values;
 use crate::cluster::Kind;
 use crate::failure::{Failure, Reason};
@@ -16,6 +17,10 @@ use crate::reconcile::assess::check::{self, DryRun};
 use crate::reconcile::assess::{Description, Proposal};
 use crate::reconcile::observe::{observe, observe_without_pin};
 use crate::reconcile::{Context, Desired, Release};
+use crate::status_format::{PlainStatus, StatusFormat};
+
+const UNREAD_HOLD: &str = "the release is held after a rollback, and its pin can't be read; nothing changes until \
+    `evenkeel resume`, unless these files change the chart, the values or the post-renderers in the spec";
 
 /// Previews one release of `resource`. Everything is read with the caller's own rights. The dry runs are made as the
 /// release's account, if it names one that the caller may act as.
@@ -61,7 +66,15 @@ async fn look_in_order(release: &Release<'_>, account: Option<&str>, preview: &m
         preview.reason = Some(Cause::SpecChanged);
         preview.differs = true;
     }
+    if lacks_pin && preview.differs && status_says_held(release) {
+        preview.warnings.push(UNREAD_HOLD.into());
+    }
     Ok(())
+}
+
+fn status_says_held(release: &Release<'_>) -> bool {
+    let format: &dyn StatusFormat = release.desired.status_format.as_deref().unwrap_or(&PlainStatus);
+    release.resource.is_some_and(|resource| format.read(resource).is_true(HELD))
 }
 
 /// What is stored of a release, as far as the caller may read it.
@@ -94,6 +107,7 @@ async fn show(
     let wanted = release.wanted();
     let mut description = preview::describe(release, proposal).await?;
     release.recall_earlier_secrets().await?;
+    computed::hide(wanted, proposal, &description.comparisons, preview).await?;
     let as_account = scope_as(wanted, account).await;
     let mut untried = 0;
     for failure in refusals(wanted, as_account.as_ref().unwrap_or(&wanted.scope), proposal, &mut description).await {

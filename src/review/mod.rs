@@ -3,6 +3,7 @@
 //! Everything here is read with the caller's own rights, and nothing is written or printed.
 
 mod caller;
+mod computed;
 mod error;
 mod hook_log;
 mod listing;

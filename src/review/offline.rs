@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::computed;
 use super::listing::Preview;
 use super::preview::{self, Next};
 use crate::api::policy::DeletionPolicy;
@@ -57,7 +58,7 @@ pub async fn preview_offline(before: Option<Side<'_>>, after: Option<Side<'_>>) 
     if let Some(before) = before {
         let mut earlier = Release::new(before.context, before.desired);
         release.share_scrubber_with(&mut earlier);
-        match install_in_memory(&earlier).await {
+        match install_in_memory(&earlier, &mut preview).await {
             Ok(Installed { stored, crds }) => {
                 release.assumed_crds = crds;
                 old = Some((earlier, stored));
@@ -89,8 +90,9 @@ async fn first_install(release: &Release<'_>) -> Result<Proposal, Failure> {
 }
 
 /// Makes the writes of an install that succeeds, and passes its tests.
-async fn install_in_memory(release: &Release<'_>) -> Result<Installed, Failure> {
+async fn install_in_memory(release: &Release<'_>, preview: &mut Preview) -> Result<Installed, Failure> {
     let proposal = first_install(release).await?;
+    computed::hide(release, &proposal, &[], preview).await?;
     let parts = proposal.revision.as_ref().zip(proposal.inputs.as_ref());
     let (candidate, inputs) = parts.ok_or_else(|| Failure::internal("an install lacks its revision"))?;
     let policy = &release.desired.policy;
@@ -140,7 +142,9 @@ async fn show_change(
 
 async fn show_next(release: &Release<'_>, mut stored: Stored, preview: &mut Preview) -> Result<(), Failure> {
     if let Next::Changes(proposal) = preview::next(release, &mut stored, preview).await? {
-        preview::show(release, &proposal, preview::describe(release, &proposal).await?, preview);
+        let description = preview::describe(release, &proposal).await?;
+        computed::hide(release.wanted(), &proposal, &description.comparisons, preview).await?;
+        preview::show(release, &proposal, description, preview);
     }
     Ok(())
 }

@@ -76,6 +76,42 @@ fn diff_says_what_a_resource_would_change_and_shows_no_secret_and_no_chance() {
 }
 
 #[test]
+fn diff_hides_what_a_chart_computes_from_a_secret() {
+    const COMPUTED: &str = r#"apiVersion: v1
+kind: ConfigMap
+metadata: {name: web}
+data:
+  colour: {{ .Values.colour }}
+  link: db://app:{{ .Values.word }}@db
+  sum: sum-{{ sha256sum .Values.word }}
+"#;
+    let t = Scenario::new();
+    t.chart("web", "1.0.0", &[("templates/a.yaml", COMPUTED)]);
+    let secret = |word: &str| {
+        format!(
+            "{{apiVersion: v1, kind: Secret, metadata: {{name: words}}, stringData: {{values.yaml: 'word: {word}'}}}}"
+        )
+    };
+    let from_secret = json!([{"kind": "Secret", "name": "words"}]);
+    let spec =
+        |colour: &str| json!({"chart": {"name": "web"}, "values": {"colour": colour}, "valuesFrom": from_secret});
+    t.apply(&secret("hunter2"));
+    let _operator = t.start_operator();
+    t.release("web", spec("blue")).wait_revision(1);
+
+    let file = t.scratch().join("web.yaml");
+    let resource = json!({
+        "apiVersion": "evenkeel.dev/v1alpha1", "kind": "ChartRelease", "metadata": {"name": "web"}, "spec": spec("pink"),
+    });
+    std::fs::write(&file, format!("---\n{}\n---\n{resource}\n", secret("swordfish"))).unwrap();
+    let arguments = format!("diff -f {} -n {} --charts-dir {}", file.display(), t.namespace, t.charts_dir().display());
+    let shown = read_only(&t, &format!("{arguments} -o markdown")).stdout;
+    for line in ["+  colour: pink", "+  link: db://app:***@db", "-  sum: ***", "+  sum: ***"] {
+        assert_contains(&shown, line);
+    }
+}
+
+#[test]
 fn why_tells_causes_repairs_contested_fields_and_what_is_awaited() {
     let t = Scenario::new();
     t.chart("web", "1.0.0", &[("templates/settings.yaml", SETTINGS)]);

@@ -32,6 +32,7 @@ use crate::yaml;
 /// A revision holds this many copies of its values at once: as they are merged, rendered and recorded.
 const COPIES_OF_VALUES: usize = 4;
 
+#[derive(Clone)]
 pub struct Resolved {
     pub chart: Arc<Chart>,
     pub values: Map<String, Value>,
