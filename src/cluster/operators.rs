@@ -26,6 +26,8 @@ const GRACE: Duration = Duration::from_secs(10);
 const CLOCK_SKEW: Duration = Duration::from_mins(5);
 /// No more Leases than this are remembered of one namespace.
 const MOST_SHARDS: usize = 64;
+/// A longer annotation [`SERVES`] counts as none. This has room for hundreds of namespaces.
+const LONGEST_SERVES: usize = 16 << 10;
 
 /// An operator whose Lease is being renewed.
 #[derive(Clone)]
@@ -107,7 +109,8 @@ impl OtherOperators {
 
 impl SeenLease {
     fn new(key: ObjectKey, lease: &Value) -> Self {
-        let serves = lease["metadata"]["annotations"][SERVES].as_str().map(String::from);
+        let serves = lease["metadata"]["annotations"][SERVES].as_str();
+        let serves = serves.filter(|serves| serves.len() <= LONGEST_SERVES).map(String::from);
         Self {
             operator: LiveOperator { lease: key, serves },
             version: text(&lease["metadata"]["resourceVersion"]).into(),
@@ -136,6 +139,14 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_long_annotation_of_a_lease_is_not_remembered() {
+        for (length, is_kept) in [(LONGEST_SERVES, true), (LONGEST_SERVES + 1, false)] {
+            let lease = json!({"metadata": {"annotations": {SERVES: " ".repeat(length)}}});
+            assert_eq!(SeenLease::new(ObjectKey::of(&lease), &lease).operator.serves.is_some(), is_kept);
+        }
+    }
 
     #[test]
     fn an_operator_has_time_for_a_failover_or_a_restart_and_its_clock_may_be_slow() {

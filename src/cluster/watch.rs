@@ -1,5 +1,6 @@
 //! A watch that reconnects after any error, and caches no object.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use bytes::BytesMut;
@@ -96,6 +97,11 @@ pub fn spawn_from_now(
     Watch::new(api, selection, Start::FromNow, handle).spawn(interrupted)
 }
 
+/// Releases share a watch, so a panic over one tenant's object must cost only that event. The panic's hook logs it.
+fn deliver(handle: &mut impl FnMut(Event), event: Event) {
+    let _ = catch_unwind(AssertUnwindSafe(|| handle(event)));
+}
+
 struct Watch<H> {
     api: Api,
     selection: Selection,
@@ -166,8 +172,8 @@ impl<H: FnMut(Event) + Send + 'static> Watch<H> {
         if self.start == Start::FromNow {
             return self.api.present_version(&self.selection).await;
         }
-        (self.handle)(Event::Listing);
-        self.api.visit(&self.selection, |object| (self.handle)(Event::Listed(object))).await
+        deliver(&mut self.handle, Event::Listing);
+        self.api.visit(&self.selection, |object| deliver(&mut self.handle, Event::Listed(object))).await
     }
 
     async fn follow(&mut self) -> Result<(), ApiError> {
@@ -178,7 +184,7 @@ impl<H: FnMut(Event) + Send + 'static> Watch<H> {
                 if version.len() > LONGEST_VERSION {
                     return Err(ApiError::Limit("a list's resource version is too long".into()));
                 }
-                (self.handle)(Event::Synced);
+                deliver(&mut self.handle, Event::Synced);
                 self.version.insert(version).clone()
             }
         };
@@ -194,7 +200,7 @@ impl<H: FnMut(Event) + Send + 'static> Watch<H> {
         let events = api.stream(&self.selection.url(&parameters), accept).await?;
         self.was_allowed = true;
         if self.failing {
-            (self.handle)(Event::Reconnected);
+            deliver(&mut self.handle, Event::Reconnected);
         }
         let longest = if api.link().is_some() { LONGEST_REMOTE_WATCH } else { Duration::MAX };
         // The next watch goes on from the last whole line, as it does when the server ends this one.
@@ -253,8 +259,8 @@ impl<H: FnMut(Event) + Send + 'static> Watch<H> {
             tracing::warn!(namespace = key.namespace, "{}", printable(&format!("{key}: {omission}")));
         }
         match r#type {
-            "ADDED" | "MODIFIED" => (self.handle)(Event::Changed(object)),
-            "DELETED" => (self.handle)(Event::Deleted(object)),
+            "ADDED" | "MODIFIED" => deliver(&mut self.handle, Event::Changed(object)),
+            "DELETED" => deliver(&mut self.handle, Event::Deleted(object)),
             _ => {}
         }
         Ok(())

@@ -8,7 +8,9 @@ use crate::failure::{Failure, Reason};
 use crate::reconcile::{ChartSource, Desired, Spec};
 use crate::template::version::LONGEST_CONSTRAINT;
 
-const MOST_DEPENDENCIES: usize = 128;
+pub(super) const MOST_DEPENDENCIES: usize = 128;
+/// No object has a longer name.
+pub(super) const LONGEST_NAME: usize = 253;
 const MOST_REFERENCES: usize = 256;
 const MOST_WINDOWS: usize = 64;
 const MOST_DAYS: usize = 64;
@@ -147,5 +149,14 @@ mod tests {
         assert_eq!(reason(&ignoring(100, r"(web|db)-\d+")), None);
         assert_eq!(reason(&annotated(json!({"upgrades": {"windows": vec![&window; 64]}}))), None);
         assert_eq!(reason(&ignoring(1, "(")), Some(Reason::InvalidSpec));
+    }
+
+    #[test]
+    fn few_dependencies_are_remembered_and_only_those_that_can_exist() {
+        let long = "a".repeat(254);
+        let mut entries = vec![json!({"name": long}), json!({"name": "db", "namespace": long})];
+        entries.extend(vec![json!({"name": "db"}); 1000]);
+        let (kinds, resource) = (Kinds::all_built_in(), chart_release(json!({"dependsOn": entries})));
+        assert_eq!(kinds.of(&resource).unwrap().dependencies_of(&resource).len(), super::MOST_DEPENDENCIES - 2);
     }
 }

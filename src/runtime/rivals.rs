@@ -123,6 +123,9 @@ async fn by_pins(context: &Context, resource: &Value, releases: &[Desired]) -> R
     let subject = Subject::of(resource, Some(&first.target_namespace));
     let mut live = context.other_operators.live_in("").await?;
     live.retain(|operator| subject.is_served_by(operator));
+    // The operators of one namespace share their pins, so a tenant's many Leases cost one request.
+    live.sort_by(|one, other| one.lease.namespace.cmp(&other.lease.namespace));
+    live.dedup_by(|one, other| one.lease.namespace == other.lease.namespace);
     if live.is_empty() {
         return Ok(None);
     }

@@ -68,15 +68,13 @@ fn truth<'b, 'v>(truth: bool) -> CowVal<'b, 'v> {
 }
 
 fn pay_value<'b, 'v>(mut operands: Operands<'b, 'v>) -> Answer<'b, 'v> {
-    // Measuring takes time too, so it is not begun once a limit is passed.
-    meter::pay(0)?;
-    meter::pay(prices::of_value(operand(&operands, 0)?))?;
+    meter::pay(prices::of_value(operand(&operands, 0)?));
     operands.pop().ok_or(ExecutionError::MissingArgumentOrTarget)
 }
 
 fn pay_call<'b, 'v>(mut operands: Operands<'b, 'v>) -> Answer<'b, 'v> {
     let function = text(operand(&operands, 0)?).unwrap_or_default();
-    meter::pay(prices::of_call(function, &members(operand(&operands, 1)?)))?;
+    meter::pay(prices::of_call(function, &members(operand(&operands, 1)?)));
     operands.pop().ok_or(ExecutionError::MissingArgumentOrTarget)
 }
 
@@ -86,11 +84,11 @@ fn matches<'b, 'v>(operands: Operands<'b, 'v>) -> Answer<'b, 'v> {
     PATTERNS.with_borrow_mut(|patterns| {
         if !patterns.contains_key(source) {
             let pattern = Uncompiled::anywhere(source).map_err(refusal)?;
-            meter::pay(pattern.work())?;
+            meter::pay(pattern.work());
             patterns.insert(source.into(), pattern.compile().map_err(refusal)?);
         }
         let pattern = &patterns[source];
-        meter::pay(pattern.steps(subject))?;
+        meter::pay(pattern.steps(subject));
         Ok(truth(pattern.is_match(subject)))
     })
 }
@@ -120,7 +118,7 @@ fn unwrap_all<'b, 'v>(operands: Operands<'b, 'v>) -> Answer<'b, 'v> {
 /// For each item of the list at the index `sought`, whether the list at the index `among` has it.
 fn found_in(sets: &[CowVal<'_, '_>], sought: usize, among: usize) -> Result<Vec<bool>, ExecutionError> {
     let (sought, among) = (members(operand(sets, sought)?), operand(sets, among)?);
-    meter::pay(sought.len().saturating_mul(prices::of_value(among) / COMPARED_PER_WORK))?;
+    meter::pay(sought.len().saturating_mul(prices::of_value(among) / COMPARED_PER_WORK));
     let among = members(among);
     Ok(sought.iter().map(|item| among.iter().any(|other| item.equals(*other))).collect())
 }

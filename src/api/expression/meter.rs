@@ -1,9 +1,9 @@
 //! The budget of the evaluation that this thread is running. The interpreter's functions can't be given any state.
 
 use std::cell::RefCell;
+use std::panic::resume_unwind;
 use std::time::Duration;
 
-use cel::ExecutionError;
 use rustix::time::{ClockId, clock_gettime};
 
 use super::error::Error;
@@ -24,7 +24,7 @@ struct Meter {
     payments: usize,
     deadline: Duration,
     memory: Charge,
-    /// The first limit that was passed. Every later payment fails too.
+    /// The limit that has ended the evaluation.
     passed: Option<Error>,
 }
 
@@ -32,7 +32,7 @@ thread_local! {
     static METER: RefCell<Option<Meter>> = const { RefCell::new(None) };
 }
 
-/// Runs `evaluation` with a new budget. A limit that it passes is an error even if `||` or `exists` has passed over it.
+/// Runs `evaluation` with a new budget. It must catch the unwinding by which [`stop`] ends it.
 pub fn within_budget<T>(evaluation: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     let deadline = processor_time() + MOST_TIME;
     METER.set(Some(Meter { work: 0, payments: 0, deadline, memory: Charge::default(), passed: None }));
@@ -40,27 +40,21 @@ pub fn within_budget<T>(evaluation: impl FnOnce() -> Result<T, Error>) -> Result
     METER.take().and_then(|meter| meter.passed).map_or(outcome, Err)
 }
 
-/// Pays for work, before it is done if it may be large.
-pub fn pay(work: usize) -> Result<(), ExecutionError> {
-    METER.with_borrow_mut(|meter| {
-        let Some(meter) = meter.as_mut().filter(|meter| meter.passed.is_none()) else { return Err(stopped()) };
-        meter.passed = meter.add(work).err();
-        if meter.passed.is_some() { Err(stopped()) } else { Ok(()) }
-    })
+/// Pays for work, before it is done if it may be large. Ends the evaluation if that passes a limit.
+pub fn pay(work: usize) {
+    if let Some(limit) = METER.with_borrow_mut(|meter| meter.as_mut()?.add(work).err()) {
+        stop(limit);
+    }
 }
 
-/// Ends the evaluation for a limit other than the budget.
-pub fn stop(limit: Error) -> ExecutionError {
+/// Ends the evaluation by unwinding. An error wouldn't, because `||`, `all` and `exists` go on after one.
+pub fn stop(limit: Error) -> ! {
     METER.with_borrow_mut(|meter| {
         if let Some(meter) = meter {
-            meter.passed.get_or_insert(limit);
+            meter.passed = Some(limit);
         }
     });
-    stopped()
-}
-
-fn stopped() -> ExecutionError {
-    ExecutionError::function_error("the meter", "a limit is passed")
+    resume_unwind(Box::new(()))
 }
 
 impl Meter {

@@ -75,7 +75,7 @@ impl Expression {
     fn resolve<'a>(&self, env: &Arc<Env>, variable: impl Fn(&str) -> Option<&'a Value>) -> cel::ResolveResult {
         let mut context = Context::with_env(env.clone());
         for (name, value) in self.variables.iter().filter_map(|name| Some((name, variable(name)?))) {
-            meter::pay(memory::weigh(value))?;
+            meter::pay(memory::weigh(value));
             context.add_variable_from_value(name, converted(value));
         }
         context.resolve(&self.tree)

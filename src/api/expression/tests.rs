@@ -43,6 +43,45 @@ fn the_usual_health_checks_work() {
 }
 
 #[test]
+fn expressions_in_the_style_of_fluxs_manual_work() {
+    let conditions = json!([{"type": "Ready", "status": "True", "observedGeneration": 2}]);
+    let item = |index| json!({"name": format!("node-{index}"), "conditions": conditions});
+    let labelled = json!({"metadata": {"labels": {"app/version": "1.2"}, "generation": 2}});
+    let object = json!({
+        "metadata": {"generation": 2}, "self": labelled, "dep": labelled,
+        "status": {"observedGeneration": 2, "conditions": conditions, "items": Value::from_iter((0..100).map(item))},
+    });
+    for text in [
+        "status.conditions.filter(e, e.type == 'Issuing').all(e, e.observedGeneration == metadata.generation)",
+        "status.conditions.exists(e, e.type == 'Ready' && e.observedGeneration == metadata.generation)",
+        "!has(status.observedGeneration) || status.observedGeneration == metadata.generation",
+        "dep.metadata.labels['app/version'] == self.metadata.labels['app/version']",
+        "status.items.all(i, i.name.matches('^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$'))",
+        "status.items.all(i, status.items.exists_one(other, other.name == i.name))",
+    ] {
+        let outcome = Expression::parse(text).and_then(|expression| expression.evaluate(|name| object.get(name)));
+        assert_eq!(outcome, Ok(true), "{text}");
+    }
+}
+
+#[test]
+fn no_operator_or_macro_goes_on_once_a_limit_is_passed() {
+    let has_gone_on = std::cell::Cell::new(false);
+    let outcome = meter::within_budget(|| {
+        confined(|_| {
+            meter::pay(usize::MAX);
+            has_gone_on.set(true);
+            Ok(())
+        })
+    });
+    assert!(outcome.is_err_and(|error| error.is_limit()) && !has_gone_on.get());
+    assert!(
+        evaluate("status.many.exists(n, n == 1 || status.many.all(m, data != {})) || true").unwrap_err().is_limit()
+    );
+    assert_eq!(evaluate("'a'.matches('a')"), Ok(true));
+}
+
+#[test]
 fn a_mistake_is_named_and_is_no_limit() {
     for (text, message) in [
         ("status.(", "invalid CEL"),

@@ -6,6 +6,9 @@ use std::time::{Duration, Instant};
 use rand_chacha::ChaCha20Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
+use crate::support::bad_clusters::{
+    FreezableCluster, kubeconfig_of, release_through, release_with_huge_discovery, store_kubeconfig_text,
+};
 use crate::support::server::{Server, reply};
 use crate::support::*;
 
@@ -99,6 +102,8 @@ pub fn run(seed: u64, span: Duration) -> Outcome {
     let operator = launch.flag("--kinds", "chartrelease,istiocni,helmrelease").start();
     let release = calm.release("web", json!({"chart": {"name": "web"}}));
     release.wait_revision(1);
+    // These share the well-behaved release's namespace, and so its turns.
+    let remote = FreezableCluster::with_releases(&calm, "web", 40);
 
     let (mut upgrades, mut repairs) = (Vec::new(), Vec::new());
     let abuses = std::thread::scope(|threads| {
@@ -111,6 +116,11 @@ pub fn run(seed: u64, span: Duration) -> Outcome {
                     false => (random.next_u32() as usize % ABUSES, random.next_u32() as usize % 2),
                 };
                 commit(&tenants[tenant], abuse, count, &trickling.url);
+                match count % STEPS_BETWEEN_FREEZES {
+                    0 => remote.freeze_and_change(&format!("shade {count}")),
+                    FROZEN_STEPS => remote.thaw(),
+                    _ => {}
+                }
                 count += 1;
                 std::thread::sleep(Duration::from_millis(500));
             }
@@ -157,7 +167,10 @@ fn poll(holds: impl Fn() -> bool) {
 }
 
 const MARKS: usize = 200;
-const ABUSES: usize = 14;
+/// It is odd, so that the two first rounds commit both forms of an abuse that has two.
+const ABUSES: usize = 17;
+const STEPS_BETWEEN_FREEZES: usize = 40;
+const FROZEN_STEPS: usize = 25;
 
 fn commit(t: &Scenario, abuse: usize, count: usize, trickling: &str) {
     let several = |number: usize, spec: Value| -> Vec<Object> {
@@ -211,6 +224,18 @@ fn commit(t: &Scenario, abuse: usize, count: usize, trickling: &str) {
             helm_release(String::new(), json!({"driftDetection": {"mode": "enabled", "ignore": ignore}}));
         }
         12 => helm_release(aliases(), json!({})),
+        13 => drop(release_with_huge_discovery(t, &format!("k{count}"), "web", [28_000_000, 7_000_000][count % 2])),
+        14 => {
+            let broken_token = kubeconfig_of(json!({"server": trickling}), json!({"token": "abc\n"}));
+            let name = format!("k{count}");
+            store_kubeconfig_text(t, &name, &if count.is_multiple_of(2) { broken_token } else { aliases() });
+            release_through(t, &name, "web", &name);
+        }
+        15 => {
+            let depends_on =
+                json!([{"name": format!("h{}", count.saturating_sub(3)), "readyExpr": doubling_expression()}]);
+            helm_release(String::new(), json!({"dependsOn": depends_on}));
+        }
         // Deleting the renders that hold the turns lets those that wait behind them begin.
         _ => (count.saturating_sub(12)..count)
             .flat_map(|earlier| (0..3).map(move |index| format!("r{earlier}-{index}")))

@@ -53,4 +53,7 @@ fn a_well_behaved_release_is_served_through_a_minute_of_abuse() {
     println!("{outcome}");
     assert!(!outcome.upgrades.is_empty() && !outcome.repairs.is_empty());
     assert!(outcome.peak_mebibytes < 2048.0, "{outcome}");
+    // Only an optimised build is held to the promised delay.
+    let is_prompt = outcome.upgrades.iter().chain(&outcome.repairs).all(|time| *time < Duration::from_secs(2));
+    assert!(is_prompt || cfg!(debug_assertions), "{outcome}");
 }
