@@ -14,8 +14,8 @@ use crate::failure::{Failure, Reason};
 
 /// A cluster whose discovery takes longer than this counts as down.
 const ANSWER_TIME: Duration = Duration::from_secs(10);
-/// An outage is no news about a release until it has lasted this long.
-const LONGEST_SILENT_OUTAGE: Duration = Duration::from_secs(60);
+/// An outage is no news about a release until it has lasted this long, so that an API server's restart writes no status.
+const LONGEST_SILENT_OUTAGE: Duration = Duration::from_secs(30);
 /// Discovery lags behind a CRD, so it is read after the first of these pauses and again after the second.
 const DISCOVERY_LAG: Duration = Duration::from_millis(600);
 const LONGEST_DISCOVERY_LAG: Duration = Duration::from_secs(3);
@@ -54,7 +54,9 @@ impl Follower {
     /// against the quota too, so a fresh start may well fit.
     pub async fn run(self) {
         let earliest_end = Instant::now() + LONG_GAP;
-        let _watches = [self.watch_crds(), self.watch_api_services()];
+        let signals = self.signals.clone();
+        let note_refusal = move || signals.is_crd_watch_refused.store(true, Ordering::Relaxed);
+        let _watches = [self.watch_apis(Kind::crd(), note_refusal), self.watch_apis(Kind::api_service(), || {})];
         let tell_of_lost_rights = async {
             loop {
                 self.link.until_right_is_lost().await;
@@ -124,7 +126,8 @@ impl Follower {
                 Failure::new(Reason::KubeConfigUnauthorized, message)
             }
             _ if matches!(error, ApiError::Limit(_)) => Failure::from(error).about("the cluster's discovery"),
-            _ => Failure::transient(format!("the cluster can't be used: {error}")),
+            // The address may be that of any service that the operator can reach, so its words are not repeated.
+            _ => Failure::transient(format!("the cluster can't be used: {}", error.value_free())),
         })
     }
 
@@ -169,34 +172,22 @@ impl Follower {
         }
     }
 
-    fn watch_crds(&self) -> Task {
-        let (for_events, for_refusals) = (self.signals.clone(), self.signals.clone());
-        let handle = move |event| {
-            for_events.is_crd_watch_refused.store(false, Ordering::Relaxed);
-            for_events.take_in(&event);
-        };
-        let interrupted = move |interruption: Interruption<'_>| {
-            if is_refusal(&interruption) {
-                for_refusals.is_crd_watch_refused.store(true, Ordering::Relaxed);
-            }
-        };
-        watch::spawn_from_now(&self.cluster.api, Selection::new(Kind::crd(), "").metadata(), handle, interrupted)
-    }
-
-    /// Few kubeconfigs may watch these, so the first refusal ends the watch.
-    fn watch_api_services(&self) -> Task {
+    /// Watches a kind whose objects add APIs. Many kubeconfigs may not do that, and further tries would be requests at
+    /// rest, so the first refusal ends the watch.
+    fn watch_apis(&self, kind: Kind, after_refusal: impl FnOnce() + Send + 'static) -> Task {
         let (signals, refused) = (self.signals.clone(), Arc::new(Notify::new()));
         let for_refusals = refused.clone();
         let interrupted = move |interruption: Interruption<'_>| {
-            if is_refusal(&interruption) {
+            if matches!(interruption, Interruption::Failed(error) if error.code() == Some(403)) {
                 for_refusals.notify_one();
             }
         };
-        let all = Selection::new(Kind::api_service(), "").metadata();
+        let all = Selection::new(kind, "").metadata();
         let watch = watch::spawn_from_now(&self.cluster.api, all, move |event| signals.take_in(&event), interrupted);
         Task::spawn(async move {
             refused.notified().await;
             drop(watch);
+            after_refusal();
         })
     }
 }
@@ -208,8 +199,4 @@ impl Signals {
             _ => self.ask_again.notify_one(),
         }
     }
-}
-
-fn is_refusal(interruption: &Interruption<'_>) -> bool {
-    matches!(interruption, Interruption::Failed(error) if error.code() == Some(403))
 }

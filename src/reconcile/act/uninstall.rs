@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::lost_kubeconfig::is_kubeconfig_lost;
 use super::{Writer, hooks, spared};
 use crate::api::policy::DeletionPolicy;
+use crate::api::requests::is_ejected;
 use crate::cluster::events::Severity;
 use crate::cluster::{Kind, Selection};
 use crate::failure::{Failure, Reason};
@@ -106,6 +107,11 @@ pub async fn abandon(release: &Release<'_>, why: Failure) -> Result<(), Failure>
         Err(failure) if failure.reason == Reason::Conflict => None,
         other => Some(other?).filter(|observed| observed.is_pinned),
     };
+    // An ejection has to take our label off the records, so it waits for their cluster. Deleting the resource ends the wait.
+    let is_only_ejected = release.resource.is_some_and(|resource| is_ejected(resource) && !is_being_deleted(resource));
+    if is_only_ejected && pinned.is_some() {
+        return Err(why);
+    }
     let has_work =
         policy.deletion == DeletionPolicy::Uninstall && (pinned.is_some() || policy.conventions.names_a_release());
     if has_work && !is_kubeconfig_lost(release, &why).await? {

@@ -193,6 +193,10 @@ impl Client {
         }
         self.network.allowed.check(url)?;
         let expected = offer.digest.as_ref().or(query.digest.as_ref());
+        if self.source.url.scheme() == "https" && url.scheme() == "http" && expected.is_none() {
+            let why = "which is not HTTPS, and gives no digest to check it by; set the chart's digest to accept it";
+            return Err(Error::InvalidSource(format!("the index points to {}, {why}", shown(url))));
+        }
         let key = self.key(format!("archive {url} {}", expected.map_or(content, String::as_str)));
         let fetch = move |_| async move {
             let login = self.source.credentials.basic().filter(|_| url.origin() == self.source.url.origin());

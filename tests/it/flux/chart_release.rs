@@ -141,8 +141,12 @@ fn a_release_lives_in_the_cluster_of_its_kubeconfig_whose_outage_costs_no_other(
     web.patch(json!({"spec": {"values": {"colour": "white"}}}));
     web.wait_reason("Ready", "ApiUnavailable");
     t.release("local", json!({"chart": {"name": "app"}})).wait_revision(1);
+    // A release with nothing to apply can't be called ready either, once the outage has lasted.
+    kept.wait_reason("Ready", "ApiUnavailable");
+    assert_eq!(kept.condition("Ready")["status"], "Unknown");
     block_on(remote.control_plane().start_api_server()).unwrap();
     web.wait_revision(2);
+    kept.wait_revision(1);
 
     web.delete();
     web.wait_gone();

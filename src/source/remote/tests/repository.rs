@@ -169,6 +169,36 @@ async fn another_host_gets_no_login_and_must_be_allowed() {
 }
 
 #[tokio::test]
+async fn from_https_no_login_goes_on_to_http_and_an_archive_there_needs_a_digest() {
+    let pki = Pki::generate();
+    let keys =
+        [("ca.crt", pki.authority.as_str()), ("tls.crt", &pki.certificate), ("tls.key", &pki.key), LOGIN[0], LOGIN[1]];
+    let fetch = async |url: &str| web(&Remote::new(vec![]), &repository(url, HOUR, &keys), "").await;
+    let shelf = Shelf::with(&["1.0.0"]);
+    let (secure, plain) = (shelf.serve(Some(&pki), demand_login), shelf.serve(None, refuse_login));
+    let archive_url = format!("{}/web-1.0.0.tgz", plain.url);
+
+    let location = format!("{}/index.yaml", plain.url);
+    let redirecting = shelf.serve(Some(&pki), move |_| reply(302, &[("location", &location)], ""));
+    assert_eq!(fetch(&redirecting.url).await, "SourceUnavailable");
+    let challenge = format!("Bearer realm=\"{}/token\"", plain.url);
+    let registry = shelf.serve(Some(&pki), move |_| reply(401, &[("www-authenticate", &challenge)], ""));
+    assert_eq!(fetch(&registry.url.replace("https", "oci")).await, "SourceUnavailable");
+    assert!(!redirecting.answered().is_empty() && !registry.answered().is_empty());
+
+    let index = format!("apiVersion: v1\nentries: {{web: [{{version: 1.0.0, urls: ['{archive_url}']}}]}}");
+    fs::write(shelf.0.path().join("charts/index.yaml"), index).unwrap();
+    assert_eq!(fetch(&secure.url).await, "SourceInvalid");
+    assert!(plain.answered().is_empty());
+
+    let digest = digest_of(&archive("web", "1.0.0", "first"));
+    let source = repository(&secure.url, HOUR, &keys);
+    assert_eq!(pinned(&Remote::new(vec![]), &source, "", &digest).await, "1.0.0 first");
+    shelf.index(&format!("{}/", plain.url));
+    assert_eq!(fetch(&secure.url).await, "1.0.0 first");
+}
+
+#[tokio::test]
 async fn an_archive_must_have_the_index_s_digest_and_the_pinned_one() {
     let shelf = Shelf::with(&["1.0.0", "2.0.0", "3.0.0"]);
     shelf.put("3.0.0", "tampered");
