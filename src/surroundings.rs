@@ -34,6 +34,8 @@ pub struct Gathered {
     pub catalog: Option<Arc<Catalog>>,
     pub tallied: Tallied,
     pub chart_version: Option<Result<String, Failure>>,
+    /// The version of the chart that the needed release runs. None if there is no such release.
+    pub running_version: Option<String>,
     pub pins: Vec<PinnedRelease>,
     pub probed: Option<ProbeResult>,
     /// The live children as they were last applied. They may have been deleted since.
@@ -44,6 +46,7 @@ static NOTHING: Gathered = Gathered {
     catalog: None,
     tallied: Tallied::Pending,
     chart_version: None,
+    running_version: None,
     pins: Vec::new(),
     probed: None,
     children: Vec::new(),
@@ -63,6 +66,8 @@ pub struct PinnedRelease {
     pub owner: Owner,
     /// When the operator installed the release. None if it was adopted, or if its history no longer goes back so far.
     pub installed_at: Option<Timestamp>,
+    /// When the operator last made or adopted a revision.
+    pub revised_at: Option<Timestamp>,
     /// The chart's version in the last revision that was applied whole.
     pub chart_version: Option<String>,
 }

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::api::ReleaseId;
 use crate::cluster::Selection;
 use crate::reconcile::ChartSource;
 
@@ -12,6 +13,8 @@ pub struct Needs {
     pub chart: Option<ChartSource>,
     /// The names of releases whose pins are to be looked for, in whichever storage namespace.
     pub pins: Vec<String>,
+    /// A local release whose running version is to be looked up, whoever drives it.
+    pub release: Option<ReleaseId>,
 }
 
 /// Counts objects that are too many to keep, such as all Pods. Each object counts towards the keys that `keys` gives

@@ -330,6 +330,8 @@ impl Worker {
         let applied = children::apply_all(resource, &self.listener, &desired.children_in(Order::AfterReleases)).await;
         self.gatherer.iter_mut().for_each(|gatherer| gatherer.note_children(&applied.live));
         self.children = applied.live;
+        // A fault must not hold the annotations back, because they may pass on a suspension.
+        let annotated = annotations::apply(resource.context, &desired.annotations).await;
         match desired.fault.or(applied.failure) {
             Some(wait) if matches!(wait.reason, Reason::ChartPending | Reason::DependencyNotReady) => {
                 return Ok(Conclusion::of(Outcome::Waiting(wait)));
@@ -337,7 +339,7 @@ impl Worker {
             Some(failure) => return Err(failure),
             None => {}
         }
-        annotations::apply(resource.context, &desired.annotations).await?;
+        annotated?;
         let is_put_off = !unwanted.is_empty() && !self.delete_unwanted(resource, &unwanted).await?;
         let requeue_after = desired.changes_at.map(time_until).into_iter().chain(is_put_off.then_some(RECHECK)).min();
         Ok(Conclusion { requeue_after, ..Conclusion::of(Outcome::Applied) })

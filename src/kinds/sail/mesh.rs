@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::api::status::{RECONCILED, Truth};
+use crate::api::status::{READY, RECONCILED, Truth};
 use crate::cluster::{Kind, Selection};
 use crate::failure::{Failure, Reason};
 pub use crate::manifest::condition;
-use crate::manifest::{items, text};
+use crate::manifest::{is_being_deleted, items, text};
 
 pub const GROUP: &str = "sailoperator.io";
 pub const API_VERSION: &str = "sailoperator.io/v1";
@@ -75,7 +75,7 @@ pub fn istiod_release(revision: &str) -> String {
     format!("{revision}-istiod")
 }
 
-/// The objects that [`target`] needs.
+/// The objects that [`target`] and [`installed_target`] need.
 pub fn watches_for_target(resource: &Value) -> Vec<Selection> {
     let reference = &resource["spec"]["targetRef"];
     let wanted = text(&reference["name"]);
@@ -84,7 +84,7 @@ pub fn watches_for_target(resource: &Value) -> Vec<Selection> {
         !wanted.is_empty() && wanted.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte));
     match text(&reference["kind"]) {
         ISTIO if is_name => vec![all(ISTIO).named(wanted), all(REVISION)],
-        REVISION if is_name => vec![all(REVISION).named(wanted)],
+        REVISION => vec![all(REVISION)],
         _ => Vec::new(),
     }
 }
@@ -111,23 +111,27 @@ pub fn target<'a>(resource: &Value, objects: &'a [Value]) -> Result<&'a Value, F
     active.ok_or_else(|| missing("has no active revision"))
 }
 
-/// As [`target`], for a resource that is to follow it. The resource moves to a revision that isn't ready, but not to one
-/// that isn't installed, and may never be: a tag would then refuse every new Pod, and ztunnel would lose its istiod.
+/// As [`target`], for a resource that is to follow it. The resource doesn't move to a revision that isn't installed, nor from
+/// a ready one to one that isn't ready: a tag would then refuse every new Pod, and ztunnel would lose its istiod.
 /// Nor does it take a revision's new values before that revision has applied them, because they may never be approved.
 pub fn installed_target<'a>(resource: &Value, objects: &'a [Value]) -> Result<&'a Value, Failure> {
     let target = target(resource, objects)?;
     // Only a preview has a revision that isn't stored, and it shows what will follow once that is installed.
-    let is_applied = has_condition(target, RECONCILED, Truth::True) && is_observed(target);
-    if is_applied || target["metadata"]["uid"].is_null() {
+    if target["metadata"]["uid"].is_null() {
         return Ok(target);
     }
-    let is_current = resource["status"]["istioRevision"] == name(target);
-    let message = format!(
-        "waiting for the {REVISION} {} to be {}",
-        name(target),
-        if is_current { "upgraded" } else { "installed" }
-    );
-    Err(Failure::new(Reason::DependencyNotReady, message))
+    let current = text(&resource["status"]["istioRevision"]);
+    let wait_until = |state: &str| {
+        Failure::new(Reason::DependencyNotReady, format!("waiting for the {REVISION} {} to be {state}", name(target)))
+    };
+    if !has_condition(target, RECONCILED, Truth::True) || !is_observed(target) {
+        return Err(wait_until(if current == name(target) { "upgraded" } else { "installed" }));
+    }
+    let is_serving = |revision: &Value| has_condition(revision, READY, Truth::True) && !is_being_deleted(revision);
+    if !is_serving(target) && find(objects, REVISION, current).is_some_and(is_serving) {
+        return Err(wait_until("ready"));
+    }
+    Ok(target)
 }
 
 /// Fails if a revision and a tag share a name, and the name is the other's. It goes to the older one. Ages are in
@@ -145,5 +149,35 @@ pub fn check_name(resource: &Value, objects: &[Value]) -> Result<(), Failure> {
             Err(Failure::new(Reason::Conflict, format!("an {other_kind} with the name {} exists already", name(other))))
         }
         _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_follower_leaves_a_ready_revision_only_for_a_ready_one() {
+        let revision = |name: &str, ready: &str| {
+            let conditions = json!([{"type": RECONCILED, "status": "True"}, {"type": READY, "status": ready}]);
+            let status = json!({"observedGeneration": 1, "conditions": conditions});
+            json!({"kind": REVISION, "metadata": {"name": name, "uid": name, "generation": 1}, "status": status})
+        };
+        for (current, old, new, follows) in [
+            ("old", "True", "False", false),
+            ("old", "True", "Unknown", false),
+            ("old", "True", "True", true),
+            ("old", "False", "False", true),
+            ("gone", "True", "False", true),
+            ("new", "True", "False", true),
+            ("", "True", "False", true),
+        ] {
+            let tag =
+                json!({"spec": {"targetRef": {"kind": REVISION, "name": "new"}}, "status": {"istioRevision": current}});
+            let objects = [revision("old", old), revision("new", new)];
+            assert_eq!(installed_target(&tag, &objects).is_ok(), follows, "from {current:?}, with {old} and {new}");
+        }
     }
 }

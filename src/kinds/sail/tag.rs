@@ -47,7 +47,7 @@ impl ResourceKind for TagKind {
     fn needs(&self, resource: &Value) -> Option<Needs> {
         let pins =
             [release_name(resource)].into_iter().chain((mesh::name(resource) == DEFAULT).then(|| base::NAME.into()));
-        Some(Needs { tallies: usage::tallies(), pins: pins.collect(), chart: None })
+        Some(Needs { tallies: usage::tallies(), pins: pins.collect(), ..Needs::default() })
     }
 
     fn desired(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure> {

@@ -56,6 +56,16 @@ fn without_a_version_a_mesh_stays_on_the_installed_one_even_if_its_crd_once_fill
     system.object("DaemonSet", "ztunnel").wait_gone();
     assert_eq!(releases[2].wait_revision(1)["chartVersion"], "1.1.0");
 
+    // An Istio with a fault still passes its suspension on, and its successor adopts the release at the version that runs.
+    let (revision, suspension) = (t.object("IstioRevision", "mesh"), json!({"evenkeel.dev/policy": "suspend: true"}));
+    mesh.patch(json!({"metadata": {"annotations": suspension}, "spec": {"version": "v9.9.9"}}));
+    revision.wait_field("/metadata/annotations/evenkeel.dev~1policy", r#"{"suspend":true}"#);
+    mesh.delete();
+    revision.wait_gone();
+    assert_eq!(system.revisions("mesh-istiod"), ["1 deployed"]);
+    apply(&t, "Istio", "mesh", json!({}));
+    revision.wait_field("/spec/version", "v1.1.0");
+
     apply(&t, "Istio", "older", json!({"updateStrategy": canary, "version": "latest"}));
     releases[0].wait_field("/status/chartVersion", "1.2.0");
     releases[3].patch(json!({"spec": {"version": "latest"}}));

@@ -4,7 +4,6 @@ use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::api::Owner;
 use crate::api::requests::{APPROVE, POLICY};
 use crate::chart::values::merge;
 use crate::failure::{Failure, Reason};
@@ -16,7 +15,7 @@ use crate::kinds::sail::settings::Settings;
 use crate::kinds::sail::types::IstioSpec;
 use crate::kinds::sail::values::images::{self, OF_ISTIOD};
 use crate::kinds::sail::values::{self, Values, openshift};
-use crate::kinds::sail::{lease, release, version};
+use crate::kinds::sail::{lease, version};
 use crate::kinds::{Surroundings, policy_annotation};
 use crate::manifest::{digest, is_being_deleted, text};
 
@@ -70,8 +69,8 @@ pub fn revision(istio: &Value, spec: &IstioSpec, settings: &Settings, around: &S
         Some(live) => keep(istio, spec, live, &asked, compute(text(&live["spec"]["version"]))?)?,
         None => note.as_ref().and_then(|note| note.kept.clone()?.now(&asked)),
     };
-    let version = match &kept {
-        Some(kept) => version::with_v(&kept.running),
+    let version = match kept.as_ref().map(|kept| &kept.running).or(installed.as_ref()) {
+        Some(staying) => version::with_v(staying),
         None => choose_version(&asked, note.as_ref().map(|note| note.version.as_str()))?,
     };
     let mut values = kept.as_ref().map(|kept| kept.values.clone()).unwrap_or_default();
@@ -95,8 +94,7 @@ pub fn revision(istio: &Value, spec: &IstioSpec, settings: &Settings, around: &S
             annotations[POLICY] = (!wanted.is_empty()).then(|| Value::from(wanted).to_string()).into();
         }
     }
-    let written = &istio["spec"];
-    annotations[mesh::WRITTEN] = digest(&(&written["version"], &written["profile"], &written["values"])).into();
+    annotations[mesh::WRITTEN] = written_digest(istio).into();
     if approval != note.and_then(|note| note.approval) {
         annotations[APPROVE] = given[APPROVE].clone();
     }
@@ -105,25 +103,35 @@ pub fn revision(istio: &Value, spec: &IstioSpec, settings: &Settings, around: &S
     Ok(json!({"apiVersion": mesh::API_VERSION, "kind": REVISION, "metadata": metadata, "spec": spec}))
 }
 
-/// The version of the Istio's control plane, if it has one. `live` is the revision that its spec asks for.
+fn written_digest(istio: &Value) -> String {
+    let written = &istio["spec"];
+    digest(&(&written["version"], &written["profile"], &written["values"]))
+}
+
+/// The version that an Istio without one stays on. None if it has no control plane yet.
 ///
-/// That revision's name may be new, and the one that was active before then counts. A release outlasts the deletion of its
-/// revision, so its pin is the last resort.
+/// `live` is the revision that the spec asks for. It keeps its own version, also when it becomes active again after a canary. A
+/// revision that is new takes the version of the release that it will adopt, or else that of the revision before it.
 fn installed_version(istio: &Value, live: Option<&Value>, around: &Surroundings) -> Option<String> {
     let version_of = |revision: &Value| match Note::of(revision) {
         Some(note) => note.version,
         None => text(&revision["spec"]["version"]).into(),
     };
-    let known = mesh::of_kind(around.watched, REVISION).chain(&around.gathered.children);
-    let owned = Vec::from_iter(known.filter(|revision| mesh::is_owned_by(revision, istio)));
-    let was_active =
-        owned.iter().copied().find(|revision| istio["status"]["activeRevisionName"] == mesh::name(revision));
-    let newest = || owned.iter().copied().max_by_key(|revision| version::parse(&version_of(revision)));
-    let of_pin = || {
-        let revision = Owner { kind: REVISION.into(), name: mesh::active_name(istio), ..Owner::of(istio) };
-        release::running_version(&revision, &mesh::istiod_release(&revision.name), around).map(String::from)
+    let running = around.gathered.running_version.clone();
+    let found = if let Some(live) = live {
+        // The edit may have removed a version that still waits at the gate, or has failed. Between edits the release isn't
+        // asked, because the revision and its release could otherwise follow each other back and forth.
+        let last_written = live["metadata"]["annotations"][mesh::WRITTEN].as_str();
+        let is_edited = last_written.is_some_and(|last| last != written_digest(istio));
+        running.filter(|_| is_edited).or_else(|| Some(version_of(live)))
+    } else {
+        let known = mesh::of_kind(around.watched, REVISION).chain(&around.gathered.children);
+        let owned = known.filter(|revision| mesh::is_owned_by(revision, istio));
+        let was_active = |revision: &Value| istio["status"]["activeRevisionName"] == mesh::name(revision);
+        let before = owned.max_by_key(|revision| (was_active(revision), version::parse(&version_of(revision))));
+        running.or_else(|| before.map(version_of))
     };
-    was_active.or(live).or_else(newest).map(version_of).or_else(of_pin).filter(|found| version::is_exact(found))
+    found.filter(|found| version::is_exact(found))
 }
 
 /// The version that the sources have. The one that runs stays while they have none, and an alias never moves back.
@@ -239,6 +247,43 @@ mod tests {
         let live = of(json!({}), None, "1.29.2", &settings);
         for (spec, expected) in [(json!({}), "v1.29.2"), (json!({"version": "latest"}), "v1.30.3")] {
             assert_eq!(of(spec, Some(&live), "1.30.3", &settings)["spec"]["version"], expected);
+        }
+    }
+
+    #[test]
+    fn removing_the_version_upgrades_no_control_plane_in_place() {
+        let istio = |strategy: &str, version: Option<&str>, active: &str| {
+            let mut spec = json!({"updateStrategy": {"type": strategy}});
+            if let Some(version) = version {
+                spec["version"] = version.into();
+            }
+            json!({"metadata": {"name": "mesh", "uid": "1"}, "spec": spec, "status": {"activeRevisionName": active}})
+        };
+        let make = |istio: Value, watched: &[Value], found: &str, running: Option<&str>| {
+            let gathered = Gathered {
+                chart_version: Some(Ok(found.into())),
+                running_version: running.map(String::from),
+                ..Gathered::default()
+            };
+            let around = Surroundings { gathered: &gathered, ..Surroundings::new("", watched) };
+            let mut made = revision(&istio, &spec_of(&istio).unwrap(), &Settings::default(), &around).unwrap();
+            made["metadata"]["ownerReferences"] =
+                json!([{"apiVersion": mesh::API_VERSION, "kind": mesh::ISTIO, "name": "mesh", "uid": "1"}]);
+            made
+        };
+        let first = make(istio("RevisionBased", None, ""), &[], "1.29.2", None);
+        let canary = make(istio("RevisionBased", Some("v1.30.3"), ""), &[], "1.30.3", None);
+        let unapproved = make(istio("InPlace", Some("v1.30.3"), ""), &[], "1.30.3", None);
+        for (strategy, active, watched, running, expected) in [
+            ("RevisionBased", "mesh-v1-30-3", vec![first.clone(), canary.clone()], None, "v1.29.2"),
+            ("RevisionBased", "mesh-v1-30-3", vec![canary.clone()], None, "v1.30.3"),
+            ("InPlace", "mesh-latest", vec![first, canary], None, "v1.29.2"),
+            ("InPlace", "mesh", vec![unapproved], Some("1.29.2"), "v1.29.2"),
+            ("InPlace", "", vec![], Some("1.29.2"), "v1.29.2"),
+            ("InPlace", "", vec![], None, "v1.31.0"),
+        ] {
+            let made = make(istio(strategy, None, active), &watched, "1.31.0", running);
+            assert_eq!(made["spec"]["version"], expected, "{strategy} after {active:?}");
         }
     }
 

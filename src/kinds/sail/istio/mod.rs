@@ -15,8 +15,8 @@ use super::settings::Settings;
 use super::types::{self, IstioSpec, IstioStatus, RevisionCounts};
 use super::values::{self, openshift};
 use super::{descriptor, lease, usage, version};
-use crate::api::Owner;
 use crate::api::status::{Condition, READY, RECONCILED, RECONCILING, Status, Truth};
+use crate::api::{Owner, ReleaseId};
 use crate::cluster::Selection;
 use crate::failure::{Failure, Reason};
 use crate::kinds::kind::{invalid, is_suspended_by_annotation, spec_of};
@@ -50,9 +50,15 @@ impl ResourceKind for IstioKind {
     }
 
     fn needs(&self, resource: &Value) -> Option<Needs> {
-        let chart = checked_spec(resource).ok().map(|spec| self.settings.source("istiod", &spec.version));
-        let istiod = version::is_left_out(resource).then(|| mesh::istiod_release(&mesh::active_name(resource)));
-        Some(Needs { tallies: usage::tallies(), chart, pins: Vec::from_iter(istiod) })
+        let mut needs = Needs { tallies: usage::tallies(), ..Needs::default() };
+        if let Ok(spec) = checked_spec(resource) {
+            needs.chart = Some(self.settings.source("istiod", &spec.version));
+            if version::is_left_out(resource) {
+                let istiod = mesh::istiod_release(&mesh::active_name(resource));
+                needs.release = Some(ReleaseId::local(&spec.namespace, &istiod));
+            }
+        }
+        Some(needs)
     }
 
     fn desired(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure> {
@@ -73,7 +79,9 @@ impl ResourceKind for IstioKind {
             }
             Ok(())
         });
-        let others = owned(resource, surroundings.watched).filter(|it| mesh::name(it) != mesh::active_name(resource));
+        // The active revision gets the suspension with the rest of the policy, unless a fault keeps it from being written.
+        let is_written = |revision: &Value| planned.is_ok() && mesh::name(revision) == mesh::active_name(resource);
+        let others = owned(resource, surroundings.watched).filter(|revision| !is_written(revision));
         desired.annotations.extend(others.filter_map(|revision| inactive::follow_suspension(resource, revision)));
         Ok(DesiredState { fault: planned.err(), ..desired })
     }

@@ -61,7 +61,7 @@ impl ResourceKind for RevisionKind {
         if deletion::may_be_restored(resource) {
             pins.push(mesh::istiod_release(mesh::name(resource)));
         }
-        Some(Needs { tallies: usage::tallies(), pins, chart: None })
+        Some(Needs { tallies: usage::tallies(), pins, ..Needs::default() })
     }
 
     fn desired(&self, resource: &Value, surroundings: &Surroundings) -> Result<DesiredState, Failure> {
