@@ -5,6 +5,7 @@ resources:
 - ../../crds
 - namespace.yaml
 - rbac.yaml
+- bindings.yaml
 - operator.yaml
 images:
 # No image is published. Build one with deploy/image/build, and name it here.

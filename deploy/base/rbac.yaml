@@ -48,7 +48,6 @@ rules:
   resources: [validatingwebhookconfigurations]
   resourceNames: [evenkeel-evenkeel]
   verbs: [get, create, patch]
-- {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -5,6 +5,9 @@ resources:
 - ../base
 - rbac.yaml
 patches:
+- target: {kind: ClusterRoleBinding, name: "evenkeel-istio-cni(-roles)?"}
+  patch: |
+    - {op: add, path: /subjects/-, value: {kind: ServiceAccount, name: evenkeel, namespace: evenkeel}}
 - target: {kind: Deployment, name: evenkeel}
   patch: |
     - {op: add, path: /spec/template/spec/containers/0/args/-, value: --trusted-namespaces=}

@@ -18,15 +18,6 @@ rules:
 - {apiGroups: [apps], resources: [daemonsets], resourceNames: [istio-cni-node], verbs: [get]}
 - {apiGroups: [security.openshift.io], resources: [securitycontextconstraints], resourceNames: [privileged], verbs: [use]}
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: evenkeel-istio-cni-roles
-  labels: {app.kubernetes.io/name: evenkeel}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: evenkeel-istio-cni-roles}
-subjects:
-- {kind: ServiceAccount, name: evenkeel, namespace: evenkeel}
----
 # The chart's namespaced objects, in whichever namespace the IstioCNI names.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -54,12 +45,3 @@ rules:
 # To tell a ChartRelease why it isn't installed.
 - {apiGroups: [evenkeel.dev], resources: [chartreleases], verbs: [get, list, watch]}
 - {apiGroups: [evenkeel.dev], resources: [chartreleases/status], verbs: [patch]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: evenkeel-istio-cni
-  labels: {app.kubernetes.io/name: evenkeel}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: evenkeel-istio-cni}
-subjects:
-- {kind: ServiceAccount, name: evenkeel, namespace: evenkeel}

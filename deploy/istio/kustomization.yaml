@@ -6,6 +6,9 @@ resources:
 - ../../crds/istio
 - rbac.yaml
 patches:
+- target: {kind: ClusterRoleBinding, name: evenkeel-istio}
+  patch: |
+    - {op: add, path: /subjects/-, value: {kind: ServiceAccount, name: evenkeel, namespace: evenkeel}}
 - target: {kind: Deployment, name: evenkeel}
   patch: |
     - {op: add, path: /spec/template/spec/containers/0/args/-, value: "--kinds=chartrelease,istiocni,istio"}

@@ -54,12 +54,3 @@ rules:
   - networking.x-k8s.io
   resources: ["*"]
   verbs: [get, list, watch, create, update, patch, delete]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: evenkeel-istio
-  labels: {app.kubernetes.io/name: evenkeel}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: evenkeel-istio}
-subjects:
-- {kind: ServiceAccount, name: evenkeel, namespace: evenkeel}

@@ -135,6 +135,10 @@ impl dyn ResourceKind {
             // Status has the revisions of the first release, so a request to go back is about that one.
             release.requests.hold.take_if(|_| index > 0);
             complete(resource, has_policy_in_spec, release);
+            // Something else may have taken over the release of a resource that is no longer selected.
+            if !self.selects(resource) {
+                Arc::make_mut(&mut release.policy).deletion = DeletionPolicy::Orphan;
+            }
         }
         let mut seen = HashSet::new();
         for Desired { id, kube_config, .. } in &desired.releases {

@@ -46,6 +46,8 @@ pub struct Hook {
 pub struct Manifest {
     pub documents: Vec<Document>,
     pub hooks: Vec<Hook>,
+    /// The places in `postRenderers` of the patches whose targets have matched nothing.
+    pub unmatched_patches: Vec<String>,
 }
 
 /// Rendered text that is no Kubernetes object. Positions are in the output, not in the template.

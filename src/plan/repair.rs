@@ -10,7 +10,7 @@ use crate::fields::{self, Managed, Path, ceded};
 use crate::manifest::ObjectKey;
 use crate::objects::Object;
 use crate::objects::tracker::Seen;
-use crate::storage::{Entry, Replacement};
+use crate::storage::{Entry, Pin, Replacement};
 
 /// The revision whose manifest is kept up, and a later one that is only partly applied. Both have intact records.
 pub fn revisions(stored: &Stored) -> Option<(&Entry, Option<&Entry>)> {
@@ -24,6 +24,14 @@ pub fn revisions(stored: &Stored) -> Option<(&Entry, Option<&Entry>)> {
     let is_overtaken = |entry: &&Entry| stored.deployed().is_some_and(|head| head.revision > entry.revision);
     let is_intact = |entry: &&Entry| stored.intact(entry.revision).is_some();
     Some((kept.filter(|entry| !is_overtaken(entry)).filter(is_intact)?, attempt.filter(is_intact)))
+}
+
+/// Whether all objects are known to be as the revision `kept` left them, because a hook has stopped the only later one
+/// before it applied any. The end of an event is written before the first object is, so this holds after a restart too.
+pub fn is_untouched_since(pin: &Pin, kept: &Entry) -> bool {
+    let Some(attempt) = pin.entries.last().filter(|last| last.revision == kept.revision + 1) else { return false };
+    let event = format!("pre-{}", attempt.action.word());
+    !pin.progress.events.contains(&event) && pin.progress.hooks.iter().any(|run| run.event == event && !run.succeeded)
 }
 
 /// Whether an unfinished revision has deleted this object for a successor. A repair would put the old one in its way.
@@ -59,7 +67,7 @@ pub struct WhenPresent {
     pub needs_takeover: bool,
 }
 
-/// `is_changing` says that an unfinished revision has yet to change the object.
+/// `is_changing` says that an unfinished revision may or may not have changed the object.
 pub fn when_present(object: &Object, live: &Value, is_changing: bool, id: &ReleaseId, policy: &Policy) -> WhenPresent {
     let is_left =
         is_changing || ceded::is_ignored(&policy.drift, &object.key, &object.body) || ceded::is_exempt(policy, live);

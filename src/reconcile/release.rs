@@ -65,6 +65,8 @@ pub struct Release<'a> {
     pub(super) successor: Option<&'a Release<'a>>,
     /// The objects that `crds/` has made, where there is no cluster to ask for them.
     pub assumed_crds: Vec<Value>,
+    /// Whether anyone at all may have made the resource up, so that its namespace earns it no trust.
+    pub is_unauthenticated: bool,
     /// Learns every secret that the pass comes across.
     pub scrubber: Arc<Mutex<Scrubber>>,
     /// Learns what the pass depends on of the cluster's capabilities.
@@ -117,6 +119,7 @@ impl<'a> Release<'a> {
             scope,
             successor: None,
             assumed_crds: Vec::new(),
+            is_unauthenticated: false,
             scrubber: Arc::new(Mutex::new(scrubber)),
             used_capabilities: Mutex::default(),
             unread_secrets: Mutex::default(),
@@ -250,7 +253,8 @@ impl<'a> Release<'a> {
     /// How far the addresses that the resource names are trusted.
     pub(super) fn trust(&self) -> Trust {
         let settings = &self.context.settings;
-        let is_guarded = settings.guards_addresses && !settings.trusts(&self.desired.owner.namespace);
+        let is_trusted = !self.is_unauthenticated && settings.trusts(&self.desired.owner.namespace);
+        let is_guarded = settings.guards_addresses && !is_trusted;
         if is_guarded { Trust::Untrusted } else { Trust::Trusted }
     }
 

@@ -10,12 +10,14 @@ use tokio::sync::Notify;
 use super::Operator;
 use super::kind_leases::HeldLeases;
 use super::queue::{Priority, Queue, Work};
-use super::served::label_selector;
+use super::resource::named_operator;
+use super::served::{label_selector, shard_selector};
 use super::worker::{Shared, Worker};
 use crate::api::Owner;
 use crate::cluster::watch::{self, Event, Start, Task};
 use crate::cluster::{Catalog, Selection};
 use crate::kinds::ResourceKind;
+use crate::manifest::{has_finalizer, is_being_deleted};
 use crate::reconcile::Settings;
 
 struct RunningWorker {
@@ -68,7 +70,12 @@ pub async fn lead(
 /// The resources of a kind that this process serves, as one selection for each watch.
 fn selections(settings: &Settings, kind: &(dyn ResourceKind + 'static), catalog: &Catalog) -> Vec<Selection> {
     let Some(served) = kind.served_as(catalog) else { return Vec::new() };
-    let labels = label_selector(settings, kind);
+    // Under another controller's Lease, a selector names a shard, and the next shard takes the finalizer over. A resource
+    // that leaves any other selector may have nobody else to let it go, so it stays in sight.
+    let labels = match kind.descriptor().lease {
+        Some(_) => label_selector(settings, kind),
+        None => shard_selector(settings),
+    };
     let watched = &settings.watch_namespaces;
     let namespaces = if served.namespaced && !watched.is_empty() { watched.as_slice() } else { &[String::new()] };
     namespaces.iter().map(|namespace| Selection::new(served.clone(), namespace).labelled(&labels)).collect()
@@ -81,19 +88,30 @@ impl Controller {
             let Some(controller) = controller.upgrade() else { return };
             match event {
                 Event::Listing => listed.clear(),
+                Event::Listed(resource) if !controller.serves(&*kind, &resource) => {}
                 Event::Listed(resource) => {
                     listed.insert(Owner::of(&resource));
                     controller.deliver(&kind, resource, true);
                 }
                 Event::Synced => controller.stop_workers(&selected, &std::mem::take(&mut listed)),
-                Event::Changed(resource) => controller.deliver(&kind, resource, false),
-                Event::Deleted(resource) => {
+                Event::Changed(resource) if controller.serves(&*kind, &resource) => {
+                    controller.deliver(&kind, resource, false)
+                }
+                Event::Changed(resource) | Event::Deleted(resource) => {
                     controller.workers.lock().remove(&Owner::of(&resource));
                     forget_metrics(&*kind, &Owner::of(&resource));
                 }
                 Event::Reconnected => {}
             }
         })
+    }
+
+    /// A resource that the kind no longer selects is served only to remove our finalizer, once it is deleted.
+    fn serves(&self, kind: &(dyn ResourceKind + 'static), resource: &Value) -> bool {
+        let own_namespace = &self.shared.operator.context.settings.namespace;
+        let is_ours = has_finalizer(resource, kind.descriptor().finalizer)
+            && named_operator(resource).is_none_or(|namespace| namespace == own_namespace.as_str());
+        kind.selects(resource) || is_ours && is_being_deleted(resource)
     }
 
     fn deliver(&self, kind: &Arc<dyn ResourceKind>, resource: Value, from_list: bool) {

@@ -37,13 +37,18 @@ impl Served {
 
 /// The selector for those resources of a kind that this process serves.
 pub fn label_selector(settings: &Settings, kind: &dyn ResourceKind) -> String {
-    let of_shard = match settings.shard.as_str() {
-        "" => format!("!{SHARD_LABEL}"),
-        shard => format!("{SHARD_LABEL}={shard}"),
-    };
+    let of_shard = shard_selector(settings);
     match &kind.descriptor().selector {
         Some(selector) => format!("{of_shard},{selector}"),
         None => of_shard,
+    }
+}
+
+/// The selector for the resources of this process's shard.
+pub fn shard_selector(settings: &Settings) -> String {
+    match settings.shard.as_str() {
+        "" => format!("!{SHARD_LABEL}"),
+        shard => format!("{SHARD_LABEL}={shard}"),
     }
 }
 

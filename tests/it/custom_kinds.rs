@@ -87,6 +87,14 @@ fn a_kind_that_appears_later_drives_its_chart_from_install_to_deletion() {
     ours.wait_gone();
     assert!(!echo.exists());
     assert_eq!(t.revisions("ours"), [""; 0]);
+
+    theirs.patch(json!({"metadata": {"labels": {"team": "ours"}}}));
+    theirs.wait_revision(1);
+    theirs.patch(json!({"metadata": {"labels": {"team": "another"}}}));
+    theirs.delete();
+    theirs.wait_gone();
+    assert!(t.object("ConfigMap", "theirs").exists());
+    assert_eq!(t.revisions("theirs"), ["1 deployed"]);
 }
 
 #[test]

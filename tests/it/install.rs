@@ -25,7 +25,8 @@ fn the_chart_and_the_kustomizations_give_the_same_objects_for_this_version() {
         ("namespaces", "watchNamespaces={apps}"),
     ] {
         let mut kustomized = objects(Program::Kubectl, &format!("kustomize deploy/{folder}"));
-        kustomized.retain(|_, object| object["kind"] != "Namespace");
+        // Helm deletes the bindings of another size, so the chart needs no empty ones.
+        kustomized.retain(|_, object| object["kind"] != "Namespace" && object["subjects"] != json!([]));
         let chart = format!("template evenkeel deploy/chart --namespace evenkeel --include-crds --set {values}");
         let mut rendered = objects(Program::Helm4, &chart);
         // Helm creates only the CRDs that are missing, so the chart can have them all. kubectl would replace them.
@@ -134,7 +135,6 @@ fn serves_istio_cni_alone(t: &Scenario) {
     {
         assert!(!may(t, right), "{right}");
     }
-    t.kubectl("delete -f deploy/istio-cni/rbac.yaml").success();
 }
 
 fn serves_one_namespace(t: &Scenario) {
@@ -170,6 +170,8 @@ fn each_size_installs_and_works_with_its_accounts_own_token() {
     serves_istio_cni_alone(&t);
     serves_one_namespace(&t);
     serves_any_chart(&t);
+    run(t.command(Program::Kubectl.path().unwrap()).args(["apply", "-k", "deploy/namespaces"])).success();
+    eventually("the smaller size to take cluster-admin back", || !may(&t, "create clusterrolebindings"));
 
     let unrestricted = "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {serviceAccountName: evenkeel, containers: [{name: a, image: a}]}}";
     assert_contains(&t.try_apply(unrestricted).unwrap_err().message, r#"PodSecurity "restricted"#);

@@ -6,6 +6,7 @@ use crate::support::*;
 
 const SCHEMA: &str = r#"{"properties": {"colour": {"type": "string"}}}"#;
 const GUARD: &str = r#"{{ if .Values.explode }}{{ fail "it exploded" }}{{ end }}
+{{ with .Values.echo }}{{ fail . }}{{ end }}
 {{ if .Values.wait }}{{ $_ := required "no token yet" (lookup "v1" "Secret" .Release.Namespace "token").data }}{{ end }}"#;
 
 /// A port that only a server which asks for it by number can get. A socket that never listens holds it until the tests end.
@@ -83,11 +84,15 @@ fn bad_values_are_refused_in_the_words_of_status_and_the_webhook_fails_open() {
 #[test]
 fn what_may_arrive_later_is_only_a_warning() {
     let (t, _operator) = started();
+    // The scenario's namespace is trusted, but a review can't know that the resource is really in it.
+    let on_loopback = format!("{{chart: {{name: web, repository: {{url: 'https://127.0.0.1:{}'}}}}}}", reserve_port());
     for (spec, warning) in [
-        ("{chart: {name: web}, valuesFrom: [{kind: Secret, name: later}]}", "the Secret later doesn't exist"),
-        ("{chart: {name: web}, targetNamespace: nowhere}", "the namespace nowhere doesn't exist"),
+        (
+            "{chart: {name: web}, valuesFrom: [{kind: Secret, name: later}], values: {explode: true}}",
+            "without valuesFrom",
+        ),
         ("{chart: {name: web}, values: {wait: true}}", "no token yet"),
-        ("{chart: {name: web, repository: {url: 'https://127.0.0.1:1'}}}", "couldn't be fetched"),
+        (on_loopback.as_str(), "couldn't be fetched (RepositoryNotAllowed)"),
     ] {
         let output = dry_run(&t, &release("web", spec), "");
         assert_contains(&output.stderr, warning);
@@ -97,29 +102,21 @@ fn what_may_arrive_later_is_only_a_warning() {
 }
 
 #[test]
-fn a_second_owner_is_refused_and_a_caller_sees_only_what_it_could_read() {
+fn a_second_owner_is_refused_and_an_answer_tells_nothing_of_other_objects() {
     let (t, _operator) = started();
-    t.apply(&release("first", "{chart: {name: web}, releaseName: web}")).wait_revision(1);
-    let second = release("second", "{chart: {name: web}, releaseName: web}");
-    assert_contains(&dry_run(&t, &second, "").failure(), &format!("belongs to ChartRelease {}/first", t.namespace));
-
-    t.apply(
-        "{apiVersion: v1, kind: Secret, metadata: {name: private}, stringData: {values.yaml: 'explode: canary'}}
----
-{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: guest}, rules: [
-  {apiGroups: [evenkeel.dev], resources: [chartreleases], verbs: [create]},
-  {apiGroups: [evenkeel.dev], resources: [chartreleases], verbs: [get], resourceNames: [second]}]}
----
-{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: guest},
- roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: guest}, subjects: [{kind: User, name: guest}]}",
-    );
-    eventually("the binding to take effect", || {
-        t.kubectl("auth can-i create chartreleases --as guest").code == Some(0)
-    });
-    let refusal = dry_run(&t, &second, "--as guest").failure();
+    t.apply("{apiVersion: v1, kind: Secret, metadata: {name: private}, stringData: {values.yaml: 'token: Canary0123456789'}}");
+    let first = |values: &str| {
+        let spec = "chart: {name: web}, releaseName: web, valuesFrom: [{kind: Secret, name: private}]";
+        release("first", &format!("{{{spec}, values: {values}}}"))
+    };
+    t.apply(&first("{}")).wait_revision(1);
+    let refusal = dry_run(&t, &release("second", "{chart: {name: web}, releaseName: web}"), "").failure();
     assert!(refusal.contains("belongs to another resource") && !refusal.contains("first"), "{refusal}");
-    let prying = "{chart: {name: web}, valuesFrom: [{kind: Secret, name: private}, {kind: Secret, name: absent}]}";
-    let output = dry_run(&t, &release("second", prying), "--as guest");
+
+    // A right guess comes back like any other text.
+    assert_contains(&dry_run(&t, &first("{echo: Canary0123456789}"), "").stderr, "Canary0123456789");
+    let absent = "{chart: {name: web}, targetNamespace: nowhere, valuesFrom: [{kind: Secret, name: absent}]}";
+    let output = dry_run(&t, &release("second", absent), "");
     assert_eq!((output.code, output.stderr.as_str()), (Some(0), ""));
 }
 

@@ -48,7 +48,6 @@ rules:
   resources: [validatingwebhookconfigurations]
   resourceNames: [evenkeel-{{ .Release.Namespace }}]
   verbs: [get, create, patch]
-- {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
 {{- end }}
 {{- include "evenkeel.binding" (dict "root" . "name" .Release.Name) }}
 ---

@@ -55,6 +55,8 @@ enum Change {
 pub struct Step<'a> {
     index: usize,
     changes: Vec<Change>,
+    /// The indexes of the changes that have met an object in some run.
+    matched: HashSet<usize>,
     images: Vec<(Pattern, &'a Image)>,
 }
 
@@ -79,7 +81,7 @@ fn place(index: usize, list: &str, number: usize) -> String {
 
 impl<'a> Step<'a> {
     pub fn read(index: usize, renderer: &'a PostRenderer, allowance: &mut Allowance) -> Result<Self, Error> {
-        let mut step = Self { index, changes: Vec::new(), images: Vec::new() };
+        let mut step = Self { index, changes: Vec::new(), matched: HashSet::new(), images: Vec::new() };
         let Some(kustomize) = &renderer.kustomize else { return Ok(step) };
         for (number, patch) in kustomize.patches.iter().enumerate() {
             let change =
@@ -96,7 +98,13 @@ impl<'a> Step<'a> {
         Ok(step)
     }
 
-    pub fn run(&self, items: &mut Vec<Item>, allowance: &mut Allowance) -> Result<(), Error> {
+    /// The places of the patches that no run has found an object for.
+    pub fn unmatched_patches(&self) -> Vec<String> {
+        let unmatched = (0..self.changes.len()).filter(|number| !self.matched.contains(number));
+        unmatched.map(|number| place(self.index, "patches", number)).collect()
+    }
+
+    pub fn run(&mut self, items: &mut Vec<Item>, allowance: &mut Allowance) -> Result<(), Error> {
         let mut seen = HashSet::new();
         for item in items.iter_mut() {
             allowance.work(item.matching_work() + memory::weigh(&item.object["metadata"]))?;
@@ -107,7 +115,9 @@ impl<'a> Step<'a> {
             }
         }
         for (number, change) in self.changes.iter().enumerate() {
-            change.apply(items, allowance).map_err(|error| error.about(place(self.index, "patches", number)))?;
+            if change.apply(items, allowance).map_err(|error| error.about(place(self.index, "patches", number)))? {
+                self.matched.insert(number);
+            }
             items.retain(|item| !item.object.is_null());
         }
         for (pattern, image) in &self.images {
@@ -181,12 +191,17 @@ impl Change {
         }
     }
 
-    fn apply(&self, items: &mut [Item], allowance: &mut Allowance) -> Result<(), Error> {
+    /// Returns whether the change has met an object.
+    fn apply(&self, items: &mut [Item], allowance: &mut Allowance) -> Result<bool, Error> {
         let (target, patches) = match self {
-            Self::Named(patches) => return patches.iter().try_for_each(|patch| merge_named(items, patch, allowance)),
+            Self::Named(patches) => {
+                patches.iter().try_for_each(|patch| merge_named(items, patch, allowance))?;
+                return Ok(!patches.is_empty());
+            }
             Self::Operations(target, _) => (target, None),
             Self::Merge(target, patch) => (target, Some(patch)),
         };
+        let mut has_matched = false;
         for item in items {
             let keys = item.keys();
             allowance
@@ -199,8 +214,9 @@ impl Change {
                 (_, patch) => patch.map_or(Ok(()), |patch| merge_into(&mut item.object, patch, allowance)),
             };
             patched.map_err(|error| error.about(&item.original))?;
+            has_matched = true;
         }
-        Ok(())
+        Ok(has_matched)
     }
 }
 

@@ -94,8 +94,8 @@ impl PostRender {
         self.check_size()?;
         let mut allowance = Allowance::default();
         let read = |(index, renderer)| Step::read(index, renderer, &mut allowance);
-        let steps = self.renderers.iter().enumerate().map(read).collect::<Result<Vec<_>, _>>()?;
-        let Manifest { mut documents, hooks } = manifest;
+        let mut steps = self.renderers.iter().enumerate().map(read).collect::<Result<Vec<_>, _>>()?;
+        let Manifest { mut documents, hooks, .. } = manifest;
         let (mut result, mut separate) = (Manifest::default(), Vec::new());
         match self.hooks {
             HookTreatment::Combined => documents.extend(hooks.into_iter().map(|hook| hook.document)),
@@ -104,7 +104,7 @@ impl PostRender {
         }
         for set in [documents, separate].into_iter().filter(|set| !set.is_empty()) {
             let mut items = self.items(set)?;
-            for step in &steps {
+            for step in &mut steps {
                 step.run(&mut items, &mut allowance)?;
             }
             for Item { path, mut object, .. } in items {
@@ -115,6 +115,7 @@ impl PostRender {
                 result.add_rewritten(Document { path, body, object });
             }
         }
+        result.unmatched_patches = steps.iter().flat_map(Step::unmatched_patches).collect();
         result.sort();
         allowance.keep();
         Ok(result)

@@ -50,6 +50,16 @@ fn a_patch_may_turn_a_hook_into_an_object_unless_hooks_are_untouched() {
 }
 
 #[test]
+fn a_patch_is_noted_if_its_target_matches_neither_an_object_nor_a_hook() {
+    let patches = ["ConfigMap", "Service", "Job"].map(|kind| json!({"patch": "[]", "target": {"kind": kind}}));
+    let base = PostRender::new(serde_json::from_value(json!([{"kustomize": {"patches": patches}}])).unwrap(), None);
+    for hooks in [HookTreatment::Combined, HookTreatment::Separate] {
+        let manifest = run(&PostRender { hooks, ..base.clone() }).unwrap();
+        assert_eq!(manifest.unmatched_patches, ["postRenderers[0].kustomize.patches[1]"]);
+    }
+}
+
+#[test]
 fn a_patch_that_doubles_the_object_or_its_depth_meets_a_limit() {
     let widen = (0..60).map(|index| json!({"op": "copy", "from": "/metadata", "path": format!("/metadata/{index}")}));
     let deepen = (0..12).map(|step| json!({"op": "copy", "from": "/d", "path": "/d".repeat(1 + (1 << step))}));

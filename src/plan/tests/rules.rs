@@ -19,6 +19,30 @@ use crate::storage::RecordStatus::*;
 use crate::storage::{Action, Claim, Entry, Inputs};
 
 #[test]
+fn objects_count_as_untouched_only_behind_a_failed_hook_of_the_very_next_revision() {
+    for (failed_event, finished_event, revision, expected) in [
+        (Some("pre-upgrade"), None, 2, true),
+        (Some("pre-upgrade"), None, 3, false),
+        (Some("pre-upgrade"), Some("pre-upgrade"), 2, false),
+        (Some("post-upgrade"), None, 2, false),
+        (None, None, 2, false),
+    ] {
+        let mut pin = failed();
+        pin.entries[1].revision = revision;
+        pin.progress.events.extend(finished_event.map(String::from));
+        pin.progress.hooks.extend(failed_event.map(|event| crate::storage::HookRun {
+            event: event.into(),
+            hook: 0,
+            started: NOW,
+            completed: NOW,
+            succeeded: false,
+        }));
+        let is_untouched = crate::plan::repair::is_untouched_since(&pin, &pin.entries[0]);
+        assert_eq!(is_untouched, expected, "{failed_event:?} {finished_event:?} {revision}");
+    }
+}
+
+#[test]
 fn the_state_follows_from_the_pin_and_the_newest_record() {
     let (none, done, begun, failed) = (empty_pin(), upgraded(true), upgraded(false), failed());
     let cases = [

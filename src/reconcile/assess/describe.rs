@@ -51,7 +51,11 @@ impl Description {
         }
         let mut comparisons = Vec::from_iter(proposal.outgoing.as_ref().map(removal));
         comparisons.push(comparison);
-        let effects = effects::of_changes(&proposal.changes, &comparisons, target);
+        let mut effects = effects::of_changes(&proposal.changes, &comparisons, target);
+        if let Some(render) = proposal.revision.as_ref().and_then(|revision| revision.render.as_ref()) {
+            let unmatched = render.manifest.unmatched_patches.iter();
+            effects.warnings.extend(unmatched.map(|patch| format!("{patch} matches no object")));
+        }
         Ok(Self { comparisons, effects })
     }
 

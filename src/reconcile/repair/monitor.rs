@@ -183,14 +183,15 @@ impl Monitor {
             return Ok(());
         };
         let attempt = manifest(release, stored, attempt.flatten()).await?;
-        let (catalog, basis) = (release.scope.catalog().await?, basis(release, kept.entry, attempt.is_some()));
+        let is_partly_applied = attempt.is_some() && !plan::repair::is_untouched_since(&stored.pin, kept.entry);
+        let (catalog, basis) = (release.scope.catalog().await?, basis(release, kept.entry, is_partly_applied));
         if std::mem::replace(&mut self.basis, basis) != basis {
             self.checked.clear();
         }
         // An object's key changes when discovery learns that its kind has no namespace.
         let keys: HashSet<_> = kept.objects.iter().map(|object| &object.key).collect();
         self.checked.retain(|key, _| keys.contains(key));
-        let mut checks = self.due_checks(&catalog, &kept, attempt.as_ref(), &stored.pin.render);
+        let mut checks = self.due_checks(&catalog, &kept, attempt.as_ref(), is_partly_applied, &stored.pin.render);
         let is_replaced =
             |check: &Check| check.is_changing && plan::repair::awaits_successor(stored, &check.object.key);
         checks.retain(|check| Some(&check.object.key) != skipped && !is_replaced(check));
@@ -223,6 +224,7 @@ impl Monitor {
         catalog: &'a Catalog,
         kept: &'a Manifest,
         attempt: Option<&'a Manifest>,
+        is_partly_applied: bool,
         render: &'a RenderSnapshot,
     ) -> Vec<Check<'a>> {
         let newest = attempt.unwrap_or(kept);
@@ -240,7 +242,7 @@ impl Monitor {
             let last = self.checked.entry(key.clone()).or_default();
             let is_recheck_due = last.recheck && last.backoff.is_none_or(|backoff| backoff.due <= Instant::now());
             if is_recheck_due || self.has_changed(key) {
-                let is_changing = attempt.is_some() && object.body != new.body;
+                let is_changing = is_partly_applied && object.body != new.body;
                 let read_back = render.read_back_keys(key);
                 checks.push(Check {
                     object,

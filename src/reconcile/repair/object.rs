@@ -34,7 +34,7 @@ pub(super) struct Check<'a> {
     pub object: &'a Object,
     pub kind: &'a Kind,
     pub siblings: &'a [Object],
-    /// Whether an unfinished revision has yet to change this object, so that only its absence is put right.
+    /// Whether an unfinished revision may or may not have changed this object, so that only its absence is put right.
     pub is_changing: bool,
     /// When the revision that `object` is from began.
     pub since: Timestamp,

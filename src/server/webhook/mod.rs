@@ -98,7 +98,6 @@ struct AdmissionRequest<'a> {
     #[serde(default)]
     namespace: String,
     #[serde(borrow)]
-    user_info: Option<&'a RawValue>,
     object: Option<&'a RawValue>,
     old_object: Option<&'a RawValue>,
 }
@@ -115,11 +114,10 @@ async fn read_body(mut body: Limited<Incoming>, arena: &Arena) -> Option<Vec<u8>
 
 async fn rule_on(operator: &Operator, turns: &FairSemaphore, request: &AdmissionRequest<'_>) -> Option<Ruling> {
     let _turn = turns.acquire(&request.namespace).await;
-    let texts =
-        [request.object, request.old_object, request.user_info].map(|raw| raw.map_or("null", RawValue::get).as_bytes());
+    let texts = [request.object, request.old_object].map(|raw| raw.map_or("null", RawValue::get).as_bytes());
     Arena::current().hold(COPIES_OF_RESOURCE * texts.map(json::weight).iter().sum::<usize>()).await.ok()?;
-    let [resource, old, caller] = texts.map(json::read_object);
-    Some(review::review(operator, &resource, &old, &caller).await)
+    let [resource, old] = texts.map(json::read_object);
+    Some(review::review(operator, &resource, &old).await)
 }
 
 /// Every wait in here has a deadline, at which the review ends and its render is stopped.

@@ -2,18 +2,16 @@
 //!
 //! Anyone who can reach the port can claim to be any caller. So no referenced value, credential or looked-up object
 //! enters a review: whatever the chart prints here, the caller wrote or may pull. A render that fails without them
-//! proves nothing, and is only a warning.
+//! proves nothing, and is only a warning. The resource's namespace is a mere claim too, so it earns no trust for a fetch.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use crate::api::requests::POLICY;
-use crate::api::values::{ValuesKind, ValuesRef};
 use crate::blocking::render_off_thread;
 use crate::chart::{self, Asked, Request, values};
-use crate::cluster::{Kind, Selection};
 use crate::failure::{Culprit, Failure, Reason};
 use crate::fields::Path;
 use crate::kinds::{DesiredState, Surroundings};
@@ -38,7 +36,7 @@ pub enum Ruling {
 }
 
 /// `old` is null for a new resource.
-pub async fn review(operator: &Operator, resource: &Value, old: &Value, caller: &Value) -> Ruling {
+pub async fn review(operator: &Operator, resource: &Value, old: &Value) -> Ruling {
     let context = &operator.context;
     let is_live = !is_being_deleted(resource);
     let Some(kind) = operator.kinds.of(resource).filter(|kind| is_live && kind.selects(resource)) else {
@@ -69,8 +67,9 @@ pub async fn review(operator: &Operator, resource: &Value, old: &Value, caller: 
         if before.iter().flatten().any(is_same) || !context.settings.serves(&desired) {
             continue;
         }
-        let release = Release::new(context, &desired);
-        let mut review = Review { release: &release, caller, references, warnings: Vec::new() };
+        let mut release = Release::new(context, &desired);
+        release.is_unauthenticated = true;
+        let mut review = Review { release: &release, has_references: !references.is_empty(), warnings: Vec::new() };
         match review.judge().await {
             Ok(()) => warnings.extend(review.warnings.iter().map(|warning| release.scrub(warning))),
             Err(refusal) => return Ruling::Deny(release.scrub(&refusal)),
@@ -81,8 +80,7 @@ pub async fn review(operator: &Operator, resource: &Value, old: &Value, caller: 
 
 struct Review<'a> {
     release: &'a Release<'a>,
-    caller: &'a Value,
-    references: Vec<ValuesRef>,
+    has_references: bool,
     warnings: Vec<String>,
 }
 
@@ -95,16 +93,20 @@ impl Review<'_> {
         }
         let (name, namespace) = (id.name.clone(), target_namespace.clone());
         let mut release = chart::Release { name, namespace, revision: 1, is_upgrade: false };
-        match observe(self.release, None).await {
-            Ok(observed) => {
-                release.revision = observed.stored.next_revision();
-                release.is_upgrade = observed.stored.next_action() != Action::Install;
+        // Observing teaches a release the secrets in its records. If this one hid them in its answers, a caller could
+        // have a chart print guesses, and see which are hidden.
+        let observer = Release::new(self.release.context, self.release.desired);
+        match observe(&observer, None).await {
+            Ok(observed) if observed.stored.next_action() != Action::Install => {
+                release.revision = 2;
+                release.is_upgrade = true;
             }
-            Err(failure) if failure.reason == Reason::Conflict => return Err(self.conflict(failure).await),
+            Err(failure) if failure.reason == Reason::Conflict => {
+                return Err(format!("the release {id} belongs to another resource, or exists and may not be adopted"));
+            }
             // The account and its rights may arrive later.
-            Err(_) => {}
+            _ => {}
         }
-        self.warn_of_absences().await;
         let inputs = match spec.as_ref().map(|spec| &spec.chart) {
             Ok(ChartSource::Remote { secret: Some(_), .. }) => {
                 Err("the chart needs credentials, so it is checked when it is fetched".into())
@@ -129,7 +131,7 @@ impl Review<'_> {
         }
         let proviso = match failure.reason {
             Reason::ValuesInvalid if blames_own_value(&failure, &inputs.values) => return Err(failure.message),
-            _ if !self.references.is_empty() => "without valuesFrom, which is read later",
+            _ if self.has_references => "without valuesFrom, which is read later",
             _ if looked_up => "without what it looks up, which is read later",
             Reason::RenderFailed if !depends_on.is_empty() => "before its dependencies are installed",
             Reason::RenderFailed | Reason::ValuesInvalid | Reason::InvalidManifest | Reason::LimitExceeded => {
@@ -139,56 +141,6 @@ impl Review<'_> {
         };
         self.warnings.push(format!("the chart fails {proviso}: {failure}"));
         Ok(())
-    }
-
-    /// Names the other owner only to a caller who may read it.
-    async fn conflict(&self, failure: Failure) -> String {
-        let Release { desired, scope, .. } = self.release;
-        let may_know = async {
-            let Some(pin) = scope.pins.read(&desired.id).await.ok()?.1 else { return Some(true) };
-            let kind = scope.catalog().await.ok()?.preferred(&pin.owner.group, &pin.owner.kind)?.clone();
-            Some(self.caller_may_read(&kind, &pin.owner.namespace, &pin.owner.name).await)
-        };
-        if may_know.await == Some(true) {
-            failure.message
-        } else {
-            format!("the release {} belongs to another resource", desired.id)
-        }
-    }
-
-    async fn warn_of_absences(&mut self) {
-        let Release { context, desired, .. } = self.release;
-        let required =
-            self.references.iter().filter(|reference| !reference.optional).map(|reference| match reference.kind {
-                ValuesKind::ConfigMap => (Kind::config_map(), "ConfigMap", &reference.name),
-                ValuesKind::Secret => (Kind::secret(), "Secret", &reference.name),
-            });
-        let target = Some(&desired.target_namespace).filter(|_| !desired.policy.create_namespace);
-        let storage = Some(&desired.id.namespace).filter(|storage| **storage != desired.target_namespace);
-        let namespaces = target.into_iter().chain(storage).map(|name| (Kind::namespace(), "namespace", name));
-        for (kind, word, name) in required.chain(namespaces).collect::<Vec<_>>() {
-            let selection = Selection::new(kind.clone(), &desired.owner.namespace).named(name).metadata();
-            let is_absent = context.cluster.api.list(&selection).await.is_ok_and(|found| found.is_empty());
-            if is_absent && self.caller_may_read(&kind, &selection.namespace, name).await {
-                self.warnings.push(format!("the {word} {name} doesn't exist"));
-            }
-        }
-    }
-
-    async fn caller_may_read(&self, kind: &Kind, namespace: &str, name: &str) -> bool {
-        let caller = self.caller;
-        let question = json!({"spec": {
-            "user": caller["username"], "groups": caller["groups"], "uid": caller["uid"], "extra": caller["extra"],
-            "resourceAttributes": {"verb": "get", "group": kind.group, "resource": kind.plural, "namespace": namespace, "name": name},
-        }});
-        let answer = self
-            .release
-            .context
-            .unfenced
-            .dry_run()
-            .create("/apis/authorization.k8s.io/v1/subjectaccessreviews", &question)
-            .await;
-        answer.is_ok_and(|answer| answer["status"]["allowed"] == true)
     }
 
     /// Renders with a `lookup` that finds nothing. Also returns whether the chart looked anything up.

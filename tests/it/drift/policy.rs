@@ -120,6 +120,20 @@ fn ignored_fields_and_shared_lists_hold_in_repairs_and_in_upgrades() {
 }
 
 #[test]
+fn drift_is_repaired_while_a_failed_hook_keeps_an_upgrade_from_its_objects() {
+    use crate::lifecycle::{deploy, hook, job, settings, start, whose_pods};
+
+    let (t, mut operator) = start();
+    deploy(&t, &[settings("blue")], json!({})).wait_revision(1);
+    let migration = hook("pre-upgrade", whose_pods("fail", job("migrate", "one")));
+    deploy(&t, &[settings("green"), migration], json!({})).wait_reason("Reconciled", "HookFailed");
+    operator.restart();
+    let live = t.object("ConfigMap", "settings");
+    live.patch(json!({"data": {"colour": "red"}}));
+    live.wait_field("/data/colour", "blue");
+}
+
+#[test]
 fn drift_is_repaired_while_a_render_or_an_upgrade_is_failing() {
     let t = Scenario::new();
     let fixed = "{apiVersion: v1, kind: ConfigMap, metadata: {name: fixed}, data: {size: small}}";
