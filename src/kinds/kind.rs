@@ -206,8 +206,9 @@ impl dyn ResourceKind {
             let namespace = entry["namespace"].as_str().filter(|given| !given.is_empty()).unwrap_or(&owner.namespace);
             Owner { namespace: namespace.into(), name: text(&entry["name"]).into(), ..owner.clone() }
         };
-        let entries = items(&resource["spec"]["dependsOn"]).iter();
-        entries.filter(|_| self.descriptor().has_dependencies).map(named).collect()
+        let can_exist = |other: &Owner| other.namespace.len().max(other.name.len()) <= bounds::LONGEST_NAME;
+        let entries = items(&resource["spec"]["dependsOn"]).iter().take(bounds::MOST_DEPENDENCIES);
+        entries.filter(|_| self.descriptor().has_dependencies).map(named).filter(can_exist).collect()
     }
 
     pub fn selects(&self, resource: &Value) -> bool {

@@ -9,7 +9,7 @@ use super::health::{self, Health};
 use super::owner::{self, Belongs};
 use super::prune::{self, StillWanted};
 use super::roles::{self, EarlierRoles};
-use super::{Completion, Object, Scope, apply, causes, crds, nulls};
+use super::{Completion, Object, Scope, apply, causes, crd_schemas, crds, nulls};
 use crate::cluster::Kind;
 use crate::failure::{Failure, Reason};
 use crate::fields::ownership::{self, RUN_ANNOTATION};
@@ -165,7 +165,7 @@ impl<'a> Hook<'a> {
         let mut body = nulls::accepted_body(scope, object).await?;
         if object.key.is_crd()
             && let Some(live) = read(scope, kind, object).await?
-            && let Some(warning) = crds::keep_what_is_held(scope, &mut body, &live, &[]).await?
+            && let Some(warning) = crd_schemas::keep_what_is_held(scope, &mut body, &live, &[]).await?
         {
             tracing::warn!("{warning}");
         }

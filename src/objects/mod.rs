@@ -3,6 +3,7 @@
 pub mod apply;
 mod autoscaling;
 pub mod causes;
+pub mod crd_schemas;
 pub mod crds;
 pub mod definitions;
 pub mod health;

@@ -9,7 +9,7 @@ use crate::api::upgrades::{Change, Effects, ObjectChange};
 use crate::fields::drift;
 use crate::manifest::{ObjectKey, settle};
 use crate::message::some_of;
-use crate::objects::crds::losses;
+use crate::objects::crd_schemas::losses;
 
 /// A plan lies in status, so each of its lists and texts has a bound.
 const MOST_CHANGES: usize = 50;

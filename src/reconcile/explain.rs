@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::Release;
+use crate::fields::Path;
 use crate::fields::drift::{self, Difference};
 use crate::manifest::ObjectKey;
 use crate::message::{MOST_NAMED, ValueFree, value_free};
@@ -55,6 +56,13 @@ pub fn paths(release: &Release<'_>, differences: &[Difference]) -> ValueFree {
         release.scrubber.lock().learn_name(difference.path.to_string());
     }
     ValueFree::some_of(differences.iter().map(|difference| &difference.path), ", ")
+}
+
+/// One path, scrubbed. It stays readable unless one of its keys is a token from a Secret.
+pub fn path(release: &Release<'_>, path: &Path) -> String {
+    let text = path.to_string();
+    release.scrubber.lock().learn_name(text.clone());
+    release.scrub(&text)
 }
 
 /// A field as `path: old -> new`, for a caller who has read both values. What came from a Secret is hidden.

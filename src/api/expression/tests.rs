@@ -132,9 +132,7 @@ fn every_way_to_multiply_work_meets_a_limit() {
 fn a_text_of_any_shape_is_parsed_or_refused() {
     for piece in ["1+", "(", "[", "{1:", "-", "!", "a.", "a?", "a?a:", "a(", "a[", "a{a:", "a||", "[a.a],", "-!"] {
         for count in [30, 4000 / piece.len()] {
-            let start = std::time::Instant::now(); // TIMING
             let outcome = evaluate(&format!("{}1 == 'text'.missing", piece.repeat(count)));
-            eprintln!("TIMING {piece} {count} {:?}", start.elapsed());
             assert!(outcome.is_err_and(|error| !error.to_string().contains("interpreter failed")), "{piece}");
         }
     }

@@ -11,7 +11,7 @@ use crate::fields::sets::Field;
 use crate::fields::surplus::Change;
 use crate::fields::{Path, ownership, repeats, replicas};
 use crate::generated::ReadBackKeys;
-use crate::objects::{Object, Scope, autoscaling, crds, nulls};
+use crate::objects::{Object, Scope, autoscaling, crd_schemas, nulls};
 
 /// One object to apply, and what is known around it.
 #[derive(Clone)]
@@ -77,7 +77,7 @@ impl<'a> ApplyRequest<'a> {
             keys.keep_live(&mut body, live);
             only_if_unchanged(&mut body, live);
         }
-        crds::keep_what_is_held(scope, &mut body, live, self.siblings).await?;
+        crd_schemas::keep_what_is_held(scope, &mut body, live, self.siblings).await?;
         ceded.take_back_bundles(&body, live, &self.earlier);
         ceded.left.extend(self.left_as_found(live));
         let was_set = self.earlier.iter().any(|earlier| replicas().get(earlier).is_some());

@@ -1,18 +1,13 @@
 //! Installing the CRDs under a chart's `crds/`.
 
 mod established;
-mod instances;
-mod pruning;
-mod schema;
 
 use serde_json::{Value, json};
 
 pub use self::established::await_definition;
 use self::established::established;
-pub use self::instances::keep_what_is_held;
-use self::schema::has_webhook;
-pub use self::schema::losses;
 use super::apply;
+use super::crd_schemas::{self, has_webhook, keep_what_is_held, losses};
 use super::owner::{self, Belongs};
 use super::roles::{self, EarlierRoles};
 use super::{Object, Scope};
@@ -94,7 +89,7 @@ async fn install_one(scope: &Scope, object: &Object, earlier: &EarlierRoles) -> 
 
 /// Whether an apply would change nothing. No plan lists such an object, so it isn't written.
 async fn is_applied(scope: &Scope, path: &str, body: &Value, live: &Value) -> bool {
-    let (old, new) = schema::comparable(live, body, &[]);
+    let (old, new) = crd_schemas::comparable(live, body, &[]);
     old == new && scope.api.dry_run().apply(path, body).await.is_ok_and(|applied| applied == *live)
 }
 
@@ -179,9 +174,9 @@ pub async fn changes(scope: &Scope, objects: Vec<Object>, earlier: &EarlierRoles
         let Object { key, body: mut new } = object;
         let held = if shared.is_none() { keep_what_is_held(scope, &mut new, &live, &[]).await? } else { None };
         ceded.respect(&mut new, &live, &[]);
-        let (old, mut new) = schema::comparable(&live, &new, &dropped);
+        let (old, mut new) = crd_schemas::comparable(&live, &new, &dropped);
         if shared.is_some() {
-            let widened = schema::widened_versions(&old, &new);
+            let widened = crd_schemas::widened_versions(&old, &new);
             new = old.clone();
             widened.into_iter().for_each(|versions| new["spec"]["versions"] = versions.into());
         }
@@ -222,7 +217,7 @@ pub(super) async fn widen_if_others(
     let (Object { key, body }, Some(warning)) = (object, narrowing(scope, object, live, is_own)) else {
         return Ok(None);
     };
-    if let Some(versions) = schema::widened_versions(live, body) {
+    if let Some(versions) = crd_schemas::widened_versions(live, body) {
         let metadata =
             json!({"resourceVersion": live["metadata"]["resourceVersion"], "annotations": {SHARED_ANNOTATION: "true"}});
         let patch = json!({"metadata": metadata, "spec": {"versions": versions}});

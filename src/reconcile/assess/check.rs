@@ -12,7 +12,7 @@ use crate::failure::{Failure, Reason};
 use crate::manifest::ObjectKey;
 use crate::objects::apply::{ApplyRequest, Objection, try_apply};
 use crate::objects::preflight::{Occasion, Preflight};
-use crate::objects::{IN_FLIGHT, Object, Scope, crds, definitions, hooks, namespace, validity};
+use crate::objects::{IN_FLIGHT, Object, Scope, crd_schemas, definitions, hooks, namespace, validity};
 use crate::plan::{State, Stored, rollout, writes};
 use crate::reconcile::Release;
 use crate::reconcile::inputs::Resolved;
@@ -104,7 +104,7 @@ pub async fn widened_crds(scope: &Scope, proposal: &Proposal) -> Result<Vec<Wide
         };
         let Some(live) = live else { continue };
         let mut body = body.clone();
-        if let Some(warning) = crds::keep_what_is_held(scope, &mut body, &live, &revision.objects).await? {
+        if let Some(warning) = crd_schemas::keep_what_is_held(scope, &mut body, &live, &revision.objects).await? {
             widened.push(WidenedCrd { key: key.clone(), body, warning });
         }
     }

@@ -211,7 +211,7 @@ impl Checker<'_> {
         }
         let (due, contested): (Vec<_>, Vec<_>) = differences.into_iter().partition(|Difference { path, .. }| {
             let rival = release.scrub(fields::last_writer(live, path).unwrap_or(UNKNOWN_MANAGER));
-            self.fights.may_repair(key, &path.to_string(), &rival, now)
+            self.fights.may_repair(key, &explain::path(release, path), &rival, now)
         });
         if due.is_empty() {
             return Ok(Checked::unrepaired(Some(live), None));
@@ -270,7 +270,7 @@ impl Checker<'_> {
             Applied::Live(live) | Applied::Drifted(live) => live,
             Applied::Outdated(outdated) => self.replace(&request, &outdated).await?,
         };
-        fields.iter().for_each(|field| self.fights.repaired(key, &field.to_string(), Instant::now()));
+        fields.iter().for_each(|field| self.fights.repaired(key, &explain::path(self.release, field), Instant::now()));
         self.release.context.metrics.repairs.inc();
         self.release.emit(Severity::Normal, "DriftRepaired", message).await;
         let checked = Checked::as_wanted(request.object, &live);

@@ -98,7 +98,10 @@ fn templates_become_hooks_and_templates_again_and_no_data_is_lost() {
         [t.object("ConfigMap", "settings").field("/data/colour"), t.object("Job", "seed").field(IMAGE)],
         ["two"; 2]
     );
-    assert_eq!(events(&t, "NotPruned"), "");
+    assert_eq!(
+        events(&t, "NotPruned"),
+        "PersistentVolumeClaim/data is left alone: it holds data, and volumeClaims is Keep"
+    );
 
     deploy(&t, &objects("three"), json!({})).wait_revision(3);
     assert_eq!((uids(), t.object("Job", "seed").field(IMAGE)), (before, "three".into()));

@@ -12,7 +12,7 @@ pub(super) fn versions(crd: &Value) -> &[Value] {
     items(&crd["spec"]["versions"])
 }
 
-pub(super) fn has_webhook(crd: &Value) -> bool {
+pub fn has_webhook(crd: &Value) -> bool {
     crd["spec"]["conversion"]["strategy"] == "Webhook"
 }
 

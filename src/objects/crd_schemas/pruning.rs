@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde_json::{Map, Value, json};
 
-use super::schema::OPEN;
+use super::compare::OPEN;
 use crate::manifest::items;
 
 /// The schema that keeps every value as it is.

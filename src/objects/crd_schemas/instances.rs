@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::compare::{SCHEMA, has_webhook, versions};
 use super::pruning::SchemaChange;
-use super::schema::{SCHEMA, has_webhook, versions};
 use crate::cluster::Selection;
 use crate::failure::Failure;
 use crate::fields::{self, ownership};
