@@ -650,6 +650,10 @@ spec:
                       description: When it was made.
                       format: date-time
                       type: string
+                    failure:
+                      description: Why it failed, if it did.
+                      nullable: true
+                      type: string
                     generation:
                       description: The resource's generation at the time.
                       format: int64

@@ -143,6 +143,10 @@ spec:
                       description: When it was made.
                       format: date-time
                       type: string
+                    failure:
+                      description: Why it failed, if it did.
+                      nullable: true
+                      type: string
                     generation:
                       description: The resource's generation at the time.
                       format: int64
@@ -464,6 +468,10 @@ spec:
                     deployedAt:
                       description: When it was made.
                       format: date-time
+                      type: string
+                    failure:
+                      description: Why it failed, if it did.
+                      nullable: true
                       type: string
                     generation:
                       description: The resource's generation at the time.

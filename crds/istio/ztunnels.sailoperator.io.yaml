@@ -153,6 +153,10 @@ spec:
                       description: When it was made.
                       format: date-time
                       type: string
+                    failure:
+                      description: Why it failed, if it did.
+                      nullable: true
+                      type: string
                     generation:
                       description: The resource's generation at the time.
                       format: int64
@@ -493,6 +497,10 @@ spec:
                     deployedAt:
                       description: When it was made.
                       format: date-time
+                      type: string
+                    failure:
+                      description: Why it failed, if it did.
+                      nullable: true
                       type: string
                     generation:
                       description: The resource's generation at the time.

@@ -119,6 +119,9 @@ pub struct HistoryEntry {
     pub deployed_at: String,
     /// The objects that it added, changed and removed.
     pub summary: String,
+    /// Why it failed, if it did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
 }
 
 // The cause of a revision. A doc comment here would replace the field's description in the CRDs.

@@ -14,6 +14,7 @@ pub mod namespace;
 mod nulls;
 mod object;
 pub mod owner;
+pub mod pods;
 pub mod preflight;
 pub mod prune;
 pub mod roles;

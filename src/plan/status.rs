@@ -56,6 +56,7 @@ impl Deployed {
                 chart_version: entry.chart_version.clone(),
                 deployed_at: format!("{:.0}", entry.at),
                 summary: entry.summary.clone(),
+                failure: entry.failure.clone(),
             })
         });
         let mut history: Vec<_> =
@@ -99,6 +100,7 @@ fn external_entry(stored: &Stored, head: &Head) -> Option<HistoryEntry> {
             Some(entry) => format!("made by someone else, with the manifest of revision {}", entry.revision),
             None => "made by someone else".into(),
         },
+        failure: None,
     })
 }
 

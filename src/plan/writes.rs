@@ -104,6 +104,7 @@ impl Described {
             copy_of: None,
             succeeded: false,
             unproven: false,
+            failure: None,
         }
     }
 }
@@ -217,6 +218,7 @@ pub fn succeed(stored: &Stored, policy: &Policy, now: Timestamp) -> Vec<Write> {
         writes.push(Write::SetStatus(entry.revision, RecordStatus::Deployed, Some(description)));
     }
     entry.succeeded = true;
+    entry.failure = None;
     let has_probation = tries::has_probation(policy, entry.action);
     pin.predecessor = None;
     pin.progress.probation = now.checked_add(policy.timeout).ok().filter(|_| has_probation);
@@ -224,6 +226,9 @@ pub fn succeed(stored: &Stored, policy: &Policy, now: Timestamp) -> Vec<Write> {
     writes.push(pin.into());
     writes
 }
+
+/// The pin and status keep this many bytes of each revision's failure.
+const LONGEST_KEPT_FAILURE: usize = 1024;
 
 /// Marks the newest revision failed, and writes `tries` with it. A retry that fails as before writes nothing, unless it is
 /// counted.
@@ -238,6 +243,9 @@ pub fn fail(stored: &Stored, tries: Tries, message: &str) -> Vec<Write> {
     pin.progress.waiting_since = None;
     pin.progress.failure = Some(message.into());
     if pin != stored.pin {
+        if let Some(last) = pin.entries.last_mut() {
+            last.failure = Some(message[..message.floor_char_boundary(LONGEST_KEPT_FAILURE)].into());
+        }
         return vec![pin.into(), mark];
     }
     Vec::from_iter((!is_marked).then_some(mark))

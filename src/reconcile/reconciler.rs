@@ -18,6 +18,7 @@ use crate::api::conventions::EchoedRequests;
 use crate::api::policy::Policy;
 use crate::cluster::{Api, Catalog};
 use crate::failure::Failure;
+use crate::manifest::ObjectKey;
 use crate::message::ValueFree;
 use crate::objects::tracker::Tracked;
 use crate::plan::backoff::Backoffs;
@@ -52,6 +53,8 @@ pub struct Reconciler {
     /// When the last pass asked for the next.
     requeue: Option<Instant>,
     awaits_objects: bool,
+    /// The objects whose readiness a revision waits for. It is empty while that waits for anything else, such as a hook.
+    awaited: Vec<ObjectKey>,
     /// The requests that the last pass has dealt with. None for a release without a status format.
     answered: Option<EchoedRequests>,
 }
@@ -80,6 +83,7 @@ impl Reconciler {
             last_failure: None,
             requeue: None,
             awaits_objects: false,
+            awaited: Vec::new(),
             answered: None,
         }
     }
@@ -201,7 +205,12 @@ impl Reconciler {
         }
         let watched @ WatchedRelease { monitor, .. } = &self.releases[self.shown];
         let awaited = match self.last.of(generation) {
+            // A status of another controller's design has no place for the cause.
+            _ if self.answered.is_some() => Vec::new(),
             Some(Outcome::Applied | Outcome::Unconfirmed(_)) => monitor.awaited(false),
+            Some(Outcome::Waiting(_)) if !self.awaited.is_empty() => {
+                monitor.tracked().unready().into_iter().filter(|(key, _)| self.awaited.contains(key)).collect()
+            }
             Some(Outcome::Waiting(_)) if self.awaits_objects => monitor.awaited(true),
             _ => Vec::new(),
         };
@@ -221,7 +230,7 @@ impl Reconciler {
     /// The times at which a whole pass is due if nothing changes. Some may be past.
     pub fn due_times(&self) -> impl Iterator<Item = Instant> {
         let of_releases = self.releases.iter().flat_map(|it| it.monitor.due_times().chain(it.carryover.due_times()));
-        self.backoffs.due_times().chain(of_releases).chain(self.requeue)
+        self.backoffs.due_times().chain(of_releases).chain(self.causes.due_times()).chain(self.requeue)
     }
 
     /// None while there is nothing sure to say about this generation, so that status stays as it is.
@@ -296,6 +305,9 @@ impl Reconciler {
         }
         self.requeue = requeue_after.map(|span| Instant::now() + span);
         self.awaits_objects = awaits_objects;
+        if matches!(update, Update::Set(_)) {
+            self.awaited = std::mem::take(&mut release.awaited.lock());
+        }
         let Policy { timeout, requires_pods, suspend, .. } = *desired.policy;
         self.reporting = Reporting { timeout, requires_pods, suspend };
         let is_in_outage = self.backoffs.is_in_outage();

@@ -20,7 +20,7 @@ use crate::blocking::off_thread;
 use crate::cluster::events::{self, Event, Severity};
 use crate::cluster::{Catalog, Cluster, Kind};
 use crate::failure::{Failure, Reason};
-use crate::manifest::{digest, text};
+use crate::manifest::{ObjectKey, digest, text};
 use crate::memory::Arena;
 use crate::message::{Scrubber, ValueFree};
 use crate::objects::{Object, Scope, Watches, hooks};
@@ -77,6 +77,8 @@ pub struct Release<'a> {
     pub(super) tracked_digest: Mutex<Option<String>>,
     /// Learns why a revision or its tests have failed. The pin keeps only a message that may quote values.
     pub(super) last_failure: Mutex<Option<ValueFree>>,
+    /// Learns the objects whose readiness a revision waits for.
+    pub(super) awaited: Mutex<Vec<ObjectKey>>,
     /// None for a command, which fetches its chart and waits for it.
     pub(super) remote_chart: Option<Arc<RemoteChart>>,
     /// The digest of the spec's `redeploy`.
@@ -125,6 +127,7 @@ impl<'a> Release<'a> {
             unread_secrets: Mutex::default(),
             tracked_digest: Mutex::default(),
             last_failure: Mutex::default(),
+            awaited: Mutex::default(),
             remote_chart: None,
             redeploy: desired.spec.as_ref().map(|spec| digest(&spec.redeploy)).unwrap_or_default(),
             place: format!("{}/{}/{}", desired.id.namespace, desired.id.name, desired.target_namespace),

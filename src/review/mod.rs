@@ -15,6 +15,7 @@ mod resources;
 mod revision;
 mod story;
 mod summary;
+mod workloads;
 
 pub use error::Error;
 pub use hook_log::HookLog;

@@ -34,7 +34,7 @@ pub struct PastChange {
 }
 
 /// The pin, if the caller may read it, and the list of records. Everything is read with the caller's own rights.
-async fn read_heads(release: &Release<'_>) -> Result<Stored, Failure> {
+pub(super) async fn read_heads(release: &Release<'_>) -> Result<Stored, Failure> {
     let pin = release.scope.pins.read(&release.desired.id).await.ok().and_then(|(_, pin)| pin);
     let mut stored =
         Stored::without_records(pin.unwrap_or_else(|| Pin::new(release.desired.owner.clone(), String::new())));
@@ -43,7 +43,7 @@ async fn read_heads(release: &Release<'_>) -> Result<Stored, Failure> {
 }
 
 /// Reads a record's objects and hooks, and learns its secrets.
-async fn read(release: &Release<'_>, stored: &mut Stored, revision: u32) -> Result<Bodies, Failure> {
+pub(super) async fn read(release: &Release<'_>, stored: &mut Stored, revision: u32) -> Result<Bodies, Failure> {
     read_record(release, stored, revision).await?;
     let missing =
         || Failure::new(Reason::ReferenceNotFound, format!("Helm has no readable record of revision {revision}"));

@@ -3,7 +3,7 @@
 use serde::{Serialize, Serializer};
 
 use super::past::pinned_history;
-use super::{Error, Found, HookLog, Summary};
+use super::{Error, Found, HookLog, Summary, workloads};
 use crate::api::status::{Condition, HistoryEntry};
 use crate::cluster::Api;
 use crate::failure::Failure;
@@ -23,6 +23,8 @@ pub struct Story {
     pub history: Vec<HistoryEntry>,
     pub conditions: Vec<Condition>,
     pub repairs: Repairs,
+    /// The workloads that aren't ready now, each with its cause.
+    pub unready_workloads: Vec<String>,
     pub hook_log: Option<HookLog>,
     /// What the resource's kind has to add.
     #[serde(serialize_with = "by_title")]
@@ -63,6 +65,13 @@ impl Story {
         {
             history = pinned_history(context, release.clone()).await.unwrap_or_default();
         }
+        let mut unready_workloads = Vec::new();
+        // A status of another controller's design stays ready when Pods fail later.
+        if let Ok(release) = &release
+            && (!summary.ready || release.status_format.is_some())
+        {
+            unready_workloads = workloads::unready(context, release.clone()).await;
+        }
         let unknown = |failure| Section { title: "Related objects".into(), lines: vec![format!("unknown: {failure}")] };
         Self {
             conditions: summary.status.conditions.clone(),
@@ -71,6 +80,7 @@ impl Story {
             related: related.unwrap_or_else(|failure| vec![unknown(failure)]),
             summary,
             history,
+            unready_workloads,
         }
     }
 }

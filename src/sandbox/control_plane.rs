@@ -1,7 +1,7 @@
-//! etcd, the API server and the controller manager, started on loopback and stopped with their owner.
+//! etcd, the API server and the controller manager, which are stopped with their owner.
 
 use std::fs;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -28,10 +28,18 @@ const CONTROLLERS: &str = "garbage-collector-controller,namespace-controller,ser
 /// etcd asks for no credentials, so it listens on a socket file in the private folder. It wants the name in this form.
 const ETCD_URL: &str = "unix://etcd:0";
 
-/// A cluster with a real API and real controllers, in which no container runs: see [`super::OUTCOME_ANNOTATION`].
+/// What reports the status of Pods.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kubelet {
+    StandIn,
+    Real,
+}
+
+/// A cluster with a real API and real controllers.
 ///
 /// Dropping it ends its processes and removes its files. It needs the runtime that started it to keep running.
 pub struct ControlPlane {
+    kubelet: Kubelet,
     stand_in: Option<StandIn>,
     servers: Mutex<Vec<(Program, Process)>>,
     api_server_path: PathBuf,
@@ -48,15 +56,26 @@ impl ControlPlane {
     /// The programs that [`ControlPlane::start`] runs. It blocks to fetch any that are not at hand.
     pub const PROGRAMS: [Program; 3] = [Program::Etcd, Program::ApiServer, Program::ControllerManager];
 
+    /// Starts a cluster on loopback in which no container runs: see [`super::OUTCOME_ANNOTATION`].
     pub async fn start(programs: &Programs) -> Result<Self, Error> {
+        Self::start_at(programs, Ipv4Addr::LOCALHOST, Kubelet::StandIn).await
+    }
+
+    /// Starts a cluster with all controllers and no Node, for a real kubelet to join. Its Pods must reach `host`.
+    pub async fn start_for_kubelet(programs: &Programs, host: Ipv4Addr) -> Result<Self, Error> {
+        Self::start_at(programs, host, Kubelet::Real).await
+    }
+
+    async fn start_at(programs: &Programs, host: Ipv4Addr, kubelet: Kubelet) -> Result<Self, Error> {
         let [etcd, api_server, controller_manager] = Self::PROGRAMS.map(|program| programs.get(program));
         let (etcd, api_server_path, controller_manager) = (etcd?, api_server?, controller_manager?);
         let folder = Folder::new().context("cannot make a temporary folder")?;
-        let (reservation, address) = reserve_port().context("cannot find a free port on loopback")?;
+        let (reservation, address) = reserve_port(host).context(format!("cannot find a free port on {host}"))?;
         let credentials = Credentials::create(folder.path(), address)?;
         fs::write(folder.path().join("audit-policy.json"), audit::policy()).context("cannot write the audit policy")?;
         let admin = credentials.user(ADMIN)?;
         let mut this = Self {
+            kubelet,
             stand_in: None,
             servers: Mutex::default(),
             api_server_path,
@@ -69,7 +88,9 @@ impl ControlPlane {
         };
         this.start_etcd(&etcd).await?;
         this.start_api_server().await?;
-        this.stand_in = Some(StandIn::start(this.client()).await?);
+        if kubelet == Kubelet::StandIn {
+            this.stand_in = Some(StandIn::start(this.client()).await?);
+        }
         this.start_controller_manager(&controller_manager).await?;
         Ok(this)
     }
@@ -115,11 +136,9 @@ impl ControlPlane {
         command.args([
             &format!("--etcd-servers={ETCD_URL}"),
             &format!("--secure-port={}", self.address.port()),
-            "--bind-address=127.0.0.1",
-            "--advertise-address=127.0.0.1",
+            &format!("--bind-address={}", self.address.ip()),
+            &format!("--advertise-address={}", self.address.ip()),
             "--permit-address-sharing",
-            "--endpoint-reconciler-type=none",
-            "--enable-aggregator-routing",
             "--tls-cert-file=server.crt",
             "--tls-private-key-file=server.key",
             "--token-auth-file=tokens.csv",
@@ -129,13 +148,20 @@ impl ControlPlane {
             "--service-account-issuer=evenkeel-sandbox",
             "--service-cluster-ip-range=10.96.0.0/16",
             "--allow-privileged",
-            // No kubelet reports, so nothing would take the taint `not-ready` off the Node.
-            "--disable-admission-plugins=TaintNodesByCondition",
             "--audit-policy-file=audit-policy.json",
             "--audit-log-path=audit.log",
             // In megabytes. A mark is an offset into the log, which must therefore never be rotated.
             "--audit-log-maxsize=1000000",
         ]);
+        match self.kubelet {
+            Kubelet::StandIn => command.args([
+                "--endpoint-reconciler-type=none",
+                "--enable-aggregator-routing",
+                // No kubelet reports, so nothing would take the taint `not-ready` off the Node.
+                "--disable-admission-plugins=TaintNodesByCondition",
+            ]),
+            Kubelet::Real => command.arg("--kubelet-preferred-address-types=InternalIP"),
+        };
         self.launch(Program::ApiServer, &mut command)?;
         self.wait_for(Program::ApiServer, async || self.serves("/readyz").await).await
     }
@@ -166,12 +192,19 @@ impl ControlPlane {
     async fn start_controller_manager(&self, path: &Path) -> Result<(), Error> {
         let mut command = self.admin.command(path);
         command.arg("--kubeconfig").arg(self.admin.kubeconfig()).args([
-            &format!("--controllers={CONTROLLERS}"),
             "--secure-port=0",
             "--leader-elect=false",
             "--kube-api-qps=500",
             "--kube-api-burst=1000",
         ]);
+        match self.kubelet {
+            Kubelet::StandIn => command.arg(format!("--controllers={CONTROLLERS}")),
+            Kubelet::Real => command.args([
+                "--root-ca-file=server.crt",
+                "--service-account-private-key-file=accounts.key",
+                "--flex-volume-plugin-dir=volume-plugins",
+            ]),
+        };
         self.launch(Program::ControllerManager, &mut command)?;
         let first_work = "/api/v1/namespaces/default/serviceaccounts/default";
         self.wait_for(Program::ControllerManager, async || self.serves(first_work).await).await
@@ -214,10 +247,10 @@ impl ControlPlane {
     }
 }
 
-fn reserve_port() -> std::io::Result<(TcpSocket, SocketAddr)> {
+fn reserve_port(host: Ipv4Addr) -> std::io::Result<(TcpSocket, SocketAddr)> {
     let socket = TcpSocket::new_v4()?;
     socket.set_reuseaddr(true)?;
-    socket.bind(([127, 0, 0, 1], 0).into())?;
+    socket.bind((host, 0).into())?;
     let address = socket.local_addr()?;
     Ok((socket, address))
 }

@@ -15,6 +15,9 @@ use super::{Context, Error};
 
 pub(super) const ADMIN: &str = "admin";
 
+/// The address of the Service `kubernetes`, by which Pods know the API server.
+const SERVICE_ADDRESS: &str = "10.96.0.1";
+
 /// The API server reads its tokens once, so all users are made in advance.
 const USERS: usize = 10_000;
 
@@ -32,8 +35,8 @@ pub(super) struct Credentials {
 impl Credentials {
     /// Writes the files that an API server at `address` needs into `folder`.
     pub(super) fn create(folder: &Path, address: SocketAddr) -> Result<Self, Error> {
-        let server =
-            rcgen::generate_simple_self_signed([address.ip().to_string()]).context("cannot make a certificate")?;
+        let hosts = [address.ip().to_string(), SERVICE_ADDRESS.to_owned()];
+        let server = rcgen::generate_simple_self_signed(hosts).context("cannot make a certificate")?;
         let accounts = rcgen::KeyPair::generate().context("cannot make a key")?;
         let mut secret = [0; 16];
         getrandom::fill(&mut secret).map_err(|error| Error::new(format!("cannot make a token: {error}")))?;

@@ -212,6 +212,9 @@ pub struct Entry {
     pub succeeded: bool,
     /// Whether the next revision came while this one was on probation, or before it had ever been ready.
     pub unproven: bool,
+    /// The start of the message with which the revision last failed, unless it has succeeded since.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]

@@ -30,6 +30,7 @@ mod monitoring;
 mod pin;
 mod post_render;
 mod programs;
+mod real_pods;
 mod records;
 mod references;
 mod revisions;

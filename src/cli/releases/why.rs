@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::plan_text;
 use super::session::NameArgs;
-use crate::api::status::{CONTESTED, DRIFTED, HELD, READY, RECONCILING, SHARED, STALLED, Status};
+use crate::api::status::{CONTESTED, DRIFTED, HELD, READY, RECONCILING, SHARED, STALLED, Status, Truth};
 use crate::cli::output::{Failure, Format, block_on, print_json, print_text};
 use crate::message::printable;
 use crate::review::{HookLog, RevisionChanges, Story, Summary};
@@ -98,6 +98,9 @@ fn story_text(story: &Story) -> String {
         section("Pending upgrade", &plan_text::lines(summary));
     }
     section("Waiting for", &awaited(summary));
+    if !story.unready_workloads.is_empty() {
+        section("Unready workloads", &story.unready_workloads);
+    }
     if let Some(HookLog { hook, lines, problem }) = &story.hook_log {
         let title = format!("Log of {hook}");
         match problem {
@@ -119,14 +122,16 @@ fn revision_lines(Story { summary, history, .. }: &Story) -> Vec<String> {
     if history.is_empty() && (summary.revision.is_some() || summary.ready) {
         return vec!["unknown: status has no place for them, and the pin can't be read; try `helm history`".into()];
     }
-    let lines = history.iter().map(|entry| {
+    let mut lines = Vec::new();
+    for entry in history {
         let cause = entry.reason.to_string();
-        format!(
+        lines.push(format!(
             "{:<3} {}  {:<10} {cause:<19} chart {}  {}",
             entry.revision, entry.deployed_at, entry.status, entry.chart_version, entry.summary
-        )
-    });
-    lines.collect()
+        ));
+        lines.extend(entry.failure.iter().map(|failure| format!("    {failure}")));
+    }
+    lines
 }
 
 fn awaited(summary: &Summary) -> Vec<String> {
@@ -135,6 +140,12 @@ fn awaited(summary: &Summary) -> Vec<String> {
     if summary.is_current() {
         let unready = quote(status, READY).filter(|_| !status.is_true(READY));
         lines.extend(quote(status, STALLED).or_else(|| quote(status, RECONCILING)).or(unready));
+        // A HelmRelease has the cause in the condition of the action that failed, and not in `Stalled`.
+        for failed in status.conditions.iter().filter(|it| it.status == Truth::False && it.reason.ends_with("Failed")) {
+            if !lines.iter().any(|line: &String| line.contains(&failed.message)) {
+                lines.extend(quote(status, &failed.kind));
+            }
+        }
     } else if summary.is_ejected {
         lines.push(summary.headline.message.clone());
     } else {

@@ -60,6 +60,7 @@ pub fn entry(revision: u32, cause: Cause, action: Action, manifest: &str) -> Ent
         copy_of: None,
         succeeded: false,
         unproven: false,
+        failure: None,
     }
 }
 

@@ -9,7 +9,7 @@ use super::Writer;
 use crate::failure::{Failure, Reason};
 use crate::message::some_of;
 use crate::objects::health::{self, Health};
-use crate::objects::{Completion, IN_FLIGHT, Object, Scope};
+use crate::objects::{Completion, IN_FLIGHT, Object, Scope, causes};
 use crate::plan::rollout;
 
 /// A watch tells when an object becomes ready. They are all read this often all the same, in case the watch is refused.
@@ -33,18 +33,23 @@ pub async fn until_ready(writer: &mut Writer<'_>, scope: &Scope, objects: &[Obje
     };
     let failed = complaints(|health| matches!(health, Health::Failed(_)));
     let unready = complaints(|_| true);
+    let awaited = objects.iter().zip(&all).filter(|(_, health)| health.complaint().is_some());
+    let awaited = Vec::from_iter(awaited.map(|(object, _)| object.key.clone()));
     if !failed.is_empty() {
-        return Err(Failure::new(Reason::Unhealthy, failed));
+        return Err(causes::explain(&scope.api, &awaited, Failure::new(Reason::Unhealthy, failed)).await);
     }
     if unready.is_empty() {
         writer.stage(rollout::after_wait(writer.pin()));
         return Ok(Completion::Done);
     }
     writer.write(rollout::begin_wait(writer.stored(), now)).await?;
-    match rollout::wait_time_left(&writer.stored().pin, scope.timeout(), now) {
-        Duration::ZERO => Err(Failure::new(Reason::Timeout, format!("not ready in time: {unready}"))),
-        left => Ok(Completion::Waiting { what: format!("readiness: {unready}"), at_most: left.min(LONGEST_WAIT) }),
+    let left = rollout::wait_time_left(&writer.stored().pin, scope.timeout(), now);
+    if left.is_zero() {
+        let failure = Failure::new(Reason::Timeout, format!("not ready in time: {unready}"));
+        return Err(causes::explain(&scope.api, &awaited, failure).await);
     }
+    *writer.release.awaited.lock() = awaited;
+    Ok(Completion::Waiting { what: format!("readiness: {unready}"), at_most: left.min(LONGEST_WAIT) })
 }
 
 async fn until_observed(scope: &Scope, objects: &[Object]) {

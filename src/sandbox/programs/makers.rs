@@ -66,7 +66,12 @@ impl Makers {
                 checksums: format!("{stem}.tar.gz.sha256sum"),
                 member: Some(format!("linux-{arch}/helm")),
             },
-            Program::ApiServer | Program::ControllerManager | Program::Kubectl => Download {
+            Program::ApiServer
+            | Program::ControllerManager
+            | Program::Scheduler
+            | Program::Kubelet
+            | Program::KubeProxy
+            | Program::Kubectl => Download {
                 folder: format!("{}/v{version}/bin/linux/{arch}", self.kubernetes),
                 file: name.into(),
                 checksums: format!("{name}.sha256"),

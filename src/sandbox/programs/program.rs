@@ -9,6 +9,9 @@ pub enum Program {
     Etcd,
     ApiServer,
     ControllerManager,
+    Scheduler,
+    Kubelet,
+    KubeProxy,
     Kubectl,
     Helm4,
     Helm3,
@@ -22,6 +25,9 @@ impl Program {
             Self::Etcd => "etcd",
             Self::ApiServer => "kube-apiserver",
             Self::ControllerManager => "kube-controller-manager",
+            Self::Scheduler => "kube-scheduler",
+            Self::Kubelet => "kubelet",
+            Self::KubeProxy => "kube-proxy",
             Self::Kubectl => "kubectl",
             Self::Helm4 | Self::Helm3 => "helm",
             Self::Kustomize => "kustomize",
@@ -32,7 +38,12 @@ impl Program {
     pub fn version(self) -> &'static str {
         match self {
             Self::Etcd => "3.4.16",
-            Self::ApiServer | Self::ControllerManager | Self::Kubectl => "1.34.3",
+            Self::ApiServer
+            | Self::ControllerManager
+            | Self::Scheduler
+            | Self::Kubelet
+            | Self::KubeProxy
+            | Self::Kubectl => "1.34.3",
             Self::Helm4 => "4.2.0",
             Self::Helm3 => "3.19.0",
             Self::Kustomize => "5.8.1",
@@ -43,7 +54,9 @@ impl Program {
     pub(super) fn conda_package(self) -> &'static str {
         match self {
             Self::Etcd => "etcd",
-            Self::ApiServer | Self::ControllerManager => "kubernetes-server",
+            Self::ApiServer | Self::ControllerManager | Self::Scheduler | Self::Kubelet | Self::KubeProxy => {
+                "kubernetes-server"
+            }
             Self::Kubectl => "kubernetes-client",
             Self::Helm4 | Self::Helm3 => "kubernetes-helm",
             Self::Kustomize | Self::Flux => self.file_name(),

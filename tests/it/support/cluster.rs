@@ -34,7 +34,10 @@ impl Cluster {
     }
 
     pub fn start() -> Arc<Self> {
-        let plane = block_on(ControlPlane::start(&Programs::from_env().unwrap())).unwrap();
+        Self::new(block_on(ControlPlane::start(&Programs::from_env().unwrap())).unwrap())
+    }
+
+    pub fn new(plane: ControlPlane) -> Arc<Self> {
         Arc::new(Self { plane, kinds: Mutex::default() })
     }
 

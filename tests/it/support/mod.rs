@@ -42,11 +42,13 @@
 //! that has to outrun one of the operator's own timers goes into [`repeat_if_too_slow`].
 //!
 //! **Pods.** No container runs: Pods turn ready or succeed at once, unless [`OUTCOME_ANNOTATION`] says otherwise.
+//! The exception is [`Scenario::on_node`], whose cluster has a real kubelet. [`node`] says how such a test is run.
 //!
 //! **Failures.** A failing test prints its operators' logs. `RUST_LOG` is passed on to them.
 
 pub mod bad_clusters;
 mod cluster;
+pub mod node;
 mod object;
 mod operator;
 mod proxy;

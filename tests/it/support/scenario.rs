@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Once};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use evenkeel::sandbox::{ControlPlane, Folder, Program};
@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::cluster::{Cluster, JSON, items};
+use super::node::{Node, Sweeper};
 use super::remote_mode::{self, RemoteMode};
 use super::{Launch, Object, Operator, Output, Refusal, read_documents, run};
 
@@ -25,6 +26,8 @@ pub struct Scenario {
     pub(super) watched: Option<Arc<Mutex<Vec<String>>>>,
     /// It is there if `cluster` is a second control plane, and not the operator's.
     pub(super) remote_mode: Option<Arc<RemoteMode>>,
+    /// It is there if `cluster` is that of the real node.
+    sweeper: Option<Arc<Sweeper>>,
 }
 
 impl Scenario {
@@ -44,12 +47,34 @@ impl Scenario {
         Self::on(Cluster::start(), None, None)
     }
 
+    /// A fresh namespace on the cluster with a real node, which the tests share. Its Pods end with the scenario.
+    pub fn on_node() -> Self {
+        static CRDS: Once = Once::new();
+        CRDS.call_once(|| drop(Node::shared().cluster.clone().with_crds()));
+        Self::on_node_without_crds()
+    }
+
+    /// As [`Scenario::on_node`], for a test that has the node to itself and installs Evenkeel's CRDs.
+    pub fn on_node_without_crds() -> Self {
+        let cluster = Node::shared().cluster.clone();
+        let namespaces: Arc<Mutex<Vec<String>>> = Arc::default();
+        let sweeper = Sweeper { cluster: cluster.clone(), namespaces: namespaces.clone() };
+        Self { sweeper: Some(Arc::new(sweeper)), ..Self::on(cluster, None, Some(namespaces)) }
+    }
+
+    #[track_caller]
+    pub fn node(&self) -> &'static Node {
+        assert!(self.sweeper.is_some(), "the scenario was not made with `on_node`");
+        Node::shared()
+    }
+
     fn on(home: Arc<Cluster>, remote: Option<Arc<Cluster>>, watched: Option<Arc<Mutex<Vec<String>>>>) -> Self {
         static SCENARIOS: AtomicU64 = AtomicU64::new(0);
         let namespace = format!("t{:03}", SCENARIOS.fetch_add(1, Ordering::Relaxed));
         let remote_mode = remote.clone().map(|remote| Arc::new(RemoteMode::new(home.clone(), remote)));
         let cluster = remote.unwrap_or(home);
-        let this = Self { namespace, cluster, folder: Arc::new(Folder::new().unwrap()), watched, remote_mode };
+        let this =
+            Self { namespace, cluster, folder: Arc::new(Folder::new().unwrap()), watched, remote_mode, sweeper: None };
         fs::create_dir(this.charts_dir()).unwrap();
         this.create_namespace();
         this

@@ -67,6 +67,31 @@ fn an_unready_workload_is_given_its_cause_which_neither_flaps_nor_costs_requests
 }
 
 #[test]
+fn a_revision_that_waits_has_its_cause_and_keeps_it_and_an_account_that_may_not_look_says_so() {
+    let (t, _operator) = start();
+    let app = |outcome: &str| [whose_pods(outcome, workload("Deployment", "app", "web:1"))];
+    deploy(&t, &app("succeed"), json!({"wait": true})).wait_revision(1);
+    let spec = json!({"wait": true, "onFailure": "Rollback", "retries": 0});
+    let web = deploy(&t, &app("missing-image"), spec);
+    let cause = "Cause: Deployment/app: the image web:1 of the container main can't be pulled";
+    wait_cause(&web, &format!("waiting for readiness: Deployment/app has not rolled out. {cause}"));
+
+    web.patch(json!({"spec": {"timeout": "5s"}}));
+    assert_contains(&web.wait_reason("Stalled", "RolledBack"), cause);
+    assert_contains(&web.field("/status/history/1/failure").to_string(), cause);
+    eventually("an Event with the cause", || json!(web.events()).to_string().contains(cause));
+
+    t.kubectl("create serviceaccount blind").success();
+    t.kubectl("create role blind --verb=* --resource=secrets,deployments").success();
+    t.kubectl(&format!("create rolebinding blind --role=blind --serviceaccount={}:blind", t.namespace)).success();
+    deploy(&t, &app("fail"), json!({"serviceAccountName": "blind"}));
+    wait_cause(&web, "Cause: Deployment/app: unknown, because the account may not list Pods");
+    let story = t.evenkeel("why web").success();
+    assert_contains(&story, "Deployment/app has not rolled out: the container main keeps crashing with exit code 1");
+    assert_contains(&story, cause);
+}
+
+#[test]
 fn a_hook_is_given_its_cause_while_it_runs_and_when_it_has_failed() {
     let (t, _operator) = start();
     let web = deploy(&t, &[hook("pre-install", whose_pods("hold", job("migrate", "one")))], json!({"retries": 0}));
