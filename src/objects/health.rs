@@ -1,4 +1,4 @@
-//! Whether a live object has rolled out, by kstatus's rules.
+//! Whether a live object has rolled out, by kstatus's rules. Only [`Health::Stranded`] goes beyond them.
 
 use std::sync::Arc;
 
@@ -14,6 +14,8 @@ pub enum Health {
     Ready,
     /// Ready only because it has no Pod to run.
     Idle,
+    /// A DaemonSet that has Pods, but no node that would take one. An unreachable node takes none.
+    Stranded,
     /// A Job or Pod that ran to its end.
     Succeeded,
     /// Its controller has yet to look at its latest generation.
@@ -29,6 +31,7 @@ impl Health {
     pub fn complaint(self) -> Option<&'static str> {
         match self {
             Self::Unobserved => Some("has not rolled out"),
+            Self::Stranded => Some("has Pods only on nodes that are unreachable or tainted"),
             Self::PastLimit => Some("has a health check that takes more work than the limit allows"),
             Self::Waiting(complaint) | Self::Failed(complaint) => Some(complaint),
             Self::Ready | Self::Idle | Self::Succeeded => None,
@@ -88,6 +91,9 @@ pub fn assess(key: &ObjectKey, live: &Value) -> Health {
         ("apps", "Deployment") => {
             let counts = ["updatedReplicas", "availableReplicas", "readyReplicas"];
             rolled_out(counts.iter().all(|field| count(field) >= replicas) && count("replicas") <= replicas)
+        }
+        ("apps", "DaemonSet") if count("desiredNumberScheduled") == 0 && count("numberMisscheduled") > 0 => {
+            Health::Stranded
         }
         ("apps", "DaemonSet") if count("desiredNumberScheduled") == 0 => Health::Idle,
         ("apps", "DaemonSet") => {
@@ -167,6 +173,8 @@ mod tests {
         apps/v1 Deployment | spec: {paused: true}, status: {observedGeneration: 2, conditions: [$OVERDUE]} | Ready
         apps/v1 DaemonSet | status: {desiredNumberScheduled: 0} | Unobserved
         apps/v1 DaemonSet | status: {observedGeneration: 2, desiredNumberScheduled: 0} | Idle
+        apps/v1 DaemonSet | status: {observedGeneration: 2, numberMisscheduled: 1} | Stranded
+        apps/v1 DaemonSet | status: {$RUNNING, updatedNumberScheduled: 1, numberMisscheduled: 1} | Ready
         apps/v1 DaemonSet | status: {$RUNNING} | Waiting
         apps/v1 DaemonSet | status: {$RUNNING, updatedNumberScheduled: 1} | Ready
         apps/v1 DaemonSet | spec: {updateStrategy: {type: OnDelete}}, status: {$RUNNING} | Ready

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::probation::Uptime;
 use super::step::{Change, Unready};
 use super::stored::Stored;
 use crate::api::policy::Policy;
@@ -33,8 +34,10 @@ pub struct Facts<'a> {
     pub is_inherited: bool,
     /// Whether the chart comes from a repository or a registry.
     pub is_remote: bool,
-    /// Whether the deployed workloads have rolled out.
+    /// Whether the deployed workloads have rolled out, and none of them keeps crashing.
     pub is_ready: bool,
+    /// It is known only during a probation.
+    pub uptime: Uptime,
     /// Whether status says that the deployed revision is ready, or was once.
     pub was_ever_ready: bool,
     /// Whether the spec has just changed, while status says that the deployed revision has never been ready.
@@ -92,6 +95,7 @@ impl<'a> Facts<'a> {
             is_inherited: false,
             is_remote: false,
             is_ready: true,
+            uptime: Uptime::since(Timestamp::MIN),
             was_ever_ready: true,
             was_never_ready: false,
             repair_failure: None,

@@ -31,9 +31,6 @@ pub(super) fn announce(pin: &mut Pin, entry: Entry, wanted: &BTreeSet<ObjectKey>
     pin.crds.clear();
     pin.inventory.extend(wanted.iter().map(|key| (key.clone(), Claim::Held)));
     let old = std::mem::take(&mut pin.progress);
-    if let Some(outgoing) = pin.entries.last_mut().filter(|_| old.probation.is_some()) {
-        outgoing.unproven = true;
-    }
     if !matches!(entry.cause, Cause::RolledBack | Cause::Reverted) {
         pin.hold = None;
         pin.planned = None;

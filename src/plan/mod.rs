@@ -16,6 +16,8 @@ mod history;
 pub mod hooks;
 pub mod identity;
 mod outcome;
+pub mod pods;
+pub mod probation;
 pub mod recovery;
 pub mod repair;
 pub mod rollout;

@@ -95,7 +95,7 @@ impl Conclusion {
     }
 
     /// Ends a pass that leaves nothing to write.
-    pub fn at_rest(stored: &Stored, now: Timestamp) -> Self {
+    pub fn at_rest(stored: &Stored) -> Self {
         let progress = &stored.pin.progress;
         let outcome = match &progress.given_up {
             Some(why) => {
@@ -103,10 +103,7 @@ impl Conclusion {
             }
             None => Outcome::Applied,
         };
-        match progress.probation {
-            Some(deadline) => Self { awaits_objects: true, ..Self::of(outcome).until(time_until(deadline, now)) },
-            None => Self::of(outcome),
-        }
+        Self { awaits_objects: progress.probation.is_some(), ..Self::of(outcome) }
     }
 
     /// Ends a pass that waits for a hook, or for an object to be deleted.
@@ -124,9 +121,7 @@ impl Conclusion {
         let is_at_gate =
             matches!(wait, Wait::Plan { .. } | Wait::Dependencies(_) | Wait::HeldDependencies(_) | Wait::Churn(..));
         let mut conclusion = Self::waiting_for(wait, stored, findings, now);
-        if let Some(deadline) = stored.pin.progress.probation.filter(|_| is_at_gate) {
-            conclusion = Self { awaits_objects: true, ..conclusion.until(time_until(deadline, now)) };
-        }
+        conclusion.awaits_objects |= is_at_gate && stored.pin.progress.probation.is_some();
         conclusion
     }
 

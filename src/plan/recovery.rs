@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::writes::{self, Write};
 use super::{
-    Content, Facts, State, Step, Stored, Successor, Wait, churn, history, hooks, rollout, testing, tries, uninstall,
+    Content, Facts, State, Step, Stored, Successor, Wait, churn, history, hooks, probation, rollout, testing, tries, uninstall,
 };
 use crate::api::conventions::{Remediation, Remedy, Retrying};
 use crate::api::status::Cause;
@@ -150,10 +150,10 @@ impl Recovery<'_> {
             _ if remedied.is_some() => self.upgrade_again(remedied?),
             State::Unfinished => self.after_failure(last),
             _ if is_scheduled && self.has_failed_tests(last) => self.after_failure(last),
+            _ if testing::are_due(self.stored, self.facts.policy) => Some(Step::Test),
             _ => match progress.probation {
-                Some(_) if self.facts.is_ready || self.rollback_target(last).is_none() => Some(Step::EndProbation),
-                Some(deadline) => (self.facts.now >= deadline).then_some(Step::FailProbation),
-                None if testing::are_due(self.stored, self.facts.policy) => Some(Step::Test),
+                Some(_) if self.rollback_target(last).is_none() => Some(Step::EndProbation),
+                Some(deadline) => probation::step(self.facts.uptime, deadline, self.facts.now),
                 None => self.late_probation(last).map(Step::BeginProbation),
             },
         }

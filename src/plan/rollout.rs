@@ -6,6 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::changeset::is_among;
+use super::pods::Replacing;
 use super::stored::APPLIED;
 use super::writes::Write;
 use super::{Stored, history};
@@ -100,9 +101,10 @@ pub fn admit_crds(mut pin: Pin, digest: Option<&str>) -> Pin {
     pin
 }
 
-/// Whether the newest revision, which has just succeeded, is followed by a probation, or is a rollback that tries may follow.
-pub fn has_sequel(stored: &Stored) -> bool {
-    stored.pin.progress.probation.is_some() || stored.last().is_some_and(|last| last.action == Action::Rollback)
+/// Whether the newest revision, which has just succeeded, is followed by a probation, or is a recovery that tries or the
+/// deletion of Pods may follow.
+pub fn has_sequel(stored: &Stored, policy: &Policy) -> bool {
+    stored.pin.progress.probation.is_some() || Replacing::of(stored, policy) == Replacing::All
 }
 
 /// Whether the newest revision's manifest has been applied whole.

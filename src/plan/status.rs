@@ -123,6 +123,13 @@ pub fn was_ever_ready(resource: &Value, stored: &Stored) -> bool {
         && status.condition(READY).is_some_and(|ready| ready.status == Truth::True || ready.reason == UNHEALTHY)
 }
 
+/// Whether status says that the present spec isn't ready.
+pub fn is_shown_unready(resource: &Value) -> bool {
+    let status = Status::deserialize(&resource["status"]).unwrap_or_default();
+    resource["metadata"]["generation"] == status.observed_generation
+        && status.condition(READY).is_some_and(|ready| ready.status == Truth::False)
+}
+
 /// What is known of a release's live objects. Each list has one line of words for each object or field.
 #[derive(Clone, Default)]
 pub struct ObjectReport {
@@ -133,6 +140,8 @@ pub struct ObjectReport {
     pub causes: Vec<String>,
     /// Whether some causes have yet to be looked for, as after a restart.
     pub are_causes_unknown: bool,
+    /// The Pods that hold up a StatefulSet until a person deletes them.
+    pub stuck_pods: Vec<String>,
     pub drifted: Vec<String>,
     /// The same as `drifted`, for Events.
     pub drifted_value_free: Vec<ValueFree>,
@@ -254,6 +263,7 @@ impl Report {
             all.objects.unobserved += objects.unobserved;
             all.objects.causes.extend(objects.causes);
             all.objects.are_causes_unknown |= objects.are_causes_unknown;
+            all.objects.stuck_pods.extend(objects.stuck_pods);
             all.objects.drifted.extend(objects.drifted);
             all.objects.drifted_value_free.extend(objects.drifted_value_free);
             all.objects.contested.extend(objects.contested);
@@ -295,6 +305,7 @@ impl Report {
         let mut status = self.deployed.as_ref().map_or(previous, |deployed| &deployed.status).clone();
         let mut conditions = self.progress(&status, previous, now);
         conditions.iter_mut().for_each(|condition| self.add_causes(condition, previous));
+        conditions.iter_mut().for_each(|condition| self.add_stuck_pods(condition));
         status.last_handled_reconcile_at.clone_from(&previous.last_handled_reconcile_at);
         let of_this_spec = Some(previous).filter(|previous| previous.observed_generation == generation);
         status.plan = None;
@@ -345,6 +356,14 @@ impl Report {
             Some(old) => condition.message.clone_from(&old.message),
             None if self.objects.causes.is_empty() => {}
             None => condition.message = opening + &some_of(self.objects.causes.iter().cloned(), "; "),
+        }
+    }
+
+    fn add_stuck_pods(&self, condition: &mut Condition) {
+        let notices = some_of(self.objects.stuck_pods.iter().cloned(), "; ");
+        // A message that is taken over from the previous status has them already.
+        if condition.status != Truth::True && condition.kind == READY && !condition.message.ends_with(&notices) {
+            condition.message += &format!(". {notices}");
         }
     }
 

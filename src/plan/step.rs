@@ -102,9 +102,9 @@ pub enum Step {
     Accept(Content),
     /// A rollback has been asked for after the upgrade was applied, so its workloads have until this time.
     BeginProbation(Timestamp),
-    /// The workloads have rolled out, or no longer have to.
+    /// The workloads have stayed up, or no longer have to.
     EndProbation,
-    /// The workloads have not rolled out in time, so the revision has failed.
+    /// The workloads have not rolled out in time or have not stayed up, so the revision has failed.
     FailProbation,
     /// Run the deployed revision's test hooks.
     Test,

@@ -16,7 +16,6 @@ pub fn are_due(stored: &Stored, policy: &Policy) -> bool {
         && !is_inherited
         && stored.state() == State::Deployed
         && stored.last().is_some_and(|last| last.action != Action::Rollback)
-        && progress.probation.is_none()
         && progress.tests.is_none()
 }
 

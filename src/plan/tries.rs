@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Decision, Facts, Findings, Gate, State, Step, history};
+use super::{Decision, Facts, Findings, Gate, State, Step, history, probation};
 use crate::api::conventions::{Remediation, Remedy, Retrying};
 use crate::api::policy::{DEFAULT_HOOK_RETRIES, OnFailure, Policy};
 use crate::api::status::Cause;
@@ -257,8 +257,7 @@ pub(super) fn uninstalling(facts: &Facts, inputs: Option<&Inputs>) -> Option<Uni
 pub(super) fn update_pin(facts: &Facts, findings: &Findings, decision: &mut Decision) {
     let pin = &mut decision.pin;
     let is_revision = matches!(decision.step, Step::Revise(..));
-    if is_revision && !facts.is_ready && !facts.was_ever_ready && !facts.policy.follows_inputs() {
-        // No rollback goes to a revision that has never been ready, while there is a better one.
+    if is_revision && probation::is_unproven(facts) {
         if let Some(last) = pin.entries.last_mut().filter(|last| last.succeeded) {
             last.unproven = true;
         }

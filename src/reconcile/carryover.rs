@@ -28,6 +28,8 @@ pub struct Carryover {
     wanted: Option<Wanted>,
     /// When our pending record is to be marked failed, because its revision can't go on.
     pub unlock_due: Option<Instant>,
+    /// When time alone can end the probation.
+    pub probation_due: Option<Instant>,
     /// Until when the shard that had the release before may still be writing.
     pub handover: Option<Instant>,
     /// What the last decision found to be held back.
@@ -102,6 +104,6 @@ impl Carryover {
     }
 
     pub fn due_times(&self) -> impl Iterator<Item = Instant> {
-        [self.unlock_due, self.handover].into_iter().flatten()
+        [self.unlock_due, self.probation_due, self.handover].into_iter().flatten()
     }
 }

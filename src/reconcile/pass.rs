@@ -20,7 +20,7 @@ use crate::memory::Arena;
 use crate::plan::backoff::Backoffs;
 use crate::plan::status::{self, Deployed, PendingPlan};
 use crate::plan::{
-    Conclusion, Facts, Flow, LastOutcome, Outcome, State, Step, Stored, Successor, Update, gate, tries, writes,
+    Conclusion, Facts, Flow, LastOutcome, Outcome, State, Step, Stored, Successor, Update, gate, probation, tries, writes,
 };
 use crate::status_format::ReleaseView;
 
@@ -166,6 +166,7 @@ impl Pass<'_> {
             successor: plain.successor.map(|it| if self.is_successor_applied { Successor::Ready } else { it }),
             is_inherited: plain.is_inherited || self.resource.has_previous_finalizer(),
             is_ready: self.monitor.unready(release.desired.policy.requires_pods).is_empty(),
+            uptime: self.monitor.uptime(release.desired.policy.requires_pods, plain.now),
             was_ever_ready: status::was_ever_ready(self.resource.object(), stored),
             was_never_ready: status::was_never_ready(self.resource.object(), stored),
             repair_failure,
@@ -176,6 +177,7 @@ impl Pass<'_> {
             last_wanted: (!wanted.desired.depends_on.is_empty()).then(|| self.carryover.last_wanted()),
             ..plain
         };
+        self.carryover.probation_due = probation::time_left(&facts).map(|left| Instant::now() + left);
         let is_upgrade = !gate::is_first_install(&facts);
         let assessing = async {
             let assessment = assess::assess(release, &facts, Box::pin(dependencies::unready(wanted, is_upgrade))).await;
@@ -284,7 +286,14 @@ impl Pass<'_> {
         if cleared.is_some() {
             self.backoffs.unblock();
         }
-        self.monitor.repair(self.release, stored, cleared).await
+        let is_first_look = !self.monitor.has_objects() && stored.state() == State::Deployed;
+        let repaired = self.monitor.repair(self.release, stored, cleared).await;
+        // Only Pods can tell a new process that a workload which looks ready is between two crashes.
+        if is_first_look && self.monitor.has_objects() && status::is_shown_unready(self.resource.object()) {
+            self.monitor.pods.doubt_all();
+        }
+        self.monitor.attend_to_pods(self.release, stored).await;
+        repaired
     }
 
     /// Awaits an assessment, whose renders may take long, and repairs drift meanwhile. Returns None if the resource has

@@ -177,7 +177,8 @@ impl Reconciler {
             return false;
         }
         let has_new_cause = self.follow_causes(|| Release::new(context, desired).scope.api, desired.generation);
-        if !self.releases[0].monitor.any_has_changed() && !has_new_cause {
+        let monitor = &self.releases[0].monitor;
+        if !monitor.any_has_changed() && !monitor.pods.are_any_stuck() && !has_new_cause {
             return true;
         }
         let mut release = self.release(0, context, desired, resource);
@@ -203,6 +204,7 @@ impl Reconciler {
         if std::mem::take(&mut self.releases[self.shown].has_new_connection) {
             self.causes.follow(&api, Vec::new());
         }
+        self.releases[self.shown].follow_pods(&api);
         let watched @ WatchedRelease { monitor, .. } = &self.releases[self.shown];
         let awaited = match self.last.of(generation) {
             // A status of another controller's design has no place for the cause.
@@ -236,7 +238,7 @@ impl Reconciler {
     /// None while there is nothing sure to say about this generation, so that status stays as it is.
     pub fn report(&self, generation: i64) -> Option<Report> {
         let WatchedRelease { monitor, carryover, .. } = &self.releases[self.shown];
-        let is_sure = !self.backoffs.is_in_outage() && carryover.handover.is_none();
+        let is_sure = !self.backoffs.is_in_outage() && carryover.handover.is_none() && !monitor.pods.is_unsure();
         let details = |mut requests: EchoedRequests| {
             requests.force.take_if(|_| carryover.is_force_waiting);
             Arc::new(Details { described: carryover.described(), requests })

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use super::Release;
 use super::carryover::Carryover;
-use super::repair::Monitor;
+use super::repair::{Monitor, Pods};
 use crate::api::ReleaseId;
 use crate::cluster::Api;
 use crate::cluster::subscriptions::{Notice, RECORD_KIND, Subscriptions};
@@ -88,9 +88,15 @@ impl WatchedRelease {
     pub fn new(id: &ReleaseId, shared: &ClusterWatches, wake: &Wake) -> Self {
         let carryover = Carryover::default();
         let home = watch(id, &shared.tracker, &shared.subscriptions, wake, &carryover);
+        let for_pods = wake.clone();
+        let pods = Pods::new(
+            shared.causes.clone(),
+            Arc::new(move |key| for_pods(Trigger::ObjectChanged, &format!("the Pods of {key} changed"))),
+            home.tracked.clone(),
+        );
         Self {
             id: id.clone(),
-            monitor: Monitor::new(home.tracked.clone()),
+            monitor: Monitor::new(home.tracked.clone(), pods),
             home,
             remote: None,
             has_new_connection: false,
@@ -106,7 +112,7 @@ impl WatchedRelease {
             let remote = self.remote.get_or_insert_with(|| {
                 self.carryover = Carryover::default();
                 let watches = watch(&self.id, &cluster.tracker, &cluster.subscriptions, wake, &self.carryover);
-                self.monitor = Monitor::new(watches.tracked.clone());
+                self.monitor = Monitor::new(watches.tracked.clone(), self.monitor.pods.renewed(watches.tracked.clone()));
                 self.has_new_connection = true;
                 let for_news = wake.clone();
                 let tell = move || for_news(Trigger::InputUnsure, "there is news of its cluster");
@@ -131,6 +137,12 @@ impl WatchedRelease {
     /// None unless the release is in another cluster.
     pub fn remote_api(&self) -> Option<Api> {
         self.remote.as_ref().map(|remote| remote.api.clone())
+    }
+
+    /// See [`Pods::follow`]. `api` is for the operator's own cluster.
+    pub fn follow_pods(&mut self, api: impl Fn() -> Api) {
+        let remote = self.remote_api();
+        self.monitor.pods.follow(|| remote.clone().unwrap_or_else(&api));
     }
 
     /// Takes in the end of a pass, if the release is in another cluster and the pass has got that far.

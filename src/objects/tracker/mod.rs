@@ -13,6 +13,7 @@ use tokio::sync::Notify;
 use self::unjudged::Unjudged;
 use self::volume_claims::StorageClasses;
 use super::health::{self, Health};
+use super::pods::RollingUpdate;
 use crate::api::health::HealthChecks;
 use crate::cluster::watch::{self, Event, Start, Task};
 use crate::cluster::{Api, ApiError, Kind, Selection};
@@ -30,6 +31,8 @@ pub struct Seen {
     pub run: u64,
     /// Whether a list or a read noticed its absence, and not an event, so that how it ended is unknown.
     pub vanished: bool,
+    /// Whether it has been ready before, with this fingerprint.
+    pub was_ready: bool,
     version: u64,
     /// False while the release's own check has yet to be evaluated for this version. `health` is provisional until then.
     is_judged: bool,
@@ -44,6 +47,7 @@ impl Seen {
             health: if has_check { Health::Unobserved } else { health::assess(key, live) },
             run: hash_of(text(&live["metadata"]["annotations"][RUN_ANNOTATION])),
             vanished: false,
+            was_ready: false,
             version: watch::version_of(live),
             is_judged: !has_check,
             pending_class: volume_claims::pending_class(key, live).map(hash_of),
@@ -95,6 +99,7 @@ pub struct Tracked {
     watches: Mutex<Vec<Arc<SharedWatch>>>,
     /// The claims that each workload's Pods need. A workload that needs none has no entry.
     mounts: Mutex<HashMap<ObjectKey, Vec<String>>>,
+    rolling_updates: Mutex<HashMap<ObjectKey, RollingUpdate>>,
     classes: OnceLock<Arc<StorageClasses>>,
     checks: Mutex<Arc<HealthChecks>>,
     /// It is locked after `objects`.
@@ -155,6 +160,7 @@ impl Tracker {
             objects: Mutex::default(),
             watches: Mutex::default(),
             mounts: Mutex::default(),
+            rolling_updates: Mutex::default(),
             classes: OnceLock::new(),
             checks: Mutex::default(),
             unjudged: Mutex::default(),
@@ -293,6 +299,7 @@ impl Tracked {
         for (key, _) in self.objects.lock().extract_if(|key, _| !is_kept(key)) {
             self.tracker.witnesses.lock().remove(&self.sighting(&key));
             self.unjudged.lock().remove(&key);
+            self.rolling_updates.lock().remove(&key);
         }
     }
 
@@ -389,6 +396,17 @@ impl Tracked {
         unready.filter_map(|(key, seen)| Some((key.clone(), seen.fingerprint?))).collect()
     }
 
+    /// The objects that exist, of those that `is_meant` selects.
+    pub fn existing(&self, is_meant: impl Fn(&ObjectKey) -> bool) -> Vec<(ObjectKey, Seen)> {
+        let objects = self.objects.lock();
+        let existing = objects.iter().filter(|(key, seen)| seen.fingerprint.is_some() && is_meant(key));
+        existing.map(|(key, seen)| (key.clone(), *seen)).collect()
+    }
+
+    pub fn rolling_update(&self, key: &ObjectKey) -> Option<RollingUpdate> {
+        self.rolling_updates.lock().get(key).cloned()
+    }
+
     fn is_mounted(&self, claim: &ObjectKey) -> bool {
         self.mounts.lock().iter().any(|(user, names)| user.namespace == claim.namespace && names.contains(&claim.name))
     }
@@ -450,6 +468,9 @@ impl Tracked {
         if has_check {
             objects.get(key).inspect(|old| new.inherit_health(old));
         }
+        if let Some(old) = objects.get(key).filter(|old| old.fingerprint == new.fingerprint) {
+            new.was_ready = old.was_ready || old.health == Health::Ready;
+        }
         if !new.is_judged {
             self.unjudged.lock().keep(key, live);
         }
@@ -461,6 +482,11 @@ impl Tracked {
             names if exists && !names.is_empty() => self.mounts.lock().insert(key.clone(), names),
             _ => self.mounts.lock().remove(key),
         };
+        let rolling_update = RollingUpdate::of(key, live);
+        let earlier_update = match rolling_update.clone() {
+            Some(update) => self.rolling_updates.lock().insert(key.clone(), update),
+            None => self.rolling_updates.lock().remove(key),
+        };
         drop(objects);
         if new.pending_class.is_some() {
             self.classes();
@@ -471,6 +497,7 @@ impl Tracked {
             Some(old) if old.fingerprint != new.fingerprint => News::Fingerprint,
             Some(old) if old.health != new.health || old.pending_class != new.pending_class => News::Health,
             Some(old) if !new.is_judged && old.version != new.version => News::Health,
+            Some(_) if rolling_update != earlier_update => News::Health,
             Some(_) => News::Nothing,
         }
     }

@@ -10,6 +10,7 @@ use crate::api::policy::{OnFailure, Policy};
 use crate::api::status::Cause;
 use crate::failure::{Failure, Reason};
 use crate::manifest::ObjectKey;
+use crate::plan::probation::Uptime;
 use crate::plan::tries::attempt;
 use crate::plan::writes::{self, Accepted, Rendered, Write};
 use crate::plan::{
@@ -190,8 +191,23 @@ fn only_a_failed_upgrade_is_rolled_back_and_only_to_an_intact_record() {
         (without_first(probation(NOW)), false, Step::EndProbation),
     ];
     for (row, (stored, is_ready, expected)) in cases.into_iter().enumerate() {
-        let facts = Facts { policy: &policy, is_ready, ..facts(&stored) };
+        let uptime = if is_ready { Uptime::since(NOW - IDLE) } else { Uptime::default() };
+        let facts = Facts { policy: &policy, is_ready, uptime, ..facts(&stored) };
         assert_eq!(step(&facts, &unchanged(&stored)), Ok(expected), "row {row}");
+    }
+}
+
+#[test]
+fn a_probation_holds_up_no_test_and_counts_only_against_a_revision_that_is_unready() {
+    let policy = with(Policy { on_failure: OnFailure::Rollback, ..Policy::default() }, |it| it.tests.enable = true);
+    let stored = deployed(&with(upgraded(true), |pin| pin.progress.probation = Some(NOW + IDLE)));
+    let facts = Facts { policy: &policy, uptime: Uptime::since(NOW), ..facts(&stored) };
+    assert_eq!(step(&facts, &unchanged(&stored)), Ok(Step::Test));
+
+    let findings = changing(rendered(&stored, "other"), |inputs| inputs.spec = "new".into());
+    for is_ready in [true, false] {
+        let decision = crate::plan::decide(&Facts { spec: spec("new"), is_ready, ..facts }, &findings).unwrap();
+        assert_eq!(decision.pin.entries[1].unproven, !is_ready);
     }
 }
 

@@ -16,6 +16,7 @@ use crate::api::requests::Requests;
 use crate::api::status::Cause;
 use crate::failure::{Failure, Reason};
 use crate::plan::gate::hold;
+use crate::plan::probation::Uptime;
 use crate::plan::rollout::{self, Phase};
 use crate::plan::writes::{self, Accepted, Adopted, Rendered, Write};
 use crate::plan::{
@@ -43,6 +44,7 @@ pub struct World {
     pub stored: Stored,
     /// The manifest that was last applied.
     pub live: String,
+    applied_at: Timestamp,
     /// The inputs that a person has approved, or that have run before.
     pub permitted: BTreeSet<String>,
     passwords: u8,
@@ -85,6 +87,7 @@ impl World {
             lookup: 0,
             stored: Stored::without_records(empty_pin()),
             live: String::new(),
+            applied_at: NOW,
             permitted: BTreeSet::new(),
             passwords: 0,
             writes: 0,
@@ -172,10 +175,12 @@ impl World {
     }
 
     fn facts(&self) -> Facts<'_> {
+        let is_ready = !has_values(&self.live, UNREADY);
         Facts {
             requests: &self.requests,
             generation: self.generation,
-            is_ready: !has_values(&self.live, UNREADY),
+            is_ready,
+            uptime: if is_ready { Uptime::since(self.applied_at) } else { Uptime::default() },
             ..Facts::new(self.now, &self.stored, &self.policy)
         }
     }
@@ -330,6 +335,7 @@ impl World {
             }
             self.count_write()?;
             self.live = manifest;
+            self.applied_at = self.now;
             staged.pin = rollout::after_apply(staged.pin);
         }
         self.write(writes::succeed(&staged, &self.policy, self.now))

@@ -60,7 +60,7 @@ impl Rollout<'_> {
         self.announce(release, resource, writer.stored(), &entry).await;
         monitor.follow_applied(release, &entry, &self.revision.objects).await?;
         // Without the chart, the end of a revision doesn't say how the release stands to its spec.
-        if self.inputs.is_none() || rollout::has_sequel(writer.stored()) || monitor.any_has_changed() {
+        if self.inputs.is_none() || rollout::has_sequel(writer.stored(), &scope.policy) || monitor.any_has_changed() {
             return Ok(Flow::Again);
         }
         Ok(at_rest(writer))
@@ -258,6 +258,6 @@ pub fn at_rest(writer: &Writer<'_>) -> Flow {
     match testing::failure(&stored.pin, policy) {
         Some(failure) => Flow::End(Conclusion::of(Outcome::Failed(failure))),
         None if testing::are_due(stored, policy) => Flow::Again,
-        None => Flow::End(Conclusion::at_rest(stored, Timestamp::now())),
+        None => Flow::End(Conclusion::at_rest(stored)),
     }
 }

@@ -12,7 +12,7 @@ use crate::api::requests::REFUSED_EVENT;
 use crate::cluster::events::Severity;
 use crate::failure::{Failure, Reason};
 use crate::message::{ValueFree, some_of, value_free};
-use crate::objects::prune;
+use crate::objects::{causes, prune};
 use crate::plan::gate::hold;
 use crate::plan::{self, Conclusion, Flow, Step, Update, identity, recovery, writes};
 use crate::reconcile::assess::{Assessment, Proposal, Work, check};
@@ -138,10 +138,7 @@ impl Actor<'_, '_> {
             Step::GiveWay { is_gone } => return self.give_way(is_gone).await,
             Step::BeginProbation(deadline) => vec![writes::begin_probation(stored, deadline)],
             Step::EndProbation => vec![writes::end_probation(stored, unready().is_empty())],
-            Step::FailProbation => {
-                let failure = Failure::new(Reason::Timeout, format!("not ready in time: {}", some_of(unready(), "; ")));
-                return rollout::fail(self.writer, failure).await;
-            }
+            Step::FailProbation => return self.fail_probation(unready()).await,
             Step::Reopen => {
                 self.monitor.forget_applied();
                 recovery::reopen(stored)
@@ -162,6 +159,14 @@ impl Actor<'_, '_> {
             other => return Err(Failure::internal(format!("the step {other:?} lacks what it needs"))),
         };
         self.writer.write(writes).await.map(|()| Flow::Again)
+    }
+
+    async fn fail_probation(&mut self, unready: Vec<String>) -> Result<Flow, Failure> {
+        let what = if unready.is_empty() { "a container was restarted".into() } else { some_of(unready, "; ") };
+        let failure = Failure::new(Reason::Timeout, format!("not ready in time: {what}"));
+        let awaited = Vec::from_iter(self.monitor.awaited(false).into_iter().map(|(key, _)| key));
+        let failure = Box::pin(causes::explain(&self.writer.release.scope.api, &awaited, failure)).await;
+        rollout::fail(self.writer, failure).await
     }
 
     async fn change_hold(&mut self, new: Option<Hold>) -> Result<Flow, Failure> {

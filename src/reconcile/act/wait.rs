@@ -74,5 +74,6 @@ async fn health_of(scope: &Scope, object: &Object) -> Result<Health, Failure> {
         (None, _) => Health::Waiting("is missing"),
     };
     let is_skipped = scope.action.skips_jobs && key.is("batch", "Job") && !health.has_ended();
-    Ok(if is_skipped { Health::Ready } else { health })
+    let is_ready_for_flux = health == Health::Stranded && scope.policy.follows_inputs();
+    Ok(if is_skipped || is_ready_for_flux { Health::Ready } else { health })
 }

@@ -3,7 +3,10 @@
 mod causes;
 mod monitor;
 mod object;
+mod pods;
+mod stuck_pods;
 
 pub use causes::Causes;
 pub use monitor::Monitor;
 pub use object::Checked;
+pub use pods::Pods;

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::object::{Check, Checked, Checker, Drift, SeenAs};
+use super::pods::Pods;
 use crate::cluster::Catalog;
 use crate::failure::Failure;
 use crate::fields::hash_of;
@@ -17,6 +18,8 @@ use crate::objects::tracker::Tracked;
 use crate::objects::{IN_FLIGHT, Object};
 use crate::plan::backoff::Backoff;
 use crate::plan::fights::Fights;
+use crate::plan::pods::Replacing;
+use crate::plan::probation::Uptime;
 use crate::plan::status::ObjectReport;
 use crate::plan::{self, State, Stored};
 use crate::reconcile::Release;
@@ -32,6 +35,9 @@ pub struct Monitor {
     fights: Fights,
     /// The objects that a repair has deleted and had to put back. It doesn't try again before the next revision.
     put_back: HashSet<ObjectKey>,
+    pub pods: Pods,
+    /// See [`Uptime::ready_since`].
+    ready_since: Option<Timestamp>,
 }
 
 /// The revision that is being applied, and its objects so far.
@@ -54,9 +60,9 @@ struct Manifest<'a> {
 }
 
 impl Monitor {
-    pub fn new(tracked: Arc<Tracked>) -> Self {
+    pub fn new(tracked: Arc<Tracked>, pods: Pods) -> Self {
         let (fights, put_back) = Default::default();
-        Self { tracked, checked: BTreeMap::new(), basis: 0, applying: None, fights, put_back }
+        Self { tracked, checked: BTreeMap::new(), basis: 0, applying: None, fights, put_back, pods, ready_since: None }
     }
 
     pub fn tracked(&self) -> &Tracked {
@@ -77,27 +83,49 @@ impl Monitor {
         self.tracked.seen(key).is_some_and(|seen| seen.fingerprint.is_none())
     }
 
-    /// The times at which a refused repair is tried again, or a contested field is checked.
+    /// The times at which a refused repair is tried again, a contested field is checked, or Pods are looked at.
     pub fn due_times(&self) -> impl Iterator<Item = Instant> {
-        self.checked.values().filter_map(|checked| Some(checked.backoff?.due)).chain(self.fights.due_times())
+        let retries = self.checked.values().filter_map(|checked| Some(checked.backoff?.due));
+        retries.chain(self.fights.due_times()).chain(self.pods.due_times())
     }
 
     /// The objects that aren't ready, each with what is wrong.
     pub fn unready(&self, requires_pods: bool) -> Vec<String> {
-        let complaint = |(key, checked): (&ObjectKey, &Checked)| {
-            let complaint = match self.health(key) {
-                Some(Health::Idle) if requires_pods => Some("has no Pod scheduled"),
-                Some(health) => health.complaint(),
-                None => (!checked.may_be_absent).then_some("is missing"),
-            };
-            Some(format!("{key} {}", complaint?))
-        };
-        self.checked.iter().filter_map(complaint).collect()
+        let complaint = |key: &ObjectKey| self.own_complaint(key, requires_pods).or_else(|| self.pods.complaint(key));
+        self.checked.keys().filter_map(|key| Some(format!("{key} {}", complaint(key)?))).collect()
+    }
+
+    /// What is wrong with an object by its own status.
+    fn own_complaint(&self, key: &ObjectKey, requires_pods: bool) -> Option<&'static str> {
+        match self.health(key) {
+            Some(Health::Idle) if requires_pods => Some("has no Pod scheduled"),
+            Some(health) => health.complaint(),
+            None => (!self.checked.get(key)?.may_be_absent).then_some("is missing"),
+        }
+    }
+
+    /// Takes in the present state of the workloads' Pods, and deletes those that hold up a StatefulSet.
+    pub async fn attend_to_pods(&mut self, release: &Release<'_>, stored: &Stored) {
+        self.pods.is_on_probation = stored.pin.progress.probation.is_some();
+        self.pods.replacing = Replacing::of(stored, &release.desired.policy);
+        self.pods.follow(|| release.scope.api.clone());
+        Box::pin(self.pods.replace_stuck(release)).await;
+    }
+
+    /// Notes whether the objects are ready now, and says how they have fared.
+    pub fn uptime(&mut self, requires_pods: bool, now: Timestamp) -> Uptime {
+        let is_ready = self.checked.keys().all(|key| self.own_complaint(key, requires_pods).is_none());
+        let uptime = self.pods.uptime(is_ready.then(|| self.ready_since.unwrap_or(now)));
+        self.ready_since = uptime.ready_since;
+        uptime
     }
 
     /// The objects that the release waits for, each with its fingerprint. In the middle of a revision those are its hooks.
     pub fn awaited(&self, is_in_revision: bool) -> Vec<(ObjectKey, u64)> {
         let mut unready = self.tracked.unready();
+        let crashing = self.tracked.existing(|key| self.pods.complaint(key).is_some());
+        let between_crashes = crashing.into_iter().filter(|(_, seen)| seen.health.complaint().is_none());
+        unready.extend(between_crashes.filter_map(|(key, seen)| Some((key, seen.fingerprint?))));
         unready.retain(|(key, _)| if is_in_revision { key.is_task() } else { self.checked.contains_key(key) });
         unready
     }
@@ -111,6 +139,7 @@ impl Monitor {
         ObjectReport {
             unready: self.unready(requires_pods),
             unobserved: self.checked.keys().filter(|key| self.health(key) == Some(Health::Unobserved)).count(),
+            stuck_pods: self.pods.left_stuck(),
             drifted: drifted().map(|drift| drift.message.clone()).collect(),
             drifted_value_free: drifted().map(|drift| drift.value_free.clone()).collect(),
             contested: contested.collect(),
@@ -158,6 +187,8 @@ impl Monitor {
         self.follow_only(&catalog, objects);
         self.fights.revised();
         self.put_back.clear();
+        self.pods.replacing = Replacing::Carefully;
+        self.ready_since = None;
         Ok(())
     }
 

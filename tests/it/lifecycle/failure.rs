@@ -130,6 +130,53 @@ fn an_upgrade_that_is_not_ready_in_time_is_rolled_back_and_redeploy_tries_it_aga
 }
 
 #[test]
+fn an_upgrade_that_restarts_is_rolled_back_although_it_never_looks_unready() {
+    let (t, _operator) = start();
+    let web = deploy(&t, &[workload("Deployment", "app", "one")], json!({}));
+    web.wait_revision(1);
+    deploy(&t, &[workload("Deployment", "app", "two")], json!({"onFailure": "Rollback", "timeout": "2s"}));
+    web.wait_field("/status/revision", 2);
+    let mut restarts = 0;
+    eventually("the rollback", || {
+        restarts += 1;
+        set_outcome(&t, "app=app", Some(&format!("restart-{restarts}")));
+        web.condition("Stalled")["reason"] == "RolledBack"
+    });
+    assert_eq!(t.object("Deployment", "app").field(IMAGE), "one");
+}
+
+#[test]
+fn a_stuck_pod_of_a_stateful_set_is_named_until_the_account_may_delete_it() {
+    let (t, mut operator) = start();
+    let grant = |on_pods: &str| {
+        t.apply(&format!(
+            "{{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {{name: deployer}}, rules: [
+              {{apiGroups: ['', apps], resources: [secrets, statefulsets], verbs: ['*']}},
+              {{apiGroups: [''], resources: [pods], verbs: [{on_pods}]}}]}}"
+        ))
+    };
+    grant("get");
+    t.kubectl("create serviceaccount deployer").success();
+    t.kubectl(&format!("create rolebinding deployer --role deployer --serviceaccount {}:deployer", t.namespace)).success();
+    let set = |image| with(workload("StatefulSet", "db", image), json!({"spec": {"replicas": 2}}));
+    let spec = json!({"serviceAccountName": "deployer", "onFailure": "Rollback", "timeout": "3s"});
+    let web = deploy(&t, &[set("one")], spec.clone());
+    web.wait_revision(1);
+    let ready_pod = t.object("Pod", "db-0").uid();
+
+    deploy(&t, &[whose_pods("hold", set("two"))], spec);
+    let wait_notice = |words| eventually(words, || web.wait_reason("Ready", "RolledBack").contains(words));
+    wait_notice("may not list Pods: check Pod/db-0 to db-1");
+    grant("get, list, watch");
+    operator.restart();
+    wait_notice("Pod/db-1 holds up StatefulSet/db");
+    grant("get, list, watch, delete");
+    t.object("StatefulSet", "db").wait_field("/status/readyReplicas", 2);
+    eventually("the notice to go", || !web.wait_reason("Ready", "RolledBack").contains("Pod/db-1"));
+    assert_eq!(t.object("Pod", "db-0").uid(), ready_pod);
+}
+
+#[test]
 fn an_immutable_field_is_named_and_its_object_is_replaced_only_on_request_and_never_a_claim() {
     let (t, operator) = start();
     let app = |tier: &str| {
