@@ -36,6 +36,10 @@ impl Kind {
         Self::new("v1", "Pod", "pods", true)
     }
 
+    pub fn job() -> Self {
+        Self::new("batch/v1", "Job", "jobs", true)
+    }
+
     pub fn event() -> Self {
         Self::new("v1", "Event", "events", true)
     }

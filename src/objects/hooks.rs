@@ -9,14 +9,14 @@ use super::health::{self, Health};
 use super::owner::{self, Belongs};
 use super::prune::{self, StillWanted};
 use super::roles::{self, EarlierRoles};
-use super::{Completion, Object, Scope, apply, causes, crd_schemas, crds, nulls};
+use super::{Completion, Object, Scope, apply, causes, crd_schemas, crds, hook_output, hook_pods, nulls};
 use crate::cluster::Kind;
 use crate::failure::{Failure, Reason};
 use crate::fields::ownership::{self, RUN_ANNOTATION};
 use crate::fields::repeats;
 use crate::fields::{self, hash_of};
 use crate::manifest::{self, ObjectKey, is_being_deleted, text};
-use crate::storage::RecordHook;
+use crate::storage::{HookOutput, RecordHook};
 use crate::yaml;
 
 /// The server cuts a `generateName` to this length, so that the name fits a label's 63 characters.
@@ -37,8 +37,14 @@ pub enum State {
     /// It has ended; with a complaint if it failed.
     Ended {
         started: Timestamp,
-        complaint: Option<String>,
+        complaint: Option<Complaint>,
     },
+}
+
+/// Why a hook has failed. Both parts may quote secrets.
+pub struct Complaint {
+    pub message: String,
+    pub output: Option<HookOutput>,
 }
 
 /// A hook's objects. One with only a `generateName` is named after `run`, so that it can be found again.
@@ -67,6 +73,10 @@ impl<'a> Hook<'a> {
         self.objects.iter().any(|object| object.key.is_task())
     }
 
+    pub fn tasks(&self) -> BTreeSet<ObjectKey> {
+        self.objects.iter().map(|object| object.key.clone()).filter(ObjectKey::is_task).collect()
+    }
+
     pub async fn advance(&self, scope: &Scope) -> Result<State, Failure> {
         let mut first = Timestamp::now();
         for object in &self.objects {
@@ -89,7 +99,17 @@ impl<'a> Hook<'a> {
         let last_seen =
             scope.tracked().and_then(|tracked| tracked.seen(key)).filter(|seen| seen.run == hash_of(&*self.run));
         if let Some(seen) = last_seen.filter(|seen| live.is_none() && seen.health.has_ended()) {
-            return Ok(State::Ended { started: Timestamp::now(), complaint: complaint(object, seen.health) });
+            let output = scope.hook_output().and_then(|watch| watch.end(key));
+            let complaint =
+                seen.health.complaint().map(|what| Complaint { message: format!("the hook {key} {what}"), output });
+            return Ok(State::Ended { started: Timestamp::now(), complaint });
+        }
+        // The Pods of a Job that someone else has deleted may still be running.
+        if live.is_none()
+            && key.is_task()
+            && let waiting @ Completion::Waiting { .. } = hook_pods::await_pods(scope, key, None).await?
+        {
+            return Ok(State::Running(waiting));
         }
         if let Some(old) = live.as_ref().filter(|live| !self.made(live)) {
             let is_templated = owner::unless_anothers(scope, &kind, key, old).await? == Belongs::ToUs;
@@ -114,14 +134,7 @@ impl<'a> Hook<'a> {
             Some(live) => live,
             None => self.create(scope, &kind, object).await?,
         };
-        Ok(match state(scope, object, &live).await {
-            // The cause is read now, because the clean-up may delete the Pods that give it.
-            State::Ended { started, complaint: Some(complaint) } => {
-                let cause = causes::read(&scope.api, key).await.map(|cause| format!(": {cause}")).unwrap_or_default();
-                State::Ended { started, complaint: Some(complaint + &cause) }
-            }
-            other => other,
-        })
+        Ok(state(scope, key, &live).await)
     }
 
     /// Whether an existing object must be deleted before the hook is applied. `is_templated` says that it was in the
@@ -197,8 +210,7 @@ impl<'a> Hook<'a> {
             let path = kind.path_of(key);
             let Some(live) = scope.api.get(&path).await?.filter(is_ours) else { continue };
             if may_go && !holds_others(scope, key, &live).await? {
-                let deleted = scope.deletion(key)?.send(kind, &live, "Background").await;
-                deleted.map_err(|error| Failure::from(error).about(key))?;
+                hook_pods::delete(scope, kind, key, &live).await?;
             } else if ttl.is_some() && live["spec"]["ttlSecondsAfterFinished"] == TTL_UNTIL_NOTED {
                 let patch = json!({"spec": {"ttlSecondsAfterFinished": ttl}});
                 match scope.api.tersely().merge(&path, &patch).await {
@@ -228,10 +240,12 @@ async fn holds_others(scope: &Scope, key: &ObjectKey, live: &Value) -> Result<bo
 
 async fn delete(scope: &Scope, kind: &Kind, object: &Object, old: &Value) -> Result<Completion, Failure> {
     let key = &object.key;
-    if !is_being_deleted(old) {
-        scope.deletion(key)?.send(kind, old, "Background").await.map_err(|error| Failure::from(error).about(key))?;
+    hook_pods::delete(scope, kind, key, old).await?;
+    match read(scope, kind, object).await? {
+        lingering if hook_pods::may_run(key, old) => hook_pods::await_pods(scope, key, lingering.as_ref()).await,
+        Some(lingering) => scope.await_deletion(key, &lingering),
+        None => Ok(Completion::Done),
     }
-    read(scope, kind, object).await?.map_or(Ok(Completion::Done), |lingering| scope.await_deletion(key, &lingering))
 }
 
 /// Deletes the Jobs and Pods that hooks have left under names that `objects` now have. They have run as something
@@ -261,21 +275,43 @@ async fn read(scope: &Scope, kind: &Kind, object: &Object) -> Result<Option<Valu
     scope.api.get(&kind.path_of(&object.key)).await.map_err(|error| Failure::from(error).about(&object.key))
 }
 
-fn complaint(object: &Object, health: Health) -> Option<String> {
-    health.complaint().map(|complaint| format!("the hook {} {complaint}", object.key))
+async fn state(scope: &Scope, key: &ObjectKey, live: &Value) -> State {
+    let created = &live["metadata"]["creationTimestamp"];
+    let started = text(created).parse().unwrap_or_else(|_| Timestamp::now());
+    if !key.is_task() {
+        return State::Ended { started, complaint: None };
+    }
+    let health = health::assess_with(&scope.policy.health_checks, key, live).await;
+    let at_most = scope.time_left(created);
+    if !health.has_ended() && !at_most.is_zero() {
+        scope.hook_output().inspect(|watch| watch.follow(&scope.api, live, at_most));
+        return State::Running(Completion::Waiting { what: format!("the hook {key}"), at_most });
+    }
+    let saved = scope.hook_output().and_then(|watch| watch.end(key));
+    let complaint = match health {
+        Health::Succeeded => None,
+        Health::Failed(what) => Some(complain(scope, live, what, saved).await),
+        _ => {
+            let mut complaint = complain(scope, live, "timed out", saved).await;
+            complaint.message += "; no other hook starts until its containers have ended";
+            Some(complaint)
+        }
+    };
+    State::Ended { started, complaint }
 }
 
-async fn state(scope: &Scope, object: &Object, live: &Value) -> State {
-    let (key, created) = (&object.key, &live["metadata"]["creationTimestamp"]);
-    let started = text(created).parse().unwrap_or_else(|_| Timestamp::now());
-    let health = if key.is_task() {
-        health::assess_with(&scope.policy.health_checks, key, live).await
-    } else {
-        Health::Succeeded
+/// Reads the cause and the output of a failure now, because the clean-up may delete the Pods that give them. `saved` is what
+/// was read of them while the hook ran.
+async fn complain(scope: &Scope, live: &Value, what: &str, saved: Option<HookOutput>) -> Complaint {
+    let key = ObjectKey::of(live);
+    let output = match saved {
+        Some(saved) if saved.problem.is_none() => saved,
+        _ => {
+            let read = hook_output::read(&scope.api, live).await;
+            saved.filter(|_| read.problem.is_some()).unwrap_or(read)
+        }
     };
-    match scope.time_left(created) {
-        _ if health.has_ended() => State::Ended { started, complaint: complaint(object, health) },
-        left if left.is_zero() => State::Ended { started, complaint: complaint(object, Health::Failed("timed out")) },
-        at_most => State::Running(Completion::Waiting { what: format!("the hook {key}"), at_most }),
-    }
+    let cause = causes::read(&scope.api, &key).await.or_else(|| output.ending());
+    let cause = cause.map(|cause| format!(": {cause}")).unwrap_or_default();
+    Complaint { message: format!("the hook {key} {what}{cause}"), output: Some(output) }
 }

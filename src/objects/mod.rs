@@ -7,6 +7,8 @@ pub mod crd_schemas;
 pub mod crds;
 pub mod definitions;
 pub mod health;
+pub mod hook_output;
+pub mod hook_pods;
 pub mod hooks;
 pub mod lookup;
 mod namesake;

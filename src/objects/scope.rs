@@ -10,6 +10,7 @@ use serde_json::Value;
 use tokio::sync::OwnedMutexGuard;
 
 use super::Object;
+use super::hook_output::OutputWatch;
 use super::tracker::Tracked;
 use crate::api::ReleaseId;
 use crate::api::actions::{ActionPolicy, CrdPolicy};
@@ -50,6 +51,7 @@ pub struct Watches {
     pub tracked: Arc<Tracked>,
     /// Listens for the objects that the release only reads.
     pub listener: Arc<Listener>,
+    pub hook_output: Arc<OutputWatch>,
 }
 
 /// How far some work has come. A release that waits holds no turn: a watch or a timer starts its next pass.
@@ -123,6 +125,10 @@ impl Scope {
 
     pub fn listener(&self) -> Option<&Listener> {
         self.watches.as_ref().map(|watches| &*watches.listener)
+    }
+
+    pub fn hook_output(&self) -> Option<&OutputWatch> {
+        self.watches.as_ref().map(|watches| &*watches.hook_output)
     }
 
     pub fn records(&self) -> Records<'_> {

@@ -1,9 +1,12 @@
 //! Which hooks of an event run, in which order, and how their progress is kept in the pin.
 
+use std::collections::BTreeSet;
+
 use super::history::run_id;
 use crate::api::actions::ActionPolicy;
 use crate::api::policy::Policy;
-use crate::storage::{Action, HookRun, Pin, Record, RecordHook};
+use crate::manifest::ObjectKey;
+use crate::storage::{Action, HookRun, Pin, Record, RecordHook, StartedHooks};
 
 pub const TEST: &str = "test";
 
@@ -48,7 +51,44 @@ pub fn state(pin: &Pin, event: &str, hook: usize) -> HookState {
     }
 }
 
-pub fn after_run(mut pin: Pin, run: HookRun) -> Pin {
+/// The Jobs and Pods that a try or a revision which is over may have left running. They are stopped before others start.
+pub fn abandoned(pin: &Pin) -> Option<&StartedHooks> {
+    pin.started_hooks.as_ref().filter(|started| started.run != pin.progress.run)
+}
+
+/// The pin of a release whose hooks are all given up, whatever their progress.
+pub fn abandon(mut pin: Pin) -> Pin {
+    if pin.started_hooks.as_ref().is_some_and(|started| started.run == pin.progress.run) {
+        pin.progress.run = run_id(&pin.progress.run);
+    }
+    pin
+}
+
+/// The pin of a release none of whose hooks is running.
+pub fn after_stop(mut pin: Pin) -> Pin {
+    pin.started_hooks = None;
+    pin
+}
+
+/// Notes the Jobs and Pods that the present run is about to create. None if they are noted already. Those that are
+/// [`abandoned`] must have ended.
+pub fn before_start(pin: &Pin, tasks: &BTreeSet<ObjectKey>) -> Option<Pin> {
+    let noted = pin.started_hooks.as_ref().map(|started| started.tasks.clone()).unwrap_or_default();
+    if tasks.is_subset(&noted) {
+        return None;
+    }
+    let mut pin = pin.clone();
+    pin.started_hooks = Some(StartedHooks { run: pin.progress.run.clone(), tasks: &noted | tasks });
+    Some(pin)
+}
+
+/// `tasks` are the hook's Jobs and Pods. Those of a failed run stay noted, because one that has timed out still runs.
+pub fn after_run(mut pin: Pin, run: HookRun, tasks: &BTreeSet<ObjectKey>) -> Pin {
+    if let Some(started) = pin.started_hooks.as_mut().filter(|started| run.succeeded && started.run == pin.progress.run)
+    {
+        started.tasks.retain(|key| !tasks.contains(key));
+    }
+    pin.started_hooks.take_if(|started| started.tasks.is_empty());
     pin.progress.hooks.retain(|old| old.event != run.event || old.hook != run.hook);
     pin.progress.hooks.push(run);
     pin

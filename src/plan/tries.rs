@@ -49,7 +49,10 @@ pub(super) fn has_probation(policy: &Policy, action: Action) -> bool {
 /// A hold's revision has no remedy, and is tried again in place.
 pub(super) fn remediation(facts: &Facts, action: Action) -> Remediation {
     match facts.stored.pin.active_hold() {
-        Some(_) => preset(facts.policy, Action::Rollback),
+        Some(_) => Remediation {
+            retries: facts.policy.retries.or(Some(DEFAULT_HOOK_RETRIES)),
+            ..preset(facts.policy, Action::Rollback)
+        },
         None => remediation_for(facts.policy, action),
     }
 }
@@ -60,7 +63,7 @@ pub(super) fn current(facts: &Facts, inputs: Option<&Inputs>) -> Tries {
     let mut tries = facts.stored.pin.tries.clone();
     let mut reset = None;
     let of = match (&facts.policy.conventions.input_rule, inputs) {
-        (Some(_), None) => return tries,
+        (Some(_), None) => return Tries { of_hold: of_hold(facts), ..tries },
         (Some(rule), Some(inputs)) => {
             reset = rule.reset.as_ref().filter(|reset| **reset != tries.reset);
             digest(&(facts.generation, &inputs.chart, &inputs.values))
@@ -72,6 +75,14 @@ pub(super) fn current(facts: &Facts, inputs: Option<&Inputs>) -> Tries {
         tries = Tries { of, reset, installs: 0, upgrades: 0, all: 0, ..tries };
     }
     tries
+}
+
+/// The counters of the present hold's revision. They start again with another hold, generation or request to reconcile.
+fn of_hold(facts: &Facts) -> Option<Box<Tries>> {
+    let pin = &facts.stored.pin;
+    let of = digest(&(pin.active_hold()?.since, facts.generation, &facts.requests.reconcile));
+    let earlier = pin.tries.of_hold.clone().filter(|tries| tries.of == of);
+    Some(earlier.unwrap_or_else(|| Box::new(Tries { of, ..Tries::default() })))
 }
 
 /// How often the action that last failed has failed.
@@ -90,6 +101,7 @@ pub(super) fn are_left(policy: &Policy, tries: &Tries, remediation: Remediation)
 
 /// The failure that stands in the place of another try, once they are used up.
 pub(super) fn exhausted(tries: &Tries, remediation: Remediation) -> Option<Failure> {
+    let tries = tries.of_hold.as_deref().filter(|_| remediation.retrying == Retrying::InPlace).unwrap_or(tries);
     let failed = tries.last.as_ref()?;
     let count = failures(tries);
     if count <= remediation.retries? {
@@ -143,7 +155,11 @@ pub(super) fn count(facts: &Facts, failure: &Failure, message: &str) -> Tries {
     let remediation = remediation(facts, last.action);
     let is_test = failure.reason == Reason::TestFailed;
     match remediation.retrying {
-        Retrying::InPlace if facts.policy.follows_inputs() => return tries,
+        Retrying::InPlace if facts.policy.follows_inputs() => {
+            if let Some(held) = tries.of_hold.take_if(|_| failure.reason == Reason::HookFailed) {
+                tries.of_hold = Some(Box::new(with_failure(*held, facts, last.action, last.revision, message)));
+            }
+        }
         Retrying::InPlace if !uses_a_try(facts.policy, failure) => return Tries::default(),
         Retrying::Scheduled if last.action == Action::Rollback || is_test && remediation.ignores_tests => {
             tries.all += 1

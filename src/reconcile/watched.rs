@@ -176,5 +176,5 @@ fn watch(
         let (trigger, cause) = Trigger::of(notice);
         for_inputs(trigger, &cause);
     }));
-    Watches { tracked, listener: Arc::new(listener) }
+    Watches { tracked, listener: Arc::new(listener), hook_output: Arc::default() }
 }

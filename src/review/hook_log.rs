@@ -1,147 +1,123 @@
-//! The last lines that a running or failed hook has logged.
+//! The last lines of a hook or a test that is running or has failed.
 
-use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::caller::act_as_caller;
 use super::past::scrub_as_release;
 use super::{Error, Summary};
-use crate::api::status::HistoryEntry;
-use crate::cluster::{Api, Kind, Selection};
+use crate::api::status::{Cause, HistoryEntry};
+use crate::cluster::{Kind, Selection};
 use crate::failure::Reason;
 use crate::fields::ownership::{RELEASE_LABEL, RUN_ANNOTATION};
-use crate::manifest::{ObjectKey, items, text};
-use crate::objects::causes::workload_of;
-use crate::objects::health::{self, Health};
+use crate::manifest::{ObjectKey, text};
+use crate::objects::{hook_output, hook_pods};
 use crate::reconcile::{Context, Desired, Release};
-use crate::storage::RecordStatus;
-
-const LINES: usize = 20;
-const LONGEST: usize = 16 << 10;
-/// The operator stamps a revision, and the API server stamps its hooks.
-const CLOCK_SKEW: SignedDuration = SignedDuration::from_secs(2);
+use crate::storage::{HookOutput, RecordHook};
 
 #[derive(Serialize)]
-pub struct HookLog {
-    pub hook: String,
-    /// The lines, or else why they can't be shown.
-    pub lines: Vec<String>,
-    pub problem: Option<String>,
-}
-
-/// The hooks that may be why a release is as it is. Jobs and Pods of other hooks may be left from long ago.
-#[derive(Clone, Copy)]
-enum Suspects {
-    Running,
-    /// Those that haven't succeeded, and were made at this time or later.
-    UnsuccessfulSince(Timestamp),
-}
-
-impl Suspects {
-    fn of(summary: &Summary, history: &[HistoryEntry]) -> Option<Self> {
-        let is_because = |reason: Reason| summary.is_current() && summary.headline.reason == reason.name();
-        if is_because(Reason::Progressing) {
-            Some(Self::Running)
-        } else if is_because(Reason::HookFailed) {
-            Some(Self::UnsuccessfulSince(Timestamp::MIN))
-        } else if is_because(Reason::RetriesExceeded) || is_because(Reason::RolledBack) {
-            let failed = history.iter().find(|entry| entry.status == RecordStatus::Failed.word());
-            let began = failed.and_then(|entry| entry.deployed_at.parse::<Timestamp>().ok());
-            Some(Self::UnsuccessfulSince(
-                began.and_then(|time| time.checked_sub(CLOCK_SKEW).ok()).unwrap_or(Timestamp::MIN),
-            ))
-        } else {
-            None
-        }
-    }
-
-    fn include(self, task: &Value) -> bool {
-        let is_hook = !task["metadata"]["annotations"][RUN_ANNOTATION].is_null();
-        let health = health::assess(&ObjectKey::of(task), task);
-        match self {
-            Self::Running => is_hook && !health.has_ended(),
-            Self::UnsuccessfulSince(time) => is_hook && health != Health::Succeeded && created(task) >= time,
-        }
-    }
-}
+#[serde(transparent)]
+pub struct HookLog(HookOutput);
 
 impl HookLog {
-    /// The log of the newest hook that may be why the release isn't ready. None if there is no such Job or Pod.
+    /// The output of the hook that the release waits for, or that has failed in its latest revision. None if there is no such
+    /// Job or Pod.
     pub(super) async fn read(
         context: &mut Context,
         summary: &Summary,
         history: &[HistoryEntry],
         release: Result<Desired, Error>,
     ) -> Option<Self> {
-        let suspects = Suspects::of(summary, history)?;
-        let read = async { Self::of_newest(context, release?, suspects).await };
-        match (read.await, suspects) {
-            (Ok(log), _) => log,
-            // Most work that is under way involves no hook.
-            (Err(_), Suspects::Running) => None,
-            (Err(problem), Suspects::UnsuccessfulSince(_)) => Some(Self::unknown("the hook", problem)),
+        let is_because = |reason: Reason| summary.headline.reason == reason.name();
+        match async { find(context, summary, history, release?).await }.await {
+            Ok(output) => output.map(Self),
+            Err(problem) if is_because(Reason::HookFailed) || is_because(Reason::TestFailed) => {
+                Some(Self(HookOutput::unknown("the hook", problem)))
+            }
+            // Most troubles involve no hook.
+            Err(_) => None,
         }
     }
 
-    async fn of_newest(context: &mut Context, mut release: Desired, suspects: Suspects) -> Result<Option<Self>, Error> {
-        let api = &if release.kube_config.is_some() {
-            act_as_caller(context, &mut release).await;
-            Release::connected(context, &release).await?.scope.api
-        } else {
-            context.cluster.api.clone()
-        };
-        let label = format!("{RELEASE_LABEL}={}", release.id.label());
-        let mut tasks = Vec::new();
-        for kind in [Kind::new("batch/v1", "Job", "jobs", true), Kind::pod()] {
-            tasks.extend(api.list(&Selection::new(kind, &release.target_namespace).labelled(&label)).await?);
-        }
-        tasks.retain(|task| suspects.include(task));
-        let Some(task) = tasks.into_iter().max_by_key(created) else { return Ok(None) };
-        let hook = ObjectKey::of(&task);
-        let lines = match log_of(api, &hook, &task).await {
-            Ok(log) => scrub_as_release(context, release, &log).await,
-            Err(problem) => Err(problem.to_string()),
-        };
-        Ok(Some(match lines {
-            Ok(lines) => Self { hook: hook.to_string(), lines, problem: None },
-            Err(problem) => Self::unknown(hook, problem),
-        }))
+    pub fn title(&self) -> String {
+        let ending = self.0.ending().map(|ending| format!(" ({ending})")).unwrap_or_default();
+        format!("Log of {}{ending}", self.0.hook)
     }
 
-    fn unknown(hook: impl ToString, problem: impl ToString) -> Self {
-        Self { hook: hook.to_string(), lines: Vec::new(), problem: Some(problem.to_string()) }
+    /// The lines, or else why they can't be shown.
+    pub fn lines(&self) -> Vec<String> {
+        match &self.0.problem {
+            Some(problem) => vec![format!("unknown: {problem}")],
+            None => self.0.lines.clone(),
+        }
     }
 }
 
-fn created(object: &Value) -> Timestamp {
-    text(&object["metadata"]["creationTimestamp"]).parse().unwrap_or_default()
+async fn find(
+    context: &mut Context,
+    summary: &Summary,
+    history: &[HistoryEntry],
+    mut desired: Desired,
+) -> Result<Option<HookOutput>, Error> {
+    act_as_caller(context, &mut desired).await;
+    let release = Release::connected(context, &desired).await?;
+    // Without the history, a release that isn't ready may have been rolled back.
+    let is_rollback = history.first().map_or(!summary.ready, |entry| entry.reason == Cause::RolledBack);
+    let is_progressing = summary.headline.reason == Reason::Progressing.name();
+    let running = if is_progressing { running_task(&release).await? } else { None };
+    let log = match running {
+        Some(task) => hook_output::read(&release.scope.api, &task).await,
+        None => match failed_hook(&release, is_rollback && !summary.held).await? {
+            Some(hook) => output_of_failed(&release, &hook).await,
+            None => return Ok(None),
+        },
+    };
+    drop(release);
+    Ok(Some(match scrub_as_release(context, desired, &log.lines.join("\n")).await {
+        Ok(lines) => HookOutput { lines, ..log },
+        Err(problem) => HookOutput { lines: Vec::new(), problem: Some(problem), ..log },
+    }))
 }
 
-async fn log_of(api: &Api, hook: &ObjectKey, task: &Value) -> Result<String, Error> {
-    let pods = match hook.kind.as_str() {
-        "Pod" => vec![task.clone()],
-        _ => {
-            api.list(&Selection::new(Kind::pod(), &hook.namespace).labelled(format!("job-name={}", hook.name))).await?
+/// The newest Job or Pod of a hook that hasn't ended.
+async fn running_task(release: &Release<'_>) -> Result<Option<Value>, Error> {
+    let scope = &release.scope;
+    let label = format!("{RELEASE_LABEL}={}", scope.id.label());
+    let mut tasks = Vec::new();
+    for kind in [Kind::job(), Kind::pod()] {
+        tasks.extend(scope.api.list(&Selection::new(kind, &scope.target_namespace).labelled(&label)).await?);
+    }
+    let is_hook = |task: &Value| !task["metadata"]["annotations"][RUN_ANNOTATION].is_null();
+    tasks.retain(|task| is_hook(task) && hook_pods::may_run(&ObjectKey::of(task), task));
+    Ok(tasks.into_iter().max_by_key(|task| text(&task["metadata"]["creationTimestamp"]).to_owned()))
+}
+
+/// The Job or Pod that has failed last in the newest revision, or else in the one that a rollback has undone.
+async fn failed_hook(release: &Release<'_>, is_rollback: bool) -> Result<Option<RecordHook>, Error> {
+    let records = release.scope.records();
+    let mut revisions: Vec<u32> = records.heads().await?.iter().map(|head| head.revision).collect();
+    revisions.sort_unstable();
+    for revision in revisions.into_iter().rev().take(if is_rollback { 2 } else { 1 }) {
+        let Some((_, Some(record))) = records.read(revision).await? else { continue };
+        let has_failed =
+            |hook: &RecordHook| hook.last_run["phase"] == "Failed" && ["Job", "Pod"].contains(&hook.kind.as_str());
+        let failed = record.hooks.into_iter().filter(has_failed);
+        if let Some(hook) = failed.max_by_key(|hook| text(&hook.last_run["completed_at"]).to_owned()) {
+            return Ok(Some(hook));
         }
-    };
-    let has_failed = |pod: &&Value| pod["status"]["phase"] == "Failed";
-    let of_hook = pods.iter().filter(|pod| workload_of(pod) == *hook);
-    let pod = of_hook.max_by_key(|pod| (has_failed(pod), created(pod))).ok_or("it has no Pod")?;
-    let mut statuses =
-        ["initContainerStatuses", "containerStatuses"].into_iter().flat_map(|list| items(&pod["status"][list]));
-    let has_crashed = |status: &&Value| {
-        ["state", "lastState"]
-            .iter()
-            .any(|it| status[it]["terminated"]["exitCode"].as_i64().is_some_and(|code| code != 0))
-    };
-    let container = statuses.find(has_crashed).unwrap_or(&pod["spec"]["containers"][0]);
-    let query = url::form_urlencoded::Serializer::new(String::new())
-        .append_pair("container", text(&container["name"]))
-        .append_pair("tailLines", &LINES.to_string())
-        .append_pair("limitBytes", &LONGEST.to_string())
-        .finish();
-    let log = api.text(&format!("{}/log?{query}", Kind::pod().path_of(&ObjectKey::of(pod)))).await?;
-    // A line that the limit has cut may end in half a secret.
-    Ok(if log.len() < LONGEST { log } else { log.rsplit_once('\n').map_or("", |(whole, _)| whole).into() })
+    }
+    Ok(None)
+}
+
+/// What the record has kept of a hook's output. If that lacks the lines, the caller may yet be able to read them from the Pod.
+async fn output_of_failed(release: &Release<'_>, hook: &RecordHook) -> HookOutput {
+    let kept =
+        hook.output().unwrap_or_else(|| HookOutput::unknown(format!("{}/{}", hook.kind, hook.name), "it is gone"));
+    let Some((_, name)) = kept.hook.rsplit_once('/').filter(|_| kept.problem.is_some()) else { return kept };
+    let scope = &release.scope;
+    let kind = if hook.kind == "Job" { Kind::job() } else { Kind::pod() };
+    let named = Selection::new(kind, &scope.target_namespace).named(name);
+    let Some(task) = scope.api.list(&named).await.unwrap_or_default().pop() else { return kept };
+    let live = hook_output::read(&scope.api, &task).await;
+    if live.problem.is_none() { live } else { kept }
 }

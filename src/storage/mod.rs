@@ -1,15 +1,17 @@
 //! What is stored about a release: Helm's records, and the pin, which holds what the operator itself must remember.
 
 mod gzip;
+mod hook_output;
 mod migration;
 mod pin;
 mod pin_secret;
 mod record;
 mod records;
 
+pub use hook_output::HookOutput;
 pub use pin::{
     Action, Claim, Deletions, Entry, FailedTry, Hold, HookRun, Inputs, Pin, Planned, Predecessor, Progress,
-    RenderSnapshot, Replacement, Secrecy, TestResult, Tries, UninstallCause, Uninstalling,
+    RenderSnapshot, Replacement, Secrecy, StartedHooks, TestResult, Tries, UninstallCause, Uninstalling,
 };
 pub use pin_secret::{PIN_TYPE, PinSecret, Pins};
 pub use record::{Record, RecordHook, RecordStatus};

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::gzip::{pack, read_json};
-use super::migration;
+use super::{HookOutput, migration};
 use crate::api::Owner;
 use crate::api::status::Cause;
 use crate::failure::{Failure, Reason};
@@ -71,6 +71,17 @@ pub struct Pin {
     /// The release whose place the next install takes. Such an install waits as an upgrade does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub predecessor: Option<Predecessor>,
+    /// This outlasts `progress`, because a hook may outlast its revision.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub started_hooks: Option<StartedHooks>,
+}
+
+/// The Jobs and Pods of hooks that may be running. Each is noted before it is created.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct StartedHooks {
+    /// The [`Progress::run`] that they belong to.
+    pub run: String,
+    pub tasks: BTreeSet<ObjectKey>,
 }
 
 #[derive(Clone, PartialEq, Deserialize, Serialize)]
@@ -159,6 +170,9 @@ pub struct Tries {
     pub forced: String,
     /// A request for a revision that waits at the gate.
     pub waiting_force: String,
+    /// Where revisions follow inputs, the tries of a hold's revision are counted apart, as they are no install or upgrade.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub of_hold: Option<Box<Tries>>,
 }
 
 impl Tries {
@@ -389,6 +403,9 @@ pub struct HookRun {
     pub started: Timestamp,
     pub completed: Timestamp,
     pub succeeded: bool,
+    /// Only a run that has failed keeps its output.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<HookOutput>,
 }
 
 /// Why an object is in the inventory.
@@ -427,6 +444,7 @@ impl Pin {
             hold_requests: HandledRequests::default(),
             uninstalling: None,
             predecessor: None,
+            started_hooks: None,
         }
     }
 

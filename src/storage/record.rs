@@ -9,10 +9,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
+use super::HookOutput;
 use super::gzip::{pack, parse_json, read_json};
 use super::pin::{Action, HookRun};
 use crate::manifest::{self, Manifest};
 use crate::{memory, yaml};
+
+/// Our own field in a hook's `last_run`. Helm ignores it, and drops it when it rewrites the record.
+const OUTPUT: &str = "evenkeel_output";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -120,6 +124,11 @@ impl RecordHook {
         self.events.iter().any(|own| own == event)
     }
 
+    /// What the hook's last run has left, if the operator has seen that fail.
+    pub fn output(&self) -> Option<HookOutput> {
+        HookOutput::deserialize(&self.last_run[OUTPUT]).ok()
+    }
+
     pub fn has_policy(&self, policy: &str) -> bool {
         match self.delete_policies.as_slice() {
             [] => policy == "before-hook-creation",
@@ -193,7 +202,16 @@ impl Record {
             if let Some(hook) = self.hooks.get_mut(run.hook) {
                 let phase = if run.succeeded { "Succeeded" } else { "Failed" };
                 hook.last_run = json!({"started_at": run.started, "completed_at": run.completed, "phase": phase});
+                if let Some(output) = &run.output {
+                    hook.last_run[OUTPUT] = json!(output);
+                }
             }
+        }
+    }
+
+    pub fn forget_outputs(&mut self) {
+        for run in self.hooks.iter_mut().filter_map(|hook| hook.last_run.as_object_mut()) {
+            run.remove(OUTPUT);
         }
     }
 

@@ -203,7 +203,14 @@ impl Records<'_> {
         let mut patch = json!({"metadata": {"resourceVersion": head.version, "labels": labels}});
         if let Some(mut record) = record {
             record.info.status = status;
-            let encoded = off_thread(move || record.encode()).await?.map_err(Failure::internal)?;
+            let encode = move || match record.encode() {
+                Ok(encoded) if encoded.len() > super::SECRET_LIMIT => {
+                    record.forget_outputs();
+                    record.encode()
+                }
+                other => other,
+            };
+            let encoded = off_thread(encode).await?.map_err(Failure::internal)?;
             patch["data"] = json!({"release": BASE64_STANDARD.encode(encoded)});
         }
         self.merge(head, &patch).await

@@ -9,7 +9,7 @@ use super::session::NameArgs;
 use crate::api::status::{CONTESTED, DRIFTED, HELD, READY, RECONCILING, SHARED, STALLED, Status, Truth};
 use crate::cli::output::{Failure, Format, block_on, print_json, print_text};
 use crate::message::printable;
-use crate::review::{HookLog, RevisionChanges, Story, Summary};
+use crate::review::{RevisionChanges, Story, Summary};
 use crate::runtime;
 
 #[derive(clap::Args)]
@@ -101,12 +101,8 @@ fn story_text(story: &Story) -> String {
     if !story.unready_workloads.is_empty() {
         section("Unready workloads", &story.unready_workloads);
     }
-    if let Some(HookLog { hook, lines, problem }) = &story.hook_log {
-        let title = format!("Log of {hook}");
-        match problem {
-            Some(problem) => section(&title, &[format!("unknown: {problem}")]),
-            None => section(&title, lines),
-        }
+    if let Some(log) = &story.hook_log {
+        section(&printable(&log.title()), &log.lines());
     }
     for related in &story.related {
         section(&printable(&related.title), &related.lines);

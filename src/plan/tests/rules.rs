@@ -37,6 +37,7 @@ fn objects_count_as_untouched_only_behind_a_failed_hook_of_the_very_next_revisio
             started: NOW,
             completed: NOW,
             succeeded: false,
+            output: None,
         }));
         let is_untouched = crate::plan::repair::is_untouched_since(&pin, &pin.entries[0]);
         assert_eq!(is_untouched, expected, "{failed_event:?} {finished_event:?} {revision}");

@@ -18,6 +18,7 @@ use crate::objects::prune::{self, KEPT, Pruned, Removal, StillWanted};
 use crate::objects::{Completion, Scope};
 use crate::plan::changeset::{Ending, Uninstall};
 use crate::plan::uninstall::{self, Losses};
+use crate::plan::writes::Write;
 use crate::plan::{self, Conclusion, Flow, Stored};
 use crate::reconcile::assess::Outgoing;
 use crate::reconcile::observe::{self, Observed};
@@ -222,22 +223,21 @@ impl<'a> Run<'a> {
 
     async fn uninstall(&mut self, writer: &mut Writer<'_>, outgoing: &Outgoing) -> Result<Completion, Failure> {
         let with_hooks = self.losses.revision_with_hooks(writer.stored());
-        if let Some(revision) = with_hooks {
-            writer.stage(uninstall::begin_hooks(writer.pin(), revision));
-            if let waiting @ Completion::Waiting { .. } = self.run_hooks(writer, revision, "pre-delete").await? {
-                return Ok(waiting);
-            }
+        writer.stage(match with_hooks {
+            Some(revision) => uninstall::begin_hooks(writer.pin(), revision),
+            None => plan::hooks::abandon(writer.pin()),
+        });
+        if let waiting @ Completion::Waiting { .. } = self.stop_hooks(writer).await? {
+            return Ok(waiting);
+        }
+        if let Some(revision) = with_hooks
+            && let waiting @ Completion::Waiting { .. } = self.run_hooks(writer, revision, "pre-delete").await?
+        {
+            return Ok(waiting);
         }
         let marked = writer.write(uninstall::mark_uninstalling(writer.stored())).await;
         self.tolerate(marked)?;
         if let waiting @ Completion::Waiting { .. } = self.delete_objects(writer.release, outgoing).await? {
-            // A hook whose failure was passed over must not run again at each pass of the wait.
-            if with_hooks.is_some()
-                && !self.left.is_empty()
-                && !writer.stored().pin.progress.events.contains("pre-delete")
-            {
-                writer.write([plan::hooks::after_event(writer.pin(), "pre-delete").into()]).await?;
-            }
             return Ok(waiting);
         }
         // The target namespace is read again, because it may have been among the release's objects.
@@ -247,17 +247,41 @@ impl<'a> Run<'a> {
         {
             return Ok(waiting);
         }
+        // A delete hook may have timed out. It isn't waited for, because only this pass can tell of its failure.
+        let _ = self.stop_hooks(writer).await?;
         for write in uninstall::end_records(writer.stored(), self.scope.action.keeps_history) {
             self.tolerate(writer.write([write]).await)?;
         }
         Ok(Completion::Done)
     }
 
+    /// Stops the hooks that have been given up. A Pod that doesn't end in time is left behind.
+    async fn stop_hooks(&mut self, writer: &mut Writer<'_>) -> Result<Completion, Failure> {
+        match hooks::stop_abandoned(writer, &self.scope).await {
+            Err(failure) if failure.reason == Reason::Timeout || self.losses.tolerates(&failure) => {
+                let left = failure.value_free().to_string();
+                if !self.left.contains(&left) {
+                    self.left.push(left);
+                }
+                Ok(Completion::Done)
+            }
+            other => other,
+        }
+    }
+
     async fn run_hooks(&mut self, writer: &mut Writer<'_>, revision: u32, event: &str) -> Result<Completion, Failure> {
         match hooks::run(writer, &self.scope, revision, event).await {
             Err(failure) if self.losses.tolerates_in_hooks(&failure, writer.stored(), event) => {
                 self.left.push(failure.value_free().to_string());
+                // A hook whose failure is passed over must not run again at each pass of a later wait.
+                writer.write([plan::hooks::after_event(writer.pin(), event).into()]).await?;
                 Ok(Completion::Done)
+            }
+            Err(failure) if failure.reason == Reason::HookFailed => {
+                // The record is given the run, where `why` finds the hook's last lines.
+                let status = writer.stored().heads.get(&revision).map(|head| head.status);
+                writer.write(status.map(|status| Write::SetStatus(revision, status, None))).await?;
+                Err(failure)
             }
             other => other,
         }

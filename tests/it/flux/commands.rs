@@ -216,3 +216,20 @@ fn a_fix_in_the_spec_ends_a_hold_and_a_rename_waits_for_whatever_would_hold_the_
     t.object("ConfigMap", "other").wait_exists();
     assert!(!settings.exists());
 }
+
+#[test]
+fn the_failing_rollback_hook_of_a_hold_gets_three_more_tries() {
+    let flux = Flux::start();
+    let (t, web) = (&flux.t, flux.release("web", json!({"values": {"hooks": {"pre-rollback": "fail"}}})));
+    wait_released(&web, 1);
+    web.patch(json!({"spec": {"values": {"colour": "mud"}}}));
+    wait_released(&web, 2);
+    let mark = flux.operator.mark();
+    assert_ne!(t.evenkeel("rollback helmrelease/web --reason ugly").code, Some(0));
+    assert_contains(&wait_for(&web, "Stalled", "RetriesExceeded"), "gave up after 4 tries");
+    flux.operator.settle();
+    let is_run = |request: &&Request| request.resource == "pods" && request.code == 201;
+    assert_eq!(flux.operator.writes_since(mark).iter().filter(is_run).count(), 4);
+    assert_eq!(web.field("/status/upgradeFailures"), Value::Null);
+    assert_eq!(t.evenkeel("why helmrelease/web -o json").json()["hookLog"]["container"], "hook");
+}

@@ -199,3 +199,65 @@ fn a_hook_whose_object_is_another_releases_goes_on_once_that_release_is_removed(
     web.wait_revision(1);
     assert_eq!(t.object("ConfigMap", "settings").field("/data/colour"), "red");
 }
+
+#[test]
+fn a_hook_waits_for_the_pods_of_the_one_before_it_and_ends_with_its_release() {
+    let (t, mut operator) = start();
+    // A finalizer keeps a deleted Pod, as a container that ignores SIGTERM does.
+    let stubborn = |name| {
+        let lingers = json!({"spec": {"template": {"metadata": {"finalizers": ["example.com/linger"]}}}});
+        hook("pre-install", with(whose_pods("hold", job(name, "one")), lingers))
+    };
+    let pod_of = |job: &str| {
+        let selector = format!("job-name={job}");
+        eventually("the hook's Pod", || !t.list("Pod", &selector).is_empty());
+        t.object("Pod", name_of(&t.list("Pod", &selector)[0]))
+    };
+    let end = |pod: Object| pod.patch(json!({"metadata": {"finalizers": null}}));
+    let web = deploy(&t, &[stubborn("first")], json!({}));
+    let wait_for_pods_of = |job: &str| {
+        let words = format!("waiting for the Pods of the earlier hook Job/{job} to end");
+        web.wait_until(&words, |web| web["status"].to_string().contains(&words));
+    };
+    let pod = pod_of("first");
+
+    deploy(&t, &[stubborn("second")], json!({}));
+    wait_for_pods_of("first");
+    operator.restart();
+    operator.wait_leading();
+    let second = t.object("Job", "second");
+    consistently("the next hook waits", std::time::Duration::from_secs(1), || !second.exists());
+    end(pod);
+
+    let pod = pod_of("second");
+    second.delete();
+    wait_for_pods_of("second");
+    assert!(!second.exists());
+    end(pod.clone());
+    pod.wait_gone();
+
+    let pod = pod_of("second");
+    web.delete();
+    second.wait_until("its deletion", |job| !job["metadata"]["deletionTimestamp"].is_null());
+    wait_for_pods_of("second");
+    end(pod);
+    web.wait_gone();
+    assert!(t.list("Job", "").is_empty());
+}
+
+#[test]
+fn a_pod_that_never_ends_is_named_and_holds_up_only_other_hooks() {
+    let (t, _operator) = start();
+    deploy(&t, &[settings("red")], json!({})).wait_revision(1);
+    let template =
+        json!({"metadata": {"finalizers": ["example.com/linger"]}, "spec": {"terminationGracePeriodSeconds": 0}});
+    let stuck = with(whose_pods("hold", job("migrate", "one")), json!({"spec": {"template": template}}));
+    let web = deploy(&t, &[hook("pre-upgrade", stuck), settings("green")], json!({"timeout": "2s"}));
+    let message = web.wait_reason("Reconciled", "Timeout");
+    let [pod] = &t.list("Pod", "")[..] else { panic!("the hook has run twice") };
+    assert_contains(&message, &format!("Pod/{} of an earlier hook has not ended", name_of(pod)));
+
+    deploy(&t, &[settings("blue")], json!({"timeout": "2s"})).wait_revision(3);
+    remove(&web);
+    t.object("Pod", name_of(pod)).patch(json!({"metadata": {"finalizers": null}}));
+}

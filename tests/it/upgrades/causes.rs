@@ -93,7 +93,7 @@ fn a_revision_that_waits_has_its_cause_and_keeps_it_and_an_account_that_may_not_
 
 #[test]
 fn a_hook_is_given_its_cause_while_it_runs_and_when_it_has_failed() {
-    let (t, _operator) = start();
+    let (t, operator) = start();
     let web = deploy(&t, &[hook("pre-install", whose_pods("hold", job("migrate", "one")))], json!({"retries": 0}));
     set_container(&t, "job-name=migrate", json!({"state": {"waiting": {"reason": "ImagePullBackOff"}}}));
     wait_cause(&web, "waiting for the hook Job/migrate. Cause: Job/migrate: the image one");
@@ -106,10 +106,11 @@ fn a_hook_is_given_its_cause_while_it_runs_and_when_it_has_failed() {
     );
 
     // A Pod that is on no Node has an empty log, so this can show only that the right log is asked for.
-    let (plane, user) = (t.control_plane(), t.control_plane().new_user().unwrap());
-    let story = run(user.command(env!("CARGO_BIN_EXE_evenkeel")).args(["why", "web", "-n", &t.namespace])).success();
-    assert_contains(&story, "Log of Job/migrate");
-    let requests = block_on(plane.audit().requests_since(Mark::default(), user.name())).unwrap();
+    assert_contains(
+        &t.evenkeel("why web").success(),
+        "Log of Job/migrate (the container main failed with exit code 3)",
+    );
+    let requests = operator.requests_since(Mark::default());
     assert!(requests.iter().any(|request| request.resource == "pods/log" && request.name.starts_with("migrate-")));
 }
 
