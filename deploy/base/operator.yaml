@@ -15,6 +15,8 @@ spec:
       serviceAccountName: evenkeel
       # Each Service would add EVENKEEL_* variables, which is where the operator looks for its flags.
       enableServiceLinks: false
+      # After SIGTERM the operator hands back its Lease, and then drains its webhook for up to 15 s. It needs no preStop hook.
+      terminationGracePeriodSeconds: 30
       nodeSelector: {kubernetes.io/os: linux}
       topologySpreadConstraints:
       - maxSkew: 1

@@ -130,7 +130,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
             operator.context.metrics.releases.enable();
         }
         let awaits_certificate = Arc::new(AtomicBool::new(false));
-        let _webhook = match args.webhook_addr {
+        let webhook = match args.webhook_addr {
             Some(address) => Some(
                 Webhook { listener: listen(address)?, url: args.webhook_url }
                     .start(operator.clone(), awaits_certificate.clone()),
@@ -144,6 +144,10 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         };
         let _health = Task::spawn(serve_health(http, operator.clone(), awaits_certificate));
         runtime::run(operator, stop).await;
+        // The Lease has been handed back by now, so the drain delays no standby. A second signal cuts it short.
+        if let Some(webhook) = webhook {
+            tokio::select! { () = webhook.drain() => {}, _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+        }
         Ok(ExitCode::SUCCESS)
     })
 }

@@ -17,7 +17,6 @@ mod faults;
 mod fleet;
 mod flux;
 mod identity;
-mod image;
 mod install;
 mod isolation;
 mod istio;

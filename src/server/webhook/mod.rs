@@ -9,6 +9,7 @@ pub use registration::{WEBHOOK_NAME, configurations};
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use http::{Request, Response, StatusCode, header};
 use http_body_util::{BodyExt, Limited};
@@ -19,9 +20,10 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::ServerConfig;
 use url::Url;
 
 use self::registration::TIMEOUT;
@@ -38,6 +40,9 @@ const REVIEWS_AT_ONCE: usize = 16;
 const REVIEWS_OF_ONE_NAMESPACE: usize = 4;
 /// A review holds the resource, its typed spec and its values side by side.
 const COPIES_OF_RESOURCE: usize = 3;
+/// A Pod gets SIGTERM while its Service still leads to it. The webhook fails open, so a review that found nobody there
+/// would admit its resource unchecked. Every node has this long to learn that the Pod is ending.
+const DRAIN_PERIOD: Duration = Duration::from_secs(5);
 
 pub struct Webhook {
     pub listener: TcpListener,
@@ -45,42 +50,99 @@ pub struct Webhook {
     pub url: Option<Url>,
 }
 
+/// How near the webhook is to its end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Serving,
+    /// Each answer ends its connection. The API server would otherwise keep using it after the Pod has left the Service.
+    Draining,
+    /// Idle connections are closed, and the others once their review is answered.
+    Closing,
+}
+
+/// A webhook that serves until it is drained or dropped.
+pub struct RunningWebhook {
+    registration: Task,
+    accepting: Task,
+    /// Every open connection holds a receiver.
+    phase: watch::Sender<Phase>,
+}
+
 impl Webhook {
-    /// Serves until the task is dropped. `awaits_certificate` is set until there is a certificate.
-    pub fn start(self, operator: Arc<Operator>, awaits_certificate: Arc<AtomicBool>) -> Task {
+    /// `awaits_certificate` is set until there is a certificate.
+    pub fn start(self, operator: Arc<Operator>, awaits_certificate: Arc<AtomicBool>) -> RunningWebhook {
+        let Self { listener, url } = self;
         awaits_certificate.store(true, Ordering::Relaxed);
-        Task::spawn(self.serve(operator, awaits_certificate))
+        let (publish, tls) = watch::channel(None);
+        let phase = watch::Sender::new(Phase::Serving);
+        let turns = Arc::new(FairSemaphore::new(REVIEWS_AT_ONCE, REVIEWS_OF_ONE_NAMESPACE));
+        let server = Server { operator: operator.clone(), turns, phase: phase.subscribe() };
+        let registration = Task::spawn(async move {
+            let serve_with = |config| {
+                publish.send_replace(Some(Arc::new(config)));
+                awaits_certificate.store(false, Ordering::Relaxed);
+            };
+            registration::maintain(&operator, url.as_ref(), &serve_with).await;
+        });
+        RunningWebhook { registration, accepting: Task::spawn(server.accept_all(listener, tls)), phase }
+    }
+}
+
+impl RunningWebhook {
+    /// Serves for [`DRAIN_PERIOD`] more, and then finishes the reviews that are under way.
+    pub async fn drain(self) {
+        tracing::info!("draining the webhook");
+        drop(self.registration);
+        self.phase.send_replace(Phase::Draining);
+        tokio::time::sleep(DRAIN_PERIOD).await;
+        drop(self.accepting);
+        self.phase.send_replace(Phase::Closing);
+        // The API server has given up on any review that takes longer.
+        let _ = tokio::time::timeout(TIMEOUT, self.phase.closed()).await;
+    }
+}
+
+#[derive(Clone)]
+struct Server {
+    operator: Arc<Operator>,
+    turns: Arc<FairSemaphore>,
+    phase: watch::Receiver<Phase>,
+}
+
+impl Server {
+    async fn accept_all(self, listener: TcpListener, mut tls: watch::Receiver<Option<Arc<ServerConfig>>>) {
+        loop {
+            let stream = accept(&listener).await;
+            let Some(config) = tls.wait_for(Option::is_some).await.ok().and_then(|config| config.clone()) else {
+                return;
+            };
+            tokio::spawn(self.clone().serve(stream, config));
+        }
     }
 
-    async fn serve(self, operator: Arc<Operator>, awaits_certificate: Arc<AtomicBool>) {
-        let (publish, mut tls) = watch::channel(None);
-        let turns = Arc::new(FairSemaphore::new(REVIEWS_AT_ONCE, REVIEWS_OF_ONE_NAMESPACE));
-        let serving = async {
-            loop {
-                let stream = accept(&self.listener).await;
-                let Some(config) = tls.wait_for(Option::is_some).await.ok().and_then(|config| config.clone()) else {
-                    return;
-                };
-                let (operator, turns) = (operator.clone(), turns.clone());
-                tokio::spawn(async move {
-                    if let Ok(Ok(stream)) =
-                        tokio::time::timeout(TIMEOUT, TlsAcceptor::from(config).accept(stream)).await
-                    {
-                        let service = service_fn(|request| answer(operator.clone(), turns.clone(), request));
-                        let connection = http1::Builder::new()
-                            .timer(TokioTimer::new())
-                            .serve_connection(TokioIo::new(stream), service);
-                        // An error here means that the caller has hung up, and there is nobody to report it to.
-                        let _ = connection.await;
-                    }
-                });
-            }
+    async fn serve(self, stream: TcpStream, config: Arc<ServerConfig>) {
+        let Ok(Ok(stream)) = tokio::time::timeout(TIMEOUT, TlsAcceptor::from(config).accept(stream)).await else {
+            return;
         };
-        let serve_with = |config| {
-            publish.send_replace(Some(Arc::new(config)));
-            awaits_certificate.store(false, Ordering::Relaxed);
-        };
-        tokio::join!(serving, registration::maintain(&operator, self.url.as_ref(), &serve_with));
+        let mut phase = self.phase.clone();
+        let service = service_fn(move |request| self.clone().respond(request));
+        let connection = http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service);
+        let mut connection = std::pin::pin!(connection);
+        // A connection's error means that the caller has hung up, and there is nobody to report it to.
+        tokio::select! {
+            _ = connection.as_mut() => return,
+            _ = phase.wait_for(|phase| *phase == Phase::Closing) => {}
+        }
+        connection.as_mut().graceful_shutdown();
+        let _ = connection.await;
+    }
+
+    async fn respond(self, request: Request<Incoming>) -> Result<Response<String>, Infallible> {
+        let mut response = answer(self.operator, self.turns, request).await;
+        if *self.phase.borrow() != Phase::Serving {
+            response.headers_mut().insert(header::CONNECTION, header::HeaderValue::from_static("close"));
+        }
+        Ok(response)
     }
 }
 
@@ -121,11 +183,7 @@ async fn rule_on(operator: &Operator, turns: &FairSemaphore, request: &Admission
 }
 
 /// Every wait in here has a deadline, at which the review ends and its render is stopped.
-async fn answer(
-    operator: Arc<Operator>,
-    turns: Arc<FairSemaphore>,
-    request: Request<Incoming>,
-) -> Result<Response<String>, Infallible> {
+async fn answer(operator: Arc<Operator>, turns: Arc<FairSemaphore>, request: Request<Incoming>) -> Response<String> {
     // Whose request this is can't be known before it has been read.
     let (deadline, for_body) = (tokio::time::Instant::now() + TIMEOUT * 4 / 5, Arena::open(""));
     let reading = read_body(Limited::new(request.into_body(), LARGEST_REVIEW), &for_body);
@@ -134,7 +192,7 @@ async fn answer(
     let Ok(AdmissionReview { request }) = serde_json::from_slice(&body) else {
         let mut response = Response::new("expected an AdmissionReview\n".into());
         *response.status_mut() = StatusCode::BAD_REQUEST;
-        return Ok(response);
+        return response;
     };
     let (uid, ruling) = (&request.uid, Arena::open(&request.namespace).run(rule_on(&operator, &turns, &request)));
     let too_slow = || Ruling::Allow(vec!["the chart couldn't be checked in time".into()]);
@@ -145,5 +203,5 @@ async fn answer(
     let review = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": verdict});
     let mut response = Response::new(review.to_string());
     response.headers_mut().insert(header::CONTENT_TYPE, header::HeaderValue::from_static("application/json"));
-    Ok(response)
+    response
 }

@@ -1,7 +1,9 @@
 //! Tests whose Pods really run. `.ci/node` runs them, and `support::node` describes their cluster.
 
 mod causes;
+mod deployed;
 mod hooks;
+mod soak;
 mod upgrades;
 
 use crate::support::*;

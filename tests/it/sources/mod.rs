@@ -11,7 +11,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub use self::registry::Distribution;
 use crate::support::server::{Pki, Server, file, header, reply};
 use crate::support::*;
 
