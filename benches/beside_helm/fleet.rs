@@ -30,6 +30,8 @@ pub struct Fleet {
     pub size: usize,
     /// The operator that is measured.
     pub program: PathBuf,
+    /// The address on loopback that has the chart, which tenants may use only if the operator allows it.
+    repository: Option<String>,
 }
 
 /// Applies an object in the scenario's namespace.
@@ -103,11 +105,11 @@ impl Fleet {
         for home in &homes {
             home.apply(&include_str!("../../examples/tenant.yaml").replace("shop", "$NS"));
         }
-        (Self::store(t, homes, resource, size), server)
+        (Self { repository: Some(server.url.clone()), ..Self::store(t, homes, resource, size) }, server)
     }
 
     fn store(t: Scenario, homes: Vec<Scenario>, resource: Value, size: usize) -> Self {
-        let fleet = Self { t, homes, resource, size, program: env!("CARGO_BIN_EXE_evenkeel").into() };
+        let fleet = Self { t, homes, resource, size, program: env!("CARGO_BIN_EXE_evenkeel").into(), repository: None };
         block_on(fleet.apply_all(&fleet.resource));
         fleet
     }
@@ -124,6 +126,9 @@ impl Fleet {
     /// The time from the operator's start until every resource has a deployed revision.
     pub fn install(&self) -> (Operator, Duration) {
         let mut launch = self.t.operator().program(&self.program).flag("--lease-duration", "15s");
+        if let Some(url) = &self.repository {
+            launch = launch.flag("--allowed-repositories", url);
+        }
         if self.resource["kind"] == "HelmRelease" {
             launch = launch.flag("--kinds", "helmrelease").flag("--flux-namespace", &self.t.namespace);
         }

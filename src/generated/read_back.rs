@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use base64::prelude::*;
 use serde_json::{Value, json};
 
-use super::secrets;
+use super::secrets::{self, Secrets};
 use crate::manifest::{ObjectKey, text};
 
 pub type ReadBack = BTreeMap<ObjectKey, BTreeSet<String>>;
@@ -74,12 +74,23 @@ pub struct ReadBackKeys<'a> {
 }
 
 impl ReadBackKeys<'_> {
+    /// The live values of these keys. What the Secret's other keys hold now may be drift.
+    pub fn values_in(self, live: &Value, target_namespace: &str) -> Secrets {
+        let mut values = Secrets::of([live], target_namespace);
+        values.0.retain(|key, value| self.contains(&key.key) && !value.0.is_empty());
+        values
+    }
+
+    fn contains(self, key: &str) -> bool {
+        self.keys.is_none_or(|keys| keys.contains(key))
+    }
+
     /// Gives these keys of a Secret's body their live values. A live key that is missing or empty is drift like any other.
     pub fn keep_live(self, body: &mut Value, live: &Value) {
         let wanted = secrets::values(body);
         let seen = self.seen.map(secrets::values).unwrap_or_default();
         for (key, value) in secrets::values(live) {
-            let is_read_back = self.keys.is_none_or(|keys| keys.contains(&key)) && seen.get(&key) != Some(&value);
+            let is_read_back = self.contains(&key) && seen.get(&key) != Some(&value);
             if is_read_back && !value.is_empty() && wanted.get(&key).is_some_and(|wanted| *wanted != value) {
                 secrets::set(body, &key, &value);
             }

@@ -311,7 +311,8 @@ async fn complain(scope: &Scope, live: &Value, what: &str, saved: Option<HookOut
             saved.filter(|_| read.problem.is_some()).unwrap_or(read)
         }
     };
-    let cause = causes::read(&scope.api, &key).await.or_else(|| output.ending());
+    let problem = causes::read(&scope.api, &key).await;
+    let cause = problem.map(|problem| problem.to_string()).or_else(|| output.ending());
     let cause = cause.map(|cause| format!(": {cause}")).unwrap_or_default();
     Complaint { message: format!("the hook {key} {what}{cause}"), output: Some(output) }
 }

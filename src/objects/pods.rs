@@ -174,7 +174,11 @@ mod tests {
         let key = ObjectKey::new("apps", "StatefulSet", "shop", "db");
         for (spec, status, expected) in [
             ("", "observedGeneration: 2", Some(0..3)),
-            ("ordinals: {start: 5}, updateStrategy: {rollingUpdate: {partition: 2}}", "observedGeneration: 2", Some(7..8)),
+            (
+                "ordinals: {start: 5}, updateStrategy: {rollingUpdate: {partition: 2}}",
+                "observedGeneration: 2",
+                Some(7..8),
+            ),
             ("updateStrategy: {type: OnDelete}", "observedGeneration: 2", None),
             ("", "observedGeneration: 1", None),
             ("", "observedGeneration: 2, updatedReplicas: 3", None),

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::probation::Uptime;
 use super::step::{Change, Unready};
 use super::stored::Stored;
 use crate::api::policy::Policy;
@@ -204,4 +203,21 @@ pub struct PinnedRender {
     pub have_capabilities_changed: bool,
     /// The lookups whose answers differ from those in the pin.
     pub changed_lookups: Vec<String>,
+}
+
+/// How the deployed objects have fared while this process has been watching them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Uptime {
+    /// Since when each object's own status has said that it is ready. None while one doesn't.
+    pub ready_since: Option<Timestamp>,
+    /// When a running container was last restarted.
+    pub last_restart: Option<Timestamp>,
+    /// Whether the workloads' Pods have been listed, or may not be.
+    pub are_pods_known: bool,
+}
+
+impl Uptime {
+    pub fn since(time: Timestamp) -> Self {
+        Self { ready_since: Some(time), last_restart: None, are_pods_known: true }
+    }
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::{State, Stored};
-use crate::api::policy::Policy;
+use crate::api::policy::{DriftMode, Policy};
 use crate::objects::pods::{PodState, RollingUpdate, STEADY};
 use crate::storage::Action;
 
@@ -44,8 +44,15 @@ pub enum Replacing {
 }
 
 impl Replacing {
-    pub fn of(stored: &Stored, policy: &Policy) -> Self {
-        if policy.suspend || !matches!(stored.state(), State::Deployed | State::Unfinished) {
+    /// Once the deployed revision has been ready, any further rollout is someone else's, and so is left alone unless drift
+    /// is repaired.
+    pub fn of(stored: &Stored, policy: &Policy, was_ever_ready: bool) -> Self {
+        let is_ours = match stored.state() {
+            State::Unfinished => true,
+            State::Deployed => !was_ever_ready || policy.drift.mode == DriftMode::Repair,
+            _ => false,
+        };
+        if policy.suspend || !is_ours {
             return Self::Nothing;
         }
         let is_rollback = stored.last().is_some_and(|last| last.action == Action::Rollback);

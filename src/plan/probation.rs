@@ -4,25 +4,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+pub use super::facts::Uptime;
 use super::{Facts, State, Step};
 use crate::objects::pods::STEADY;
 
-/// How the deployed objects have fared while this process has been watching them.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Uptime {
-    /// Since when each object's own status has said that it is ready. None while one doesn't.
-    pub ready_since: Option<Timestamp>,
-    /// When a running container was last restarted.
-    pub last_restart: Option<Timestamp>,
-    /// Whether the workloads' Pods have been listed, or may not be.
-    pub are_pods_known: bool,
-}
-
 impl Uptime {
-    pub fn since(time: Timestamp) -> Self {
-        Self { ready_since: Some(time), last_restart: None, are_pods_known: true }
-    }
-
     /// When the upgrade is proven, unless something happens before.
     fn proof(&self) -> Option<Timestamp> {
         let since = self.ready_since?;
@@ -35,7 +21,8 @@ pub(super) fn step(uptime: Uptime, deadline: Timestamp, now: Timestamp) -> Optio
     if uptime.are_pods_known && uptime.proof().is_some_and(|proof| proof <= now) {
         return Some(Step::EndProbation);
     }
-    let is_broken = uptime.ready_since.is_none() || uptime.last_restart.is_some_and(|restart| restart > deadline);
+    // A restart from before the present 30 seconds, as while no operator ran, doesn't break them.
+    let is_broken = uptime.ready_since.is_none_or(|since| uptime.last_restart > Some(deadline.max(since)));
     (now >= deadline && is_broken).then_some(Step::FailProbation)
 }
 
@@ -74,12 +61,16 @@ mod tests {
             (None, None, true, 99, None),
             (None, None, false, 100, fails.clone()),
             (Some(95), Some(95), true, 110, None),
-            (Some(95), Some(95), true, 125, ends),
-            (Some(95), Some(105), true, 110, fails),
+            (Some(95), Some(95), true, 125, ends.clone()),
+            (Some(95), Some(105), true, 110, fails.clone()),
             // The operator has come back after the deadline.
             (Some(500), None, false, 500, None),
+            (Some(500), Some(300), true, 502, None),
+            (Some(500), Some(300), true, 530, ends),
+            (Some(500), Some(510), true, 510, fails),
         ] {
-            let uptime = Uptime { ready_since: ready_since.map(at), last_restart: last_restart.map(at), are_pods_known };
+            let uptime =
+                Uptime { ready_since: ready_since.map(at), last_restart: last_restart.map(at), are_pods_known };
             assert_eq!(step(uptime, at(100), at(now)), expected, "{uptime:?} at second {now}");
         }
     }

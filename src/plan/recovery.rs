@@ -7,7 +7,8 @@ use jiff::Timestamp;
 
 use super::writes::{self, Write};
 use super::{
-    Content, Facts, State, Step, Stored, Successor, Wait, churn, history, hooks, probation, rollout, testing, tries, uninstall,
+    Content, Facts, State, Step, Stored, Successor, Wait, churn, history, hooks, probation, rollout, testing, tries,
+    uninstall,
 };
 use crate::api::conventions::{Remediation, Remedy, Retrying};
 use crate::api::status::Cause;

@@ -104,7 +104,7 @@ pub fn admit_crds(mut pin: Pin, digest: Option<&str>) -> Pin {
 /// Whether the newest revision, which has just succeeded, is followed by a probation, or is a recovery that tries or the
 /// deletion of Pods may follow.
 pub fn has_sequel(stored: &Stored, policy: &Policy) -> bool {
-    stored.pin.progress.probation.is_some() || Replacing::of(stored, policy) == Replacing::All
+    stored.pin.progress.probation.is_some() || Replacing::of(stored, policy, false) == Replacing::All
 }
 
 /// Whether the newest revision's manifest has been applied whole.

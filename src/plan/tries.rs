@@ -273,10 +273,11 @@ pub(super) fn uninstalling(facts: &Facts, inputs: Option<&Inputs>) -> Option<Uni
 pub(super) fn update_pin(facts: &Facts, findings: &Findings, decision: &mut Decision) {
     let pin = &mut decision.pin;
     let is_revision = matches!(decision.step, Step::Revise(..));
-    if is_revision && probation::is_unproven(facts) {
-        if let Some(last) = pin.entries.last_mut().filter(|last| last.succeeded) {
-            last.unproven = true;
-        }
+    if is_revision
+        && probation::is_unproven(facts)
+        && let Some(last) = pin.entries.last_mut().filter(|last| last.succeeded)
+    {
+        last.unproven = true;
     }
     let Some(Ok(inputs)) = &findings.inputs else { return };
     if pin.uninstalling.is_some() && uninstalling(facts, Some(inputs)).is_none() {

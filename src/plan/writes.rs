@@ -230,6 +230,27 @@ pub fn succeed(stored: &Stored, policy: &Policy, now: Timestamp) -> Vec<Write> {
 /// The pin and status keep this many bytes of each revision's failure.
 const LONGEST_KEPT_FAILURE: usize = 1024;
 
+/// The pin whose newest entry says why its revision has come to nothing.
+pub fn with_failure(mut pin: Pin, message: &str) -> Pin {
+    if let Some(last) = pin.entries.last_mut() {
+        last.failure = Some(message[..message.floor_char_boundary(LONGEST_KEPT_FAILURE)].into());
+    }
+    pin
+}
+
+/// The objects for whose Pods the newest revision may be waiting. It is empty if that revision has succeeded, or has a failure
+/// to show already.
+pub fn awaited_by_unfinished(pin: &Pin) -> Vec<ObjectKey> {
+    if pin.entries.last().is_none_or(|last| last.succeeded || last.failure.is_some()) {
+        return Vec::new();
+    }
+    if pin.progress.waiting_since.is_some() {
+        return pin.inventory.keys().cloned().collect();
+    }
+    let running = pin.started_hooks.iter().filter(|started| started.run == pin.progress.run);
+    running.flat_map(|started| started.tasks.iter().cloned()).collect()
+}
+
 /// Marks the newest revision failed, and writes `tries` with it. A retry that fails as before writes nothing, unless it is
 /// counted.
 pub fn fail(stored: &Stored, tries: Tries, message: &str) -> Vec<Write> {
@@ -243,10 +264,7 @@ pub fn fail(stored: &Stored, tries: Tries, message: &str) -> Vec<Write> {
     pin.progress.waiting_since = None;
     pin.progress.failure = Some(message.into());
     if pin != stored.pin {
-        if let Some(last) = pin.entries.last_mut() {
-            last.failure = Some(message[..message.floor_char_boundary(LONGEST_KEPT_FAILURE)].into());
-        }
-        return vec![pin.into(), mark];
+        return vec![with_failure(pin, message).into(), mark];
     }
     Vec::from_iter((!is_marked).then_some(mark))
 }

@@ -20,7 +20,8 @@ use crate::memory::Arena;
 use crate::plan::backoff::Backoffs;
 use crate::plan::status::{self, Deployed, PendingPlan};
 use crate::plan::{
-    Conclusion, Facts, Flow, LastOutcome, Outcome, State, Step, Stored, Successor, Update, gate, probation, tries, writes,
+    Conclusion, Facts, Flow, LastOutcome, Outcome, State, Step, Stored, Successor, Update, gate, probation, tries,
+    writes,
 };
 use crate::status_format::ReleaseView;
 
@@ -292,7 +293,8 @@ impl Pass<'_> {
         if is_first_look && self.monitor.has_objects() && status::is_shown_unready(self.resource.object()) {
             self.monitor.pods.doubt_all();
         }
-        self.monitor.attend_to_pods(self.release, stored).await;
+        let was_ever_ready = status::was_ever_ready(self.resource.object(), stored);
+        self.monitor.attend_to_pods(self.release, stored, was_ever_ready).await;
         repaired
     }
 

@@ -112,7 +112,8 @@ impl WatchedRelease {
             let remote = self.remote.get_or_insert_with(|| {
                 self.carryover = Carryover::default();
                 let watches = watch(&self.id, &cluster.tracker, &cluster.subscriptions, wake, &self.carryover);
-                self.monitor = Monitor::new(watches.tracked.clone(), self.monitor.pods.renewed(watches.tracked.clone()));
+                self.monitor =
+                    Monitor::new(watches.tracked.clone(), self.monitor.pods.renewed(watches.tracked.clone()));
                 self.has_new_connection = true;
                 let for_news = wake.clone();
                 let tell = move || for_news(Trigger::InputUnsure, "there is news of its cluster");

@@ -155,7 +155,8 @@ fn pod_status(pod: &Pod) -> Option<Value> {
         return None;
     }
     let now = Timestamp::now();
-    let conditions = ["ContainersReady", "Ready"].map(|it| json!({"type": it, "status": ready, "lastTransitionTime": now}));
+    let conditions =
+        ["ContainersReady", "Ready"].map(|it| json!({"type": it, "status": ready, "lastTransitionTime": now}));
     let mut due = json!({"phase": stage.phase(), "conditions": conditions});
     if are_containers_due {
         let statuses = spec.containers.iter().map(|container| {

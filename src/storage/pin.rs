@@ -224,7 +224,7 @@ pub struct Entry {
     pub copy_of: Option<u32>,
     /// Whether the revision was applied whole, and has not failed its probation since.
     pub succeeded: bool,
-    /// Whether the next revision came while this one was on probation, or before it had ever been ready.
+    /// Whether the next revision came while this one was unready on probation, or before it had ever been ready.
     pub unproven: bool,
     /// The start of the message with which the revision last failed, unless it has succeeded since.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -136,7 +136,7 @@ fn awaited(summary: &Summary) -> Vec<String> {
     if summary.is_current() {
         let unready = quote(status, READY).filter(|_| !status.is_true(READY));
         lines.extend(quote(status, STALLED).or_else(|| quote(status, RECONCILING)).or(unready));
-        // A HelmRelease has the cause in the condition of the action that failed, and not in `Stalled`.
+        // Some kinds have the cause in the condition of the action that failed, and not in `Stalled`.
         for failed in status.conditions.iter().filter(|it| it.status == Truth::False && it.reason.ends_with("Failed")) {
             if !lines.iter().any(|line: &String| line.contains(&failed.message)) {
                 lines.extend(quote(status, &failed.kind));

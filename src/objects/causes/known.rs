@@ -149,7 +149,8 @@ impl<'a> Workload<'a> {
             return vec![unknown(why)];
         }
         let staying = Vec::from_iter(self.pods.iter().copied().filter(|pod| pod.deleted.is_none()));
-        let template = staying.iter().max_by_key(|pod| (pod.created, &pod.state.name)).map(|newest| newest.state.revision);
+        let template =
+            staying.iter().max_by_key(|pod| (pod.created, &pod.state.name)).map(|newest| newest.state.revision);
         let current = Vec::from_iter(staying.iter().copied().filter(|pod| Some(pod.state.revision) == template));
         // The Pods of an earlier template go once their successors are ready, so those are what is waited for.
         let is_unready = |pod: &&Pod| matches!(pod.phase, Phase::SettingUp | Phase::Unready);
@@ -198,7 +199,8 @@ impl<'a> Workload<'a> {
     /// Why the last Pod that has failed did so, unless that is long ago and it has been replaced.
     fn last_stop(&self, current: &[&Pod]) -> Option<Problem> {
         let is_recent = |time: Timestamp| seconds(time, self.now) <= STOP_MEMORY;
-        let failed = current.iter().filter(|pod| pod.phase == Phase::Failed).max_by_key(|pod| (pod.created, &pod.state.name));
+        let failed =
+            current.iter().filter(|pod| pod.phase == Phase::Failed).max_by_key(|pod| (pod.created, &pod.state.name));
         if let Some(pod) = failed
             && (is_recent(pod.since) || current.iter().all(|other| other.created <= pod.created))
         {
@@ -218,7 +220,8 @@ impl<'a> Workload<'a> {
         if pod.phase != Phase::SettingUp {
             return pod.delay(&self.warnings_of(pod), self.now);
         }
-        let summary = if pod.node.is_empty() { "its Pod waits for a scheduler" } else { "its Pod is still being set up" };
+        let summary =
+            if pod.node.is_empty() { "its Pod waits for a scheduler" } else { "its Pod is still being set up" };
         (seconds(pod.created, self.now) >= KUBELET_PATIENCE).then(|| self.vague(summary))
     }
 

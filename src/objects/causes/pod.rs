@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Problem;
-use super::warning::{Check, News, Warning};
-use crate::manifest::{ObjectKey, condition, items, split_api_version, text};
+use super::warning::{Check, News, Warning, referenced, stopped};
+use crate::manifest::{ObjectKey, condition, items, text};
 use crate::objects::pods::PodState;
 
 /// A container has this many seconds to pass its probe, or to finish its initialising, before it is named.
@@ -29,16 +29,6 @@ pub fn workload_of(pod: &Value) -> ObjectKey {
         Some(deployment) => ObjectKey::new("apps", "Deployment", &own.namespace, deployment),
         None => referenced(owner, &own.namespace),
     }
-}
-
-pub fn referenced(reference: &Value, namespace: &str) -> ObjectKey {
-    let group = split_api_version(text(&reference["apiVersion"])).0;
-    ObjectKey::new(group, text(&reference["kind"]), namespace, text(&reference["name"]))
-}
-
-/// The problem of a Pod that its kubelet has evicted, refused or stopped.
-pub fn stopped(reason: &str, message: &str) -> Problem {
-    Problem::new(format!("its Pod was stopped ({reason})")).quoting(message)
 }
 
 pub fn seconds(from: Timestamp, to: Timestamp) -> i64 {
@@ -243,8 +233,11 @@ impl Container {
             (true, false) => "sidecar container",
             (false, _) => "container",
         };
-        let fields =
-            [(Check::Startup, "startupProbe"), (Check::Liveness, "livenessProbe"), (Check::Readiness, "readinessProbe")];
+        let fields = [
+            (Check::Startup, "startupProbe"),
+            (Check::Liveness, "livenessProbe"),
+            (Check::Readiness, "readinessProbe"),
+        ];
         let probes = fields.into_iter().filter(|(_, field)| spec[field].is_object()).map(|(check, field)| {
             let number = |name: &str| spec[field][name].as_i64().unwrap_or(0).clamp(0, i32::MAX.into());
             let failing = (number("failureThreshold") - 1) * number("periodSeconds");

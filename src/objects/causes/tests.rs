@@ -44,7 +44,8 @@ fn cause(objects: &[String]) -> String {
 /// A Pod of the StatefulSet `web`. The arguments add to its metadata and its spec, and are its status.
 fn pod(ordinal: u32, metadata: &str, spec: &str, status: &str) -> String {
     let owner = "{apiVersion: apps/v1, kind: StatefulSet, name: web, controller: true}";
-    let own = format!("name: web-{ordinal}, uid: u{ordinal}, creationTimestamp: @{ordinal}, ownerReferences: [{owner}]");
+    let own =
+        format!("name: web-{ordinal}, uid: u{ordinal}, creationTimestamp: @{ordinal}, ownerReferences: [{owner}]");
     let spec = format!("restartPolicy: Always, nodeName: n1, terminationGracePeriodSeconds: 1, {spec}");
     format!("{{apiVersion: v1, kind: Pod, metadata: {{{own}, {metadata}}}, spec: {{{spec}}}, status: {{{status}}}}}")
 }
@@ -83,7 +84,11 @@ fn each_phase_of_a_back_off_has_the_same_words() {
     ] {
         for status in back_off(&format!("{end}, startedAt: @{began}, finishedAt: @990")) {
             let pod = running("livenessProbe: $PROBE, readinessProbe: $PROBE", &status);
-            assert_eq!(cause(&[vec![pod], events.clone()].concat()), format!("the container app {expected}"), "{status}");
+            assert_eq!(
+                cause(&[vec![pod], events.clone()].concat()),
+                format!("the container app {expected}"),
+                "{status}"
+            );
         }
     }
     for reason in ["ErrImagePull", "ImagePullBackOff", "RegistryUnavailable"] {
@@ -91,7 +96,9 @@ fn each_phase_of_a_back_off_has_the_same_words() {
         assert_eq!(cause(&[pod]), "the image web:1 of the container app can't be pulled (ImagePullBackOff)");
     }
     let end = "{terminated: {exitCode: 128, reason: StartError, message: 'runc create failed: no such file: unknown'}}";
-    for state in [end, "{waiting: {reason: RunContainerError, message: other}}", "{waiting: {reason: CrashLoopBackOff}}"] {
+    for state in
+        [end, "{waiting: {reason: RunContainerError, message: other}}", "{waiting: {reason: CrashLoopBackOff}}"]
+    {
         let pod = running("", &format!("state: {state}, lastState: {end}"));
         assert_eq!(cause(&[pod]), "the container app can't start (RunContainerError): no such file");
     }
@@ -103,7 +110,11 @@ fn a_crash_stops_being_the_cause_once_the_container_has_outlasted_it() {
     for (declared, status, expected) in [
         ("readinessProbe: $PROBE", "state: {running: {startedAt: @995}}", "keeps crashing with exit code 9"),
         ("readinessProbe: $PROBE", "state: {running: {startedAt: @980}}", "doesn't pass its readiness probe"),
-        ("startupProbe: $PROBE", "started: false, state: {running: {startedAt: @980}}", "doesn't pass its startup probe"),
+        (
+            "startupProbe: $PROBE",
+            "started: false, state: {running: {startedAt: @980}}",
+            "doesn't pass its startup probe",
+        ),
     ] {
         assert_eq!(cause(&[running(declared, &format!("{last}, {status}"))]), format!("the container app {expected}"));
     }

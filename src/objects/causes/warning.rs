@@ -4,8 +4,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::Problem;
-use super::pod::{referenced, stopped};
-use crate::manifest::{ObjectKey, text};
+use crate::manifest::{ObjectKey, split_api_version, text};
 
 #[derive(Debug)]
 pub struct Warning {
@@ -72,7 +71,9 @@ impl News {
             "FailedMount" | "FailedAttachVolume" | "FailedMapVolume" => {
                 obstacle(&format!("a volume of its Pod can't be mounted ({reason})"))
             }
-            "FailedCreatePodSandBox" | "FailedCreatePodContainer" | "FailedPrepareDynamicResources"
+            "FailedCreatePodSandBox"
+            | "FailedCreatePodContainer"
+            | "FailedPrepareDynamicResources"
             | "NetworkNotReady" => obstacle(&format!("its Pod can't be set up ({reason})")),
             "Evicted" => Some(Self::Eviction(stopped(reason, message))),
             "FailedPostStartHook" => failed(Check::PostStart),
@@ -85,4 +86,14 @@ impl News {
             _ => None,
         }
     }
+}
+
+pub fn referenced(reference: &Value, namespace: &str) -> ObjectKey {
+    let group = split_api_version(text(&reference["apiVersion"])).0;
+    ObjectKey::new(group, text(&reference["kind"]), namespace, text(&reference["name"]))
+}
+
+/// The problem of a Pod that its kubelet has evicted, refused or stopped.
+pub fn stopped(reason: &str, message: &str) -> Problem {
+    Problem::new(format!("its Pod was stopped ({reason})")).quoting(message)
 }

@@ -61,7 +61,10 @@ impl CauseWatches {
         let slot = all.entry((api.identity(), workload.namespace.clone())).or_default();
         let namespace = slot.upgrade().unwrap_or_else(|| {
             let shared = Arc::new(Shared::default());
-            Arc::new(Namespace { _task: Task::spawn(shared.clone().run(api.clone(), workload.namespace.clone())), shared })
+            Arc::new(Namespace {
+                _task: Task::spawn(shared.clone().run(api.clone(), workload.namespace.clone())),
+                shared,
+            })
         });
         *slot = Arc::downgrade(&namespace);
         namespace.shared.state.lock().followed.entry(workload.clone()).or_default().wakes.push(wake.clone());

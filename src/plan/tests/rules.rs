@@ -6,10 +6,11 @@ use std::sync::Arc;
 use jiff::SignedDuration;
 
 use super::fixtures::*;
-use crate::api::policy::{OnFailure, Policy};
+use crate::api::policy::{DriftMode, OnFailure, Policy};
 use crate::api::status::Cause;
 use crate::failure::{Failure, Reason};
 use crate::manifest::ObjectKey;
+use crate::plan::pods::Replacing;
 use crate::plan::probation::Uptime;
 use crate::plan::tries::attempt;
 use crate::plan::writes::{self, Accepted, Rendered, Write};
@@ -209,6 +210,23 @@ fn a_probation_holds_up_no_test_and_counts_only_against_a_revision_that_is_unrea
     for is_ready in [true, false] {
         let decision = crate::plan::decide(&Facts { spec: spec("new"), is_ready, ..facts }, &findings).unwrap();
         assert_eq!(decision.pin.entries[1].unproven, !is_ready);
+    }
+}
+
+#[test]
+fn no_pod_is_replaced_while_suspended_or_for_drift_that_is_not_repaired() {
+    let correction = with(upgraded(true), |pin| pin.entries[0].unproven = true);
+    let cases = [
+        (deployed(&upgraded(true)), DriftMode::Repair, false, true, Replacing::Carefully),
+        (deployed(&correction), DriftMode::Repair, true, false, Replacing::Nothing),
+        (deployed(&correction), DriftMode::Disabled, false, false, Replacing::All),
+        (deployed(&correction), DriftMode::Disabled, false, true, Replacing::Nothing),
+        (deployed(&correction), DriftMode::Report, false, true, Replacing::Nothing),
+        (unfinished(&upgraded(false)), DriftMode::Report, false, true, Replacing::Carefully),
+    ];
+    for (row, (stored, mode, suspend, was_ever_ready, expected)) in cases.into_iter().enumerate() {
+        let policy = with(Policy { suspend, ..Policy::default() }, |policy| policy.drift.mode = mode);
+        assert_eq!(Replacing::of(&stored, &policy, was_ever_ready), expected, "row {row}");
     }
 }
 

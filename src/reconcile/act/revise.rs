@@ -9,8 +9,8 @@ use super::{Writer, spared};
 use crate::cluster::events::Severity;
 use crate::failure::Failure;
 use crate::manifest::ObjectKey;
-use crate::message::{ValueFree, value_free};
-use crate::objects::{Object, namespace};
+use crate::message::{ValueFree, some_of, value_free};
+use crate::objects::{Object, causes, namespace};
 use crate::plan::writes::{self, Accepted};
 use crate::plan::{Content, Flow, Stored, rollout};
 use crate::reconcile::assess::{Candidate, Proposal, check};
@@ -63,6 +63,7 @@ pub async fn begin(
         pin.render.kept.retired = render::retiring_secrets(release, writer.stored()).await?;
         writer.stage(pin);
     }
+    Box::pin(keep_cause_of_wait(writer)).await?;
     writer.stage(writes::with_unvouched(writer.stored(), &candidate.previous.unvouched));
     writer.stage(rollout::admit_crds(writer.pin(), proposal.with_crds().map(|inputs| &*inputs.crds_digest)));
     writer.write(writes::begin(writer.stored(), revision, &proposal.changes, &scope.policy, now)).await?;
@@ -71,6 +72,21 @@ pub async fn begin(
         release.emit(Severity::Warning, "CRDNotReplaced", ValueFree::vouched(crd.warning)).await;
     }
     Ok(Beginning::Begun { absent })
+}
+
+/// Notes in the history what has held up a revision that the next one supersedes while it waits.
+async fn keep_cause_of_wait(writer: &mut Writer<'_>) -> Result<(), Failure> {
+    let release = writer.release;
+    let awaited = writes::awaited_by_unfinished(&writer.stored().pin);
+    let found = causes::read_all(&release.scope.api, &awaited).await;
+    if found.is_empty() {
+        return Ok(());
+    }
+    release.recall_earlier_secrets().await?;
+    let cause = some_of(found.iter().map(|(key, problem)| format!("{key}: {problem}")), "; ");
+    let message = release.scrub(&format!("given up while it waited. Cause: {cause}"));
+    writer.stage(writes::with_failure(writer.pin(), &message));
+    Ok(())
 }
 
 async fn summary(release: &Release<'_>, proposal: &Proposal, candidate: &Candidate) -> Result<String, Failure> {

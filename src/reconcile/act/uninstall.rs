@@ -274,7 +274,9 @@ impl<'a> Run<'a> {
             Err(failure) if self.losses.tolerates_in_hooks(&failure, writer.stored(), event) => {
                 self.left.push(failure.value_free().to_string());
                 // A hook whose failure is passed over must not run again at each pass of a later wait.
-                writer.write([plan::hooks::after_event(writer.pin(), event).into()]).await?;
+                // The event's other Jobs and Pods are given up with it.
+                let pin = plan::hooks::abandon(plan::hooks::after_event(writer.pin(), event));
+                writer.write([pin.into()]).await?;
                 Ok(Completion::Done)
             }
             Err(failure) if failure.reason == Reason::HookFailed => {

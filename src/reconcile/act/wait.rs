@@ -74,6 +74,6 @@ async fn health_of(scope: &Scope, object: &Object) -> Result<Health, Failure> {
         (None, _) => Health::Waiting("is missing"),
     };
     let is_skipped = scope.action.skips_jobs && key.is("batch", "Job") && !health.has_ended();
-    let is_ready_for_flux = health == Health::Stranded && scope.policy.follows_inputs();
-    Ok(if is_skipped || is_ready_for_flux { Health::Ready } else { health })
+    let counts_as_ready = health == Health::Stranded && scope.policy.follows_inputs();
+    Ok(if is_skipped || counts_as_ready { Health::Ready } else { health })
 }

@@ -8,7 +8,7 @@ use crate::blocking::off_thread;
 use crate::cluster::Kind;
 use crate::failure::{Failure, Reason};
 use crate::generated::{Earlier, Pinned, Secrets};
-use crate::manifest::{self, ObjectKey};
+use crate::manifest;
 use crate::plan::Stored;
 use crate::reconcile::Release;
 use crate::storage::{Inputs, Record, RenderSnapshot};
@@ -88,10 +88,13 @@ pub async fn retiring_secrets(release: &Release<'_>, stored: &Stored) -> Result<
     let scope = &release.scope;
     let target_namespace = scope.target_namespace.clone();
     let Earlier { mut deployed, .. } = off_thread(move || sources.read(&target_namespace)).await??;
-    let is_read_back = |key: &&ObjectKey| !scope.api.is_offline() && stored.pin.render.read_back_keys(key).is_some();
-    for key in stored.pin.inventory.keys().filter(is_read_back) {
-        let live = scope.api.get(&Kind::secret().path_of(key)).await?;
-        deployed = Secrets::of(&live, &scope.target_namespace).or(deployed);
+    for key in stored.pin.inventory.keys() {
+        if !scope.api.is_offline()
+            && let Some(read_back) = stored.pin.render.read_back_keys(key)
+            && let Some(live) = scope.api.get(&Kind::secret().path_of(key)).await?
+        {
+            deployed = read_back.values_in(&live, &scope.target_namespace).or(deployed);
+        }
     }
     kept.retire(deployed, &Secrets::default());
     Ok(kept.retired)

@@ -105,9 +105,9 @@ impl Monitor {
     }
 
     /// Takes in the present state of the workloads' Pods, and deletes those that hold up a StatefulSet.
-    pub async fn attend_to_pods(&mut self, release: &Release<'_>, stored: &Stored) {
+    pub async fn attend_to_pods(&mut self, release: &Release<'_>, stored: &Stored, was_ever_ready: bool) {
         self.pods.is_on_probation = stored.pin.progress.probation.is_some();
-        self.pods.replacing = Replacing::of(stored, &release.desired.policy);
+        self.pods.replacing = Replacing::of(stored, &release.desired.policy, was_ever_ready);
         self.pods.follow(|| release.scope.api.clone());
         Box::pin(self.pods.replace_stuck(release)).await;
     }

@@ -48,7 +48,13 @@ impl StuckPods {
     }
 
     /// Deletes the Pods of `set` that the plan has found to be `stuck`. A failure holds up nothing else of the release.
-    pub async fn delete(&mut self, release: &Release<'_>, set: &ObjectKey, update: &RollingUpdate, stuck: &[&PodState]) {
+    pub async fn delete(
+        &mut self,
+        release: &Release<'_>,
+        set: &ObjectKey,
+        update: &RollingUpdate,
+        stuck: &[&PodState],
+    ) {
         let key_of = |pod: &PodState| ObjectKey::new("", "Pod", &set.namespace, &pod.name);
         let scope = release.scope.deleting(stuck.iter().map(|pod| key_of(pod)));
         for pod in stuck {

@@ -100,7 +100,7 @@ fn templates_become_hooks_and_templates_again_and_no_data_is_lost() {
     );
     assert_eq!(
         events(&t, "NotPruned"),
-        "PersistentVolumeClaim/data is left alone: it holds data, and volumeClaims is Keep"
+        "PersistentVolumeClaim/data is left alone: it holds data, and volumeClaims is Keep\n"
     );
 
     deploy(&t, &objects("three"), json!({})).wait_revision(3);

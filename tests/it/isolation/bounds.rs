@@ -57,15 +57,15 @@ fn a_slow_health_check_holds_up_no_other_releases_repair() {
     let _operator = t.start_operator();
     let digits = "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]";
     let loops = format!("{}true{}", format!("{digits}.all(n, ").repeat(5), ")".repeat(5));
-    let slow = t.release("slow", checked_by(&format!("!has(metadata.labels.slow) || {loops}"), 40));
+    // Evaluating the check for all of these objects takes longer than the test waits for the repair.
+    let count = 200;
+    let slow = t.release("slow", checked_by(&format!("!has(metadata.labels.slow) || {loops}"), count));
     [&slow, &t.release("calm", web())].iter().for_each(|release| drop(release.wait_revision(1)));
 
-    for index in 0..40 {
+    for index in 0..count {
         t.object("ConfigMap", &format!("slow-{index}")).patch(json!({"metadata": {"labels": {"slow": "yes"}}}));
     }
     assert_repairs(&t, "calm");
-    slow.delete();
-    slow.wait_gone();
 }
 
 #[test]

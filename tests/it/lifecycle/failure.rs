@@ -157,7 +157,8 @@ fn a_stuck_pod_of_a_stateful_set_is_named_until_the_account_may_delete_it() {
     };
     grant("get");
     t.kubectl("create serviceaccount deployer").success();
-    t.kubectl(&format!("create rolebinding deployer --role deployer --serviceaccount {}:deployer", t.namespace)).success();
+    t.kubectl(&format!("create rolebinding deployer --role deployer --serviceaccount {}:deployer", t.namespace))
+        .success();
     let set = |image| with(workload("StatefulSet", "db", image), json!({"spec": {"replicas": 2}}));
     let spec = json!({"serviceAccountName": "deployer", "onFailure": "Rollback", "timeout": "3s"});
     let web = deploy(&t, &[set("one")], spec.clone());

@@ -87,9 +87,10 @@ fn the_operator_leaves_a_resource_as_git_has_it() {
     web.wait_revision(1);
 
     let live = web.get();
-    for part in ["/spec", "/metadata/generation", "/metadata/labels", "/metadata/annotations"] {
+    for part in ["/spec", "/metadata/generation", "/metadata/labels"] {
         assert_eq!(live.pointer(part), applied.pointer(part), "{part}");
     }
+    assert_eq!(live["metadata"]["annotations"], json!({"evenkeel.dev/operator": t.namespace}));
     for entry in live["metadata"]["managedFields"].as_array().unwrap() {
         assert!(entry["manager"] == "kubectl" || entry["fieldsV1"]["f:spec"].is_null(), "{entry}");
     }

@@ -50,7 +50,12 @@ fn containers_that_do_not_start() -> Vec<Case> {
     let never = json!({"image": MISSING_IMAGE, "imagePullPolicy": "Never"});
     let root = json!({"securityContext": {"runAsNonRoot": true}});
     vec![
-        ("missing", json!({"image": MISSING_IMAGE}), none(), "of the container main can't be pulled (ImagePullBackOff)"),
+        (
+            "missing",
+            json!({"image": MISSING_IMAGE}),
+            none(),
+            "of the container main can't be pulled (ImagePullBackOff)",
+        ),
         ("invalid", json!({"image": "No:Such:Name"}), none(), "can't be pulled (InvalidImageName)"),
         ("never", never, none(), "can't be pulled (ErrImageNeverPull)"),
         ("config", secret, none(), "can't start (CreateContainerConfigError): secret"),
@@ -80,7 +85,8 @@ fn containers_that_do_not_last() -> Vec<Case> {
 
 fn pods_that_are_held_up() -> Vec<Case> {
     let init = |more: Value| json!({"initContainers": [with(json!({"name": "first", "image": IMAGE}), more)]});
-    let sidecar = json!({"restartPolicy": "Always", "startupProbe": with(closed_port(), json!({"failureThreshold": 999}))});
+    let sidecar =
+        json!({"restartPolicy": "Always", "startupProbe": with(closed_port(), json!({"failureThreshold": 999}))});
     let mount = json!({"volumeMounts": [{"name": "data", "mountPath": "/data"}]});
     let volume = json!({"volumes": [{"name": "data", "configMap": {"name": "absent"}}]});
     let sysctl = json!({"securityContext": {"sysctls": [{"name": "net.ipv4.ip_local_port_range", "value": "none"}]}});
@@ -91,7 +97,12 @@ fn pods_that_are_held_up() -> Vec<Case> {
         ("sidecar", none(), init(sidecar), "the sidecar container first doesn't pass its startup probe"),
         ("mount", mount, volume, "can't be mounted (FailedMount): MountVolume.SetUp failed"),
         ("sandbox", none(), sysctl, "its Pod can't be set up (FailedCreatePodSandBox)"),
-        ("large", json!({"resources": {"requests": {"cpu": "9000"}}}), none(), "no node takes its Pod: Insufficient cpu"),
+        (
+            "large",
+            json!({"resources": {"requests": {"cpu": "9000"}}}),
+            none(),
+            "no node takes its Pod: Insufficient cpu",
+        ),
         ("gated", none(), json!({"schedulingGates": [{"name": "a.dev/b"}]}), "waits for the scheduling gate a.dev/b"),
         ("gate", none(), json!({"readinessGates": [{"conditionType": "a.dev/b"}]}), "the readiness gate a.dev/b"),
         ("unscheduled", none(), json!({"schedulerName": "absent"}), "its Pod waits for a scheduler"),

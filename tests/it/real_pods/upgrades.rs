@@ -97,7 +97,8 @@ fn the_stuck_pod_of_a_stateful_set_is_replaced_after_a_rollback_or_a_correction(
     release(&t, set("manual", node::MISSING_IMAGE, manual.clone()), json!({}));
     undone.wait_revision(1);
     waited.wait_revision(1);
-    let untouched = || ["undone-0", "manual-0"].map(|name| t.object("Pod", name).wait_exists()["metadata"]["uid"].clone());
+    let untouched =
+        || ["undone-0", "manual-0"].map(|name| t.object("Pod", name).wait_exists()["metadata"]["uid"].clone());
     let before = untouched();
 
     release(&t, set("undone", node::MISSING_IMAGE, pair()), json!({"onFailure": "Rollback", "timeout": "10s"}));

@@ -237,7 +237,7 @@ fn follow(kind: Kind, seed: u64, steps: &mut dyn FnMut(&mut ChaCha8Rng) -> Optio
                 chain.wait_tried(&operator, mark);
             }
             Step::Rollback => {
-                t.evenkeel(&format!("rollback {}", chain.reference())).success();
+                t.evenkeel(&format!("rollback {} --reason=chance", chain.reference())).success();
                 chain.assert_nothing_is_lost(&story);
                 t.evenkeel(&format!("resume {}", chain.reference())).success();
                 operator.settle();

@@ -39,7 +39,7 @@ fn a_claim_that_a_new_version_renames_stays_until_its_resource_goes_or_prune_is_
 
     // The rollback takes the old claim back, and leaves the new one.
     let new = intact(&t, "new");
-    t.evenkeel("rollback db").success();
+    t.evenkeel("rollback db --reason=bad").success();
     db.wait_field("/status/revision", 3);
     assert_eq!([intact(&t, "old"), intact(&t, "new")], [old, new]);
 

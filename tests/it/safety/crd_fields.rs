@@ -55,7 +55,7 @@ fn what_an_instance_holds_outlasts_upgrades_rollbacks_and_repairs_until_it_is_cl
     eventually("the repair", || fields(&crds[1]) == "added held");
 
     instances.iter().for_each(|one| one.patch(json!({"spec": {"added": "more"}})));
-    t.evenkeel("rollback defs").success();
+    t.evenkeel("rollback defs --reason=bad").success();
     defs.wait_field("/status/revision", 3);
     assert_eq!(crds.each_ref().map(fields), ["added held", "added held unused", "added held unused"]);
 

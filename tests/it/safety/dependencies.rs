@@ -1,7 +1,7 @@
 //! `dependsOn`: held dependencies, the order of deletion, and what a `readyExpr` sees.
 
-use crate::flux::helm_release::{Flux, condition, helm_release, publish, wait_for, wait_released};
-use crate::flux::{self, APP};
+use crate::flux::helm_release::{Flux, condition, helm_release, launch, publish, wait_for, wait_released};
+use crate::flux::{self, APP, Sources};
 use crate::support::*;
 
 fn app(t: &Scenario, name: &str, mut spec: Value) -> Object {
@@ -72,7 +72,10 @@ fn the_dependents_of_a_rolled_back_release_stay_ready_and_their_upgrades_wait() 
 fn a_ready_expression_sees_no_spec_that_its_account_may_not_read_and_passes_no_rollback() {
     let t = flux::scenario();
     let tenant = t.another_namespace("tenant");
-    let flux = Flux::on(t.clone(), |launch| launch);
+    let sources = Sources::start();
+    publish(&t, &sources, "app", "1.0.0", &APP);
+    let operator = launch(&t).flag("--allowed-repositories", &sources.server.url).start();
+    let flux = Flux { t: t.clone(), sources, operator };
     publish(&tenant, &flux.sources, "app", "1.0.0", &APP[..1]);
     let bind = |place: &Scenario| {
         place.apply(&format!(

@@ -89,6 +89,16 @@ fn a_revision_that_waits_has_its_cause_and_keeps_it_and_an_account_that_may_not_
     let story = t.evenkeel("why web").success();
     assert_contains(&story, "Deployment/app has not rolled out: the container main keeps crashing with exit code 1");
     assert_contains(&story, cause);
+
+    let other = |outcome: &str| [whose_pods(outcome, workload("Deployment", "other", "web:2"))];
+    let spec = json!({"wait": true, "timeout": "5m"});
+    deploy(&t, &other("missing-image"), spec.clone());
+    wait_cause(&web, "Deployment/other: the image web:2");
+    deploy(&t, &other("succeed"), spec);
+    eventually("the superseded revision to keep its cause", || {
+        let failure = web.field("/status/history/1/failure").to_string();
+        failure.contains("given up while it waited. Cause: ") && failure.contains("Deployment/other: the image web:2")
+    });
 }
 
 #[test]

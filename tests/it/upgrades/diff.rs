@@ -121,17 +121,19 @@ fn render_and_diff_against_another_checkout_need_no_cluster() {
     assert_eq!(comment.code, Some(1), "{}", comment.stderr);
     for part in [
         "makes a revision (ChartChanged)",
-        "- Regenerates: `Secret/login`",
+        "   a: (hidden)\n-  b: (hidden, before)\n",
         "````diff\n",
         "-  note: plain\n",
         "+  colour: red\n",
     ] {
         assert_contains(&comment.stdout, part);
     }
-    assert!(!comment.stdout.contains("canary"), "{}", comment.stdout);
+    assert!(!comment.stdout.contains("canary") && !comment.stdout.contains("Regenerates"), "{}", comment.stdout);
 
     let file = new.join("apps/shop/web.yaml");
     let text = std::fs::read_to_string(&file).unwrap();
+    write(&file, &text.replace("spec: {", "spec: {generatedValues: Regenerate, "));
+    assert_contains(&against(&after, "-o markdown").stdout, "- Regenerates: `Secret/login`");
     for (spec, complaint) in
         [("sispend: true, ", "unknown field \"spec.sispend\""), ("releaseName: other, ", "immutable")]
     {
