@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::secrets::{self, Content, SecretKey, Secrets};
+use super::secrets::{self, SecretKey, Secrets};
 use crate::manifest::digest;
 use crate::template::Call;
 
@@ -33,12 +33,13 @@ pub struct Kept {
 pub(super) struct Substitute {
     /// The digest of the value that the chart renders. Any other value stays as it is, so that no change is hidden.
     pub of: String,
-    pub value: Content,
+    #[serde(with = "hex")]
+    pub value: Vec<u8>,
 }
 
 impl Substitute {
     pub fn new(rendered: &[u8], value: Vec<u8>) -> Self {
-        Self { of: digest(&rendered), value: Content(value) }
+        Self { of: digest(&rendered), value }
     }
 }
 
@@ -80,7 +81,7 @@ impl Kept {
         for (key, rendered) in secrets::values(document) {
             let substitute = self.substitutes.get(&SecretKey::of(document, &key, target_namespace));
             if let Some(substitute) = substitute.filter(|substitute| substitute.of == digest(&rendered)) {
-                secrets::set(document, &key, &substitute.value.0);
+                secrets::set(document, &key, &substitute.value);
                 has_changed = true;
             }
         }
@@ -91,10 +92,10 @@ impl Kept {
     pub fn retire(&mut self, earlier: Secrets, present: &Secrets) {
         let mut all = Vec::from_iter(earlier.or(std::mem::take(&mut self.retired)).0);
         all.retain(|(key, _)| present.get(key).is_none());
-        all.sort_by_key(|(_, content)| content.0.len());
+        all.sort_by_key(|(_, content)| content.bytes.len());
         let mut size = 0;
         for (key, content) in all {
-            size += key.secret.len() + key.key.len() + content.0.len();
+            size += key.secret.len() + key.key.len() + content.bytes.len();
             if size > MOST_RETIRED {
                 break;
             }

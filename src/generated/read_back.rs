@@ -77,7 +77,7 @@ impl ReadBackKeys<'_> {
     /// The live values of these keys. What the Secret's other keys hold now may be drift.
     pub fn values_in(self, live: &Value, target_namespace: &str) -> Secrets {
         let mut values = Secrets::of([live], target_namespace);
-        values.0.retain(|key, value| self.contains(&key.key) && !value.0.is_empty());
+        values.0.retain(|key, value| self.contains(&key.key) && !value.bytes.is_empty());
         values
     }
 

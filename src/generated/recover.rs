@@ -53,7 +53,7 @@ impl Earlier {
     /// The keys that a render lacks. Retired ones count only for an install, which has no others.
     fn gone_from(&self, sample: &Sample) -> Secrets {
         let mut gone = if self.deployed.is_empty() { self.retired.clone() } else { self.deployed.clone() };
-        gone.0.retain(|key, _| sample.secrets.get(key).is_none());
+        gone.0.retain(|key, content| sample.secrets.get(key).is_none() && !content.is_renamed);
         gone
     }
 }
@@ -78,7 +78,9 @@ pub fn recover<E>(first: Sample, chance: &Chance, earlier: &Earlier, render: Ren
     }
     search.keep_echoes()?;
     search.kept.retired = earlier.deployed.clone().or(earlier.retired.clone());
-    search.kept.retired.0.retain(|key, _| !search.renamed.contains(key));
+    for (key, content) in &mut search.kept.retired.0 {
+        content.is_renamed |= search.renamed.contains(key);
+    }
     search.kept.retire(Secrets::default(), &search.base.secrets);
     Ok(search.kept)
 }
@@ -125,8 +127,7 @@ struct Search<'a, 'r, E> {
     kept: Kept,
     /// The results of the pinned chance, once they have been needed.
     pinned: Option<Results>,
-    /// The earlier keys whose values have gone on under other names. They aren't retired, because a stale copy would be
-    /// a rival at the next rename.
+    /// The earlier keys whose values have gone on under other names.
     renamed: Vec<SecretKey>,
 }
 
@@ -180,7 +181,7 @@ impl<E> Search<'_, '_, E> {
                 let is_settled = self.is_as_pinned(open) || is_shown(open, &found, &trial).unwrap_or(was_renamed);
                 if is_settled {
                     results.insert(open.call.name.clone(), result.clone());
-                    gone.0.retain(|_, old| !values.contains(&&*old.0));
+                    gone.0.retain(|_, old| !values.contains(&&*old.bytes));
                 }
                 !is_settled
             });

@@ -46,9 +46,17 @@ impl From<String> for SecretKey {
     }
 }
 
-/// A Secret's value, decoded. It is stored in hex.
+/// A Secret's value, decoded.
 #[derive(Clone, PartialEq, Deserialize, Serialize)]
-pub struct Content(#[serde(with = "hex")] pub Vec<u8>);
+#[serde(rename_all = "camelCase")]
+pub struct Content {
+    #[serde(with = "hex")]
+    pub bytes: Vec<u8>,
+    /// Whether the value has gone on under another key. It still comes back with its own key, but follows no further rename,
+    /// where it would be a rival of that other key.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_renamed: bool,
+}
 
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
 pub struct Secrets(pub(super) BTreeMap<SecretKey, Content>);
@@ -63,7 +71,7 @@ impl Secrets {
                 continue;
             }
             for (key, value) in values(secret).into_iter().filter(|(key, _)| key.len() <= LONGEST_NAME) {
-                all.insert(SecretKey::of(secret, &key, target_namespace), Content(value));
+                all.insert(SecretKey::of(secret, &key, target_namespace), Content { bytes: value, is_renamed: false });
             }
         }
         Self(all)
@@ -81,15 +89,15 @@ impl Secrets {
 
     /// The bytes of all values together, and an allowance for each key.
     pub fn size(&self) -> usize {
-        self.0.values().map(|content| content.0.len() + LONGEST_NAME).sum()
+        self.0.values().map(|content| content.bytes.len() + LONGEST_NAME).sum()
     }
 
     pub(super) fn get(&self, key: &SecretKey) -> Option<&[u8]> {
-        self.0.get(key).map(|content| &*content.0)
+        self.0.get(key).map(|content| &*content.bytes)
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (&SecretKey, &[u8])> {
-        self.0.iter().map(|(key, content)| (key, &*content.0))
+        self.0.iter().map(|(key, content)| (key, &*content.bytes))
     }
 }
 

@@ -272,6 +272,14 @@ fn a_value_outlasts_one_rename_after_another() {
 }
 
 #[test]
+fn a_key_that_only_seemed_to_be_renamed_comes_back_with_its_value() {
+    let [cache, db] = ["cache", "db"].map(|name| secret(name, &[("password", PASSWORD)]));
+    let first = Revision::install(std::slice::from_ref(&cache), 1);
+    let last = first.upgrade(std::slice::from_ref(&db), false).upgrade(&[db, cache], false);
+    assert_eq!(last.value("cache/password"), first.value("cache/password"));
+}
+
+#[test]
 fn a_new_key_doesnt_get_the_value_of_an_unrelated_one() {
     for (old_key, old_value) in [("smtp-password", r#""Given-By-Me-9""#), ("token", r#""Given0By0Me09abc""#)] {
         let old = [secret("db", &[(old_key, old_value)])];

@@ -3,7 +3,6 @@
 mod adoption;
 mod applying;
 mod corpus;
-mod corpus_secrets;
 mod crds;
 mod deletion;
 mod differential;
@@ -13,6 +12,7 @@ mod history;
 mod hooks;
 mod mishaps;
 mod people;
+mod public_secrets;
 mod public_upgrades;
 mod readiness;
 mod restore;

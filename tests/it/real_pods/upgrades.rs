@@ -125,7 +125,12 @@ fn alone_a_daemon_set_whose_only_node_is_unreachable_is_not_ready() {
     agent.wait_revision(1);
 
     let frozen = t.node().freeze();
-    t.object("DaemonSet", "agent").wait_field("/status/desiredNumberScheduled", 0);
+    let set = t.object("DaemonSet", "agent");
+    eventually("the DaemonSet to want no Pod", || {
+        // The node's taint alone doesn't make the controller count again.
+        set.poke();
+        set.field("/status/desiredNumberScheduled") == 0
+    });
     eventually("status to say so", || agent.wait_reason("Ready", "Unhealthy").contains("unreachable"));
     drop(frozen);
     agent.wait_revision(1);

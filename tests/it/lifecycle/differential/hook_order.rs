@@ -118,12 +118,12 @@ fn agrees_with(helm: Program, flags: &[&str], seed: u64) {
     let (operator, theirs) = (t.start_operator(), t.another_namespace("helm"));
     let (person, audit) = (t.control_plane().new_user().unwrap(), t.control_plane().audit());
     let compare = |step: &str, arguments: &[&str], through_operator: &dyn Fn()| {
-        let mark = operator.mark();
+        let (mark, helms_mark) = (operator.mark(), block_on(audit.mark()).unwrap());
         run(person.command(helm.path().unwrap()).args(["--namespace", &theirs.namespace]).args(arguments)).success();
         through_operator();
         let hooks =
             |requests: Vec<Request>| Vec::from_iter(changes(&requests).into_iter().filter(|c| c.contains("hook-")));
-        let helms = hooks(block_on(audit.requests_since(mark, person.name())).unwrap());
+        let helms = hooks(block_on(audit.requests_since(helms_mark, person.name())).unwrap());
         assert_eq!(hooks(operator.writes_since(mark)), helms, "seed {seed}, {step}");
         let (ours, helms) = (snapshot(&t), snapshot(&theirs));
         for name in ours.keys().chain(helms.keys()) {

@@ -6,9 +6,9 @@ use super::corpus::{Chart, clear, cluster_with_charts};
 use super::*;
 
 /// The values of some Secrets by `name/key`, apart from certificates and their keys, which are made anew.
-fn values(objects: &[Value]) -> BTreeMap<String, Vec<u8>> {
+fn values(secrets: &[Value]) -> BTreeMap<String, Vec<u8>> {
     let mut all = BTreeMap::new();
-    for secret in objects.iter().filter(|object| object["kind"] == "Secret" && object["type"] != "helm.sh/release.v1") {
+    for secret in secrets.iter().filter(|secret| secret["type"] != "helm.sh/release.v1") {
         let texts = |field: &str| secret[field].as_object().into_iter().flatten();
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let decoded = texts("data").map(|(key, value)| (key, BASE64_STANDARD.decode(text(value)).unwrap_or_default()));
@@ -23,7 +23,11 @@ fn values(objects: &[Value]) -> BTreeMap<String, Vec<u8>> {
 
 /// The keys that differ between two renders.
 fn generated_keys(chart: &Chart) -> BTreeSet<String> {
-    let render = || values(&read_documents(&evenkeel(format!("template {}", chart.arguments()).split(' ')).stdout));
+    let render = || {
+        let mut objects = read_documents(&evenkeel(format!("template {}", chart.arguments()).split(' ')).stdout);
+        objects.retain(|object| object["kind"] == "Secret");
+        values(&objects)
+    };
     let other = render();
     render().into_iter().filter(|(key, value)| other.get(key) != Some(value)).map(|(key, _)| key).collect()
 }
@@ -44,7 +48,7 @@ fn generating_cases(chart: &Chart) -> Vec<(Chart, BTreeSet<String>)> {
 }
 
 #[test]
-#[ignore = "needs the folder of public charts that EVENKEEL_CORPUS names"]
+#[ignore = "needs the folder of public charts that EVENKEEL_CORPUS names, and takes long"]
 fn each_secret_that_helm_has_generated_outlasts_the_adoption_and_an_upgrade() {
     let (t, all) = cluster_with_charts();
     let (_operator, own_crds) = (t.start_operator(), t.list("CustomResourceDefinition", ""));
