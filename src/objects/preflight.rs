@@ -11,6 +11,7 @@ use super::owner::{self, Belongs};
 use super::roles::EarlierRoles;
 use super::scope::unknown_kind;
 use super::{IN_FLIGHT, Object, Scope, definitions, namespace, prune};
+use crate::api::ReleaseId;
 use crate::api::policy::AdoptionPolicy;
 use crate::cluster::{ApiError, Catalog, Kind};
 use crate::failure::{Failure, Reason};
@@ -33,6 +34,8 @@ pub struct Preflight<'a> {
     pub inventory: &'a BTreeMap<ObjectKey, Claim>,
     pub earlier: EarlierRoles,
     pub occasion: Occasion,
+    /// The release that is uninstalled before the manifest is applied, if there is one.
+    pub outgoing: Option<&'a ReleaseId>,
     /// The CRDs that will be applied on the way, from anywhere in the chart.
     pub crds: Vec<&'a Value>,
     /// The hooks that will run. They may create what the manifest needs: namespaces, rights, even CRDs.
@@ -126,6 +129,12 @@ impl Preflight<'_> {
         namesake: &Namesake<'_>,
     ) -> Result<(), Failure> {
         let scope = self.scope;
+        // What the outgoing release leaves behind, now or from an earlier revision, will be nobody's.
+        if let Some(outgoing) = self.outgoing.filter(|_| scope.action.takes_objects)
+            && owner::of(scope, live).await? == Belongs::To(outgoing.clone())
+        {
+            return Ok(());
+        }
         let is_held = self.inventory.get(key) == Some(&Claim::Held);
         // A rollback never takes a further object from another release, whatever the policy lets an upgrade do.
         let is_rollback = self.occasion == Occasion::Rollback;

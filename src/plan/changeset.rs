@@ -24,6 +24,8 @@ pub struct Changes {
     pub base: Option<u32>,
     /// The earlier release that makes way.
     pub uninstall: Option<Uninstall>,
+    /// Whether that release goes only once the revision is applied.
+    pub uninstalls_last: bool,
     /// The hash of the manifest and the hooks that are applied. None if there is no revision.
     pub manifest_hash: Option<String>,
     /// The digest of the `crds/` that are applied.

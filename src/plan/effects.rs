@@ -128,7 +128,10 @@ pub fn of_changes(changes: &Changes, comparisons: &[Comparison], target_namespac
         let is_taken_over = |key: &ObjectKey| comparisons.iter().any(|comparison| comparison.new.contains_key(key));
         leaves.extend(uninstall.leaves.iter().filter(|key| !is_taken_over(key)));
     }
-    all.hooks.extend(changes.hooks.iter().cloned());
+    all.hooks = match changes.uninstalls_last {
+        true => [&changes.hooks[..], &all.hooks].concat(),
+        false => [&all.hooks[..], &changes.hooks].concat(),
+    };
     all.leaves = leaves.iter().map(ToString::to_string).collect();
     all.recreates = changes.recreates.iter().flatten().map(ToString::to_string).collect();
     for comparison in comparisons {

@@ -119,10 +119,12 @@ pub struct Verified {
 }
 
 impl Verified {
-    /// None unless the findings show a pinned render with the pin's hash.
+    /// None unless the findings show a pinned render with the pin's hash. The inputs of another spec never count, because
+    /// that spec is due whatever it renders, and may still be waiting.
     pub fn from(pin: &Pin, findings: &Findings) -> Option<Self> {
         let inputs = findings.inputs.as_ref()?.as_ref().ok()?.clone();
-        let is_same = findings.pinned.as_ref()?.hash.as_ref() == Some(&pin.render.hash);
+        let is_same =
+            inputs.spec == pin.inputs.spec && findings.pinned.as_ref()?.hash.as_ref() == Some(&pin.render.hash);
         is_same.then(|| Self { inputs, pinned_inputs: pin.inputs.clone(), pinned_hash: pin.render.hash.clone() })
     }
 

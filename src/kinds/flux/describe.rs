@@ -89,13 +89,13 @@ impl ReleaseDescription {
             status.observed_common_metadata_digest = digests.common_metadata;
         }
         let exists = !self.history.is_empty();
-        if let Some(entries) = self.inventory {
-            status.inventory.get_or_insert_with(Inventory::default).entries = entries;
-        } else if !exists {
-            status.inventory = None;
-        }
         status.storage_namespace = exists.then_some(self.storage_namespace);
         status.history = exists.then_some(self.history);
+        if let Some(entries) = self.inventory {
+            status.inventory.get_or_insert_with(Inventory::default).entries = entries;
+        } else if !status.is_installed() {
+            status.inventory = None;
+        }
     }
 }
 
@@ -146,11 +146,40 @@ fn inventory_entry(object: &Object) -> InventoryEntry {
 fn history(release: &ReleaseView, old: &HelmReleaseStatus) -> Vec<Snapshot> {
     let stored = release.stored;
     if matches!(stored.state(), State::Absent | State::Removed) {
-        return Vec::new();
+        return Vec::from_iter(uninstalled(release, old));
     }
     let records = Vec::from_iter(stored.recent_revisions().into_iter().filter_map(|revision| stored.record(revision)));
     let listed = records.iter().filter(|record| records.len() == 1 || !record.info.status.is_pending());
     listed.map(|record| snapshot(release, record, old)).collect()
+}
+
+/// The revision for which a remedy has uninstalled the release. Status goes on naming that release, so that one of another
+/// name finds the claims and the passwords that it has left.
+fn uninstalled(release: &ReleaseView, old: &HelmReleaseStatus) -> Option<Snapshot> {
+    let pin = &release.stored.pin;
+    let (namespace, name) = release.name.split_once('/')?;
+    let Some(failed) = pin.tries.last.as_ref().filter(|failed| failed.is_uninstalled) else {
+        // New inputs reset the counters, although their install may be refused.
+        return old
+            .newest()
+            .filter(|shown| !old.is_installed() && shown.namespace == namespace && shown.name == name)
+            .cloned();
+    };
+    let (chart_name, chart_version) = failed.chart.split_once('@')?;
+    let time = format!("{:.0}", failed.at);
+    Some(Snapshot {
+        api_version: Some("v2".into()),
+        name: name.into(),
+        namespace: namespace.into(),
+        version: failed.revision,
+        status: RecordStatus::Uninstalled.word(),
+        chart_name: chart_name.into(),
+        chart_version: chart_version.into(),
+        config_digest: pin.inputs.values.clone(),
+        first_deployed: time.clone(),
+        last_deployed: time,
+        ..Snapshot::default()
+    })
 }
 
 fn snapshot(release: &ReleaseView, record: &Record, status: &HelmReleaseStatus) -> Snapshot {

@@ -72,7 +72,7 @@ pub fn of(input: &StatusInput, old: &HelmReleaseStatus, details: Option<&Details
         all.retain(|condition| condition.kind != RECONCILING);
         all.push(stall.clone());
     }
-    if status.history.is_some() {
+    if status.is_installed() {
         all.extend(drift(resource, report));
     }
     all.sort_by_key(|condition| ORDER.iter().position(|kind| *kind == condition.kind).unwrap_or(ORDER.len()));
@@ -224,7 +224,7 @@ impl Verdict<'_> {
     }
 
     fn add_failed_action(&mut self, failure: &Failure) {
-        let is_upgrade = self.status.history.is_some();
+        let is_upgrade = self.status.is_installed();
         let action = if is_upgrade { Action::Upgrade } else { Action::Install };
         let [namespace, name] = ["namespace", "name"].map(|field| text(&self.resource["metadata"][field]));
         let failed = conditions::action_failed(action, &format!("HelmRelease {namespace}/{name}"), &failure.message);

@@ -167,6 +167,10 @@ impl HelmReleaseStatus {
         self.history().first()
     }
 
+    pub fn is_installed(&self) -> bool {
+        self.newest().is_some_and(|newest| newest.status != "uninstalled")
+    }
+
     pub fn snapshot_of(&self, record: &Record) -> Option<&Snapshot> {
         self.history().iter().find(|snapshot| {
             snapshot.version == record.version

@@ -164,6 +164,15 @@ fn the_cause_that_is_blamed_is_one_that_had_an_effect() {
 }
 
 #[test]
+fn new_values_that_change_no_output_are_still_due_in_a_later_pass() {
+    let done = deployed(&upgraded(true));
+    let findings = changing(unchanged(&done), |inputs| (inputs.spec, inputs.values) = ("new".into(), "new".into()));
+    let verified = Verified::from(&done.pin, &findings);
+    let facts = Facts { spec: spec("new"), is_remote: true, verified: verified.as_ref(), ..facts(&done) };
+    assert_eq!(step(&facts, &findings), Ok(Step::Revise(Cause::SpecChanged, Content::Reseeded)));
+}
+
+#[test]
 fn a_record_with_no_pin_stands_if_the_inputs_could_have_made_it() {
     for (status, resembles, expected) in [
         (Deployed, None, Err(Need::Resemblance)),

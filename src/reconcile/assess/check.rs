@@ -63,6 +63,7 @@ pub async fn objects(scope: &Scope, proposal: &Proposal, tolerated: &[Reason]) -
         inventory: &stored.pin.inventory,
         earlier: rollout::earlier_roles(stored, revision.record.version),
         occasion,
+        outgoing: proposal.changes.uninstall.as_ref().map(|outgoing| &outgoing.release),
         crds,
         hooks: &hooks,
         tolerated,
@@ -73,9 +74,7 @@ pub async fn objects(scope: &Scope, proposal: &Proposal, tolerated: &[Reason]) -
     // Nothing is uninstalled for a successor that can't work. The objects that make way for it are no conflict.
     let makes_way = |request: &ApplyRequest| {
         let key = &request.object.key;
-        outgoing.deletes.contains_key(key)
-            || outgoing.spares.contains(key)
-            || scope.action.takes_objects && outgoing.leaves.contains(key)
+        outgoing.deletes.contains_key(key) || outgoing.spares.contains(key)
     };
     let (taken, others): (Vec<_>, Vec<_>) = requests.iter().cloned().partition(makes_way);
     let absent = checks.check(&others).await?;

@@ -73,6 +73,7 @@ async fn replacement(finder: &Finder<'_>) -> Result<Proposal, Failure> {
     let change = next.find_change(&successor.facts(&stored)).await?.change();
     let mut proposal = in_place(&mut next, change).await?;
     proposal.changes.base = finder.stored.newest().map(|head| head.revision);
+    proposal.changes.uninstalls_last = successor.desired.replacement_order == ReplacementOrder::InstallFirst;
     Ok(proposal.after(outgoing))
 }
 

@@ -145,6 +145,21 @@ fn a_new_name_namespace_or_chart_reinstalls_once_the_replacement_renders() {
 }
 
 #[test]
+fn a_new_name_takes_over_what_an_earlier_revision_has_left_behind() {
+    let flux = Flux::start();
+    let kept = "{{ if not .Values.drops }}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: kept, annotations: {helm.sh/resource-policy: keep}}}
+{{ end }}";
+    flux.publish("1.1.0", &[APP[0], ("templates/kept.yaml", kept)]);
+    let web = flux.release("web", json!({}));
+    wait_released(&web, 1);
+    web.patch(json!({"spec": {"values": {"drops": true}}}));
+    wait_released(&web, 2);
+    web.patch(json!({"spec": {"releaseName": "shop", "values": null}}));
+    flux.t.object("ConfigMap", "kept").wait_field("/metadata/annotations/meta.helm.sh~1release-name", "shop");
+}
+
+#[test]
 fn dependencies_are_awaited_by_readiness_or_by_an_expression() {
     let flux = Flux::start();
     let plain = flux.release("plain", json!({"dependsOn": [{"name": "base"}]}));

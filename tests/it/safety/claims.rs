@@ -172,7 +172,12 @@ fn a_helm_release_keeps_its_claims_through_renames_and_remedies() {
         json!({"cleanupOnFail": true, "remediation": remediation}),
     );
     wait_for(&web, "Stalled", "RetriesExceeded");
-    assert_eq!((uids(), t.revisions("second")), (before, Vec::new()));
+    assert_eq!((uids(), t.revisions("second")), (before.clone(), Vec::new()));
+    assert_eq!(web.field("/status/history/0/status"), "uninstalled");
+
+    ask("third", &[claim("shared")], json!({"cleanupOnFail": false}));
+    wait_released(&web, 1);
+    assert_eq!((uids(), t.pin("second").exists()), (before, false));
     intact(t, "added");
 
     remove(&web);

@@ -150,7 +150,13 @@ impl Scenario {
             "--components=source-controller,kustomize-controller,helm-controller",
         ]))
         .success();
-        for crd in read_documents(&all).iter().filter(|object| object["kind"] == "CustomResourceDefinition") {
+        for mut crd in read_documents(&all).into_iter().filter(|object| object["kind"] == "CustomResourceDefinition") {
+            // helm-controller 1.6 has this field, and the CRD that this `flux` prints is older.
+            if let Some(upgrade) =
+                crd.pointer_mut("/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/upgrade")
+            {
+                upgrade["properties"]["chartNameChangeStrategy"] = json!({"type": "string"});
+            }
             self.home().apply(&crd.to_string()).wait_condition("Established", "True");
         }
     }
