@@ -7,6 +7,7 @@ use crate::api::policy::Policy;
 use crate::api::status::{STALLED, Status};
 use crate::cluster::events::Event;
 use crate::failure::Reason;
+use crate::manifest::ObjectKey;
 use crate::objects::Object;
 use crate::plan::status::Report;
 use crate::plan::{Stored, Vouched};
@@ -15,7 +16,7 @@ use crate::surroundings::Surroundings;
 
 /// The status of one kind. No method does I/O.
 ///
-/// The runtime and the commands call the first two methods. A pass calls the others, for a release to which the
+/// The runtime and the commands call the first four methods. A pass calls the others, for a release to which the
 /// kind has given its format.
 pub trait StatusFormat: Send + Sync {
     fn write(&self, input: &StatusInput) -> NewStatus;
@@ -30,6 +31,11 @@ pub trait StatusFormat: Send + Sync {
         self.read(resource).condition(STALLED).is_some_and(|stalled| stalled.reason == Reason::RolledBack.name())
     }
 
+    /// The objects that a resource's stored status lists as its release's.
+    fn held_objects(&self, _resource: &Value) -> Vec<ObjectKey> {
+        Vec::new()
+    }
+
     /// What the format wants to remember of a release's records. It comes back in that release's report.
     fn describe(&self, _release: &ReleaseView) -> Value {
         Value::Null
@@ -40,9 +46,9 @@ pub trait StatusFormat: Send + Sync {
         Vouched::No
     }
 
-    /// An Event of a pass in the kind's own words. None drops the Event.
-    fn reword(&self, _resource: &Value, event: Event) -> Option<Event> {
-        Some(event)
+    /// The Events in the kind's own words that stand for an Event of a pass.
+    fn reword(&self, _resource: &Value, event: Event) -> Vec<Event> {
+        vec![event]
     }
 }
 

@@ -37,6 +37,21 @@ pub struct ActionPolicy {
     pub keeps_history: bool,
     /// How an uninstall's deletions reach the objects' dependents, unless that is in the background.
     pub propagation: Option<&'static str>,
+    pub apply_method: ApplyMethod,
+}
+
+/// Which of Helm's two ways to write objects an action stands in for. The operator itself always applies on the server.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum ApplyMethod {
+    /// The action stands in for neither. Its record asks for the client side, where Helm has no conflict with our fields.
+    #[default]
+    Own,
+    /// Creating a CRD that exists updates it.
+    ServerSide,
+    /// A field that an object's schema lacks is dropped.
+    ClientSide,
+    /// The method is that of the record which the action starts from.
+    AsBefore,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]

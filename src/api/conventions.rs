@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
+use crate::chart::numbers;
 use crate::yaml;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,6 +18,17 @@ pub struct Conventions {
     pub takes_only_crds: bool,
     /// An object with this label or annotation, as a name and a value, isn't repaired.
     pub exempt_mark: Option<(&'static str, &'static str)>,
+    /// The field manager of the release's applies, if that isn't the operator's own. With the other controller's name, that
+    /// controller removes the fields which a chart drops after it has taken the release back.
+    pub field_manager: Option<&'static str>,
+    /// The field managers whose fields become the release's, and so go unless its manifest has them.
+    pub overridden_managers: Vec<String>,
+    /// Whether a chart's version stays as it is, where its artifact's digest would enter it.
+    pub keeps_chart_version: bool,
+    /// Whether a dependency with a `readyExpr` must also be ready in the ordinary way.
+    pub adds_ready_expressions: bool,
+    /// Whether the release is left running if its account is gone when its resource is deleted.
+    pub needs_account_to_uninstall: bool,
     /// If this is set, it takes the place of the rule that compares renders.
     pub input_rule: Option<InputRule>,
     pub requests: EchoedRequests,
@@ -108,8 +120,16 @@ pub struct EchoedRequests {
     pub reset: Option<String>,
 }
 
-/// The digest of values under an [`InputRule`]: that of their YAML with keys in byte order, or of nothing if there are none.
+/// The digest of values under an [`InputRule`], as Go programs take it. To them a large integer in JSON stands for a float.
 pub fn values_digest(values: &Map<String, Value>) -> String {
+    if !numbers::has_large(values) {
+        return digest_as_written(values);
+    }
+    digest_as_written(&numbers::with_floats_in_full(values.clone()))
+}
+
+/// The digest of some values' YAML with keys in byte order, or of nothing if there are none.
+pub fn digest_as_written(values: &Map<String, Value>) -> String {
     let text = match values.is_empty() {
         true => String::new(),
         // Values that YAML can't hold still need a digest that follows their changes.

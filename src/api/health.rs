@@ -40,9 +40,19 @@ pub enum Verdict {
     PastLimit,
 }
 
+/// Whose rules say when an object without a check of its own is ready.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Rules {
+    #[default]
+    Own,
+    Kstatus,
+    Helm3,
+}
+
 /// The checks of one release, ready for use.
 #[derive(Debug, Default)]
 pub struct HealthChecks {
+    pub rules: Rules,
     /// The expressions in the order in which they are asked, by group and kind.
     by_kind: BTreeMap<(String, String), Vec<(Expression, Verdict)>>,
     /// It is empty if there are no checks.
@@ -51,7 +61,7 @@ pub struct HealthChecks {
 
 impl PartialEq for HealthChecks {
     fn eq(&self, other: &Self) -> bool {
-        self.digest == other.digest
+        self.digest == other.digest && self.rules == other.rules
     }
 }
 
@@ -79,7 +89,11 @@ impl HealthChecks {
                 return Err(Error::new(format!("healthCheckExprs[{index}] is for the same kind as an earlier entry")));
             }
         }
-        Ok(Self { by_kind, digest: if checks.is_empty() { String::new() } else { digest(&checks) } })
+        Ok(Self { rules: Rules::Own, by_kind, digest: if checks.is_empty() { String::new() } else { digest(&checks) } })
+    }
+
+    pub fn by_rules(self, rules: Rules) -> Self {
+        Self { rules, ..self }
     }
 
     /// Whether there is a check for the object's kind.

@@ -4,11 +4,21 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use crate::manifest::{ObjectKey, digest};
 
 /// Helm's limit.
 pub const LONGEST_RELEASE_NAME: usize = 53;
+
+/// A name that is too long for a release becomes its start and a digest of the whole. Other controllers shorten it alike.
+pub fn shortened_release_name(name: String) -> String {
+    match name.get(..40).filter(|_| name.len() > LONGEST_RELEASE_NAME) {
+        // No part of a name may begin with a dash.
+        Some(start) => format!("{}-{}", start.trim_end_matches('.'), hex::encode(&Sha256::digest(&name)[..6])),
+        None => name,
+    }
+}
 
 /// A Helm release's identity. The namespace that its objects go to is no part of it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

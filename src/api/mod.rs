@@ -13,4 +13,4 @@ pub mod status;
 pub mod upgrades;
 pub mod values;
 
-pub use identity::{LONGEST_RELEASE_NAME, Owner, ReleaseId};
+pub use identity::{LONGEST_RELEASE_NAME, Owner, ReleaseId, shortened_release_name};

@@ -16,7 +16,7 @@ mod load;
 mod metadata;
 mod model;
 mod node;
-mod numbers;
+pub mod numbers;
 mod record;
 mod render;
 mod request;

@@ -6,6 +6,8 @@ mod cluster_args;
 mod demo;
 mod diff;
 mod files;
+mod helm_controller;
+mod log;
 mod operator_args;
 mod output;
 mod releases;
@@ -34,6 +36,8 @@ struct Cli {
 enum Command {
     /// Run the operator
     Run(run::Args),
+    /// Run the operator in place of Flux's helm-controller, with that program's flags
+    HelmController(helm_controller::Args),
     /// Start a throwaway control plane on loopback and show the operator at work on it
     #[cfg(feature = "sandbox")]
     Demo(demo::Args),
@@ -72,6 +76,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse_from(command_first(std::env::args_os().collect())).command {
         Command::Run(args) => run::run(args),
+        Command::HelmController(args) => helm_controller::run(args),
         Command::Crds => print_crds(),
         #[cfg(feature = "sandbox")]
         Command::Demo(args) => demo::run(args),

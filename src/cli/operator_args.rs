@@ -20,10 +20,10 @@ pub struct OperatorArgs {
     charts_dir: Option<PathBuf>,
     /// The operator's own namespace, for the Lease and the pins [default: the Pod's, else default]
     #[arg(long, env = "EVENKEEL_NAMESPACE", value_name = "NAME")]
-    namespace: Option<String>,
+    pub(super) namespace: Option<String>,
     /// Namespaces where a resource without serviceAccountName acts as the operator; * for all [default: its own]
     #[arg(long, env = "EVENKEEL_TRUSTED_NAMESPACES", value_name = "NAMES", value_delimiter = ',')]
-    trusted_namespaces: Option<Vec<String>>,
+    pub(super) trusted_namespaces: Option<Vec<String>>,
     /// Fetch charts and reach other clusters only under these addresses [default: any, but no loopback or link-local one for an untrusted namespace]
     #[arg(long, env = "EVENKEEL_ALLOWED_REPOSITORIES", value_name = "URLS", value_delimiter = ',')]
     allowed_repositories: Vec<String>,
@@ -34,7 +34,7 @@ pub struct OperatorArgs {
     #[arg(long, env = "EVENKEEL_WATCHES_FILE", value_name = "FILE")]
     watches_file: Option<PathBuf>,
     #[command(flatten)]
-    kind_flags: KindFlags,
+    pub(super) kind_flags: KindFlags,
 }
 
 fn kinds_help() -> String {
@@ -52,6 +52,10 @@ pub fn names(given: &[String]) -> Vec<String> {
 impl OperatorArgs {
     pub fn charts_dir(&self) -> Option<&Path> {
         self.charts_dir.as_deref()
+    }
+
+    pub fn serves_only(&self, kind: &str) -> bool {
+        self.watches_file.is_none() && names(&self.kinds).iter().all(|name| name.eq_ignore_ascii_case(kind))
     }
 
     pub fn with_charts_dir(&self, charts_dir: Option<PathBuf>) -> Self {

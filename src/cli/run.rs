@@ -1,6 +1,5 @@
 //! `evenkeel run`.
 
-use std::io::IsTerminal;
 use std::net::SocketAddr;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -8,11 +7,11 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
-use tracing_subscriber::filter::{EnvFilter, LevelFilter, filter_fn};
-use tracing_subscriber::prelude::*;
+use tracing::level_filters::LevelFilter;
 use url::Url;
 
 use super::cluster_args::ClusterArgs;
+use super::log::{self, LogFormat};
 use super::operator_args::{OperatorArgs, names};
 use super::output::{Failure, block_on};
 use crate::api::policy::parse_duration;
@@ -21,22 +20,23 @@ use crate::server::{Webhook, listen, serve_health};
 use crate::{memory, runtime};
 
 #[derive(clap::Args)]
+#[command(args_override_self = true)]
 #[command(after_help = "The cluster is the one in KUBECONFIG, else the one that the process runs in.\n\
     RUST_LOG=debug also logs what woke each reconcile.")]
 pub struct Args {
     #[command(flatten)]
-    operator: OperatorArgs,
+    pub(super) operator: OperatorArgs,
     #[command(flatten)]
     cluster: ClusterArgs,
     /// Serve only the resources in these namespaces [default: all]
     #[arg(long, env = "EVENKEEL_WATCH_NAMESPACES", value_name = "NAMES", value_delimiter = ',')]
-    watch_namespaces: Vec<String>,
+    pub(super) watch_namespaces: Vec<String>,
     /// Serve the resources labelled evenkeel.dev/shard: NAME, under their own Lease [default: the unlabelled ones]
     #[arg(long, env = "EVENKEEL_SHARD", value_name = "NAME", value_parser = shard)]
     shard: Option<String>,
     /// Where /healthz, /readyz and /metrics are served
     #[arg(long, env = "EVENKEEL_HTTP_ADDR", value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = address)]
-    http_addr: SocketAddr,
+    pub(super) http_addr: Option<SocketAddr>,
     /// Also serve metrics for each release, with its name as a label
     #[arg(long, env = "EVENKEEL_RELEASE_METRICS")]
     release_metrics: bool,
@@ -58,17 +58,11 @@ pub struct Args {
     memory_budget: Option<usize>,
     /// The form of the log on standard error
     #[arg(long, env = "EVENKEEL_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
-    log_format: LogFormat,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum LogFormat {
-    Text,
-    Json,
+    pub(super) log_format: LogFormat,
 }
 
 /// `:8080` is every interface, over IPv4 and IPv6, as Go's servers have it.
-fn address(text: &str) -> Result<SocketAddr, String> {
+pub(super) fn address(text: &str) -> Result<SocketAddr, String> {
     let whole = if text.starts_with(':') { format!("[::]{text}") } else { text.into() };
     let mut addresses = std::net::ToSocketAddrs::to_socket_addrs(&whole).map_err(|error| error.to_string())?;
     addresses.next().ok_or_else(|| "it names no address".into())
@@ -112,7 +106,14 @@ fn webhook_url(text: &str) -> Result<Url, String> {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    start_log(args.log_format);
+    log::start(args.log_format, LevelFilter::INFO);
+    let addresses = Vec::from_iter(args.http_addr);
+    serve(args, &addresses)
+}
+
+/// Runs the operator until it is told to stop. Its health and its metrics are served at each of `addresses`.
+pub(super) fn serve(args: Args, addresses: &[SocketAddr]) -> Result<ExitCode, Failure> {
+    args.operator.kind_flags.flux.check_gates()?.iter().for_each(|note| tracing::info!("{note}"));
     hold_little_memory();
     memory::set_budget(args.memory_budget.unwrap_or_else(memory::default_budget));
     block_on(async {
@@ -137,12 +138,15 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
             ),
             None => None,
         };
-        let http = listen(args.http_addr)?;
-        tracing::info!(addr = %http.local_addr()?, version = env!("CARGO_PKG_VERSION"), "listening");
+        let mut servers = Vec::new();
+        for address in addresses {
+            let http = listen(*address)?;
+            tracing::info!(addr = %http.local_addr()?, version = env!("CARGO_PKG_VERSION"), "listening");
+            servers.push(Task::spawn(serve_health(http, operator.clone(), awaits_certificate.clone())));
+        }
         let stop = async {
             tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
         };
-        let _health = Task::spawn(serve_health(http, operator.clone(), awaits_certificate));
         runtime::run(operator, stop).await;
         // The Lease has been handed back by now, so the drain delays no standby. A second signal cuts it short.
         if let Some(webhook) = webhook {
@@ -158,20 +162,4 @@ fn hold_little_memory() {
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::disable_transparent_huge_pages(true);
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
-}
-
-/// Only our own lines are logged, at any level: libraries log the data that passes through them.
-fn start_log(format: LogFormat) {
-    let levels = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env_lossy();
-    let ours = filter_fn(|line| line.target().starts_with(env!("CARGO_CRATE_NAME")));
-    let layer = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    let layer = match format {
-        LogFormat::Text => layer.with_ansi(std::io::stderr().is_terminal()).boxed(),
-        LogFormat::Json => layer.json().flatten_event(true).with_span_list(false).boxed(),
-    };
-    tracing_subscriber::registry().with(layer.with_filter(ours)).with(levels).init();
-    // A panic's message may quote the text that was being worked on.
-    std::panic::set_hook(Box::new(|panic| {
-        tracing::error!(at = panic.location().map(ToString::to_string), "the operator panicked");
-    }));
 }

@@ -17,7 +17,7 @@ use tokio::time::Instant;
 use super::exchange::{self, Answer, LONGEST_ANSWER, TIME_LIMIT};
 use super::link::Link;
 use super::pool::Pool;
-use super::{ApiError, Fence, Selection, json};
+use super::{ApiError, Fence, Selection, json, unknown_fields};
 use crate::blocking::off_thread;
 use crate::fields::{MANAGER, hash_of};
 use crate::manifest::ObjectKey;
@@ -38,6 +38,13 @@ const KEPT_PER_OBJECT: usize = 512;
 /// Parts of a URL come from the server, and the client panics on one that is longer than 64 KiB.
 const LONGEST_URL: usize = 32 << 10;
 
+/// How many fields of one mapping an apply may leave out because the schema lacks them.
+const MOST_UNKNOWN_FIELDS: usize = 32;
+/// The server takes a moment to learn a schema that has just been changed.
+const SCHEMA_DELAY: Duration = Duration::from_millis(500);
+
+const FORCE: &str = "&force=true";
+const APPLY: &str = "application/apply-patch+yaml";
 pub(super) const JSON: &str = "application/json";
 pub(super) const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
@@ -54,6 +61,9 @@ pub struct Api {
     answer: &'static str,
     /// What the server does about an unknown field in a write that is no apply.
     validation: &'static str,
+    /// The field manager of applies. Any other write is the operator's own.
+    apply_manager: &'static str,
+    drops_unknown_fields: bool,
     is_offline: bool,
 }
 
@@ -76,6 +86,8 @@ impl Api {
             dry_run: false,
             answer: JSON,
             validation: "Ignore",
+            apply_manager: MANAGER,
+            drops_unknown_fields: false,
             is_offline: false,
         }
     }
@@ -106,6 +118,20 @@ impl Api {
     /// Has the server refuse a field that its schema lacks, as it does for `kubectl`.
     pub fn strictly(&self) -> Self {
         Self { validation: "Strict", ..self.clone() }
+    }
+
+    /// Makes applies under another field manager, if one is given.
+    pub fn applying_as(self, manager: Option<&'static str>) -> Self {
+        Self { apply_manager: manager.unwrap_or(MANAGER), ..self }
+    }
+
+    pub fn apply_manager(&self) -> &'static str {
+        self.apply_manager
+    }
+
+    /// Says whether an apply leaves out the fields that its schema lacks, as the server does in any other write.
+    pub fn dropping_unknown_fields(self, drops_unknown_fields: bool) -> Self {
+        Self { drops_unknown_fields, ..self }
     }
 
     /// Has the server try each write and store nothing.
@@ -241,7 +267,26 @@ impl Api {
 
     /// A forced server-side apply.
     pub async fn apply(&self, path: &str, object: &Value) -> Result<Value, ApiError> {
-        self.write(Method::PATCH, path, "&force=true", "application/apply-patch+yaml", object).await
+        let answer = self.write(Method::PATCH, path, FORCE, APPLY, object).await;
+        if self.drops_unknown_fields && answer.as_ref().is_err_and(ApiError::is_untypeable) {
+            return Box::pin(self.apply_known_fields(path, object.clone())).await;
+        }
+        answer
+    }
+
+    /// The server names one unknown field of each mapping at a time.
+    async fn apply_known_fields(&self, path: &str, mut object: Value) -> Result<Value, ApiError> {
+        if !self.dry_run {
+            tokio::time::sleep(SCHEMA_DELAY).await;
+        }
+        let mut rounds = 0;
+        loop {
+            rounds += 1;
+            match self.write(Method::PATCH, path, FORCE, APPLY, &object).await {
+                Err(refusal) if rounds < MOST_UNKNOWN_FIELDS && unknown_fields::remove(&mut object, &refusal) => {}
+                answer => return answer,
+            }
+        }
     }
 
     pub async fn merge(&self, path: &str, patch: &Value) -> Result<Value, ApiError> {
@@ -274,7 +319,8 @@ impl Api {
     async fn write(&self, verb: Method, path: &str, query: &str, form: &str, body: &Value) -> Result<Value, ApiError> {
         let dry_run = if self.dry_run { "&dryRun=All" } else { "" };
         // By default the server parses a body twice, for warnings that we don't read. An apply is strict either way.
-        let url = format!("{path}?fieldManager={MANAGER}&fieldValidation={}{query}{dry_run}", self.validation);
+        let manager = if form == APPLY { self.apply_manager } else { MANAGER };
+        let url = format!("{path}?fieldManager={manager}&fieldValidation={}{query}{dry_run}", self.validation);
         let headers = [(header::CONTENT_TYPE, form), (header::ACCEPT, self.answer)];
         let body = serde_json::to_string(body).map_err(unreadable)?;
         if body.contains(json::PLACEHOLDER) {

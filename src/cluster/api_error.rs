@@ -65,7 +65,7 @@ fn describe(status: &Status) -> String {
 }
 
 impl ApiError {
-    fn status(&self) -> Option<&Status> {
+    pub(super) fn status(&self) -> Option<&Status> {
         if let Self::Answered(status) = self { Some(status) } else { None }
     }
 

@@ -16,6 +16,7 @@ mod notifications;
 pub mod operators;
 mod pool;
 pub mod subscriptions;
+mod unknown_fields;
 pub mod watch;
 
 pub use api::Api;

@@ -56,8 +56,11 @@ pub fn entries(live: &Value) -> &[Value] {
     items(&live["metadata"]["managedFields"])
 }
 
+/// Whether an entry is of our applies. We make them under the name of a controller that is named after Helm where we stand in
+/// for one.
 pub fn is_ours(entry: &Value) -> bool {
-    entry["manager"] == MANAGER && entry["operation"] == "Apply" && entry["subresource"].is_null()
+    let has_our_name = entry["manager"] == MANAGER || text(&entry["manager"]).starts_with("helm-");
+    has_our_name && entry["operation"] == "Apply" && entry["subresource"].is_null()
 }
 
 /// Whether a field manager is the operator, Helm, or a controller that is named after Helm.

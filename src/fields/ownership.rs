@@ -80,20 +80,49 @@ pub fn needs_takeover(live: &Value, id: &ReleaseId) -> bool {
     !is_labelled(live, id) || has_helm_fields(live)
 }
 
+/// The field managers of one release.
+#[derive(Clone, Copy)]
+pub struct Managers<'a> {
+    /// The name under which the release applies.
+    pub own: &'a str,
+    /// The managers whose fields it takes over, as it does Helm's.
+    pub overridden: &'a [String],
+}
+
+impl Managers<'_> {
+    fn overrides(&self, entry: &Value) -> bool {
+        entry["subresource"].is_null() && self.overridden.iter().any(|name| entry["manager"] == **name)
+    }
+
+    pub fn override_any_of(&self, live: &Value) -> bool {
+        managers::entries(live).iter().any(|entry| self.overrides(entry) && !managers::is_ours(entry))
+    }
+
+    /// Whether we have applied some of an object's fields under another name, so that an apply would no longer remove them.
+    pub fn have_other_name_in(&self, live: &Value) -> bool {
+        managers::entries(live).iter().any(|entry| managers::is_ours(entry) && entry["manager"] != self.own)
+    }
+
+    /// Whether an object has fields that [`takeover`] would give to the release.
+    pub fn lack_fields_of(&self, live: &Value) -> bool {
+        has_helm_fields(live) || self.override_any_of(live) || self.have_other_name_in(live)
+    }
+}
+
 /// The merge patch that labels `live` and makes Helm's fields ours, so that a field which the chart drops goes.
-pub fn takeover(live: &Value, id: &ReleaseId) -> Value {
+pub fn takeover(live: &Value, id: &ReleaseId, names: Managers<'_>) -> Value {
     let mut patch = json!({"metadata": {"resourceVersion": live["metadata"]["resourceVersion"]}});
     label(&mut patch, id);
-    if has_helm_fields(live) {
-        let (taken, mut kept): (Vec<&Value>, Vec<&Value>) =
-            managers::entries(live).iter().partition(|entry| is_helms(entry, live) || managers::is_ours(entry));
+    if names.lack_fields_of(live) {
+        let is_taken = |entry: &&Value| is_helms(entry, live) || managers::is_ours(entry) || names.overrides(entry);
+        let (taken, mut kept): (Vec<&Value>, Vec<&Value>) = managers::entries(live).iter().partition(is_taken);
         let mut set = json!({"f:metadata": {"f:labels": {format!("f:{RELEASE_LABEL}"): {}}}});
         taken.iter().for_each(|entry| unite(&mut set, &entry["fieldsV1"]));
         // The names of the fields are those of the version that they were written in.
         let version = taken.first().map(|first| &first["apiVersion"]);
         let version = version.filter(|version| taken.iter().all(|entry| entry["apiVersion"] == **version));
         let ours = json!({
-            "manager": MANAGER, "operation": "Apply", "fieldsType": "FieldsV1", "fieldsV1": set,
+            "manager": names.own, "operation": "Apply", "fieldsType": "FieldsV1", "fieldsV1": set,
             "apiVersion": version.unwrap_or(&live["apiVersion"]),
             "time": taken.iter().map(|entry| entry["time"].as_str()).max(),
         });

@@ -169,7 +169,7 @@ impl<'a> Repeats<'a> {
     }
 
     /// The list with one item for each of these keys: the last, or for an address the first with all its names.
-    fn collapsed(&self, keys: &[&Value]) -> Value {
+    fn collapsed(&self, keys: &[&Value]) -> Vec<Value> {
         let mut list = self.items.to_vec();
         for &key in keys {
             let has_key = |item: &Value| self.list.key(item) == *key;
@@ -184,7 +184,21 @@ impl<'a> Repeats<'a> {
                 alias["hostnames"] = names;
             }
         }
-        list.into()
+        list
+    }
+
+    /// Whether the live list has the items with this key side by side, as Helm's patch leaves them.
+    fn is_gathered_in(&self, live: &Value, key: &Value) -> bool {
+        let count = self.with_key(key, self.items).len();
+        self.within(live).windows(count).any(|run| self.with_key(key, run).len() == count)
+    }
+
+    /// Moves the items with this key to the first one's place.
+    fn gather(&self, key: &Value, list: &mut [Value]) {
+        let has_key = |item: &Value| self.list.key(item) == *key;
+        if let Some(first) = list.iter().position(has_key) {
+            list[first..].sort_by_key(|item| !has_key(item));
+        }
     }
 
     /// Whether the live list has our keys in our order, and `fits` holds of each repeated item and the live one.
@@ -217,20 +231,35 @@ pub fn any(body: &Value) -> bool {
 
 /// `body` with every repeat collapsed, which is enough for the server to check it against its schema.
 pub fn collapsed(body: &Value) -> Cow<'_, Value> {
-    rewritten(body, |repeats| Some(repeats.collapsed(&Vec::from_iter(&repeats.keys))))
+    rewritten(body, |repeats| Some(repeats.collapsed(&Vec::from_iter(&repeats.keys)).into()))
 }
 
-/// `body` with only the repeats that matter to a Pod, and those that `live` has, whose loss would restart its Pods.
+/// What becomes of a repeated variable that makes no difference to a Pod, where the live object doesn't have it yet.
+#[derive(Clone, Copy, PartialEq)]
+pub enum NewRepeats {
+    Collapsed,
+    /// They stand side by side, as Helm's patch would leave them, so that an upgrade by Helm restarts no Pod.
+    Gathered,
+}
+
+/// `body` with only the repeats that matter to a Pod, and those that `live` has, whose loss or move would restart its Pods.
 ///
 /// Unless the write `may_mend`, a repeat that matters stays collapsed where it has been so from the start.
-pub fn needed(body: &Value, live: Option<&Value>, may_mend: bool) -> Value {
+pub fn needed(body: &Value, live: Option<&Value>, may_mend: bool, new: NewRepeats) -> Value {
     let list_for = |repeats: &Repeats| {
+        let live_count = |key: &Value| live.map_or(0, |live| repeats.with_key(key, repeats.within(live)).len());
+        let is_gathered = |key: &&Value| {
+            let is_new = new == NewRepeats::Gathered && repeats.list == List::Env && live_count(key) == 0;
+            (is_new || live.is_some_and(|live| repeats.is_gathered_in(live, key))) && !repeats.matters(key)
+        };
         let is_needed = |key: &Value| match live {
-            Some(live) if repeats.with_key(key, repeats.within(live)).len() > 1 => true,
+            _ if live_count(key) > 1 || is_gathered(&key) => true,
             Some(live) if !may_mend && repeats.was_collapsed(key, live) => false,
             _ => repeats.matters(key),
         };
-        Some(repeats.collapsed(&Vec::from_iter(repeats.keys.iter().filter(|key| !is_needed(key)))))
+        let mut list = repeats.collapsed(&Vec::from_iter(repeats.keys.iter().filter(|key| !is_needed(key))));
+        repeats.keys.iter().filter(is_gathered).for_each(|key| repeats.gather(key, &mut list));
+        Some(list.into())
     };
     rewritten(body, list_for).into_owned()
 }
@@ -375,8 +404,27 @@ mod tests {
             ),
             ("hostAliases: [{ip: a, hostnames: [p]}, {ip: b, hostnames: [q]}, {ip: a, hostnames: [q]}]", None),
         ] {
-            assert_eq!(needed(&pod(written), None, true), pod(sent.unwrap_or(written)), "{written}");
-            assert_eq!(needed(&pod(written), Some(&pod(written)), false), pod(written), "{written}");
+            assert_eq!(
+                needed(&pod(written), None, true, NewRepeats::Collapsed),
+                pod(sent.unwrap_or(written)),
+                "{written}"
+            );
+            assert_eq!(
+                needed(&pod(written), Some(&pod(written)), false, NewRepeats::Collapsed),
+                pod(written),
+                "{written}"
+            );
+        }
+    }
+
+    #[test]
+    fn repeats_that_helm_has_gathered_stay_so_unless_a_pod_can_tell() {
+        for (between, stays) in [("{name: b}", true), ("{name: b, value: $(a)}", false)] {
+            let written = pod(&format!("env: [{{name: a, value: x}}, {between}, {{name: a}}, {{name: c}}]"));
+            let live = pod(&format!("env: [{{name: a, value: x}}, {{name: a}}, {between}, {{name: c}}]"));
+            let expected = if stays { &live } else { &written };
+            assert_eq!(needed(&written, Some(&live), true, NewRepeats::Collapsed), *expected);
+            assert_eq!(needed(&written, None, true, NewRepeats::Gathered), *expected);
         }
     }
 

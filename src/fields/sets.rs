@@ -58,7 +58,7 @@ pub(super) fn outlives_apply(live: &Value, field: &Field) -> bool {
 ///
 /// An apply removes just what its manager alone has applied. So the seized fields are taken from everyone else, and the
 /// parked ones go to our entry for plain updates. The patch changes no field's value.
-pub fn transfer(live: &Value, seized: &[Field], parked: &[Field]) -> Option<Value> {
+pub fn transfer(live: &Value, seized: &[Field], parked: &[Field], apply_manager: &str) -> Option<Value> {
     let moves = seized.iter().filter(|field| outlives_apply(live, field)).map(|field| (field, "Apply"));
     let is_safe =
         |field: &Field| managers::entries(live).iter().any(|entry| !managers::is_ours(entry) && holds(entry, field));
@@ -70,12 +70,13 @@ pub fn transfer(live: &Value, seized: &[Field], parked: &[Field]) -> Option<Valu
     let time = entries.iter().filter_map(|entry| entry["time"].as_str()).max().map(str::to_owned);
     for (field, operation) in moves {
         entries.iter_mut().filter_map(|entry| entry.get_mut("fieldsV1")).for_each(|set| remove(set, field));
+        let manager = if operation == "Apply" { apply_manager } else { MANAGER };
         let is_heir = |entry: &Value| {
-            entry["manager"] == MANAGER && entry["operation"] == operation && entry["subresource"].is_null()
+            entry["manager"] == manager && entry["operation"] == operation && entry["subresource"].is_null()
         };
         if !entries.iter().any(is_heir) {
             entries.push(json!({
-                "manager": MANAGER, "operation": operation, "apiVersion": live["apiVersion"], "time": time,
+                "manager": manager, "operation": operation, "apiVersion": live["apiVersion"], "time": time,
                 "fieldsType": "FieldsV1", "fieldsV1": {},
             }));
         }
@@ -117,14 +118,14 @@ mod tests {
         let live = json!({"metadata": {"managedFields": entries}});
         let fields = [["f:data", "f:a"], ["f:spec", "f:b"]].map(|steps| steps.map(String::from).to_vec());
 
-        let seized = transfer(&live, &fields, &[]).unwrap();
+        let seized = transfer(&live, &fields, &[], MANAGER).unwrap();
         let sets = Vec::from_iter(managers::entries(&seized).iter().map(|entry| entry["fieldsV1"].clone()));
         let expected = [
             json!({"f:data": {".": {}}, "f:spec": {"f:d": {}}}),
             json!({"f:data": {"f:a": {}}, "f:spec": {"f:b": {}}}),
         ];
         assert_eq!(sets, expected);
-        assert_eq!(transfer(&seized, &fields, &[]), None);
-        assert_eq!(transfer(&live, &[], &fields), None);
+        assert_eq!(transfer(&seized, &fields, &[], MANAGER), None);
+        assert_eq!(transfer(&live, &[], &fields, MANAGER), None);
     }
 }

@@ -12,12 +12,20 @@ pub struct Child {
     pub ownership: Ownership,
     /// Whether the whole `spec` is the resource's, so that a field which someone else adds there is removed.
     pub owns_spec: bool,
+    /// The field manager of its applies, if that isn't the operator's own.
+    pub field_manager: Option<&'static str>,
 }
 
 impl Child {
     /// A child that is applied after the releases, and has an owner reference.
     pub fn new(object: Value) -> Self {
-        Self { object, order: Order::AfterReleases, ownership: Ownership::Reference, owns_spec: false }
+        Self {
+            object,
+            order: Order::AfterReleases,
+            ownership: Ownership::Reference,
+            owns_spec: false,
+            field_manager: None,
+        }
     }
 }
 

@@ -12,8 +12,8 @@ use serde_json::{Map, Value};
 
 use super::kind::spec_of;
 use super::{Descriptor, DesiredState, ResourceKind, Surroundings};
-use crate::api::Owner;
 use crate::api::policy::{AdoptionPolicy, Policy};
+use crate::api::{Owner, shortened_release_name};
 use crate::chart::values;
 use crate::failure::Failure;
 use crate::manifest::digest;
@@ -124,7 +124,7 @@ impl ResourceKind for CustomKind {
         let adopts_only_chart = Some(self.chart_name.clone());
         let policy = Arc::new(Policy { adoption: AdoptionPolicy::Release, adopts_only_chart, ..Policy::default() });
         let spec = spec_of(resource).map(|spec| self.to_render(spec));
-        Ok(Desired { policy, ..Desired::new(resource, namespace, &name, spec) }.into())
+        Ok(Desired { policy, ..Desired::new(resource, namespace, &shortened_release_name(name), spec) }.into())
     }
 }
 

@@ -23,6 +23,7 @@ pub use descriptor::{Descriptor, FINALIZER, ForeignLease, PolicySource};
 pub use kind::{Annotations, DesiredState, OtherOperator, ResourceKind, Section};
 pub use list::{KindFlags, Kinds, crds, default_names, names};
 pub use needs::{Needs, Tally};
+pub use sail::HandBackFlags;
 pub use suspension::suspension_patch;
 
 pub use crate::surroundings::{Counts, Gathered, Keys, PinnedRelease, Probe, ProbeResult, Surroundings, Tallied};

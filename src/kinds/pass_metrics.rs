@@ -9,6 +9,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets_range
 use prometheus_client::registry::Registry;
 
 use crate::api::Owner;
+use crate::metrics::WorkQueue;
 
 type Labels = Vec<(&'static str, String)>;
 type Histograms = Family<Labels, Histogram, fn() -> Histogram>;
@@ -19,6 +20,7 @@ pub struct PassMetrics {
     by_resource: Histograms,
     all: Histograms,
     passes: Family<Labels, Counter>,
+    pub queue: WorkQueue,
 }
 
 fn of_resource(owner: &Owner) -> Labels {
@@ -38,7 +40,8 @@ impl PassMetrics {
         registry.register(by_resource_name, "Time that a reconcile took, by resource", by_resource.clone());
         registry.register("controller_runtime_reconcile_time_seconds", "Time that a reconcile took", all.clone());
         registry.register("controller_runtime_reconcile", "Finished reconciles", passes.clone());
-        Self { controller, registry, by_resource, all, passes }
+        let queue = WorkQueue::new(&mut registry, controller);
+        Self { controller, registry, by_resource, all, passes, queue }
     }
 
     pub fn note_pass(&self, owner: &Owner, took: Duration, has_failed: bool) {
@@ -54,6 +57,7 @@ impl PassMetrics {
     }
 
     pub fn text(&self) -> String {
+        self.queue.measure();
         let mut text = String::new();
         // Writing to a String can't fail.
         let _ = prometheus_text::encode(&mut text, &self.registry);

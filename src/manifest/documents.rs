@@ -110,6 +110,16 @@ impl Manifest {
         self.hooks[hooks..].iter_mut().for_each(|hook| hook.document.body.push('\n'));
     }
 
+    /// Reads the objects again with the line end that the manifest's text gives each. That is a part of a block of text which
+    /// a document ends in.
+    pub fn read_as_applied(&mut self) -> Result<(), yaml::Error> {
+        let mut reader = yaml::Reader::default();
+        for document in self.documents.iter_mut().filter(|document| document.body.contains(['|', '>'])) {
+            document.object = reader.object(&format!("{}\n", document.body))?;
+        }
+        Ok(())
+    }
+
     /// Lets `edit` change each document's object, and writes the document anew if it says that it has.
     pub fn edit(&mut self, mut edit: impl FnMut(&mut Value) -> bool) -> Result<(), yaml::Error> {
         for document in &mut self.documents {

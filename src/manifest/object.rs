@@ -117,3 +117,9 @@ pub fn flatten(documents: impl IntoIterator<Item = Value>) -> Vec<Value> {
     }
     objects
 }
+
+/// Whether a chart asks for an object to stay when its release no longer has it.
+pub fn is_kept(object: &Value) -> bool {
+    let policy = object["metadata"]["annotations"]["helm.sh/resource-policy"].as_str();
+    policy.is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
+}

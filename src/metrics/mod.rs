@@ -1,6 +1,8 @@
 //! Prometheus metrics. Only those of single releases have a label that a user wrote.
 
+mod process;
 mod releases;
+mod work_queue;
 
 use prometheus_client::encoding::prometheus_text;
 use prometheus_client::metrics::counter::Counter;
@@ -10,6 +12,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
 pub use self::releases::{ReleaseMetrics, Sample};
+pub use self::work_queue::{Queued, WorkQueue};
 use crate::api::status::Cause;
 use crate::manifest::{items, text};
 use crate::memory;
@@ -42,10 +45,12 @@ impl Metrics {
             registry.register(name, help, metric.clone());
             metric
         }
-        let mut registry = Registry::with_prefix("evenkeel");
+        let mut registry = Registry::default();
+        registry.register_collector(Box::new(process::Process { started: jiff::Timestamp::now() }));
+        let r = registry.sub_registry_with_prefix("evenkeel");
         let releases = ReleaseMetrics::default();
-        registry.register_collector(Box::new(releases.clone()));
-        let (r, seconds) = (&mut registry, || Histogram::new(exponential_buckets(0.001, 4.0, 9)));
+        r.register_collector(Box::new(releases.clone()));
+        let seconds = || Histogram::new(exponential_buckets(0.001, 4.0, 9));
         Self {
             revisions: add(r, "revisions", "Helm revisions made, by cause", zero_for_each_reason()),
             repairs: add(r, "repairs", "Objects put back after drift", Counter::default()),

@@ -13,9 +13,8 @@ use super::{Completion, Object, Scope, apply, causes, crd_schemas, crds, hook_ou
 use crate::cluster::Kind;
 use crate::failure::{Failure, Reason};
 use crate::fields::ownership::{self, RUN_ANNOTATION};
-use crate::fields::repeats;
-use crate::fields::{self, hash_of};
-use crate::manifest::{self, ObjectKey, is_being_deleted, text};
+use crate::fields::{self, hash_of, repeats};
+use crate::manifest::{self, ObjectKey, is_being_deleted, is_kept, text};
 use crate::storage::{HookOutput, RecordHook};
 use crate::yaml;
 
@@ -112,7 +111,7 @@ impl<'a> Hook<'a> {
             return Ok(State::Running(waiting));
         }
         if let Some(old) = live.as_ref().filter(|live| !self.made(live)) {
-            let is_templated = owner::unless_anothers(scope, &kind, key, old).await? == Belongs::ToUs;
+            let is_templated = owner::unless_anothers(scope, &kind, key, old, false).await? == Belongs::ToUs;
             let is_own = is_templated
                 || ownership::is_labelled(old, &scope.id)
                 || roles::is_made_by_hook(old) && roles::is_from_unknown_release(old);
@@ -125,7 +124,8 @@ impl<'a> Hook<'a> {
                     return Ok(State::Running(waiting));
                 }
             } else if is_own && !key.is_task() && ownership::has_helm_fields(old) {
-                let claimed = scope.api.merge(&kind.path_of(key), &ownership::takeover(old, &scope.id)).await;
+                let claimed =
+                    scope.api.merge(&kind.path_of(key), &ownership::takeover(old, &scope.id, scope.managers())).await;
                 claimed.map_err(|error| Failure::from(error).about(key))?;
             }
             live = None;
@@ -151,7 +151,7 @@ impl<'a> Hook<'a> {
         is_templated: bool,
     ) -> Result<bool, Failure> {
         let key = &object.key;
-        let holds_data = key.is_volume() || prune::is_kept(old);
+        let holds_data = key.is_volume() || is_kept(old);
         if key.is_crd() || is_templated && holds_data && !key.is_task() {
             Ok(false)
         } else if is_being_deleted(old) {

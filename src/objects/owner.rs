@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::Scope;
-use crate::api::ReleaseId;
+use crate::api::{Owner, ReleaseId};
 use crate::cluster::{Kind, Selection};
 use crate::failure::{Failure, Reason};
 use crate::fields;
 use crate::fields::ownership::{self, RELEASE_LABEL};
-use crate::manifest::{ObjectKey, text};
+use crate::manifest::{ObjectKey, is_kept, text};
 use crate::storage::{PIN_TYPE, Pins};
 
 #[derive(Debug, PartialEq)]
@@ -39,14 +39,36 @@ pub async fn of(scope: &Scope, live: &Value) -> Result<Belongs, Failure> {
 }
 
 /// As [`of`], but an object of another release is a [conflict], unless the action takes such objects.
-pub async fn unless_anothers(scope: &Scope, kind: &Kind, key: &ObjectKey, live: &Value) -> Result<Belongs, Failure> {
-    match of(scope, live).await? {
-        Belongs::To(other) if scope.action.takes_objects && !is_driven(scope, &other, live).await? => {
-            Ok(Belongs::ToNobody)
-        }
-        Belongs::To(other) => Err(conflict(scope, kind, key, &other)),
-        belongs => Ok(belongs),
+///
+/// Even then it takes none from a release that an operator drives. The exception is a release of the same kind, from which it
+/// takes an object that `is_held` by this release too, or that the other would leave behind anyway.
+pub async fn unless_anothers(
+    scope: &Scope,
+    kind: &Kind,
+    key: &ObjectKey,
+    live: &Value,
+    is_held: bool,
+) -> Result<Belongs, Failure> {
+    let other = match of(scope, live).await? {
+        Belongs::To(other) => other,
+        belongs => return Ok(belongs),
+    };
+    let may_take = scope.action.takes_objects
+        && match driver(scope, &other, live).await? {
+            Driver::Nobody => true,
+            Driver::SameKind => is_held || is_kept(live),
+            Driver::Other => false,
+        };
+    if may_take { Ok(Belongs::ToNobody) } else { Err(conflict(scope, kind, key, &other)) }
+}
+
+/// Whether one of the release's objects has been taken by a release that may share it. Repairs leave it to that one.
+pub async fn is_shared(scope: &Scope, live: &Value) -> Result<bool, Failure> {
+    if !scope.action.takes_objects {
+        return Ok(false);
     }
+    let Belongs::To(other) = of(scope, live).await? else { return Ok(false) };
+    Ok(driver(scope, &other, live).await? == Driver::SameKind)
 }
 
 /// The failure for an object that belongs to the release `other`. The release is woken when that may have ended.
@@ -58,22 +80,31 @@ pub(super) fn conflict(scope: &Scope, kind: &Kind, key: &ObjectKey, other: &Rele
     Failure::new(Reason::Conflict, format!("{key} belongs to the release {other}"))
 }
 
-/// Whether this operator, or another that is live, drives the release that an object names.
-async fn is_driven(scope: &Scope, other: &ReleaseId, live: &Value) -> Result<bool, Failure> {
-    if has_pin(&scope.pins, other).await? {
-        return Ok(true);
+/// What drives another release.
+#[derive(PartialEq)]
+enum Driver {
+    Nobody,
+    /// A resource of this operator, and of the same kind as this release's.
+    SameKind,
+    /// A resource of another kind, or another live operator.
+    Other,
+}
+
+async fn driver(scope: &Scope, other: &ReleaseId, live: &Value) -> Result<Driver, Failure> {
+    if let Some(owner) = pinned_owner(&scope.pins, other).await? {
+        return Ok(if owner.kind == scope.owner_kind { Driver::SameKind } else { Driver::Other });
     }
     // A tenant can forge a pin and a Lease, so those count only for an object that some operator has written.
     if live["metadata"]["labels"][RELEASE_LABEL].is_null() && fields::ours(live).is_null() {
-        return Ok(false);
+        return Ok(Driver::Nobody);
     }
-    let Some(elsewhere) = pins_elsewhere(scope, other).await? else { return Ok(true) };
+    let Some(elsewhere) = pins_elsewhere(scope, other).await? else { return Ok(Driver::Other) };
     for pins in &elsewhere {
-        if has_pin(pins, other).await? {
-            return Ok(true);
+        if pinned_owner(pins, other).await?.is_some() {
+            return Ok(Driver::Other);
         }
     }
-    Ok(false)
+    Ok(Driver::Nobody)
 }
 
 /// The pins of each other live operator that has a release with the name of `id`. None if there is such an operator, and
@@ -99,13 +130,13 @@ async fn pins_elsewhere(scope: &Scope, id: &ReleaseId) -> Result<Option<Vec<Pins
     Ok(Some(namespaces.into_iter().map(|namespace| Pins { api: api.clone(), namespace }).collect()))
 }
 
-/// Whether there is a pin of a release that an object names. The namespace of `other` may be its target namespace.
-async fn has_pin(pins: &Pins, other: &ReleaseId) -> Result<bool, Failure> {
+/// The resource that has a pin for a release that an object names. The namespace of `other` may be its target namespace.
+async fn pinned_owner(pins: &Pins, other: &ReleaseId) -> Result<Option<Owner>, Failure> {
     for id in pins.namesakes(other).await? {
         let pin = pins.read(&id).await?.1.filter(|pin| !pin.entries.is_empty());
-        if pin.is_some_and(|pin| id == *other || pin.target_namespace.as_ref() == Some(&other.namespace)) {
-            return Ok(true);
+        if let Some(pin) = pin.filter(|pin| id == *other || pin.target_namespace.as_ref() == Some(&other.namespace)) {
+            return Ok(Some(pin.owner));
         }
     }
-    Ok(false)
+    Ok(None)
 }

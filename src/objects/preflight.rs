@@ -10,14 +10,14 @@ use super::namesake::Namesake;
 use super::owner::{self, Belongs};
 use super::roles::EarlierRoles;
 use super::scope::unknown_kind;
-use super::{IN_FLIGHT, Object, Scope, definitions, namespace, prune};
+use super::{IN_FLIGHT, Object, Scope, definitions, namespace};
 use crate::api::ReleaseId;
 use crate::api::policy::AdoptionPolicy;
 use crate::cluster::{ApiError, Catalog, Kind};
 use crate::failure::{Failure, Reason};
 use crate::fields::ownership::{self, RELEASE_LABEL};
 use crate::fields::repeats;
-use crate::manifest::{ObjectKey, is_being_deleted};
+use crate::manifest::{ObjectKey, is_being_deleted, is_kept};
 use crate::storage::Claim;
 
 /// What a manifest is applied for, as far as that decides which existing objects it may take.
@@ -141,7 +141,7 @@ impl Preflight<'_> {
         let belongs = if is_rollback && !is_held {
             owner::of(scope, live).await?
         } else {
-            owner::unless_anothers(scope, kind, key, live).await?
+            owner::unless_anothers(scope, kind, key, live, is_held).await?
         };
         if let Belongs::To(other) = &belongs {
             return Err(owner::conflict(scope, kind, key, other));
@@ -172,7 +172,7 @@ impl Preflight<'_> {
         namesake: &Namesake<'_>,
     ) -> Result<Option<String>, Failure> {
         let is_guarded = self.occasion == Occasion::FirstInstall && self.scope.policy.adoption == AdoptionPolicy::Never;
-        let is_left_by_uninstall = prune::is_kept(live) || is_being_deleted(live);
+        let is_left_by_uninstall = is_kept(live) || is_being_deleted(live);
         if !is_guarded || is_left_by_uninstall {
             return Ok(None);
         }

@@ -13,12 +13,13 @@ use super::Object;
 use super::hook_output::OutputWatch;
 use super::tracker::Tracked;
 use crate::api::ReleaseId;
-use crate::api::actions::{ActionPolicy, CrdPolicy};
+use crate::api::actions::{ActionPolicy, ApplyMethod, CrdPolicy};
 use crate::api::policy::{DriftPolicy, Policy};
 use crate::cluster::operators::OtherOperators;
 use crate::cluster::subscriptions::Listener;
 use crate::cluster::{Api, ApiError, Catalog, Discovery, Kind};
 use crate::failure::{Failure, Reason};
+use crate::fields::ownership::Managers;
 use crate::manifest::{ObjectKey, text};
 use crate::storage::{Pins, Records};
 
@@ -30,6 +31,8 @@ pub struct Scope {
     /// Acts as the release's identity.
     pub api: Api,
     pub id: ReleaseId,
+    /// The kind of the resource that drives the release.
+    pub owner_kind: String,
     /// The namespace of the objects that name none.
     pub target_namespace: String,
     pub policy: Arc<Policy>,
@@ -78,6 +81,21 @@ impl Deletion<'_> {
 impl Scope {
     pub fn for_action(&self, action: ActionPolicy) -> Self {
         Self { action, ..self.clone() }
+    }
+
+    /// The same scope, for an action that stands in for Helm's server-side apply or else for its client-side one.
+    pub fn applying(mut self, is_server_side: bool) -> Self {
+        if self.action.apply_method != ApplyMethod::Own {
+            self.api = self.api.dropping_unknown_fields(!is_server_side);
+            if is_server_side && self.crd_policy() == CrdPolicy::Create {
+                self.action.crds = Some(CrdPolicy::Update);
+            }
+        }
+        self
+    }
+
+    pub fn managers(&self) -> Managers<'_> {
+        Managers { own: self.api.apply_manager(), overridden: &self.policy.conventions.overridden_managers }
     }
 
     /// The same scope, through which exactly these objects may be deleted.

@@ -10,7 +10,7 @@ use super::{Change, Content, Facts, Findings, Need, State, Stored, Vouched, chur
 use crate::api::conventions::values_digest;
 use crate::api::policy::{OnImmutable, Policy};
 use crate::api::status::Cause;
-use crate::storage::{Entry, Hold, Inputs, Record, RenderSnapshot, Replacement, UninstallCause};
+use crate::storage::{Action, Entry, Hold, Inputs, Record, RenderSnapshot, Replacement, UninstallCause};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Found {
@@ -21,7 +21,7 @@ pub enum Found {
     Accept(Content),
     Due(Change),
     /// The change is made only if someone approves it. Either revisions follow inputs and only the output has changed, or the
-    /// change may be one that a lost hold had undone.
+    /// change may be one that a lost hold had undone, or it is a takeover that replaces Pods.
     Offered(Change),
 }
 
@@ -110,6 +110,9 @@ impl Search<'_> {
         let is_install = state == State::Unwritten && last.cause == Cause::Installed;
         let or_install = |cause| if is_install { Cause::Installed } else { cause };
         if let Some(cause) = self.input_change() {
+            if self.is_back_at_rollback(state, last) {
+                return Ok(Found::Accept(Content::Fresh));
+            }
             return Ok(revision(or_install(cause), self.content_for(cause, last)?));
         }
         let found = match self.policy.follows_inputs() {
@@ -117,6 +120,15 @@ impl Search<'_> {
             false => self.output_change()?.map(|cause| self.unless_deployed(or_install(cause))).transpose()?,
         };
         found.map_or_else(|| self.when_unchanged(state, last), Ok)
+    }
+
+    /// Whether revisions follow inputs, and those have gone back to what a remedy has rolled the release back to.
+    fn is_back_at_rollback(&self, state: State, last: &Entry) -> bool {
+        let is_rolled_back =
+            self.policy.follows_inputs() && state == State::Deployed && last.action == Action::Rollback;
+        let record = self.stored.newest_record().filter(|_| is_rolled_back);
+        record.is_some_and(|record| recorded_inputs(record, self.inputs) == *self.inputs)
+            && *last.spec.as_ref().unwrap_or(&self.stored.pin.inputs.spec) == self.inputs.spec
     }
 
     /// The pin's render is of what the hold has undone, so only the held manifest can be compared with.
@@ -283,6 +295,17 @@ impl Search<'_> {
         Ok(revision(cause, Content::Fresh))
     }
 
+    /// Another output of the same inputs.
+    fn offer(&self) -> Result<Option<Found>, Need> {
+        // New content under a chart's old version is no change of these inputs, and can't be told from here.
+        let has_lookups = self.findings.pinned.iter().any(|pinned| !pinned.changed_lookups.is_empty());
+        let Some(cause) = self.output_change()?.filter(|cause| *cause != Cause::LookupChanged || has_lookups) else {
+            return Ok(None);
+        };
+        let found = self.unless_deployed(cause)?;
+        Ok(Some(found.change().map_or(found, Found::Offered)))
+    }
+
     /// Where revisions follow inputs, another output is offered to a release at rest. It is due only in the place of a render
     /// that recovery would have to repeat, and no longer can.
     fn output_beside_inputs(&self, state: State, last: &Entry) -> Result<Option<Found>, Need> {
@@ -291,14 +314,9 @@ impl Search<'_> {
             if last.unproven || testing::are_due(self.stored, self.policy) {
                 return Ok(None);
             }
-            // New content under a chart's old version is no change of these inputs, and can't be told from here.
-            let has_lookups = self.findings.pinned.iter().any(|pinned| !pinned.changed_lookups.is_empty());
-            let Some(cause) = self.output_change()?.filter(|cause| *cause != Cause::LookupChanged || has_lookups)
-            else {
-                return Ok(None);
-            };
-            let found = self.unless_deployed(cause)?;
-            return Ok(Some(found.change().map_or(found, Found::Offered)));
+            // An offer that can't be rendered says nothing against the release that runs.
+            let has_failed = self.findings.failure.as_ref().is_some_and(|failure| !failure.is_outage());
+            return if has_failed { Ok(None) } else { self.offer() };
         }
         let is_repeated = match state {
             State::Unwritten => last.copy_of.is_none_or(|original| self.stored.intact(original).is_none()),

@@ -9,9 +9,9 @@ use crate::api::ReleaseId;
 use crate::api::actions::ActionPolicy;
 use crate::api::policy::Policy;
 use crate::api::status::Cause;
-use crate::manifest::{ObjectKey, digest, text};
+use crate::manifest::{ObjectKey, digest, is_kept, text};
 use crate::message::{ValueFree, value_free};
-use crate::objects::{self, Object, prune};
+use crate::objects::{self, Object};
 use crate::storage::{Action, Claim, Pin, Predecessor, Record, RecordHook};
 
 #[derive(Clone, Default, Serialize)]
@@ -200,7 +200,7 @@ impl Uninstall {
         // With no pin, the record is all that there is to go by, as in an adoption.
         let claim = if stored.last().is_none() { Claim::Held } else { Claim::Alleged };
         for Object { key, body } in newest {
-            if prune::is_kept(body) {
+            if is_kept(body) {
                 deletes.remove(key);
                 leaves.push(key.clone());
             } else {

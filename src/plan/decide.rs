@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::change::{self, Found};
 use super::gate::{self, hold, plans};
-use super::{Change, Decision, Facts, Findings, Gate, Need, Purpose, Step, Wait, recovery, tries};
+use super::{Change, Content, Decision, Facts, Findings, Gate, Need, Purpose, Step, Wait, recovery, takeover, tries};
+use crate::api::status::Cause;
 use crate::api::upgrades::WaitsFor;
 use crate::failure::{Failure, Reason};
 use crate::storage::UninstallCause;
@@ -49,7 +50,7 @@ fn choose(facts: &Facts, findings: &Findings) -> Result<Decision, Need> {
     };
     let with_chart = |step, gate| Decision { uses_chart: true, ..decision(facts, step, gate) };
     let recover = || recovery::step(facts, inputs, &findings.crds_digest);
-    let found = change::find(facts, findings, inputs)?;
+    let found = guard_takeover(facts, findings, change::find(facts, findings, inputs)?)?;
     let change = match found {
         Found::Due(change) | Found::Offered(change) => change,
         Found::Accept(content) => return Ok(with_chart(Step::Accept(content), Gate::Idle)),
@@ -155,7 +156,7 @@ fn add_plan(facts: &Facts, findings: &Findings, decision: &mut Decision) -> Resu
             return Ok(());
         }
     };
-    let found = change::find(facts, findings, inputs)?;
+    let found = guard_takeover(facts, findings, change::find(facts, findings, inputs)?)?;
     let Some(change) = found.change() else {
         decision.gate = if found == Found::Busy { Gate::Unknown } else { Gate::Idle };
         return Ok(());
@@ -186,4 +187,19 @@ fn pace(facts: &Facts, findings: &Findings, decision: &mut Decision) {
         decision.step = Step::Wait(Wait::Retry);
         decision.attempt = None;
     }
+}
+
+/// What is due, given what was `found`. A takeover that would replace Pods is only offered.
+fn guard_takeover(facts: &Facts, findings: &Findings, found: Found) -> Result<Found, Need> {
+    let change = match found {
+        Found::Due(change @ Change::Revision(..)) => change,
+        // Recovery would undo the earlier operator's revision, and never waits.
+        Found::Nothing => Change::Revision(Cause::Adopted, Content::Fresh),
+        _ => return Ok(found),
+    };
+    if !takeover::is_due(facts) {
+        return Ok(found);
+    }
+    let would_replace_pods = findings.would_replace_pods.ok_or(Need::Restarts(change))?;
+    Ok(if would_replace_pods { Found::Offered(change) } else { Found::Due(change) })
 }

@@ -144,6 +144,8 @@ pub enum Need {
     Resemblance,
     CrdChanges,
     Dependencies,
+    /// Whether a change would replace Pods.
+    Restarts(Change),
     /// All that a change would do.
     Changes(Change, Purpose),
 }
@@ -180,6 +182,7 @@ pub struct Findings {
     /// Whether the newest record could have come from the present inputs.
     pub resembles: Option<bool>,
     pub dependencies: Option<Unready>,
+    pub would_replace_pods: Option<bool>,
     /// The digest of the changes, with the seed and the clock of their render. It has no id yet.
     pub changes: Option<Planned>,
     /// Why a need could not be met. Once this is set, a decision asks for nothing more.

@@ -24,6 +24,7 @@ pub mod rollout;
 pub mod status;
 mod step;
 mod stored;
+mod takeover;
 pub mod testing;
 #[cfg(test)]
 mod tests;

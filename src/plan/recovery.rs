@@ -7,8 +7,8 @@ use jiff::Timestamp;
 
 use super::writes::{self, Write};
 use super::{
-    Content, Facts, State, Step, Stored, Successor, Wait, churn, history, hooks, probation, rollout, testing, tries,
-    uninstall,
+    Content, Facts, State, Step, Stored, Successor, Wait, churn, history, hooks, probation, rollout, takeover, testing,
+    tries, uninstall,
 };
 use crate::api::conventions::{Remediation, Remedy, Retrying};
 use crate::api::status::Cause;
@@ -173,6 +173,7 @@ impl Recovery<'_> {
     /// Undoes someone else's revision or uninstall.
     fn revert(&self, last: &Entry) -> Option<Step> {
         let content = match self.stored.state() {
+            _ if takeover::is_due(self.facts) => return None,
             _ if self.renders_anew() => Content::Fresh,
             State::Removed if self.has_chart => Content::Reseeded,
             _ if self.has_chart => self.same_content_as(last),
@@ -273,7 +274,9 @@ impl Recovery<'_> {
             return None;
         }
         let remediation = tries::remediation(self.facts, failed.action);
-        if let Some(failure) = tries::exhausted(&self.tries, remediation) {
+        // The install that follows the uninstall of a failed upgrade is no further try of that upgrade.
+        let is_reinstall = failed.is_uninstalled && failed.action != Action::Install;
+        if let Some(failure) = tries::exhausted(&self.tries, remediation).filter(|_| !is_reinstall) {
             return Some(Step::Fail(failure));
         }
         Some(match tries::time_left(&self.tries, remediation, self.facts.now) {

@@ -133,7 +133,9 @@ impl Stored {
 
     /// The record whose delete hooks an uninstall runs, if there is one.
     pub fn record_with_delete_hooks(&self) -> Option<&Arc<Record>> {
-        let newest_intact = self.records.keys().rev().find_map(|revision| self.intact(*revision));
+        let has_own_hooks =
+            |revision: &&u32| self.pin.entry(**revision).is_some_and(|entry| !entry.has_unvouched_hooks);
+        let newest_intact = self.records.keys().rev().filter(has_own_hooks).find_map(|revision| self.intact(*revision));
         newest_intact.filter(|_| self.state() != State::Removed)
     }
 

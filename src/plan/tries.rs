@@ -46,6 +46,12 @@ pub(super) fn has_probation(policy: &Policy, action: Action) -> bool {
     policy.on_failure == OnFailure::Rollback && action == Action::Upgrade
 }
 
+/// Whether a failed upgrade may ever be rolled back.
+pub fn may_roll_back(policy: &Policy) -> bool {
+    let Remediation { retries, between_tries, after_last_try, .. } = remediation_for(policy, Action::Upgrade);
+    after_last_try == Some(Remedy::Rollback) || between_tries == Some(Remedy::Rollback) && retries != Some(0)
+}
+
 /// A hold's revision has no remedy, and is tried again in place.
 pub(super) fn remediation(facts: &Facts, action: Action) -> Remediation {
     match facts.stored.pin.active_hold() {

@@ -61,17 +61,18 @@ pub fn inherit(mut successor: Pin, outgoing: &Pin) -> Pin {
 /// The policy for a resource that was deleted at one time, and whose CRD may have been deleted at another.
 ///
 /// Deleting a CRD deletes all its resources, and nobody means by that to uninstall every release. An uninstall that was
-/// asked for earlier, or has begun, goes on.
+/// asked for earlier, or has begun, goes on. `lacks_account` says that the release is to stay because its account is gone.
 pub fn policy(
     asked: DeletionPolicy,
     stored: &Stored,
     deleted: Option<Timestamp>,
     crd_deleted: Option<Timestamp>,
+    lacks_account: bool,
 ) -> DeletionPolicy {
     let has_begun = stored.pin.progress.uninstalling
         || stored.newest().is_some_and(|head| head.status == RecordStatus::Uninstalling);
     let went_with_crd = crd_deleted.is_some_and(|crd| deleted.is_none_or(|resource| crd <= resource));
-    if went_with_crd && !has_begun { DeletionPolicy::Orphan } else { asked }
+    if (went_with_crd || lacks_account) && !has_begun { DeletionPolicy::Orphan } else { asked }
 }
 
 /// Leaves a plain Helm release, which `helm` can upgrade and another resource can adopt.
@@ -87,6 +88,7 @@ pub fn orphan(stored: &Stored) -> Vec<Write> {
 pub struct Losses {
     /// No hook can be created in a namespace that is being deleted.
     pub is_target_going: bool,
+    pub is_account_gone: bool,
     /// Whether rights that the release's account lacks will never come back. The operator never uses its own instead.
     pub are_rights_lost: bool,
 }

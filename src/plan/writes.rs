@@ -9,7 +9,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::{Changes, Content, State, Stored, history, tries};
-use crate::api::actions::ActionPolicy;
+use crate::api::actions::{ActionPolicy, ApplyMethod};
 use crate::api::policy::Policy;
 use crate::api::status::Cause;
 use crate::manifest::ObjectKey;
@@ -105,6 +105,8 @@ impl Described {
             succeeded: false,
             unproven: false,
             failure: None,
+            has_unvouched_hooks: false,
+            spec: None,
         }
     }
 }
@@ -119,6 +121,17 @@ pub fn policy_for(action: Action, policy: &Policy) -> ActionPolicy {
         Action::Upgrade => policy.actions.upgrade,
         Action::Rollback => policy.actions.rollback,
         Action::Delete => policy.actions.uninstall,
+    }
+}
+
+/// Whether the next revision stands in for a server-side apply. `original` is the record that it repeats, if it repeats one.
+pub fn is_server_side(stored: &Stored, action: Action, policy: &Policy, original: Option<&Record>) -> bool {
+    match policy_for(action, policy).apply_method {
+        ApplyMethod::Own | ApplyMethod::ClientSide => false,
+        ApplyMethod::ServerSide => true,
+        ApplyMethod::AsBefore => {
+            original.or(stored.newest_record().map(Arc::as_ref)).is_some_and(Record::asks_for_server_side_apply)
+        }
     }
 }
 
@@ -154,12 +167,14 @@ pub struct Revision {
     pub absent: BTreeSet<ObjectKey>,
     /// None for a copy of a record, which keeps what the pin has.
     pub render: Option<Rendered>,
+    /// The revision of someone else's that this one follows, if that is to be the way back.
+    pub adopted: Option<Entry>,
 }
 
 /// Begins a revision. The pin is written before the record, so that a retry after a crash repeats the same render.
 pub fn begin(stored: &Stored, revision: Revision, changes: &Changes, policy: &Policy, now: Timestamp) -> Vec<Write> {
-    let Revision { cause, content, record, encoded, described, objects, absent, render } = revision;
-    let mut writes = keep_helm_working(stored);
+    let Revision { cause, content, record, encoded, described, objects, absent, render, adopted } = revision;
+    let mut writes = keep_helm_working(stored, policy);
     // A crash may have come between the pin's note of a failure and the record's.
     let has_failed = stored.state() == State::Unfinished && stored.pin.progress.failure.is_some();
     let is_unmarked = |status: RecordStatus| status.is_pending() || has_failed && status != RecordStatus::Failed;
@@ -175,7 +190,12 @@ pub fn begin(stored: &Stored, revision: Revision, changes: &Changes, policy: &Po
         stored.heads.keys().copied().filter(|old| !surplus.contains(old) || Some(*old) == copy_of).collect();
     let mut pin = stored.pin.clone();
     let entry = described.entry(&record, cause, action_for(stored, cause), now);
-    history::announce(&mut pin, Entry { copy_of, ..entry }, &objects, &retained);
+    let spec = match &render {
+        Some(render) => policy.follows_inputs().then(|| render.inputs.spec.clone()),
+        None => copy_of.and_then(|original| pin.entry(original)?.spec.clone()),
+    };
+    pin.entries.extend(adopted);
+    history::announce(&mut pin, Entry { copy_of, spec, ..entry }, &objects, &retained);
     pin.inventory.extend(changes.spares.keys().map(|key| (key.clone(), Claim::Spared)));
     if policy_for(action_for(stored, cause), policy).cleans_up {
         pin.progress.created = absent;
@@ -195,8 +215,9 @@ pub fn begin(stored: &Stored, revision: Revision, changes: &Changes, policy: &Po
     writes
 }
 
-fn keep_helm_working(stored: &Stored) -> Vec<Write> {
-    let is_takeover = matches!(stored.state(), State::Unpinned | State::Foreign);
+fn keep_helm_working(stored: &Stored, policy: &Policy) -> Vec<Write> {
+    let is_takeover = matches!(stored.state(), State::Unpinned | State::Foreign)
+        && policy.actions.upgrade.apply_method == ApplyMethod::Own;
     let others = stored.heads.keys().filter(|revision| is_takeover && stored.intact(**revision).is_none());
     others.copied().map(Write::UseClientSideApply).collect()
 }
@@ -307,17 +328,30 @@ pub struct Adopted {
     pub objects: BTreeSet<ObjectKey>,
 }
 
+/// The entry for a deployed record of someone else's.
+pub fn adopted_entry(described: Described, record: &Record, now: Timestamp) -> Entry {
+    let at = record.info.last_deployed.as_ref().and_then(|time| time.parse().ok()).unwrap_or(now);
+    Entry { succeeded: true, ..described.entry(record, Cause::Adopted, Action::Upgrade, at) }
+}
+
 /// Enters the newest record in the pin with a new render, and makes no revision.
-pub fn accept(stored: &Stored, Accepted { render, adopted }: Accepted, now: Timestamp) -> Vec<Write> {
+pub fn accept(stored: &Stored, Accepted { render, adopted }: Accepted, policy: &Policy, now: Timestamp) -> Vec<Write> {
     let (Some(head), Some(record)) = (stored.newest(), stored.newest_record()) else { return Vec::new() };
-    let mut writes = keep_helm_working(stored);
+    let mut writes = keep_helm_working(stored, policy);
     let mut pin = stored.pin.clone();
+    if policy.follows_inputs() {
+        // The failed revision is no longer asked for, and the rollback has made what is.
+        pin.tries.last = None;
+        if let Some(last) = pin.entries.last_mut().filter(|last| adopted.is_none() && last.action == Action::Rollback) {
+            last.action = Action::Upgrade;
+        }
+    }
     if render.snapshot != pin.render {
         pin.progress.given_up = None;
     }
     if let Some(Adopted { described, objects }) = adopted {
-        let at = record.info.last_deployed.as_ref().and_then(|time| time.parse().ok()).unwrap_or(now);
-        let entry = Entry { succeeded: true, ..described.entry(record, Cause::Adopted, Action::Upgrade, at) };
+        let spec = policy.follows_inputs().then(|| render.inputs.spec.clone());
+        let entry = Entry { spec, ..adopted_entry(described, record, now) };
         history::enter(&mut pin, entry, &Vec::from_iter(stored.heads.keys().copied()));
         pin.inventory.extend(objects.into_iter().map(|key| (key, Claim::Held)));
         pin.progress = Progress { given_up: pin.progress.given_up.take(), ..Progress::default() };

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::Desired;
+use super::holders::Holders;
 use crate::api::Owner;
 use crate::chart::Capabilities;
 use crate::cluster::operators::OtherOperators;
@@ -68,6 +69,7 @@ pub struct Context {
     pub local: Arc<Local>,
     pub remote: Remote,
     pub metrics: Metrics,
+    pub holders: Holders,
     pub(super) remote_clusters: RemoteClusters,
     /// Objects from a command's files. A reference to one of them is read from here, and not from the cluster.
     pub given: Vec<Value>,
@@ -88,6 +90,7 @@ impl Context {
             local: Arc::new(local),
             remote,
             metrics,
+            holders: Holders::default(),
             remote_clusters: RemoteClusters::default(),
             given: Vec::new(),
             assumed_capabilities: None,

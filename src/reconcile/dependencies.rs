@@ -31,8 +31,11 @@ pub async fn unready(release: &Release<'_>, is_upgrade: bool) -> Result<Unready,
         if let Some((_, expression)) = release.desired.ready_when.iter().find(|(owner, _)| owner == dependency)
             && let Some(resource) = &resource
         {
-            unready.each.extend(ready_expression::unmet(release, expression, resource).await?);
-            continue;
+            let unmet = ready_expression::unmet(release, expression, resource).await?;
+            if unmet.is_some() || !release.desired.policy.conventions.adds_ready_expressions {
+                unready.each.extend(unmet);
+                continue;
+            }
         }
         let seems_ready =
             resource.as_ref().filter(|resource| is_ready(resource) && *dependency != release.desired.owner);

@@ -132,6 +132,7 @@ pub struct Spec {
     /// Every change of this text makes a revision.
     pub redeploy: String,
     pub fit_to_cluster: Option<FitToCluster>,
+    pub respell: Option<Respell>,
     pub adapter: Option<Arc<dyn ChartAdapter>>,
     pub borrowed_crds: Option<BorrowedCrds>,
     /// Set it with [`Self::with_post_render`].
@@ -166,6 +167,9 @@ pub struct BorrowedCrds {
 /// Adds the values that follow from what the cluster serves. It is given the equal of `.Capabilities.APIVersions.Has`.
 pub type FitToCluster = fn(&mut Map<String, Value>, &dyn Fn(&str) -> bool);
 
+/// Spells the values as the kind's earlier operator gives them to a chart.
+pub type Respell = fn(&mut Map<String, Value>);
+
 impl Spec {
     pub fn new(chart: ChartSource, values: Map<String, Value>, digest: String) -> Self {
         Self {
@@ -177,6 +181,7 @@ impl Spec {
             written: None,
             redeploy: String::new(),
             fit_to_cluster: None,
+            respell: None,
             adapter: None,
             borrowed_crds: None,
             post_render: Arc::default(),

@@ -11,6 +11,7 @@ mod dependencies;
 mod desired;
 mod download;
 pub mod explain;
+mod holders;
 pub mod inputs;
 pub mod observe;
 mod pass;
@@ -25,7 +26,9 @@ mod watched;
 
 pub use act::uninstall::eject;
 pub use context::{Context, SHARD_LABEL, Settings};
-pub use desired::{BorrowedCrds, ChartAdapter, ChartOffer, ChartSource, Desired, Outlives, ReplacementOrder, Spec};
+pub use desired::{
+    BorrowedCrds, ChartAdapter, ChartOffer, ChartSource, Desired, Outlives, ReplacementOrder, Respell, Spec,
+};
 pub use reconciler::Reconciler;
 pub use release::{Release, Resource};
 pub use remote_chart::{RemoteChart, find_public_chart};

@@ -9,6 +9,7 @@ use crate::api::Owner;
 use crate::api::expression::Expression;
 use crate::blocking::in_background;
 use crate::failure::{Failure, Reason};
+use crate::manifest::items;
 
 /// The fields of `metadata` that say nothing of the spec.
 const PLAIN_METADATA: [&str; 8] =
@@ -26,7 +27,9 @@ pub async fn unmet(
     let outline = if may_read(release, &dependency).await? { None } else { Some(outline_of(resource)) };
     let variables = json!({"dep": outline.as_ref().unwrap_or(resource), "self": release.resource});
     let expression = expression.clone();
-    let is_current = resource["metadata"]["generation"] == resource["status"]["observedGeneration"];
+    // A generation that keeps failing never counts as observed, although the conditions are about it.
+    let mut observations = items(&resource["status"]["conditions"]).iter().chain([&resource["status"]]);
+    let is_current = observations.any(|part| part["observedGeneration"] == resource["metadata"]["generation"]);
     Ok(match in_background(move || expression.evaluate(|name| variables.get(name))).await? {
         Ok(true) if is_current => None,
         Ok(_) => Some(format!("{dependency} to meet its readyExpr")),

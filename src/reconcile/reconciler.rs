@@ -299,15 +299,10 @@ impl Reconciler {
         self.releases[0].after_remote_pass(release, &ended);
         let Conclusion { update, requeue_after, awaits_objects } =
             self.backoffs.after_pass(ended, is_described, Instant::now());
-        if desired.status_format.is_some() {
-            let answered = self.answered.get_or_insert_default();
-            if matches!(update, Update::Set(_)) && self.remote_chart.pending_for().is_zero() {
-                answered.clone_from(&desired.policy.conventions.requests);
-            }
-        }
+        let is_settled = matches!(update, Update::Set(_));
         self.requeue = requeue_after.map(|span| Instant::now() + span);
         self.awaits_objects = awaits_objects;
-        if matches!(update, Update::Set(_)) {
+        if is_settled {
             self.awaited = std::mem::take(&mut release.awaited.lock());
         }
         let Policy { timeout, requires_pods, suspend, .. } = *desired.policy;
@@ -321,6 +316,13 @@ impl Reconciler {
             // A failure's cause is listened for only once it has been read, and it may have gone in between.
             if self.releases[0].home.listener.drop_unrenewed() && matches!(update, Update::Set(Outcome::Failed(_))) {
                 (self.wake)(Trigger::InputChanged, "it began to listen");
+            }
+        }
+        // This comes after the downloads that the pass had no need of are dropped, because they would count as pending.
+        if desired.status_format.is_some() {
+            let answered = self.answered.get_or_insert_default();
+            if is_settled && !self.remote_chart.is_pending() {
+                answered.clone_from(&desired.policy.conventions.requests);
             }
         }
         self.update(release, update);

@@ -15,10 +15,11 @@ use super::remote_chart::RemoteChart;
 use super::{Context, Desired, ReplacementOrder};
 use crate::addresses::Trust;
 use crate::api::Owner;
+use crate::api::actions::ApplyMethod;
 use crate::api::values::ValuesKind;
 use crate::blocking::off_thread;
 use crate::cluster::events::{self, Event, Severity};
-use crate::cluster::{Catalog, Cluster, Kind};
+use crate::cluster::{Api, Catalog, Cluster, Kind};
 use crate::failure::{Failure, Reason};
 use crate::manifest::{ObjectKey, digest, text};
 use crate::memory::Arena;
@@ -94,11 +95,9 @@ impl<'a> Release<'a> {
     pub fn new(context: &'a Context, desired: &'a Desired) -> Self {
         let cluster = &context.cluster;
         let scope = Scope {
-            api: match context.settings.account(desired) {
-                Some(account) => cluster.api.as_account(&desired.owner.namespace, account),
-                None => cluster.api.clone(),
-            },
+            api: identity(&cluster.api, desired, context.settings.account(desired)),
             id: desired.id.clone(),
+            owner_kind: desired.owner.kind.clone(),
             target_namespace: desired.target_namespace.clone(),
             policy: desired.policy.clone(),
             action: desired.policy.actions.upgrade,
@@ -247,7 +246,7 @@ impl<'a> Release<'a> {
         let remote = self.remote_cluster.insert(opened.map_err(about)?);
         let Cluster { api, discovery } = remote.cluster.clone();
         let account = self.desired.account.as_ref().filter(|_| self.desired.policy.conventions.reads_as_operator);
-        let api = account.map_or(api.clone(), |account| api.as_account(namespace, account));
+        let api = identity(&api, self.desired, account.map(String::as_str));
         (self.scope.api, self.scope.discovery, self.scope.watches) = (api, discovery, None);
         let verdict = if self.home.watches.is_some() { remote.check_briefly().await } else { remote.check().await };
         verdict.map_err(about)
@@ -322,11 +321,12 @@ impl<'a> Release<'a> {
         let message = self.scrub_names(&message);
         tracing::info!(reason, "{message}");
         let Some(resource) = self.resource else { return };
-        let event = match (Event::new(severity, reason, message), &self.desired.status_format) {
-            (event, Some(format)) => format.reword(resource, event),
-            (event, None) => Some(event),
+        let event = Event::new(severity, reason, message);
+        let reworded = match &self.desired.status_format {
+            Some(format) => format.reword(resource, event),
+            None => vec![event],
         };
-        if let Some(event) = event {
+        for event in reworded {
             events::record(&self.context.cluster.api, resource, event).await;
         }
     }
@@ -352,6 +352,14 @@ impl<'a> Release<'a> {
         self.take_note_of(&documents, &*self.scope.catalog().await?);
         self.scope.place(documents, &crds).await
     }
+}
+
+/// The release's way to a cluster. What is deployed may have fields that its action has dropped, so repairs drop those too.
+fn identity(api: &Api, desired: &Desired, account: Option<&str>) -> Api {
+    let api = account.map_or(api.clone(), |account| api.as_account(&desired.owner.namespace, account));
+    let policy = &desired.policy;
+    let stands_in = policy.actions.upgrade.apply_method != ApplyMethod::Own;
+    api.applying_as(policy.conventions.field_manager).dropping_unknown_fields(stands_in)
 }
 
 fn learn_names(scrubber: &mut Scrubber, desired: &Desired) {

@@ -28,13 +28,14 @@ use crate::objects::lookup::{Answers, Log, Lookups};
 use crate::objects::{Object, definitions};
 use crate::plan::Stored;
 use crate::plan::gate::plans;
-use crate::storage::{Action, Record, RenderSnapshot, Secrecy};
+use crate::storage::{Action, Record, RenderRules, RenderSnapshot, Secrecy};
 use crate::template::Chance;
 
 pub struct Circumstances {
     /// Its kept results don't count, and those in `kept` do.
     pub chance: Chance,
     pub kept: Kept,
+    pub rules: RenderRules,
     pub revision: u32,
     pub is_upgrade: bool,
     pub capabilities: Capabilities,
@@ -63,6 +64,7 @@ impl<'a> Renderer<'a> {
         Circumstances {
             chance,
             kept: Kept::default(),
+            rules: RenderRules::LATEST,
             revision,
             is_upgrade,
             capabilities: self.live_capabilities(),
@@ -89,6 +91,7 @@ impl<'a> Renderer<'a> {
         Circumstances {
             chance: pin.chance(),
             kept: pin.kept.clone(),
+            rules: pin.rules,
             revision: pin.revision,
             is_upgrade: pin.is_upgrade,
             capabilities,
@@ -134,6 +137,7 @@ impl<'a> Renderer<'a> {
         let circumstances = Circumstances {
             chance: snapshot.chance(),
             kept: snapshot.kept.clone(),
+            rules: snapshot.rules,
             revision: snapshot.revision,
             is_upgrade: snapshot.is_upgrade,
             capabilities: Capabilities {
@@ -176,7 +180,8 @@ impl<'a> Renderer<'a> {
         circumstances: Circumstances,
         work: impl FnOnce(Job) -> Logged + Send + 'static,
     ) -> Result<Render, Failure> {
-        let Circumstances { chance, kept, revision, is_upgrade, capabilities, own_objects, deployed } = circumstances;
+        let Circumstances { chance, kept, rules, revision, is_upgrade, capabilities, own_objects, deployed } =
+            circumstances;
         let release = self.release;
         let name = release.scope.id.name.clone();
         let namespace = release.scope.target_namespace.clone();
@@ -187,6 +192,7 @@ impl<'a> Renderer<'a> {
             capabilities,
             chance,
             kept,
+            rules,
             lookups: self.lookups(own_objects, deployed, asked.clone()),
             key: self.stored.pin.key,
         };

@@ -41,7 +41,7 @@ pub async fn next(release: &Release<'_>, stored: &mut Stored, preview: &mut Prev
             (Step::ChangeHold(hold), ..) => stored.pin = with_hold(hold),
             (Step::RefuseHold(_), ..) => stored.pin = with_hold(stored.pin.hold.clone()),
             (_, Work::Accept(accepted), _) => {
-                for write in writes::accept(stored, *accepted, now) {
+                for write in writes::accept(stored, *accepted, &release.desired.policy, now) {
                     stored.apply(write, now);
                 }
             }

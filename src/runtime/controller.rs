@@ -84,22 +84,27 @@ fn selections(settings: &Settings, kind: &(dyn ResourceKind + 'static), catalog:
 impl Controller {
     fn watch(self: &Arc<Self>, kind: Arc<dyn ResourceKind>, selection: Selection) -> Task {
         let (controller, selected, mut listed) = (Arc::downgrade(self), selection.clone(), HashSet::new());
+        let mut listing = None;
         watch::spawn(&self.shared.operator.context.cluster.api, selection, Start::WithList, move |event| {
             let Some(controller) = controller.upgrade() else { return };
             match event {
                 Event::Listing => listed.clear(),
                 Event::Listed(resource) if !controller.serves(&*kind, &resource) => {}
                 Event::Listed(resource) => {
+                    listing.get_or_insert_with(|| controller.shared.operator.context.holders.begin_listing());
                     listed.insert(Owner::of(&resource));
                     controller.deliver(&kind, resource, true);
                 }
-                Event::Synced => controller.stop_workers(&selected, &std::mem::take(&mut listed)),
+                Event::Synced => {
+                    controller.stop_workers(&selected, &std::mem::take(&mut listed));
+                    listing.take();
+                }
                 Event::Changed(resource) if controller.serves(&*kind, &resource) => {
                     controller.deliver(&kind, resource, false)
                 }
                 Event::Changed(resource) | Event::Deleted(resource) => {
                     controller.workers.lock().remove(&Owner::of(&resource));
-                    forget_metrics(&*kind, &Owner::of(&resource));
+                    controller.forget(&*kind, Owner::of(&resource));
                 }
                 Event::Reconnected => {}
             }
@@ -115,6 +120,8 @@ impl Controller {
     }
 
     fn deliver(&self, kind: &Arc<dyn ResourceKind>, resource: Value, from_list: bool) {
+        let held = kind.descriptor().status_format.held_objects(&resource);
+        self.shared.operator.context.holders.note(Owner::of(&resource), &held);
         let (owner, uid, mut workers) =
             (Owner::of(&resource), resource["metadata"]["uid"].clone(), self.workers.lock());
         if let Some(worker) = workers.get(&owner).filter(|worker| worker.uid == uid) {
@@ -144,14 +151,15 @@ impl Controller {
         };
         for (owner, _) in self.workers.lock().extract_if(|owner, _| is_selected(owner) && !listed.contains(owner)) {
             for kind in self.shared.operator.kinds.iter().filter(|kind| kind.is_kind_of(&owner)) {
-                forget_metrics(&**kind, &owner);
+                self.forget(&**kind, owner.clone());
             }
         }
     }
-}
 
-fn forget_metrics(kind: &dyn ResourceKind, owner: &Owner) {
-    if let Some(metrics) = &kind.descriptor().metrics {
-        metrics.forget(owner);
+    fn forget(&self, kind: &dyn ResourceKind, owner: Owner) {
+        if let Some(metrics) = &kind.descriptor().metrics {
+            metrics.forget(&owner);
+        }
+        self.shared.operator.context.holders.note(owner, &[]);
     }
 }

@@ -27,7 +27,7 @@ use crate::failure::{Failure, Reason};
 use crate::kinds::{Child, DesiredState, Order, ResourceKind, Surroundings};
 use crate::memory::Arena;
 use crate::message::{ValueFree, printable};
-use crate::metrics::Share;
+use crate::metrics::{Queued, Share};
 use crate::objects::health::Health;
 use crate::objects::tracker::Tracked;
 use crate::plan::backoff::Backoffs;
@@ -125,7 +125,7 @@ impl Worker {
     }
 
     pub async fn run(mut self, owner: Owner) {
-        let (shared, queue) = (self.shared.clone(), self.queue.clone());
+        let (shared, kind, queue) = (self.shared.clone(), self.kind.clone(), self.queue.clone());
         let (metrics, mut status_due) = (&shared.operator.context.metrics, None);
         let span = tracing::info_span!("release", kind = owner.kind, namespace = owner.namespace, name = owner.name);
         loop {
@@ -135,7 +135,9 @@ impl Worker {
             let _timer = Share::new(&metrics.short_timers, has_short_timer.into());
             queue.wait(next_pass, status_due).await;
             let queued = Share::new(&metrics.queue_depth, 1);
+            let waiting = kind.descriptor().metrics.as_ref().map(|metrics| metrics.queue.enter());
             let turn = shared.turns.take(&owner.namespace, &queue).await;
+            let _working = waiting.map(Queued::begin);
             drop(queued);
             let ((work, cause), began) = (queue.take(), Instant::now());
             span.in_scope(|| tracing::debug!(?work, cause, "woken"));
@@ -433,7 +435,12 @@ impl Worker {
         own.objects.unready.extend(self.children.iter().filter_map(children::complaint));
         let releases = self.releases.iter().map(|release| (release.id(), release.report(generation))).collect();
         let (summary, releases) = Report::of_resource(own, releases)?;
-        self.gatherer.iter_mut().for_each(|gatherer| gatherer.refresh());
+        if let Some(gatherer) = &mut self.gatherer {
+            gatherer.refresh();
+            if let Ok(catalog) = resource.context.cluster.catalog().await {
+                gatherer.refresh_catalog(catalog);
+            }
+        }
         let surroundings = surroundings(resource, &self.watched, self.gatherer.as_deref());
         self.status.publish(resource, &summary, &releases, &self.children, &surroundings, self.request.as_deref()).await
     }

@@ -11,7 +11,7 @@ mod records;
 pub use hook_output::HookOutput;
 pub use pin::{
     Action, Claim, Deletions, Entry, FailedTry, Hold, HookRun, Inputs, Pin, Planned, Predecessor, Progress,
-    RenderSnapshot, Replacement, Secrecy, StartedHooks, TestResult, Tries, UninstallCause, Uninstalling,
+    RenderRules, RenderSnapshot, Replacement, Secrecy, StartedHooks, TestResult, Tries, UninstallCause, Uninstalling,
 };
 pub use pin_secret::{PIN_TYPE, PinSecret, Pins};
 pub use record::{Record, RecordHook, RecordStatus};

@@ -229,6 +229,12 @@ pub struct Entry {
     /// The start of the message with which the revision last failed, unless it has succeeded since.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
+    /// Whether only the live objects have vouched for this revision of someone else's. Its hooks are then never run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_unvouched_hooks: bool,
+    /// [`Inputs::spec`] of the revision, or of the one that it repeats. It is kept only where revisions follow inputs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spec: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
@@ -300,6 +306,8 @@ pub struct RenderSnapshot {
     /// None if the render was made under format 1, which didn't find that out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub read_back: Option<ReadBack>,
+    #[serde(default, skip_serializing_if = "RenderRules::are_first")]
+    pub rules: RenderRules,
     pub revision: u32,
     pub is_upgrade: bool,
     /// What `lookup` saw of the release's own objects; null where there was none.
@@ -312,6 +320,29 @@ pub struct RenderSnapshot {
     pub own_apis: BTreeSet<String>,
     /// The hash of that render. It isn't the deployed hash after an adoption or a rollback.
     pub hash: String,
+}
+
+/// The number of the rules that a render was made by. It is repeated by the same rules, so that a correction to them changes
+/// no release before its next upgrade.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize)]
+pub struct RenderRules(u32);
+
+impl RenderRules {
+    pub const LATEST: Self = Self(1);
+
+    fn are_first(&self) -> bool {
+        self.0 == 0
+    }
+
+    /// Whether a kind may respell its values.
+    pub fn respells_values(self) -> bool {
+        self.0 >= 1
+    }
+
+    /// Whether a document that is rewritten keeps the line end of a block of text that it ends in.
+    pub fn keeps_last_line_end(self) -> bool {
+        self.0 >= 1
+    }
 }
 
 impl RenderSnapshot {

@@ -184,17 +184,17 @@ impl Record {
         self.info.first_deployed = Some(first.unwrap_or(now).to_string());
         self.info.last_deployed = Some(now.to_string());
         self.info.rest.clear();
-        self.ask_for_client_side_apply();
         self.hooks.iter_mut().for_each(|hook| hook.last_run = Value::Null);
     }
 
-    /// Whether Helm 4's upgrade from this record, or rollback to it, would conflict with the fields that we own.
+    /// Whether Helm 4's upgrade from this record, or rollback to it, applies on the server. It then has conflicts with the
+    /// fields that we own.
     pub fn asks_for_server_side_apply(&self) -> bool {
         self.apply_method.as_deref() == Some("ssa")
     }
 
-    pub fn ask_for_client_side_apply(&mut self) {
-        self.apply_method = Some("csa".into());
+    pub fn set_apply_method(&mut self, is_server_side: bool) {
+        self.apply_method = Some(if is_server_side { "ssa" } else { "csa" }.into());
     }
 
     pub fn note_runs(&mut self, runs: &[HookRun]) {

@@ -169,7 +169,7 @@ impl Records<'_> {
         &self,
         record: &Record,
         encoded: &str,
-        owner: &Owner,
+        owner: Option<&Owner>,
         previous: Option<&Head>,
     ) -> Result<Option<Head>, Failure> {
         let id = &self.id;
@@ -177,10 +177,13 @@ impl Records<'_> {
             "apiVersion": "v1", "kind": "Secret", "type": "helm.sh/release.v1",
             "metadata": {"name": id.record_name(record.version), "labels": {
                 "owner": "helm", "name": id.name, "status": record.info.status, "version": record.version.to_string(),
-                "createdAt": Timestamp::now().as_second().to_string(), OWNER_LABEL: owner.label(),
+                "createdAt": Timestamp::now().as_second().to_string(),
             }},
             "data": {"release": BASE64_STANDARD.encode(encoded)},
         });
+        if let Some(owner) = owner {
+            secret["metadata"]["labels"][OWNER_LABEL] = owner.label().into();
+        }
         for (name, value) in previous.iter().flat_map(|head| &head.labels) {
             secret["metadata"]["labels"][name] = value.as_str().into();
         }
@@ -188,6 +191,15 @@ impl Records<'_> {
             Err(error) if error.is_conflict() => Ok(None),
             created => self.head(&created?).map(Some),
         }
+    }
+
+    /// Stores a copy of a record as one of the plain Helm release `other`, in whose namespace it then is. A revision that
+    /// `other` has already stays as it is.
+    pub async fn copy(&self, record: &Record, head: &Head, other: &ReleaseId) -> Result<(), Failure> {
+        let mut copy = record.clone();
+        copy.namespace.clone_from(&other.namespace);
+        let encoded = off_thread(move || copy.encode()).await?.map_err(Failure::internal)?;
+        Records { api: self.api, id: other }.create(record, &encoded, None, Some(head)).await.map(drop)
     }
 
     /// Has the server try to create a record, and store nothing. This shows whether the identity may write records,

@@ -43,6 +43,17 @@ fn watching(t: &Scenario, watches: &str) -> Launch {
 }
 
 #[test]
+fn names_too_long_for_helm_give_short_release_names_that_differ() {
+    let t = Scenario::new();
+    define(&t, "Widget", "Namespaced", Some(open_schema()));
+    let _operator = watching(&t, &entry("Widget")).start();
+    for last in ['a', 'b'] {
+        create(&t, "Widget", json!({"name": format!("{}{last}", "w".repeat(60))}), json!({})).wait_revision(1);
+    }
+    assert_eq!(t.helm4("list --short").success().lines().map(str::len).collect::<Vec<_>>(), [53, 53]);
+}
+
+#[test]
 fn a_kind_that_appears_later_drives_its_chart_from_install_to_deletion() {
     let t = Scenario::new();
     let rest = r#"  watchDependentResources: false

@@ -12,8 +12,8 @@ const INHERENT_CIRCLE: [&str; 3] = ["template/call.rs", "template/value/collecti
 
 /// Words that name a kind, or the operator that it comes from, in lower case.
 const KIND_WORDS: [&str; 6] = ["chartrelease", "istiocni", "istiorevision", "ztunnel", "sail", "helmrelease"];
-/// The demo is a user of one kind, as a person with kubectl is.
-const MAY_NAME_KINDS: [&str; 3] = ["kinds/", "cli/demo.rs", "cli/demo/"];
+/// The demo is a user of one kind, as a person with kubectl is. One command stands in for one kind's own controller.
+const MAY_NAME_KINDS: [&str; 4] = ["kinds/", "cli/demo.rs", "cli/demo/", "cli/helm_controller.rs"];
 
 /// The projects whose kinds the operator serves, in lower case.
 const MAKER_WORDS: [&str; 5] = ["flux", "istio", "sail", "helm-controller", "source-controller"];

@@ -26,6 +26,7 @@ mod layout;
 mod leaks;
 mod lifecycle;
 mod monitoring;
+mod peers;
 mod pin;
 mod post_render;
 mod programs;

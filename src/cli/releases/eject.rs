@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+use super::relocate::relocate;
 use super::session::{PlaceArgs, Session};
 use super::wait::WaitArgs;
 use crate::api::plan_annotation::{self, PLAN};
@@ -15,7 +16,7 @@ use crate::api::requests::{EJECTED, OPERATOR};
 use crate::api::{Owner, ReleaseId};
 use crate::cli::output::{Failure, Format, block_on, print_json, print_text};
 use crate::cluster::{Cluster, Kind, Selection};
-use crate::kinds::FINALIZER;
+use crate::kinds::{FINALIZER, HandBackFlags};
 use crate::manifest::{ObjectKey, has_finalizer, items, text};
 use crate::reconcile::{self, Desired, Release};
 use crate::review::Found;
@@ -31,6 +32,8 @@ const POLL_GAP: Duration = Duration::from_millis(250);
 pub struct Args {
     /// Only this resource, as NAME or KIND/NAME
     name: Option<String>,
+    #[command(flatten)]
+    hand_back: HandBackFlags,
     #[command(flatten)]
     place: PlaceArgs,
     #[command(flatten)]
@@ -65,7 +68,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
                 all.retain(|found| found.kind.namespaced);
                 through_operator(&session, all, args.wait.timeout).await?
             }
-            None => whole_cluster(&mut session, deadline).await?,
+            None => whole_cluster(&mut session, &args.hand_back, deadline).await?,
         };
         if args.wait.output == Format::Json {
             print_json(&ejected)?;
@@ -113,7 +116,11 @@ async fn through_operator(session: &Session, all: Vec<Found>, timeout: Duration)
     Ok(ejected)
 }
 
-async fn whole_cluster(session: &mut Session, deadline: Instant) -> Result<Ejected, Failure> {
+async fn whole_cluster(
+    session: &mut Session,
+    hand_back: &HandBackFlags,
+    deadline: Instant,
+) -> Result<Ejected, Failure> {
     session.namespace.clear();
     let all_pins = Selection { fields: format!("type={PIN_TYPE}"), ..Selection::new(Kind::secret(), "") };
     let pins: Vec<_> = session.api.list(&all_pins.metadata()).await?.iter().map(ObjectKey::of).collect();
@@ -140,9 +147,10 @@ async fn whole_cluster(session: &mut Session, deadline: Instant) -> Result<Eject
         let Some(id) = Pins::release_of(&key.name) else { continue };
         session.operator.context.settings.namespace.clone_from(&key.namespace);
         let Some(pin) = session.operator.context.pins().read(&id).await?.1 else { continue };
-        match eject_release(&session.operator, &id, &pin).await {
-            Ok(()) => {
-                ejected.releases.push(id.to_string());
+        let destination = hand_back.destination(&id, &pin.owner, &key.namespace);
+        match eject_release(&session.operator, &id, &pin, destination).await {
+            Ok(plain) => {
+                ejected.releases.push(plain.to_string());
                 owners.push(pin.owner);
             }
             // One cluster that is out of reach must not keep all other releases from being ejected.
@@ -178,7 +186,13 @@ async fn whole_cluster(session: &mut Session, deadline: Instant) -> Result<Eject
     Ok(ejected)
 }
 
-async fn eject_release(operator: &Operator, id: &ReleaseId, pin: &Pin) -> Result<(), Failure> {
+/// Returns the plain Helm release, which is in `destination` if that is given.
+async fn eject_release(
+    operator: &Operator,
+    id: &ReleaseId,
+    pin: &Pin,
+    destination: Option<&str>,
+) -> Result<ReleaseId, Failure> {
     let context = &operator.context;
     let resource = context.read_resource(&pin.owner).await?.unwrap_or_default();
     let target = pin.target_namespace.as_ref().unwrap_or(&id.namespace);
@@ -196,7 +210,14 @@ async fn eject_release(operator: &Operator, id: &ReleaseId, pin: &Pin) -> Result
             desired.policy = named.policy;
         }
     }
-    Ok(reconcile::eject(&Release::connected(context, &desired).await?, &resource).await?)
+    let release = Release::connected(context, &desired).await?;
+    // The pin goes last, so that the command finds an unfinished move again.
+    let plain = match destination {
+        Some(namespace) => relocate(&release, namespace).await?,
+        None => id.clone(),
+    };
+    reconcile::eject(&release, &resource).await?;
+    Ok(plain)
 }
 
 /// A running operator would take the releases back. A Lease that hasn't lapsed may be a dead one's, so it is watched for half

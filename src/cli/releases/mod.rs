@@ -6,6 +6,7 @@ pub mod approve;
 pub mod eject;
 pub mod get;
 mod plan_text;
+mod relocate;
 pub mod requests;
 mod session;
 mod wait;

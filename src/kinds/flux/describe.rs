@@ -1,5 +1,7 @@
 //! The fields of a HelmRelease's status that follow from its records and its pin.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -8,13 +10,13 @@ use super::digests::{self, SpecDigests};
 use super::status::{HelmReleaseStatus, Inventory, InventoryEntry, ReleaseAction, Snapshot, TestHooks, TestRun};
 use super::{conditions, helm_chart};
 use crate::api::conventions::values_digest;
+use crate::api::policy::go_duration_text;
 use crate::api::status::{Cause, Condition};
-use crate::manifest::text;
+use crate::manifest::{ObjectKey, text};
 use crate::objects::Object;
-use crate::plan::State;
-use crate::plan::tries;
+use crate::plan::{State, tries};
 use crate::status_format::ReleaseView;
-use crate::storage::{Action, Predecessor, Record, RecordStatus};
+use crate::storage::{Action, Entry, Predecessor, Record, RecordStatus};
 
 /// What a pass has found, until it is put into status.
 #[derive(Deserialize, Serialize)]
@@ -142,6 +144,14 @@ fn inventory_entry(object: &Object) -> InventoryEntry {
     }
 }
 
+/// The object that an entry of the inventory stands for.
+pub fn inventory_key(id: &str) -> Option<ObjectKey> {
+    let (namespace, rest) = id.split_once('_')?;
+    let (rest, kind) = rest.rsplit_once('_')?;
+    let (name, group) = rest.rsplit_once('_')?;
+    Some(ObjectKey::new(group, kind, namespace, &name.replace("__", ":")))
+}
+
 /// A revision enters the history when it has ended. Only a first one is there before, so that status names the release.
 fn history(release: &ReleaseView, old: &HelmReleaseStatus) -> Vec<Snapshot> {
     let stored = release.stored;
@@ -189,8 +199,12 @@ fn snapshot(release: &ReleaseView, record: &Record, status: &HelmReleaseStatus) 
     let old = status.snapshot_of(record);
     let is_current = release.inputs.is_some_and(|inputs| chart_version == inputs.name_and_version().1);
     let mut of_version = status.history().iter().filter(|other| other.chart_version == chart_version);
-    let oci_digest = of_version.find_map(|other| other.oci_digest.as_deref());
-    let oci_digest = oci_digest.or(release.tracked_digest.filter(|_| is_current));
+    // Without digests in versions, a tag that is pushed again gives one version two digests.
+    let is_new = old.is_none() && pin.entry(record.version).is_some_and(|entry| entry.copy_of.is_none());
+    let oci_digest = (old.and_then(|old| old.oci_digest.as_deref()))
+        .or(release.tracked_digest.filter(|_| is_current && is_new))
+        .or_else(|| of_version.find_map(|other| other.oci_digest.as_deref()))
+        .or(release.tracked_digest.filter(|_| is_current));
     let own = pin
         .entry(record.version)
         .filter(|entry| entry.cause != Cause::Adopted || entry.manifest_hash == pin.render.hash && old.is_none());
@@ -203,7 +217,7 @@ fn snapshot(release: &ReleaseView, record: &Record, status: &HelmReleaseStatus) 
         namespace: record.namespace.clone(),
         version: record.version,
         status: record.info.status.word(),
-        action: own.map(|entry| entry.action.word().into()).or_else(|| old?.action.clone()),
+        action: own.map(action_word).or_else(|| old?.action.clone()),
         chart_name: text(&metadata["name"]).into(),
         chart_version: chart_version.into(),
         app_version: metadata["appVersion"].as_str().map(String::from),
@@ -215,6 +229,11 @@ fn snapshot(release: &ReleaseView, record: &Record, status: &HelmReleaseStatus) 
         test_hooks: test_hooks(release, record, old),
         unknown: old.map(|old| old.unknown.clone()).unwrap_or_default(),
     }
+}
+
+/// A rollback counts as an upgrade once the spec has followed it back, but is still called what it was.
+fn action_word(entry: &Entry) -> String {
+    if entry.cause == Cause::RolledBack { Action::Rollback } else { entry.action }.word().into()
 }
 
 fn to_the_second(time: &str) -> Option<String> {
@@ -272,7 +291,7 @@ fn action_duration(release: &ReleaseView, newest: &Snapshot, old: &HelmReleaseSt
     let head = release.stored.heads.get(&last.revision)?;
     let has_ended = head.status == RecordStatus::Deployed || head.status == RecordStatus::Failed;
     let seconds = head.written.duration_since(last.at).as_secs().try_into().unwrap_or(0);
-    has_ended.then(|| digests::go_duration_text(seconds))
+    has_ended.then(|| go_duration_text(Duration::from_secs(seconds)))
 }
 
 fn failures(release: &ReleaseView) -> Failures {

@@ -9,7 +9,7 @@ use url::Url;
 use super::conditions::{self, RELEASED, REMEDIATED, TEST_SUCCESS};
 use super::spec::HelmReleaseSpec;
 use super::status::HelmReleaseStatus;
-use crate::api::status::{Condition, DRIFTED, READY, Truth};
+use crate::api::status::{Condition, DRIFTED, READY, Truth, UPGRADE_PENDING};
 use crate::cluster::events::{Event, Severity};
 use crate::kinds::kind::spec_of;
 use crate::manifest::text;
@@ -44,7 +44,7 @@ pub fn of_change(
     let is_new = |condition: &&Condition| !old.iter().any(|old| old.kind == condition.kind && is_same(old, condition));
     let told = new.iter().filter(is_told).filter(is_new).map(|condition| {
         let is_good = condition.status == Truth::True && condition.kind != DRIFTED
-            || ["DependencyNotReady", "SourceNotReady"].contains(&condition.reason.as_str());
+            || ["DependencyNotReady", "SourceNotReady", UPGRADE_PENDING].contains(&condition.reason.as_str());
         let message = ValueFree::vouched(printable(words(condition, report).as_str()));
         Event::new(if is_good { Severity::Normal } else { Severity::Warning }, &condition.reason, message)
     });
@@ -77,19 +77,26 @@ fn passed_over(resource: &Value) -> Option<Event> {
     (!fields.is_empty()).then(|| Event::new(Severity::Warning, NOT_HONOURED, message))
 }
 
-/// An Event of a pass in Flux's words. None for an outcome that a condition tells of.
-pub fn of_pass(resource: &Value, mut event: Event, receiver: Option<&Url>) -> Option<Event> {
+/// The Events in Flux's words for an Event of a pass. There is none for an outcome that a condition tells of.
+pub fn of_pass(resource: &Value, mut event: Event, receiver: Option<&Url>) -> Vec<Event> {
+    let mut all = Vec::new();
     let reason = match event.reason.as_str() {
-        "Installed" | "Upgraded" | "RolledBack" | "Tested" | "TestFailureIgnored" => return None,
+        "Installed" | "Upgraded" | "RolledBack" | "Tested" | "TestFailureIgnored" => return all,
         // Taking a release over changes no status and alerts nobody, but it is when the spec is first seen.
-        "Adopted" => return Some(passed_over(resource).unwrap_or(event)),
+        "Adopted" => return vec![passed_over(resource).unwrap_or(event)],
         "Uninstalled" => "UninstallSucceeded",
-        "DriftRepaired" => "DriftCorrected",
+        // An Alert for errors hears of drift only through the first of these two.
+        "DriftRepaired" => {
+            all.push(Event::new(Severity::Warning, "DriftDetected", event.message.clone()));
+            "DriftCorrected"
+        }
         "LockBroken" => "PendingRelease",
         other => other,
     };
     event.reason = reason.to_owned();
-    Some(addressed(resource, &HelmReleaseStatus::of(resource), event, receiver))
+    all.push(event);
+    let status = HelmReleaseStatus::of(resource);
+    all.into_iter().map(|event| addressed(resource, &status, event, receiver)).collect()
 }
 
 fn addressed(resource: &Value, status: &HelmReleaseStatus, event: Event, receiver: Option<&Url>) -> Event {

@@ -7,9 +7,12 @@ use serde_json::{Value, json};
 use super::spec::{ChartTemplate, HelmReleaseSpec};
 use super::status::HelmReleaseStatus;
 use crate::api::Owner;
+use crate::api::policy::{go_duration, go_duration_text};
 use crate::kinds::{Child, Order, Ownership};
 use crate::manifest::{ObjectKey, is_being_deleted, text};
 
+/// Applies have helm-controller's name, so that it removes what the spec drops once it has a release back.
+pub const FIELD_MANAGER: &str = "helm-controller";
 const GROUP: &str = "source.toolkit.fluxcd.io";
 const COPIED: [&str; 6] =
     ["chart", "version", "reconcileStrategy", "valuesFiles", "ignoreMissingValuesFiles", "verify"];
@@ -46,6 +49,7 @@ pub fn children(resource: &Value, spec: &HelmReleaseSpec, status: &HelmReleaseSt
         order: Order::BeforeReleases,
         ownership: Ownership::Labels(labels.clone()),
         owns_spec: true,
+        field_manager: Some(FIELD_MANAGER),
     };
     let wanted = key(resource).filter(|_| is_allowed);
     let name = format!("{}-{}", owner.namespace, owner.name);
@@ -90,7 +94,5 @@ fn object(key: &ObjectKey, template: &ChartTemplate, interval: &str, origin: &BT
 
 /// Go writes `10m` as `10m0s`.
 fn in_gos_spelling(text: &str) -> String {
-    let duration = crate::api::policy::parse_duration(text).ok();
-    let whole = duration.filter(|duration| duration.subsec_nanos() == 0);
-    whole.map_or(text.into(), |duration| super::digests::go_duration_text(duration.as_secs()))
+    go_duration(text).map_or(text.into(), go_duration_text)
 }

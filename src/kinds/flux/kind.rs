@@ -13,6 +13,7 @@ use crate::cluster::events::Event;
 use crate::failure::Failure;
 use crate::kinds::pass_metrics::PassMetrics;
 use crate::kinds::{Descriptor, DesiredState, PolicySource, ResourceKind, Surroundings};
+use crate::manifest::{ObjectKey, items, text};
 use crate::plan::Vouched;
 use crate::status_format::{NewStatus, ReleaseView, StatusFormat, StatusInput};
 use crate::storage::Record;
@@ -36,7 +37,10 @@ impl HelmReleaseKind {
             finalizer: "finalizers.fluxcd.io",
             lease: Some(flags.lease()),
             metrics: Some(PassMetrics::new("helmrelease", "gotk_reconcile_duration_seconds")),
-            status_format: Arc::new(HelmReleaseFormat { receiver: flags.events_addr.clone() }),
+            status_format: Arc::new(HelmReleaseFormat {
+                receiver: flags.receiver(),
+                retries_by_default: flags.gates().retries_by_default(),
+            }),
             has_foreign_conditions: true,
             ..Descriptor::new("helm.toolkit.fluxcd.io/v2", "HelmRelease")
         };
@@ -57,13 +61,14 @@ impl ResourceKind for HelmReleaseKind {
 struct HelmReleaseFormat {
     /// The address of notification-controller.
     receiver: Option<Url>,
+    retries_by_default: bool,
 }
 
 impl StatusFormat for HelmReleaseFormat {
     fn write(&self, input: &StatusInput) -> NewStatus {
         let details = input.releases.first().and_then(|release| release.details.as_deref());
         let old = HelmReleaseStatus::of(input.resource);
-        let new = next_status::of(input, &old, details);
+        let new = next_status::of(input, &old, details, self.retries_by_default);
         let events = events::of_change(input.resource, &old, &new, input.report, self.receiver.as_ref());
         NewStatus { status: json!(new), events }
     }
@@ -75,6 +80,11 @@ impl StatusFormat for HelmReleaseFormat {
     fn is_rolled_back(&self, resource: &Value) -> bool {
         let status = HelmReleaseStatus::of(resource);
         status.conditions().iter().any(|it| it.kind == conditions::REMEDIATED && it.reason == "RollbackSucceeded")
+    }
+
+    fn held_objects(&self, resource: &Value) -> Vec<ObjectKey> {
+        let entries = items(&resource["status"]["inventory"]["entries"]);
+        entries.iter().filter_map(|entry| describe::inventory_key(text(&entry["id"]))).collect()
     }
 
     fn describe(&self, release: &ReleaseView) -> Value {
@@ -101,7 +111,7 @@ impl StatusFormat for HelmReleaseFormat {
         }
     }
 
-    fn reword(&self, resource: &Value, event: Event) -> Option<Event> {
+    fn reword(&self, resource: &Value, event: Event) -> Vec<Event> {
         events::of_pass(resource, event, self.receiver.as_ref())
     }
 }

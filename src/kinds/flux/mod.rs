@@ -5,6 +5,7 @@ mod describe;
 mod digests;
 mod events;
 mod flags;
+mod gates;
 mod helm_chart;
 mod kind;
 mod next_status;

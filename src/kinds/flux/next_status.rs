@@ -43,7 +43,12 @@ pub fn in_shared_terms(resource: &Value) -> Status {
 }
 
 /// The status that is to replace `old`.
-pub fn of(input: &StatusInput, old: &HelmReleaseStatus, details: Option<&Details>) -> HelmReleaseStatus {
+pub fn of(
+    input: &StatusInput,
+    old: &HelmReleaseStatus,
+    details: Option<&Details>,
+    retries_by_default: bool,
+) -> HelmReleaseStatus {
     let StatusInput { resource, summary, report, .. } = *input;
     let generation = resource["metadata"]["generation"].as_i64();
     let mut status = old.clone();
@@ -64,7 +69,8 @@ pub fn of(input: &StatusInput, old: &HelmReleaseStatus, details: Option<&Details
     let is_ours = |condition: &Condition| [HELD, UPGRADE_PENDING].contains(&&*condition.kind);
     all.retain(|one| !is_ours(one) && ![STALLED, RECONCILING, READY, DRIFTED].contains(&&*one.kind));
     all.extend(summary.conditions.iter().filter(|one| is_ours(one)).cloned());
-    let is_settled = Verdict { resource, status: &mut status, all: &mut all, is_deleted }.add(&report.outcome);
+    let is_settled =
+        Verdict { resource, status: &mut status, all: &mut all, is_deleted, retries_by_default }.add(&report.outcome);
     if is_settled {
         status.observed_generation = generation;
     }
@@ -122,6 +128,8 @@ struct Verdict<'a> {
     status: &'a mut HelmReleaseStatus,
     all: &'a mut Vec<Condition>,
     is_deleted: bool,
+    /// Whether an action without a strategy has `RetryOnFailure`.
+    retries_by_default: bool,
 }
 
 impl Verdict<'_> {
@@ -163,7 +171,8 @@ impl Verdict<'_> {
                     Some(ReleaseAction::Upgrade) => "upgrade",
                     None => return false,
                 };
-                return self.resource["spec"][action]["strategy"]["name"] == "RetryOnFailure";
+                let strategy = self.resource["spec"][action]["strategy"]["name"].as_str();
+                return strategy.map_or(self.retries_by_default, |name| name == "RetryOnFailure");
             }
             Reason::Progressing | Reason::ChartPending | Reason::OperationInProgress => {
                 self.push(READY, Truth::Unknown, "Progressing", message);
@@ -172,7 +181,7 @@ impl Verdict<'_> {
             }
             _ => {
                 self.add_failure(failure);
-                self.push(RECONCILING, Truth::True, "ProgressingWithRetry", message);
+                self.push(RECONCILING, Truth::True, "Progressing", message);
                 return false;
             }
         }
@@ -229,7 +238,8 @@ impl Verdict<'_> {
         let [namespace, name] = ["namespace", "name"].map(|field| text(&self.resource["metadata"][field]));
         let failed = conditions::action_failed(action, &format!("HelmRelease {namespace}/{name}"), &failure.message);
         self.push(READY, Truth::False, &failed.reason, &failed.message);
-        // `Released` stays, because it is all that says so if the spec goes back to what is deployed under Flux.
+        self.all.retain(|condition| ![RELEASED, TEST_SUCCESS, REMEDIATED].contains(&&*condition.kind));
+        self.all.push(failed);
         self.status.failures = Some(self.status.failures.unwrap_or(0).max(1));
         self.status.last_attempted_release_action =
             Some(if is_upgrade { ReleaseAction::Upgrade } else { ReleaseAction::Install });

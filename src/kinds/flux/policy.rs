@@ -5,15 +5,18 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::flags::FluxFlags;
+use super::gates::Gates;
+use super::helm_chart::FIELD_MANAGER;
 use super::spec::{Action, DriftDetection, HelmReleaseSpec};
 use super::status::HelmReleaseStatus;
-use crate::api::actions::{ActionPolicy, Actions};
+use crate::api::actions::{ActionPolicy, Actions, ApplyMethod};
 use crate::api::conventions::{
     Conventions, EchoedRequests, Inherited, InputRule, Remediation, Remedy, Retrying, Stall,
 };
 use crate::api::expression;
-use crate::api::health::HealthChecks;
-use crate::api::policy::{AdoptionPolicy, CrdPolicy, DriftMode, DriftPolicy, FieldRule, Policy, parse_duration};
+use crate::api::health::{HealthChecks, Rules};
+use crate::api::policy::{AdoptionPolicy, CrdPolicy, DriftMode, DriftPolicy, FieldRule, Policy, go_duration};
 use crate::api::status::{Condition, STALLED, Truth};
 use crate::failure::{Failure, Reason};
 use crate::kinds::kind::invalid;
@@ -26,10 +29,21 @@ const MOST_IGNORE_RULES: usize = 100;
 
 /// The policy, and what is wrong with the spec if anything is. A faulty option has its default, so that the release can
 /// still be uninstalled.
-pub fn of(resource: &Value, spec: &HelmReleaseSpec, status: &HelmReleaseStatus) -> (Policy, Option<Failure>) {
-    let mut reader = Reader { fault: None };
-    let is_legacy = spec.wait_strategy.name == "legacy";
-    let checks = HealthChecks::new(if is_legacy { &[] } else { &spec.health_check_exprs });
+pub fn of(
+    resource: &Value,
+    spec: &HelmReleaseSpec,
+    status: &HelmReleaseStatus,
+    flags: &FluxFlags,
+) -> (Policy, Option<Failure>) {
+    let gates = flags.gates();
+    let mut reader = Reader { fault: None, gates: &gates };
+    let checks = match spec.wait_strategy.name.as_str() {
+        "legacy" => Ok(HealthChecks::default().by_rules(Rules::Helm3)),
+        "" if gates.has_helm3_defaults() => Ok(HealthChecks::default().by_rules(Rules::Helm3)),
+        _ => HealthChecks::new(&spec.health_check_exprs).map(|checks| checks.by_rules(Rules::Kstatus)),
+    };
+    let of_install = if gates.has_helm3_defaults() { ApplyMethod::ClientSide } else { ApplyMethod::ServerSide };
+    let detects_drift = matches!(spec.drift_detection.mode.as_str(), "enabled" | "warn");
     let requests = requests(resource);
     let rule = InputRule {
         install: reader.remediation(spec, &spec.install, true),
@@ -48,10 +62,10 @@ pub fn of(resource: &Value, spec: &HelmReleaseSpec, status: &HelmReleaseStatus) 
         timeout: reader.duration(&spec.timeout).unwrap_or(Policy::default().timeout),
         drift: reader.take(drift(&spec.drift_detection)).unwrap_or(no_drift()),
         actions: Actions {
-            install: reader.action(&spec.install),
-            upgrade: reader.action(&spec.upgrade),
-            rollback: reader.action(&spec.rollback),
-            uninstall: reader.action(&spec.uninstall),
+            install: reader.action(&spec.install, of_install),
+            upgrade: reader.action(&spec.upgrade, ApplyMethod::AsBefore),
+            rollback: reader.action(&spec.rollback, ApplyMethod::AsBefore),
+            uninstall: reader.action(&spec.uninstall, ApplyMethod::AsBefore),
             test: ActionPolicy { timeout: reader.duration(&spec.test.timeout), ..ActionPolicy::default() },
         },
         tests: spec.test.clone(),
@@ -61,6 +75,11 @@ pub fn of(resource: &Value, spec: &HelmReleaseSpec, status: &HelmReleaseStatus) 
             ignores_only_in_repairs: true,
             takes_only_crds: true,
             exempt_mark: Some(DRIFT_MARK),
+            field_manager: Some(FIELD_MANAGER),
+            overridden_managers: if detects_drift { flags.override_manager.clone() } else { Vec::new() },
+            keeps_chart_version: gates.keeps_chart_version(),
+            adds_ready_expressions: gates.adds_ready_expressions(),
+            needs_account_to_uninstall: true,
             input_rule: Some(rule),
             requests,
         },
@@ -73,11 +92,12 @@ pub fn invalid_expression(error: expression::Error) -> Failure {
     Failure::of_input(error.is_limit(), Reason::InvalidExpression, error)
 }
 
-struct Reader {
+struct Reader<'a> {
     fault: Option<Failure>,
+    gates: &'a Gates,
 }
 
-impl Reader {
+impl Reader<'_> {
     fn take<T>(&mut self, read: Result<T, Failure>) -> Option<T> {
         read.map_err(|fault| _ = self.fault.get_or_insert(fault)).ok()
     }
@@ -86,7 +106,7 @@ impl Reader {
         self.take(go_duration(text.as_ref()?).map_err(invalid))
     }
 
-    fn action(&mut self, action: &Action) -> ActionPolicy {
+    fn action(&mut self, action: &Action, default_method: ApplyMethod) -> ActionPolicy {
         ActionPolicy {
             waits: !action.disable_wait,
             skips_jobs: action.disable_wait_for_jobs,
@@ -106,13 +126,19 @@ impl Reader {
                 "orphan" => Some("Orphan"),
                 _ => None,
             },
+            apply_method: match &action.server_side_apply {
+                asked if asked == true || asked == "enabled" => ApplyMethod::ServerSide,
+                asked if asked == false || asked == "disabled" => ApplyMethod::ClientSide,
+                _ => default_method,
+            },
         }
     }
 
     fn remediation(&mut self, spec: &HelmReleaseSpec, action: &Action, is_install: bool) -> Remediation {
         let asked = &action.remediation;
         let ignores_tests = asked.ignore_test_failures.unwrap_or(spec.test.ignore_failures);
-        if action.strategy.name == "RetryOnFailure" {
+        let strategy = &action.strategy.name;
+        if strategy == "RetryOnFailure" || strategy.is_empty() && self.gates.retries_by_default() {
             let interval = self.duration(&action.strategy.retry_interval).unwrap_or(DEFAULT_RETRY_INTERVAL);
             return Remediation {
                 interval: Some(interval.max(Duration::from_secs(1))),
@@ -125,20 +151,12 @@ impl Reader {
         Remediation {
             retrying: Retrying::Scheduled,
             retries: (asked.retries >= 0).then(|| asked.retries.try_into().unwrap_or(u32::MAX)),
-            between_tries: (!is_install).then_some(remedy),
+            between_tries: Some(remedy),
             after_last_try: remedies_last.then_some(remedy),
             interval: None,
             ignores_tests,
         }
     }
-}
-
-/// Go takes the parts of a duration in any order, each with a fraction.
-fn go_duration(text: &str) -> Result<Duration, String> {
-    let starts = text.char_indices().filter(|(at, c)| c.is_ascii_digit() && text[..*at].ends_with(['h', 'm', 's']));
-    let cuts: Vec<usize> = [0].into_iter().chain(starts.map(|(at, _)| at)).chain([text.len()]).collect();
-    let parts = cuts.windows(2).take(8).map(|cut| parse_duration(&text[cut[0]..cut[1]]));
-    parts.sum()
 }
 
 fn no_drift() -> DriftPolicy {
@@ -213,7 +231,12 @@ mod tests {
     use super::*;
 
     fn policy_of(spec: Value) -> Policy {
-        let (policy, fault) = of(&Value::Null, &serde_json::from_value(spec).unwrap(), &HelmReleaseStatus::default());
+        let (policy, fault) = of(
+            &Value::Null,
+            &serde_json::from_value(spec).unwrap(),
+            &HelmReleaseStatus::default(),
+            &FluxFlags::default(),
+        );
         assert_eq!(fault, None);
         policy
     }
@@ -221,13 +244,14 @@ mod tests {
     #[test]
     fn each_action_has_its_own_options_and_the_specs_timeout_by_default() {
         let plain = policy_of(json!({"timeout": "7m"}));
-        let default =
-            ActionPolicy { waits: true, takes_objects: true, crds: Some(CrdPolicy::Create), ..ActionPolicy::default() };
-        assert_eq!((plain.timeout, plain.actions.install), (Duration::from_mins(7), default));
+        let (crds, apply_method) = (Some(CrdPolicy::Create), ApplyMethod::AsBefore);
+        let default = ActionPolicy { waits: true, takes_objects: true, crds, apply_method, ..ActionPolicy::default() };
+        let of_install = ActionPolicy { apply_method: ApplyMethod::ServerSide, ..default };
+        assert_eq!((plain.timeout, plain.actions.install), (Duration::from_mins(7), of_install));
         let asked = json!({
             "timeout": "9s", "disableWait": true, "disableWaitForJobs": true, "disableHooks": true, "cleanupOnFail": true,
             "disableTakeOwnership": true, "disableSchemaValidation": true, "crds": "Skip", "keepHistory": true,
-            "deletionPropagation": "foreground",
+            "deletionPropagation": "foreground", "serverSideApply": "disabled",
         });
         let timeout = Some(Duration::from_secs(9));
         let changed = ActionPolicy {
@@ -241,13 +265,18 @@ mod tests {
             cleans_up: true,
             keeps_history: true,
             propagation: Some("Foreground"),
+            apply_method: ApplyMethod::ClientSide,
         };
         let names = ["install", "upgrade", "rollback", "uninstall"];
         for name in names {
             let Actions { install, upgrade, rollback, uninstall, .. } = policy_of(json!({name: asked})).actions;
             assert_eq!(
                 [install, upgrade, rollback, uninstall],
-                names.map(|own| if own == name { changed } else { default })
+                names.map(|own| match own {
+                    _ if own == name => changed,
+                    "install" => of_install,
+                    _ => default,
+                })
             );
         }
         assert_eq!(policy_of(json!({"test": {"timeout": "9s"}})).actions.test.timeout, timeout);

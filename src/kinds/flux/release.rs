@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use super::flags::FluxFlags;
 use super::spec::{HelmReleaseSpec, ValuesFrom};
@@ -12,7 +11,7 @@ use super::{helm_chart, policy};
 use crate::api::conventions::Inherited;
 use crate::api::expression::{self, Expression};
 use crate::api::values::{PathRule, ValuesRef};
-use crate::api::{LONGEST_RELEASE_NAME, Owner, ReleaseId};
+use crate::api::{Owner, ReleaseId, shortened_release_name};
 use crate::failure::{Failure, Reason};
 use crate::kinds::DesiredState;
 use crate::kinds::kind::{invalid, spec_of};
@@ -44,15 +43,21 @@ pub fn desired(resource: &Value, flags: &FluxFlags, format: &Arc<dyn StatusForma
     let is_allowed = flags.no_cross_namespace_refs != Some(true)
         || source.as_ref().is_none_or(|source| source.namespace == owner.namespace);
     let charts = helm_chart::children(resource, &spec, &status, is_allowed);
-    let (policy, fault) = policy::of(resource, &spec, &status);
+    let (policy, fault) = policy::of(resource, &spec, &status, flags);
     let (policy, ready_when) = (Arc::new(policy), ready_expressions(&spec, &owner));
     let fault = spec.unsupported().map(|field| unsupported(&field)).or(fault).or(ready_when.clone().err());
     let to_render = match (source, fault) {
         (_, Some(fault)) => Err(fault),
         (None, _) => Err(invalid("give either chart or chartRef")),
+        (Some(ObjectKey { kind, namespace, name, .. }), _)
+            if is_allowed && kind == "ExternalArtifact" && !flags.allows_external_artifacts() =>
+        {
+            let message = format!("can't access '{kind}/{namespace}/{name}', {kind} feature gate is disabled");
+            Err(Failure::new(Reason::AccessDenied, message))
+        }
         (Some(source), _) if is_allowed => {
             let written = digest(&WRITTEN.map(|field| &resource["spec"][field]));
-            Ok(Spec { written: Some(written), ..to_render(&mut spec, source, &owner) })
+            Ok(Spec { written: Some(written), ..to_render(&mut spec, source, &owner, flags) })
         }
         (Some(ObjectKey { kind, namespace, name, .. }), _) => {
             let message =
@@ -94,13 +99,10 @@ fn place(spec: &HelmReleaseSpec, owner: &Owner) -> Place {
         ("", target) => format!("{target}-{}", owner.name),
         (name, _) => name.into(),
     };
-    Place { storage: or_own(&spec.storage_namespace), target: or_own(&spec.target_namespace), name: shortened(name) }
-}
-
-fn shortened(name: String) -> String {
-    match name.get(..40).filter(|_| name.len() > LONGEST_RELEASE_NAME) {
-        Some(start) => format!("{start}-{}", hex::encode(&Sha256::digest(&name)[..6])),
-        None => name,
+    Place {
+        storage: or_own(&spec.storage_namespace),
+        target: or_own(&spec.target_namespace),
+        name: shortened_release_name(name),
     }
 }
 
@@ -133,7 +135,7 @@ fn ready_expressions(spec: &HelmReleaseSpec, owner: &Owner) -> Result<Vec<(Owner
 }
 
 /// Takes the values and the patches out of `spec`. Of the spec itself, only the patches make a revision by changing.
-fn to_render(spec: &mut HelmReleaseSpec, source: ObjectKey, owner: &Owner) -> Spec {
+fn to_render(spec: &mut HelmReleaseSpec, source: ObjectKey, owner: &Owner, flags: &FluxFlags) -> Spec {
     let reference = |from: ValuesFrom| ValuesRef {
         kind: from.kind,
         name: from.name,
@@ -147,6 +149,7 @@ fn to_render(spec: &mut HelmReleaseSpec, source: ObjectKey, owner: &Owner) -> Sp
         hooks: match spec.post_render_strategy.as_str() {
             "separate" => HookTreatment::Separate,
             "nohooks" => HookTreatment::Untouched,
+            "" if flags.gates().has_helm3_defaults() => HookTreatment::Untouched,
             _ => HookTreatment::Combined,
         },
         words_are_text: true,
@@ -162,8 +165,8 @@ mod tests {
 
     #[test]
     fn a_long_name_is_shortened_as_helm_controller_shortens_it() {
-        assert_eq!(shortened("a".repeat(53)), "a".repeat(53));
+        assert_eq!(shortened_release_name("a".repeat(53)), "a".repeat(53));
         let name = "release-name-with-very-long-name-which-is-longer-than-53-characters";
-        assert_eq!(shortened(name.into()), "release-name-with-very-long-name-which-i-788ca0d0d7b0");
+        assert_eq!(shortened_release_name(name.into()), "release-name-with-very-long-name-which-i-788ca0d0d7b0");
     }
 }

@@ -171,15 +171,9 @@ impl HelmReleaseSpec {
     pub fn passed_over(&self) -> Vec<String> {
         let mut fields = Vec::new();
         for (name, action) in self.actions() {
-            let is_client_side = action.server_side_apply == false || action.server_side_apply == "disabled";
-            let given = [
-                ("serverSideApply", is_client_side),
-                ("force", action.force),
-                ("disableOpenAPIValidation", action.disable_open_api_validation),
-            ];
+            let given = [("force", action.force), ("disableOpenAPIValidation", action.disable_open_api_validation)];
             fields.extend(given.iter().filter(|(_, is_set)| *is_set).map(|(field, _)| format!("{name}.{field}")));
         }
-        fields.extend((self.wait_strategy.name == "legacy").then(|| "waitStrategy".into()));
         fields.extend((self.persistent_client == Some(false)).then(|| "persistentClient".into()));
         fields
     }

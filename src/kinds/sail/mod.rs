@@ -21,6 +21,7 @@ mod ztunnel;
 
 pub use istio::IstioKind;
 pub use istio_cni::IstioCniKind;
+pub use release::base::HandBackFlags;
 pub use revision::RevisionKind;
 pub use settings::{SailFlags, Settings};
 pub use tag::TagKind;

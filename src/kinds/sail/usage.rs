@@ -20,6 +20,8 @@ use crate::kinds::{Keys, Surroundings, Tallied, Tally};
 use crate::manifest::{items, text};
 
 const REVISION_KEY: &str = "istio.io/rev";
+/// A Pod that has ended, as by an eviction, never talks to an istiod again.
+const NOT_ENDED: &str = "status.phase!=Succeeded,status.phase!=Failed";
 const TAG_LABEL: &str = "istio.io/tag";
 const INJECT_LABEL: &str = "sidecar.istio.io/inject";
 /// No longer text can be the name of a revision that has a release.
@@ -34,7 +36,7 @@ pub fn tallies() -> Vec<Tally> {
     let pods = Selection::new(Kind::pod(), "").metadata();
     vec![
         Tally { selection: Selection::new(Kind::namespace(), "").metadata(), keys: keys_of_namespace },
-        Tally { selection: Selection { fields: "status.phase!=Succeeded".into(), ..pods }, keys: keys_of_pod },
+        Tally { selection: Selection { fields: NOT_ENDED.into(), ..pods }, keys: keys_of_pod },
         Tally { selection: mutating_webhooks().labelled(TAG_LABEL).metadata(), keys: keys_of_webhook },
     ]
 }

@@ -110,7 +110,9 @@ impl<'a> Step<'a> {
             allowance.work(item.matching_work() + memory::weigh(&item.object["metadata"]))?;
             item.original = identity(&item.object);
             let is_named = !item.original.name.is_empty();
-            if is_named && !seen.insert((item.original.clone(), item.object["apiVersion"].to_string())) {
+            // A hook may stand in for an object until that exists, and for another hook at other events.
+            let events = item.object["metadata"]["annotations"]["helm.sh/hook"].to_string();
+            if is_named && !seen.insert((item.original.clone(), item.object["apiVersion"].to_string(), events)) {
                 return Err(Error::new(format!("postRenderers: the chart renders {} twice", item.original)));
             }
         }

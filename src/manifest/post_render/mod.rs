@@ -67,6 +67,11 @@ impl PostRender {
         (!self.renderers.is_empty() || metadata.is_some()).then(|| digest(&(&self.renderers, metadata)))
     }
 
+    /// Whether documents are rewritten, and not in the place of a tool whose way of reading them has to be kept.
+    pub fn is_own_rewrite(&self) -> bool {
+        !self.words_are_text && (!self.renderers.is_empty() || self.metadata().is_some())
+    }
+
     fn metadata(&self) -> Option<&CommonMetadata> {
         self.common_metadata.as_ref().filter(|common| **common != CommonMetadata::default())
     }

@@ -57,6 +57,24 @@ pub async fn try_apply(scope: &Scope, request: &ApplyRequest<'_>) -> Result<Opti
     Ok(Some(Objection { failure, fields, is_replaced }))
 }
 
+/// Whether applying a workload would give the live one another Pod template. If the server won't say, that is assumed.
+pub async fn replaces_pods(scope: &Scope, request: &ApplyRequest<'_>) -> Result<bool, Failure> {
+    let (key, catalog) = (&request.object.key, scope.catalog().await?);
+    let Some(path) = request.object.kind(&catalog).map(|kind| kind.path_of(key)) else { return Ok(false) };
+    let Some(live) = scope.api.get(&path).await? else { return Ok(false) };
+    let wanted = request.wanted(scope, Some(&live)).await?;
+    let template = ["f:spec", "f:template"].map(String::from);
+    if wanted.leftovers.iter().any(|field| field.starts_with(&template)) || !repeats::are_in_place(&wanted.body, &live)
+    {
+        return Ok(true);
+    }
+    match scope.api.dry_run().apply(&path, &repeats::without(&wanted.body)).await.map_err(Failure::from) {
+        Ok(applied) => Ok(applied["spec"]["template"] != live["spec"]["template"]),
+        Err(failure) if failure.is_outage() => Err(failure.about(key)),
+        Err(_) => Ok(true),
+    }
+}
+
 impl Objection {
     /// A warning for a plan, which quotes no value.
     pub fn warning(&self, object: impl std::fmt::Display) -> String {

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-pub use self::dry_run::{Objection, try_apply};
+pub use self::dry_run::{Objection, replaces_pods, try_apply};
 use self::refusal::Blame;
 pub use self::replace::{Outdated, create_successor};
 pub use self::request::ApplyRequest;
@@ -39,7 +39,7 @@ pub enum Applied {
 
 /// Labels a live object and takes over Helm's fields in it.
 pub async fn take_over(scope: &Scope, kind: &Kind, key: &ObjectKey, live: &Value) -> Result<Value, ApiError> {
-    let taken = scope.api.merge(&kind.path_of(key), &ownership::takeover(live, &scope.id)).await?;
+    let taken = scope.api.merge(&kind.path_of(key), &ownership::takeover(live, &scope.id, scope.managers())).await?;
     scope.note(key, &taken);
     Ok(taken)
 }
@@ -142,18 +142,26 @@ impl Attempt<'_> {
         let Some(mut live) = live else {
             return Ok(self.send(&request.wanted(scope, None).await?.body, None, &[]).await?);
         };
-        let is_ours = owner::unless_anothers(scope, kind, key, &live).await? == Belongs::ToUs;
+        let is_held = !request.earlier.is_empty();
+        let is_ours = owner::unless_anothers(scope, kind, key, &live, is_held).await? == Belongs::ToUs;
         let is_left = is_ours
             && (ceded::is_ignored(&scope.drift(request.is_repair), key, &request.object.body)
                 || request.unchanged && ceded::is_exempt(&scope.policy, &live));
-        if ownership::has_helm_fields(&live) || is_left && ownership::needs_takeover(&live, &scope.id) {
+        let is_overridden = !is_left && scope.managers().override_any_of(&live);
+        let has_other_name = scope.managers().have_other_name_in(&live);
+        if ownership::has_helm_fields(&live)
+            || is_overridden
+            || has_other_name
+            || is_left && ownership::needs_takeover(&live, &scope.id)
+        {
             live = take_over(scope, kind, key, &live).await?;
         }
         if is_left {
             return Ok(live);
         }
         let mut wanted = request.wanted(scope, Some(&live)).await?;
-        if request.unchanged && wanted.leftovers.is_empty() && !drift::is_suspect(&wanted.body, &live) {
+        if request.unchanged && !is_overridden && wanted.leftovers.is_empty() && !drift::is_suspect(&wanted.body, &live)
+        {
             return Ok(live);
         }
         if let Some(tracked) = start_tracking(&scope.api, scope, kind, key, &live).await? {

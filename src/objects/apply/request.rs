@@ -7,6 +7,7 @@ use crate::failure::{Failure, Reason};
 use crate::fields::ceded::{self, Ceded};
 use crate::fields::drift::covers;
 use crate::fields::lasting::Lasting;
+use crate::fields::repeats::NewRepeats;
 use crate::fields::sets::Field;
 use crate::fields::surplus::Change;
 use crate::fields::{Path, ownership, repeats, replicas};
@@ -64,8 +65,9 @@ impl<'a> ApplyRequest<'a> {
         let key = &self.object.key;
         // A task's Pod can't change, so a revision that leaves its spec alone can't mend it either.
         let is_fixed = key.is_task() && self.earlier.first().is_some_and(|old| old["spec"] == self.object.body["spec"]);
-        let mut body =
-            repeats::needed(&nulls::accepted_body(scope, self.object).await?, live, !self.is_repair && !is_fixed);
+        let new = if scope.policy.gathers_repeats { NewRepeats::Gathered } else { NewRepeats::Collapsed };
+        let accepted = nulls::accepted_body(scope, self.object).await?;
+        let mut body = repeats::needed(&accepted, live, !self.is_repair && !is_fixed, new);
         let mut ceded = Ceded::of(key, &body, &scope.drift(self.is_repair));
         if ceded.is_past_limit {
             let message = "the rules about drift name more of its fields than the limit allows";
@@ -116,7 +118,7 @@ impl<'a> ApplyRequest<'a> {
         let (key, ceded) = (&self.object.key, Vec::from_iter(ceded.paths().cloned()));
         let of_one = |(index, earlier): (usize, &&Value)| {
             // Of a repeat that was collapsed, the surviving item is the one that was written.
-            let earlier = &repeats::needed(earlier, Some(live), true);
+            let earlier = &repeats::needed(earlier, Some(live), true, NewRepeats::Collapsed);
             let filled = ceded::blanks(key, earlier, live, &[]).into_iter();
             let filled = filled.filter(|path| path.get(live).is_some_and(|value| value != ""));
             let once_ceded: Vec<_> =

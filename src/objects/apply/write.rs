@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::cluster::{Api, ApiError, Kind};
+use crate::fields::repeats::NewRepeats;
 use crate::fields::sets::{self, Field};
 use crate::fields::{Path, repeats};
 use crate::manifest::ObjectKey;
@@ -10,7 +11,7 @@ use crate::manifest::ObjectKey;
 /// Applies a body of which no manifest keeps track, such as a hook's.
 pub async fn write(api: &Api, kind: &Kind, key: &ObjectKey, body: &Value) -> Result<Value, ApiError> {
     let live = if repeats::any(body) { api.get(&kind.path_of(key)).await? } else { None };
-    let body = repeats::needed(body, live.as_ref(), true);
+    let body = repeats::needed(body, live.as_ref(), true, NewRepeats::Collapsed);
     send(api, kind, key, &body, live.as_ref(), &[]).await
 }
 
@@ -45,7 +46,8 @@ pub(super) async fn send(
     live: Option<&Value>,
     leftovers: &[Field],
 ) -> Result<Value, ApiError> {
-    let Some(patch) = live.and_then(|live| sets::transfer(live, leftovers, &repeats::held(body, live))) else {
+    let transfer = |live| sets::transfer(live, leftovers, &repeats::held(body, live), api.apply_manager());
+    let Some(patch) = live.and_then(transfer) else {
         return send_content(api, kind, key, body, live).await;
     };
     let live = api.merge(&kind.path_of(key), &patch).await?;

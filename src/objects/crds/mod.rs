@@ -6,11 +6,10 @@ use serde_json::{Value, json};
 
 pub use self::established::await_definition;
 use self::established::established;
-use super::apply;
 use super::crd_schemas::{self, has_webhook, keep_what_is_held, losses};
 use super::owner::{self, Belongs};
 use super::roles::{self, EarlierRoles};
-use super::{Object, Scope};
+use super::{Object, Scope, apply};
 use crate::api::policy::CrdPolicy;
 use crate::cluster::Kind;
 use crate::failure::Failure;
@@ -54,8 +53,9 @@ async fn install_one(scope: &Scope, object: &Object, earlier: &EarlierRoles) -> 
         return Ok(None);
     };
     let Some(is_own) = is_own(scope, object, &live, earlier).await? else { return Ok(None) };
-    if ownership::has_helm_fields(&live) && owner::of(scope, &live).await? == Belongs::ToUs {
-        live = scope.api.merge(&path, &ownership::takeover(&live, &scope.id)).await?;
+    let is_helms = ownership::has_helm_fields(&live) && owner::of(scope, &live).await? == Belongs::ToUs;
+    if is_helms || is_own && scope.managers().have_other_name_in(&live) {
+        live = scope.api.merge(&path, &ownership::takeover(&live, &scope.id, scope.managers())).await?;
     }
     if let Some(warning) = widen_if_others(scope, object, &live, is_own).await? {
         return Ok(Some(warning));
@@ -75,7 +75,7 @@ async fn install_one(scope: &Scope, object: &Object, earlier: &EarlierRoles) -> 
     }
     let mut ceded = ceded(scope, object, &live, is_own);
     let dropped = leftovers(object, &live, &ceded, earlier).await?;
-    if let Some(patch) = sets::transfer(&live, &dropped, &[]) {
+    if let Some(patch) = sets::transfer(&live, &dropped, &[], scope.api.apply_manager()) {
         live = scope.api.merge(&path, &patch).await?;
         // The transfer may have taken another author's last field.
         ceded = self::ceded(scope, object, &live, is_own);

@@ -9,7 +9,7 @@ use super::owners::{Doubt, Owners};
 use crate::cluster::{ApiError, Catalog, Kind, Selection};
 use crate::failure::Failure;
 use crate::fields::ownership;
-use crate::manifest::{ObjectKey, is_being_deleted, items, text};
+use crate::manifest::{ObjectKey, is_being_deleted, is_kept, items, text};
 use crate::objects::{IN_FLIGHT, Scope, definitions, roles};
 
 /// The server refuses to delete the first three, and the Nodes need the last.
@@ -208,9 +208,4 @@ fn is_expendable(scope: &Scope, key: &ObjectKey, object: &Value) -> bool {
 
 fn is_left_by_hook(scope: &Scope, object: &Value) -> bool {
     ownership::is_labelled(object, &scope.id) && roles::is_made_by_hook(object) && !is_kept(object)
-}
-
-pub fn is_kept(object: &Value) -> bool {
-    let policy = object["metadata"]["annotations"]["helm.sh/resource-policy"].as_str();
-    policy.is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
 }

@@ -40,7 +40,7 @@ pub async fn hand_over(
         let Some(path) = catalog.kind_of(&key).map(|kind| kind.path_of(&key)) else { continue };
         let written = match scope.api.get(&path).await {
             Ok(Some(live)) if owner::of(scope, &live).await? == Belongs::ToUs => {
-                let mut patch = ownership::takeover(&live, successor);
+                let mut patch = ownership::takeover(&live, successor, scope.managers());
                 ownership::mark(&mut patch, successor, target_namespace);
                 scope.api.tersely().merge(&path, &patch).await.map(drop)
             }

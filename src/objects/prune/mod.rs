@@ -12,14 +12,14 @@ use futures::{StreamExt, stream};
 use serde_json::Value;
 
 pub(super) use self::contents::may_pass;
-pub use self::contents::{StillWanted, is_kept, reason_to_stay};
+pub use self::contents::{StillWanted, reason_to_stay};
 pub use self::leaving::{disown, hand_over, known_to_be_gone};
 use super::owner::{self, Belongs};
 use super::{Completion, IN_FLIGHT, Scope};
 use crate::cluster::{Catalog, Kind};
 use crate::failure::Failure;
 use crate::fields::{self, ownership};
-use crate::manifest::{ObjectKey, is_being_deleted, items, text, uninstall_order};
+use crate::manifest::{ObjectKey, is_being_deleted, is_kept, items, text, uninstall_order};
 use crate::storage::Claim;
 
 #[derive(Debug, PartialEq)]

@@ -14,7 +14,7 @@ use self::unjudged::Unjudged;
 use self::volume_claims::StorageClasses;
 use super::health::{self, Health};
 use super::pods::RollingUpdate;
-use crate::api::health::HealthChecks;
+use crate::api::health::{HealthChecks, Rules};
 use crate::cluster::watch::{self, Event, Start, Task};
 use crate::cluster::{Api, ApiError, Kind, Selection};
 use crate::fields::ownership::{RELEASE_LABEL, RUN_ANNOTATION};
@@ -41,16 +41,16 @@ pub struct Seen {
 }
 
 impl Seen {
-    fn of(key: &ObjectKey, live: &Value, has_check: bool) -> Self {
+    fn of(key: &ObjectKey, live: &Value, has_check: bool, rules: Rules) -> Self {
         Self {
             fingerprint: Some(fingerprint(live)),
-            health: if has_check { Health::Unobserved } else { health::assess(key, live) },
+            health: if has_check { Health::Unobserved } else { health::assess_by(rules, key, live) },
             run: hash_of(text(&live["metadata"]["annotations"][RUN_ANNOTATION])),
             vanished: false,
             was_ready: false,
             version: watch::version_of(live),
             is_judged: !has_check,
-            pending_class: volume_claims::pending_class(key, live).map(hash_of),
+            pending_class: volume_claims::pending_class(key, live).filter(|_| rules == Rules::Own).map(hash_of),
         }
     }
 
@@ -457,9 +457,10 @@ impl Tracked {
         if !self.tracker.api.may_keep(self.this.as_ptr().addr(), key, || volume_claims::mounted_by(key, live)) {
             return News::Nothing;
         }
-        let has_check = self.checks.lock().cover(key);
+        let checks = self.checks.lock().clone();
+        let has_check = checks.cover(key);
         let exists = origin != Origin::Deletion;
-        let seen = Seen::of(key, live, has_check);
+        let seen = Seen::of(key, live, has_check, checks.rules);
         let mut new = Seen { fingerprint: seen.fingerprint.filter(|_| exists), ..seen };
         let mut objects = self.objects.lock();
         if origin != Origin::List && objects.get(key).is_some_and(|old| new.version < old.version) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{hold, plans, windows};
 use crate::api::upgrades::{Approval, WaitsFor};
 use crate::plan::change::{self, Found};
-use crate::plan::{Change, Facts, Findings, Gate, Need, Purpose, State, Step, Wait, recovery, tries};
+use crate::plan::{Change, Facts, Findings, Gate, Need, Purpose, State, Step, Wait, recovery, takeover, tries};
 use crate::storage::Inputs;
 
 /// A release with dependencies waits this long before a revision, in case a change to one of them is on its way.
@@ -58,7 +58,7 @@ pub fn is_binding(facts: &Facts, inputs: &Inputs, found: Found) -> bool {
 /// Without a pin, a plan could keep its id only by a write, which is made only if someone has to approve it.
 pub fn can_have_plan(facts: &Facts) -> bool {
     let is_pinned = facts.stored.last().is_some() || facts.stored.pin.predecessor.is_some();
-    let has_to_wait = facts.policy.upgrades.are_restricted() || hold::may_be_lost(facts);
+    let has_to_wait = facts.policy.upgrades.are_restricted() || hold::may_be_lost(facts) || takeover::is_due(facts);
     !is_first_install(facts) && (is_pinned || has_to_wait && !facts.policy.suspend)
 }
 

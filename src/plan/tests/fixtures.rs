@@ -61,6 +61,8 @@ pub fn entry(revision: u32, cause: Cause, action: Action, manifest: &str) -> Ent
         succeeded: false,
         unproven: false,
         failure: None,
+        has_unvouched_hooks: false,
+        spec: None,
     }
 }
 
@@ -143,6 +145,7 @@ pub fn revision(cause: Cause, content: Content, record: Record, render: Option<R
         described,
         objects: [].into(),
         absent: [].into(),
+        adopted: None,
         render,
     }
 }

@@ -374,6 +374,7 @@ fn a_rollback_is_forgotten_once_another_render_is_accepted() {
         let written = writes::accept(
             &rolled_back,
             Accepted { render: Rendered { inputs: Inputs::default(), snapshot: render }, adopted: None },
+            &Policy::default(),
             NOW,
         )
         .pop();

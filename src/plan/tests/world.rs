@@ -154,7 +154,7 @@ impl World {
                         Some(findings.deployed_hash.as_deref().map(inputs_of) == Some(inputs_of(&fresh)));
                 }
                 Err(Need::Dependencies) => findings.dependencies = Some(Unready::default()),
-                Err(need @ (Need::CrdChanges | Need::RenderWithOldCapabilities)) => {
+                Err(need @ (Need::CrdChanges | Need::RenderWithOldCapabilities | Need::Restarts(_))) => {
                     panic!("nothing calls for {need:?}")
                 }
             }
@@ -298,7 +298,7 @@ impl World {
             accepted.adopted = Some(Adopted { described: described(&newest.manifest), objects: [].into() });
         }
         self.permitted.insert(inputs_of(&newest.manifest).into());
-        self.write(writes::accept(staged, accepted, self.now))
+        self.write(writes::accept(staged, accepted, &self.policy, self.now))
     }
 
     fn revise(&mut self, staged: &Stored, cause: Cause, content: Content) -> Result<(), Crash> {

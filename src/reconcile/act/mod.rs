@@ -1,10 +1,12 @@
 //! Carrying out what has been assessed, and nothing else.
 
+mod adopted;
 mod apply;
 mod hooks;
 mod lost_kubeconfig;
 mod revise;
 mod rollout;
+mod shared;
 mod spared;
 mod step;
 mod testing;

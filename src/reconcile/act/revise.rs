@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Writer, spared};
+use super::{Writer, adopted, spared};
 use crate::cluster::events::Severity;
 use crate::failure::Failure;
 use crate::manifest::ObjectKey;
@@ -57,6 +57,7 @@ pub async fn begin(
     let widened_crds = check::widened_crds(scope, proposal).await?;
     revision.described.summary = release.scrub(&summary(release, proposal, candidate).await?);
     revision.absent.clone_from(&absent);
+    revision.adopted = Box::pin(adopted::way_back(release, writer.stored(), candidate)).await?;
     // A render notes the Secrets that it drops by itself, and a copy of a record has no render.
     if candidate.render.is_none() && candidate.previous.deployed.iter().any(|object| object.key.is_secret()) {
         let mut pin = writer.pin();
@@ -129,7 +130,7 @@ pub async fn accept(
         }
     }
     let stands = accepted.render.inputs == *inputs;
-    writer.write(writes::accept(writer.stored(), accepted, Timestamp::now())).await?;
+    writer.write(writes::accept(writer.stored(), accepted, &release.scope.policy, Timestamp::now())).await?;
     if let Some(last) = writer.stored().last().filter(|_| is_adoption && stands) {
         let message = value_free!("revision {} agrees with the spec, and stands", last.revision);
         release.emit(Severity::Normal, "Adopted", message).await;

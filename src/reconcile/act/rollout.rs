@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::apply::apply_all;
-use super::{Writer, hooks, spared, wait};
+use super::{Writer, hooks, shared, spared, wait};
 use crate::api::status::Cause;
 use crate::cluster::events::Severity;
 use crate::failure::Failure;
@@ -46,7 +46,7 @@ impl Rollout<'_> {
     ) -> Result<Flow, Failure> {
         let release = writer.release;
         let Some(entry) = writer.stored().last().cloned() else { return Ok(Flow::Again) };
-        let scope = &release.scope_for(entry.action);
+        let scope = &self.revision.scope_in(&release.scope);
         match self.advance(writer, scope, monitor, &entry).await {
             Ok(Completion::Done) => {}
             Ok(Completion::Waiting { what, at_most }) => return Ok(Flow::End(Conclusion::in_progress(&what, at_most))),
@@ -155,6 +155,7 @@ impl Rollout<'_> {
         }
         wanted.objects.extend(roles::hooks_of(scope, &self.revision.record).await?);
         wanted.namespaces.push(release.desired.owner.namespace.clone());
+        shared::hand_over(release, scope, unwanted.keys().cloned().collect()).await?;
         let removals = match prune::remove(scope, unwanted, &wanted).await? {
             Pruned::Done(removals) => removals,
             Pruned::Waiting(waiting) => return Ok(waiting),

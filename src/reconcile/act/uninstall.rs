@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::lost_kubeconfig::is_kubeconfig_lost;
-use super::{Writer, hooks, spared};
+use super::{Writer, hooks, shared, spared};
 use crate::api::policy::DeletionPolicy;
 use crate::api::requests::is_ejected;
 use crate::cluster::events::Severity;
@@ -51,13 +51,17 @@ pub async fn remove(release: &Release<'_>, resource: &dyn Resource, mut pin_only
     }
     let asked = release.desired.policy.deletion;
     let crd_deleted = if asked == DeletionPolicy::Uninstall { crd_deletion(release).await? } else { None };
-    let (reason, done) = match uninstall::policy(asked, &observed.stored, deletion_time(resource.object()), crd_deleted)
-    {
+    let lacks_account = release.desired.policy.conventions.needs_account_to_uninstall && run.losses.is_account_gone;
+    let deleted = deletion_time(resource.object());
+    let (reason, done) = match uninstall::policy(asked, &observed.stored, deleted, crd_deleted, lacks_account) {
         DeletionPolicy::Orphan => {
             run.tolerate(writer.write(uninstall::orphan(&observed.stored)).await)?;
             run.tolerate(disown(release, resource.object(), &observed.stored).await)?;
-            let done =
-                if crd_deleted.is_some() { "left running, as its resource went with the CRD" } else { "left running" };
+            let done = match crd_deleted {
+                Some(_) => "left running, as its resource went with the CRD",
+                None if lacks_account => "left running, as its ServiceAccount is gone",
+                None => "left running",
+            };
             ("Orphaned", done)
         }
         DeletionPolicy::Uninstall => {
@@ -181,6 +185,7 @@ async fn losses(release: &Release<'_>, resource: &dyn Resource) -> Result<Losses
         release.scope_for(Action::Delete).time_left(&resource.object()["metadata"]["deletionTimestamp"]).is_zero();
     Ok(Losses {
         is_target_going,
+        is_account_gone,
         are_rights_lost: is_target_going || is_storage_going || is_account_gone || is_overdue,
     })
 }
@@ -192,20 +197,22 @@ struct Run<'a> {
     losses: Losses,
     /// What stays behind, each in words that quote no value.
     left: Vec<String>,
+    /// The objects that stay because they are marked so, which is no cause for a warning.
+    kept: Vec<String>,
 }
 
 impl<'a> Run<'a> {
     async fn new(release: &Release<'_>, resource: &'a dyn Resource) -> Result<Self, Failure> {
         let losses = losses(release, resource).await?;
-        Ok(Self { resource, scope: release.scope_for(Action::Delete), losses, left: Vec::new() })
+        Ok(Self { resource, scope: release.scope_for(Action::Delete), losses, left: Vec::new(), kept: Vec::new() })
     }
 
     async fn announce(self, release: &Release<'_>, reason: &str, done: &str) {
         let mut message = format!("the release {} is {done}", release.desired.id);
-        let mut severity = Severity::Normal;
-        if !self.left.is_empty() {
-            message += &format!("; left behind: {}", some_of(self.left, "; "));
-            severity = Severity::Warning;
+        let severity = if self.left.is_empty() { Severity::Normal } else { Severity::Warning };
+        let all = [self.left, self.kept].concat();
+        if !all.is_empty() {
+            message += &format!("; left behind: {}", some_of(all, "; "));
         }
         release.emit(severity, reason, ValueFree::vouched(message)).await;
     }
@@ -298,11 +305,12 @@ impl<'a> Run<'a> {
             objects: BTreeSet::new(),
             resource_stays: *ending == Ending::ResourceStays,
         };
+        shared::hand_over(release, scope, deletes.keys().cloned().collect()).await?;
         let removals = match prune::remove(scope, deletes.clone(), &wanted).await? {
             Pruned::Done(removals) => removals,
             Pruned::Waiting(waiting) => return Ok(waiting),
         };
-        self.left.extend(leaves.iter().filter(|key| !spares.contains(key)).map(|key| format!("{key} ({KEPT})")));
+        self.kept.extend(leaves.iter().filter(|key| !spares.contains(key)).map(|key| format!("{key} ({KEPT})")));
         let mut result = Ok(None);
         let mut gone = Vec::new();
         for (key, removal) in removals {

@@ -6,6 +6,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 
 use super::Writer;
+use crate::api::health::Rules;
 use crate::failure::{Failure, Reason};
 use crate::message::some_of;
 use crate::objects::health::{self, Health};
@@ -61,6 +62,7 @@ async fn until_observed(scope: &Scope, objects: &[Object]) {
 
 async fn health_of(scope: &Scope, object: &Object) -> Result<Health, Failure> {
     let key = &object.key;
+    let rules = scope.policy.health_checks.rules;
     let seen = || scope.tracked().and_then(|tracked| tracked.seen(key));
     let is_fine = |health: Health| health.complaint().is_none();
     if let Some(seen) = seen().filter(|seen| seen.fingerprint.is_some() && is_fine(seen.health)) {
@@ -68,12 +70,12 @@ async fn health_of(scope: &Scope, object: &Object) -> Result<Health, Failure> {
     }
     let health = match (scope.read(&scope.kind_for(object).await?, key).await?, seen()) {
         (Some(_), Some(seen)) => seen.health,
-        (Some(live), None) => health::assess(key, &live),
+        (Some(live), None) => health::assess_by(rules, key, &live),
         (None, Some(seen)) if key.is_task() && seen.health.has_ended() => seen.health,
         (None, _) if !object.body["spec"]["ttlSecondsAfterFinished"].is_null() => Health::Succeeded,
         (None, _) => Health::Waiting("is missing"),
     };
-    let is_skipped = scope.action.skips_jobs && key.is("batch", "Job") && !health.has_ended();
-    let counts_as_ready = health == Health::Stranded && scope.policy.follows_inputs();
-    Ok(if is_skipped || counts_as_ready { Health::Ready } else { health })
+    let is_skipped =
+        scope.action.skips_jobs && key.is("batch", "Job") && (!health.has_ended() || rules == Rules::Helm3);
+    Ok(if is_skipped { Health::Ready } else { health })
 }

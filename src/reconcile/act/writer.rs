@@ -99,7 +99,7 @@ impl<'a> Writer<'a> {
         let has_lost_race = is_first && !records.cached_heads(self.secret.resource_version()).await?.is_empty();
         let created = match has_lost_race {
             true => None,
-            false => records.create(&record, encoded, &self.release.desired.owner, self.stored.newest()).await?,
+            false => records.create(&record, encoded, Some(&self.release.desired.owner), self.stored.newest()).await?,
         };
         let Some(head) = created else {
             // Someone else's install came first. With a pin, their release would be taken over unasked.
@@ -146,7 +146,7 @@ impl<'a> Writer<'a> {
         if let Some((head, Some(mut record))) = records.read(revision).await?
             && record.asks_for_server_side_apply()
         {
-            record.ask_for_client_side_apply();
+            record.set_apply_method(false);
             self.stored.heads.insert(revision, records.set_status(&head, Some(record.clone()), head.status).await?);
             self.stored.records.entry(revision).and_modify(|read| *read = Arc::new(record).into());
         }

@@ -14,7 +14,8 @@ use crate::plan::{
 };
 use crate::reconcile::Release;
 use crate::reconcile::inputs::Resolved;
-use crate::storage::UninstallCause;
+use crate::storage::{RenderRules, RenderSnapshot, Secrecy, UninstallCause};
+use crate::template::Chance;
 
 pub struct Assessment {
     pub decision: Decision,
@@ -50,6 +51,7 @@ pub async fn assess(
                 let proposed = Box::pin(propose::for_purpose(&mut finder, change, purpose)).await;
                 proposed.map(|proposed| proposal = Some(Box::new(proposed)))
             }
+            Err(Need::Restarts(change)) => Box::pin(propose::find_restarts(&mut finder, change)).await,
             Err(Need::Dependencies) => match dependencies.take() {
                 Some(asking) => asking.await.map(|unready| finder.findings.dependencies = Some(unready)),
                 None => Err(Failure::internal("the dependencies were asked for twice")),
@@ -114,22 +116,27 @@ async fn accepted(finder: &mut Finder<'_>, content: Content) -> Result<Accepted,
     let inputs = finder.inputs()?;
     let gone = || Failure::transient("the revision to accept is gone");
     let record = finder.stored.newest_record().ok_or_else(gone)?;
-    let render = finder.render_for(content).await?.ok_or_else(gone)?;
+    let (snapshot, secrecy) = match finder.render_for(content).await {
+        // Where revisions follow inputs, a record stands although its chart would fail now.
+        Err(failure) if release.desired.policy.follows_inputs() && !failure.is_outage() => {
+            let Chance { seed, now, .. } = Chance::fresh();
+            let secrecy = if record.may_look_up_secrets() { Secrecy::Anything } else { inputs.secrecy };
+            (RenderSnapshot { seed, clock: now, rules: RenderRules::LATEST, ..RenderSnapshot::default() }, secrecy)
+        }
+        rendered => rendered?.map(|render| (render.snapshot, render.secrecy)).ok_or_else(gone)?,
+    };
     if finder.stored.state() == State::Deployed {
-        return Ok(Accepted {
-            render: Rendered { inputs: inputs.digests.clone(), snapshot: render.snapshot },
-            adopted: None,
-        });
+        return Ok(Accepted { render: Rendered { inputs: inputs.digests.clone(), snapshot }, adopted: None });
     }
     let described = Described {
         generation: release.desired.generation,
         manifest_hash: finder.findings.deployed_hash.clone().unwrap_or_default(),
         chart_version: release.scrub(&record.chart_field("version")),
-        secrecy: render.secrecy,
+        secrecy,
         summary: "taken as it was".into(),
     };
     let objects = release.objects_of(record, &inputs.crds).await?.into_iter().map(|object| object.key).collect();
     let render =
-        change::of_adopted(record, &inputs.digests, render.snapshot, &release.desired.policy, finder.findings.vouched);
+        change::of_adopted(record, &inputs.digests, snapshot, &release.desired.policy, finder.findings.vouched);
     Ok(Accepted { render, adopted: Some(Adopted { described, objects }) })
 }

@@ -12,8 +12,9 @@ use crate::failure::{Failure, Reason};
 use crate::manifest::ObjectKey;
 use crate::objects::apply::{ApplyRequest, Objection, try_apply};
 use crate::objects::preflight::{Occasion, Preflight};
-use crate::objects::{IN_FLIGHT, Object, Scope, crd_schemas, definitions, hooks, namespace, validity};
-use crate::plan::{State, Stored, rollout, writes};
+use crate::objects::{IN_FLIGHT, Object, Scope, apply, crd_schemas, definitions, hooks, namespace, validity};
+use crate::plan::effects::keeps_pods_running;
+use crate::plan::{State, Stored, rollout};
 use crate::reconcile::Release;
 use crate::reconcile::inputs::Resolved;
 use crate::storage::{Action, Replacement};
@@ -38,7 +39,7 @@ pub async fn records(scope: &Scope, stored: &Stored) -> Result<bool, Failure> {
 /// gets the revision. Failures for the `tolerated` reasons are passed over.
 pub async fn objects(scope: &Scope, proposal: &Proposal, tolerated: &[Reason]) -> Result<BTreeSet<ObjectKey>, Failure> {
     let Some(revision) = &proposal.revision else { return Ok(BTreeSet::new()) };
-    let scope = &scope.for_action(writes::policy_for(revision.action, &scope.policy));
+    let scope = &revision.scope_in(scope);
     let stored = &proposal.stored;
     let own_crds = Resolved::crds_of(proposal.inputs.as_deref());
     let mut hook_documents = Vec::new();
@@ -120,7 +121,9 @@ pub struct DryRun {
 /// nothing can be tried while an earlier release is in the way.
 pub async fn dry_runs(scope: &Scope, proposal: &Proposal, changing: &[Kind]) -> Vec<DryRun> {
     let revision = proposal.revision.as_ref().filter(|_| proposal.outgoing.is_none() && !scope.api.is_offline());
-    let mut requests = revision.map(|revision| revision.requests(&proposal.stored.pin.render)).unwrap_or_default();
+    let Some(revision) = revision else { return Vec::new() };
+    let scope = &revision.scope_in(scope);
+    let mut requests = revision.requests(&proposal.stored.pin.render);
     requests.retain(|request| {
         !request.unchanged && !changing.iter().any(|kind| request.object.key.is(&kind.group, &kind.name))
     });
@@ -130,6 +133,18 @@ pub async fn dry_runs(scope: &Scope, proposal: &Proposal, changing: &[Kind]) -> 
     };
     let tries: Vec<_> = requests.iter().map(try_one).collect();
     stream::iter(tries).buffered(IN_FLIGHT).collect().await
+}
+
+/// Whether a proposal would replace the Pods of a workload that exists, or delete one.
+pub async fn replaces_pods(scope: &Scope, proposal: &Proposal) -> Result<bool, Failure> {
+    let Some(revision) = proposal.revision.as_ref().filter(|_| !scope.api.is_offline()) else { return Ok(false) };
+    let scope = &revision.scope_in(scope);
+    for request in revision.requests(&proposal.stored.pin.render) {
+        if keeps_pods_running(&request.object.key) && apply::replaces_pods(scope, &request).await? {
+            return Ok(true);
+        }
+    }
+    Ok(proposal.changes.deletes.iter().any(keeps_pods_running))
 }
 
 /// The objects that a proposal would delete and create again.

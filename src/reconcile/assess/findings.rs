@@ -15,7 +15,7 @@ use crate::objects::crds::{self, CrdChange};
 use crate::objects::definitions;
 use crate::plan::change::{self, Found};
 use crate::plan::gate::plans;
-use crate::plan::{Content, Facts, Findings, Need, PinnedRender, State, Stored, Vouched, rollout};
+use crate::plan::{Content, Facts, Findings, Need, PinnedRender, State, Stored, Vouched, rollout, writes};
 use crate::reconcile::Release;
 use crate::reconcile::inputs::{self, Resolved};
 use crate::reconcile::render::{Circumstances, Render, Renderer};
@@ -32,7 +32,9 @@ pub fn chance_at_another_time() -> Chance {
 
 /// What applying a chart's `crds/` would change.
 pub async fn crd_changes(release: &Release<'_>, stored: &Stored, inputs: &Resolved) -> Result<Vec<CrdChange>, Failure> {
-    let scope = &release.scope_for(stored.next_action());
+    let action = stored.next_action();
+    let is_server_side = writes::is_server_side(stored, action, &release.desired.policy, None);
+    let scope = &release.scope_for(action).applying(is_server_side);
     let objects = scope.place(inputs.crds_to_install().await?, &[]).await?;
     if !scope.api.is_offline() {
         return crds::changes(scope, objects, &rollout::earlier_roles(stored, u32::MAX)).await;
@@ -184,7 +186,7 @@ impl<'a> Finder<'a> {
                 let changes = crd_changes(self.release, self.stored, &*self.inputs()?).await?;
                 self.findings.do_crds_differ = Some(changes.iter().any(|crd| crd.old.as_ref() != Some(&crd.new)));
             }
-            Need::Dependencies | Need::Changes(..) => {
+            Need::Dependencies | Need::Changes(..) | Need::Restarts(_) => {
                 return Err(Failure::internal("a need is met in the wrong place"));
             }
         }

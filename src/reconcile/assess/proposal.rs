@@ -11,9 +11,9 @@ use crate::api::status::Cause;
 use crate::blocking::off_thread;
 use crate::chart::Contents;
 use crate::failure::{Failure, Reason, Retry};
-use crate::manifest::ObjectKey;
+use crate::manifest::{ObjectKey, is_kept};
 use crate::objects::apply::ApplyRequest;
-use crate::objects::{Object, prune, roles};
+use crate::objects::{Object, Scope, roles};
 use crate::plan::changeset::{self, Ending, Next, Uninstall};
 use crate::plan::writes::{self, Described, Rendered, Revision};
 use crate::plan::{Changes, Content, Stored};
@@ -116,7 +116,7 @@ impl Proposal {
                 None => roles::recorded_crds_of(scope, &revision.record).await?,
             });
         }
-        let kept = revision.previous.all().filter(|old| prune::is_kept(&old.body)).map(|old| old.key.clone());
+        let kept = revision.previous.all().filter(|old| is_kept(&old.body)).map(|old| old.key.clone());
         let is_edit = match (chart, &release.desired.spec) {
             (Some(chart), Ok(spec)) if revision.cause == Cause::ChartChanged => {
                 versions::is_edit(spec, chart, stored, revision.record.version)
@@ -171,6 +171,9 @@ impl Candidate {
             }
             (render, Some((record, entry))) => {
                 let mut record = Record::clone(record);
+                if entry.has_unvouched_hooks {
+                    record.hooks.clear();
+                }
                 if let Some(render) = render {
                     record.config = Some(take(&mut render.config)).filter(|config| !config.is_empty());
                 }
@@ -179,11 +182,12 @@ impl Candidate {
             (None, None) => return Err(Failure::transient("the revision to repeat is gone")),
         };
         let secrecy = render.as_ref().map(|render| render.secrecy).max(original.map(|(_, entry)| entry.secrecy));
+        let action = writes::action_for(stored, cause);
         record.version = stored.next_revision();
+        record.set_apply_method(writes::is_server_side(stored, action, &scope.policy, original.map(|(old, _)| &**old)));
         let record = Arc::new(record);
         let objects = release.objects_of(&record, Resolved::crds_of(inputs)).await?;
         let previous = Previous::read(release, stored, Resolved::crds_of(inputs), record.version, &objects).await?;
-        let action = writes::action_for(stored, cause);
         let secrecy = secrecy.unwrap_or_default();
         Ok(Self { cause, content, action, has_begun: false, record, manifest_hash, secrecy, render, objects, previous })
     }
@@ -206,6 +210,12 @@ impl Candidate {
             objects,
             previous,
         })
+    }
+
+    /// `scope` with the options of the revision's action.
+    pub fn scope_in(&self, scope: &Scope) -> Scope {
+        let action = writes::policy_for(self.action, &scope.policy);
+        scope.for_action(action).applying(self.record.asks_for_server_side_apply())
     }
 
     pub fn keys(&self) -> BTreeSet<ObjectKey> {
@@ -269,6 +279,7 @@ impl Candidate {
             described,
             objects: self.keys(),
             absent: BTreeSet::new(),
+            adopted: None,
             render: rendered
                 .map(|(inputs, render)| Rendered { inputs: inputs.digests.clone(), snapshot: render.snapshot.clone() }),
         })

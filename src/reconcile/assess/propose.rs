@@ -36,6 +36,13 @@ pub async fn for_purpose(finder: &mut Finder<'_>, change: Change, purpose: Purpo
     Ok(proposal)
 }
 
+/// Adds to the findings whether a change would replace Pods.
+pub async fn find_restarts(finder: &mut Finder<'_>, change: Change) -> Result<(), Failure> {
+    let proposal = in_place(finder, Some(change)).await?;
+    finder.findings.would_replace_pods = Some(check::replaces_pods(&finder.release.scope, &proposal).await?);
+    Ok(())
+}
+
 async fn propose(finder: &mut Finder<'_>, change: Change, purpose: Purpose) -> Result<Proposal, Failure> {
     if let Change::Replacement(_) = change {
         return Box::pin(replacement(finder)).await;

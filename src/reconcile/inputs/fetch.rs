@@ -77,6 +77,7 @@ async fn fetch_artifact(release: &Release<'_>, source: &ObjectKey, action: Actio
     let Offered { mut artifact, wanted } = offered_artifact(release, source).await?;
     let remote = &release.context.remote;
     artifact.skips_schema = action.skips_schema;
+    artifact.keeps_version = release.desired.policy.conventions.keeps_chart_version;
     artifact.trust = release.trust();
     *release.tracked_digest.lock() = artifact.tracked_digest().map(str::to_owned);
     let chart = match (remote.cached_artifact(&artifact).await, &release.remote_chart) {

@@ -7,22 +7,63 @@ use serde_json::{Map, Value};
 use crate::api::policy::Policy;
 use crate::api::values::{PathRule, ValuesKind, ValuesRef};
 use crate::blocking::off_thread;
-use crate::chart::{Chart, values};
+use crate::chart::{Chart, numbers, values};
 use crate::failure::{Failure, Reason};
 use crate::memory::Arena;
 use crate::plan::Stored;
 use crate::reconcile::{Release, Spec};
 use crate::storage::{Action, Record, Secrecy};
-use crate::yaml;
+use crate::{memory, yaml};
 
-pub(super) async fn merged_values(
-    release: &Release<'_>,
-    spec: &Spec,
-) -> Result<(Map<String, Value>, Secrecy), Failure> {
-    let (mut merged, mut secrecy) = (Map::new(), Secrecy::Nothing);
+pub(super) struct Given {
+    pub values: Map<String, Value>,
+    /// The JSON pointers to the integers that the parser of `--set` has made. To a chart, any other number is a float.
+    pub integers: Vec<String>,
+    pub secrecy: Secrecy,
+}
+
+/// The values of the references so far, and the inline ones that go on top of them.
+struct Layers {
+    merged: Map<String, Value>,
+    inline: Map<String, Value>,
+}
+
+impl Layers {
+    /// `value` is a mapping, or the text for the reference's path.
+    fn add(&mut self, value: Value, reference: &ValuesRef) -> Result<(), String> {
+        match (value, reference.target_path.as_deref()) {
+            (Value::Object(layer), None) => {
+                values::merge(&mut self.merged, layer);
+                Ok(())
+            }
+            (Value::String(text), Some(path)) if reference.path_rule != PathRule::Plain => {
+                let is_literal = reference.path_rule == PathRule::Literal;
+                values::assign_over_inline(&mut self.merged, &mut self.inline, (path, &text), is_literal)
+            }
+            (text, path) => {
+                values::set_path(&mut self.merged, path.unwrap_or_default(), text).map_err(|error| error.to_string())
+            }
+        }
+    }
+
+    fn into_values(mut self) -> Map<String, Value> {
+        values::merge(&mut self.merged, self.inline);
+        self.merged
+    }
+}
+
+fn is_parsed(reference: &ValuesRef) -> bool {
+    reference.target_path.is_some() && reference.path_rule == PathRule::Parsed
+}
+
+pub(super) async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<Given, Failure> {
+    let mut secrecy = Secrecy::Nothing;
+    let mut layers = Layers { merged: Map::new(), inline: spec.values.clone() };
+    // The same is done to a copy in which every file's numbers are floats, so that the parser's integers stand out.
+    let as_floats = || Layers { merged: Map::new(), inline: values::as_read_from_file(spec.values.clone()) };
+    let mut typed = spec.values_from.iter().any(is_parsed).then(as_floats);
     // All references share the limits, which many small ones could otherwise get round.
     let (mut reader, mut length) = (yaml::Reader::default(), 0);
-    let mut inline = spec.values.clone();
     for reference in &spec.values_from {
         let ValuesRef { kind, name, key, .. } = reference;
         let content = match release.referenced(*kind, name).await?.map(|mut data| data.remove(key)) {
@@ -54,26 +95,22 @@ pub(super) async fn merged_values(
             release.scrubber.lock().learn_values(&value, &spec.values);
             secrecy = Secrecy::Values;
         }
-        match (value, &reference.target_path) {
-            (Value::Object(layer), None) => values::merge(&mut merged, layer),
-            (Value::String(text), Some(path)) if reference.path_rule != PathRule::Plain => {
-                let is_literal = reference.path_rule == PathRule::Literal;
-                values::assign_over_inline(&mut merged, &mut inline, (path, &text), is_literal).map_err(invalid)?;
-                // The parser may have cut the text into pieces, which no longer look like the secret.
-                if *kind == ValuesKind::Secret && !is_literal {
-                    let pieces = text.split([',', '{', '}', '\'', '"']).map(Value::from).collect();
-                    release.scrubber.lock().learn_values(&pieces, &spec.values);
-                }
-            }
-            (text, path) => {
-                values::set_path(&mut merged, path.as_deref().unwrap_or_default(), text)
-                    .map_err(|e| invalid(e.to_string()))?;
-            }
+        // The parser may cut the text into pieces, which no longer look like the secret.
+        if let Some(text) = value.as_str().filter(|_| *kind == ValuesKind::Secret && is_parsed(reference)) {
+            let pieces = text.split([',', '{', '}', '\'', '"']).map(Value::from).collect();
+            release.scrubber.lock().learn_values(&pieces, &spec.values);
         }
+        if let Some(typed) = &mut typed {
+            Arena::current().hold(memory::weigh(&value)).await?;
+            let copy = value.as_object().map_or(value.clone(), |layer| values::as_read_from_file(layer.clone()).into());
+            typed.add(copy, reference).map_err(invalid)?;
+        }
+        layers.add(value, reference).map_err(invalid)?;
     }
-    values::merge(&mut merged, inline);
-    check_storable(&merged, yaml::MAX_DEPTH)?;
-    Ok((merged, secrecy))
+    let values = layers.into_values();
+    check_storable(&values, yaml::MAX_DEPTH)?;
+    let integers = typed.map(|typed| numbers::integers_in(&typed.into_values())).unwrap_or_default();
+    Ok(Given { values, integers, secrecy })
 }
 
 /// Refuses values that could be written into Helm's record, but not read back from it.

@@ -11,14 +11,14 @@ use serde_json::{Map, Value};
 
 pub use self::fetch::chart_failure;
 use self::fetch::fetch_chart;
-use self::given_values::{merged_values, on_top_of, reused};
+use self::given_values::{Given, merged_values, on_top_of, reused};
 use self::versions::Running;
-use super::desired::FitToCluster;
+use super::desired::{FitToCluster, Respell};
 use super::{ChartOffer, ChartSource, Context, Release, Spec};
-use crate::api::conventions::values_digest;
+use crate::api::conventions::{digest_as_written, values_digest};
 use crate::api::policy::CrdPolicy;
 use crate::blocking::off_thread;
-use crate::chart::{Asked, Capabilities, Chart, File, values};
+use crate::chart::{Asked, Capabilities, Chart, File, numbers, values};
 use crate::cluster::Catalog;
 use crate::failure::{Failure, Reason};
 use crate::manifest::post_render::PostRender;
@@ -26,7 +26,7 @@ use crate::manifest::{self, ObjectKey, digest};
 use crate::memory::{self, Arena};
 use crate::objects::{Scope, definitions};
 use crate::plan::Stored;
-use crate::storage::{Action, Inputs, Secrecy};
+use crate::storage::{Action, Inputs, RenderRules, Secrecy};
 use crate::yaml;
 
 /// A revision holds this many copies of its values at once: as they are merged, rendered and recorded.
@@ -36,6 +36,8 @@ const COPIES_OF_VALUES: usize = 4;
 pub struct Resolved {
     pub chart: Arc<Chart>,
     pub values: Map<String, Value>,
+    /// See [`Given::integers`].
+    pub integers: Vec<String>,
     /// The defaults of an earlier chart, if the policy puts them in the place of this one's.
     pub defaults: Option<Map<String, Value>>,
     /// The objects under `crds/` that the policy installs.
@@ -45,6 +47,7 @@ pub struct Resolved {
     pub secrecy: Secrecy,
     pub post_render: Arc<PostRender>,
     fit_to_cluster: Option<FitToCluster>,
+    respell: Option<Respell>,
     borrowed_crds: Option<BorrowedFile>,
 }
 
@@ -74,13 +77,14 @@ impl Resolved {
     }
 
     /// The values for a cluster with these capabilities.
-    pub fn values_for(&self, capabilities: &Capabilities, asked: &Asked) -> Map<String, Value> {
+    pub fn values_for(&self, capabilities: &Capabilities, asked: &Asked, rules: RenderRules) -> Map<String, Value> {
         let serves = |entry: &str| {
             asked.about_api_version(entry);
             capabilities.api_versions.contains(entry)
         };
         let mut values = self.values.clone();
         self.fit_to_cluster.inspect(|fit| fit(&mut values, &serves));
+        self.respell.filter(|_| rules.respells_values()).inspect(|respell| respell(&mut values));
         values
     }
 
@@ -98,10 +102,10 @@ impl Resolved {
 pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<Resolved, Failure> {
     let scope = release.scope_for(stored.map_or(Action::Install, Stored::next_action));
     let spec = release.desired.spec.as_ref().map_err(Failure::clone)?;
-    let (values, mut secrecy) = merged_values(release, spec).await?;
+    let Given { values, integers, mut secrecy } = merged_values(release, spec).await?;
     Arena::current().hold(COPIES_OF_VALUES * memory::weigh_map(&values)).await?;
     let policy = scope.crd_policy();
-    let fit_to_cluster = spec.fit_to_cluster;
+    let Spec { fit_to_cluster, respell, .. } = *spec;
     let running = stored.and_then(|stored| Running::of(stored, &scope.policy));
     // Both charts are asked for before either can fail, so that a repository fetches them at the same time.
     let fetched = fetch_chart(release, &versions::source_for(spec, running.as_ref()), scope.action).await;
@@ -126,6 +130,7 @@ pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<R
     let takes_only_crds = scope.policy.conventions.takes_only_crds;
     let redeploy = digest(&spec.redeploy);
     let spec = spec.digest.clone();
+    let pinned_values = stored.map(|stored| stored.pin.inputs.values.clone());
     off_thread(move || {
         let as_rendered = values::as_read_from_file(values.clone());
         let files = if policy == CrdPolicy::Skip {
@@ -149,12 +154,20 @@ pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<R
         // An artifact's chart may have been given a version that its files don't show.
         let files =
             if is_artifact { digest(&(chart.digest(), &chart.metadata.version)) } else { chart.digest().into() };
-        let named = || (values_digest(&values), Inputs::named(&chart.metadata.name, &chart.metadata.version));
-        let (given, files) = if follows_inputs { named() } else { (given, files) };
-        let digests = Inputs { spec, redeploy, values: given, chart: files };
+        let mut digests = Inputs { spec, redeploy, values: given, chart: files };
+        if follows_inputs {
+            digests.chart = Inputs::named(&chart.metadata.name, &chart.metadata.version);
+            digests.values = digest_as_written(&values);
+            // A pin of format 1 has the digest of large integers as they were written, and keeps it while they stay.
+            if numbers::has_large(&values) && pinned_values.as_ref() != Some(&digests.values) {
+                values = numbers::rounded_except(values, &integers);
+                digests.values = values_digest(&values);
+            }
+        }
         Ok(Resolved {
             chart,
             values,
+            integers,
             defaults,
             crds,
             crds_digest,
@@ -162,6 +175,7 @@ pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<R
             secrecy,
             post_render,
             fit_to_cluster,
+            respell,
             borrowed_crds,
         })
     })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::earlier::Sources;
-use crate::chart::{self, Capabilities, Chart, Rendered, Request, values};
+use crate::chart::{self, Capabilities, Chart, Rendered, Request, numbers};
 use crate::failure::{Failure, Reason};
 use crate::generated::{self, Kept, ReadBack, Rotation, Sample, Secrets};
 use crate::manifest::post_render::PostRender;
@@ -13,7 +13,7 @@ use crate::manifest::{self, Manifest, manifest_hash};
 use crate::memory::{self, Arena, Charge};
 use crate::objects::lookup::{Log, Lookups};
 use crate::reconcile::inputs::{Resolved, chart_failure};
-use crate::storage::{RenderSnapshot, Secrecy};
+use crate::storage::{RenderRules, RenderSnapshot, Secrecy};
 use crate::template::{Call, Chance};
 
 /// A render, with the snapshot that repeats it.
@@ -44,6 +44,7 @@ pub struct Job {
     pub capabilities: Capabilities,
     pub chance: Chance,
     pub kept: Kept,
+    pub rules: RenderRules,
     pub lookups: Lookups,
     /// See [`manifest_hash`].
     pub key: [u8; 32],
@@ -64,17 +65,21 @@ impl Job {
     fn render_with(&self, lookups: &Lookups) -> Result<Render, Failure> {
         let Self { inputs, release, capabilities, .. } = self;
         Charge::of(2 * memory::weigh_map(&inputs.values))?.keep();
-        let config = inputs.values_for(capabilities, &lookups.asked);
+        let config = inputs.values_for(capabilities, &lookups.asked, self.rules);
         let request = Request {
             defaults: inputs.defaults.as_ref(),
             release,
-            values: &values::as_read_from_file(config.clone()),
+            values: &numbers::as_floats_except(config.clone(), &inputs.integers),
             capabilities,
             asked: &lookups.asked,
             chance: &Chance { kept: self.kept.results.clone(), ..self.chance.clone() },
             lookup: lookups,
         };
-        let (manifest, Rendered { notes, defaults, generated, .. }) = render_manifest(&inputs.chart, &request)?;
+        let (mut manifest, Rendered { notes, defaults, generated, .. }) = render_manifest(&inputs.chart, &request)?;
+        if self.rules.keeps_last_line_end() && inputs.post_render.is_own_rewrite() {
+            let reread = manifest.read_as_applied();
+            reread.map_err(|error| Failure::of_input(error.is_limit(), Reason::InvalidManifest, error))?;
+        }
         let mut manifest = post_rendered(manifest, &inputs.post_render)?;
         let edited = manifest.edit(|document| self.kept.substitute(document, &release.namespace));
         edited.map_err(|error| Failure::of_input(error.is_limit(), Reason::InvalidManifest, error))?;
@@ -90,6 +95,7 @@ impl Job {
             clock: self.chance.now,
             memo: generated.memo,
             kept,
+            rules: self.rules,
             revision: release.revision,
             is_upgrade: release.is_upgrade,
             kube_version: capabilities.kube_version.clone(),

@@ -190,9 +190,19 @@ impl Checker<'_> {
     async fn check_present(&mut self, check: &Check<'_>, live: &Value) -> Result<Checked, Failure> {
         let (release, object, now) = (self.release, check.object, Instant::now());
         let (scope, key) = (&release.scope, &object.key);
-        owner::unless_anothers(scope, check.kind, key, live).await?;
+        if owner::is_shared(scope, live).await? {
+            return Ok(Checked::as_wanted(object, live));
+        }
+        owner::unless_anothers(scope, check.kind, key, live, false).await?;
         let WhenPresent { mode, needs_takeover } =
             repair::when_present(object, live, check.is_changing, &scope.id, &scope.policy);
+        if mode == DriftMode::Repair
+            && scope.managers().override_any_of(live)
+            && self.fights.may_repair(key, MARKS, UNKNOWN_MANAGER, now)
+        {
+            self.fights.repaired(key, MARKS, now);
+            return self.repair(check.request(), &[], value_free!("{} had fields of an overridden manager", key)).await;
+        }
         let taken = if needs_takeover { self.take_over(check, live).await? } else { None };
         let live = taken.as_ref().unwrap_or(live);
         let differences = if mode == DriftMode::Disabled { Vec::new() } else { self.differences(check, live).await? };

@@ -59,21 +59,23 @@ impl ChildWriter<'_> {
         self.replace(&body).await.map(Some)
     }
 
-    /// An apply would leave a field that an earlier controller has set too, so the spec is replaced whole. The labels
-    /// and annotations are applied, which removes those that the resource has stopped asking for.
+    /// The apply removes the fields, labels and annotations that the resource has stopped asking for. It leaves a field that
+    /// another manager has set too, so the spec is then replaced whole.
     async fn update_spec_and_marks(&self, live: &Value, wanted: &Value) -> Result<Option<Value>, Failure> {
-        let mut written = None;
-        let mut whole = live.clone();
-        whole["spec"] = wanted["spec"].clone();
-        // Where the two differ, the server's defaults may still make them equal.
-        if whole != *live && self.try_replace(&whole).await?["spec"] != live["spec"] {
-            written = Some(self.replace(&whole).await?);
-        }
         let differs = |other: &Value| {
-            ["labels", "annotations"].iter().any(|field| other["metadata"][field] != live["metadata"][field])
+            let has_other = |field: &&str| other["metadata"][field] != live["metadata"][field];
+            other["spec"] != live["spec"] || ["labels", "annotations"].iter().any(has_other)
         };
+        let mut written = None;
+        // Where the two differ, the server's defaults may still make them equal.
         if differs(wanted) && differs(&self.try_apply(wanted).await?) {
             written = Some(self.apply(wanted).await?);
+        }
+        let live = written.as_ref().unwrap_or(live);
+        let mut whole = live.clone();
+        whole["spec"] = wanted["spec"].clone();
+        if whole != *live && self.try_replace(&whole).await?["spec"] != live["spec"] {
+            written = Some(self.replace(&whole).await?);
         }
         Ok(written)
     }
@@ -102,8 +104,8 @@ impl ChildWriter<'_> {
         self.about_child(self.api().dry_run().replace(self.path, body).await)
     }
 
-    fn api(&self) -> &Api {
-        &self.parent.context.cluster.api
+    fn api(&self) -> Api {
+        self.parent.context.cluster.api.clone().applying_as(self.child.field_manager)
     }
 
     fn about_child(&self, answer: Result<Value, ApiError>) -> Result<Value, Failure> {

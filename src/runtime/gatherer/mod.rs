@@ -14,6 +14,7 @@ use self::census::{Subscription, Wake};
 use self::probe::Prober;
 use self::reading::read_into;
 use super::queue::{Priority, Queue, Work};
+use crate::cluster::Catalog;
 use crate::failure::Failure;
 use crate::fields::hash_of;
 use crate::kinds::{DesiredState, Gathered, Needs, Tallied};
@@ -59,6 +60,13 @@ impl Gatherer {
     pub fn refresh(&mut self) {
         self.found.tallied = census::together(&self.subscriptions);
         self.found.probed = self.prober.as_ref().and_then(Prober::answer);
+    }
+
+    /// Takes in what the cluster serves now, which a release's CRDs may have added to.
+    pub fn refresh_catalog(&mut self, catalog: Arc<Catalog>) {
+        if let Some(known) = &mut self.found.catalog {
+            *known = catalog;
+        }
     }
 
     /// Takes the tallies from new lists, until the next [`Self::refresh`].

@@ -23,7 +23,7 @@ use crate::reconcile::observe::observe;
 use crate::reconcile::render::{post_rendered, render_manifest};
 use crate::reconcile::{ChartSource, Desired, Release};
 use crate::runtime::Operator;
-use crate::storage::Action;
+use crate::storage::{Action, RenderRules};
 use crate::template::{Chance, Lookup};
 
 /// A review gives up fetching its chart after this long, so that a silent repository doesn't hold up other reviews.
@@ -150,8 +150,11 @@ impl Review<'_> {
             Err(failure) => return (Err(failure), false),
         };
         let capabilities = inputs.capabilities(self.release.context, &catalog);
-        let (chart, values, release) =
-            (inputs.chart.clone(), inputs.values_for(&capabilities, &Asked::default()), release.clone());
+        let (chart, values, release) = (
+            inputs.chart.clone(),
+            inputs.values_for(&capabilities, &Asked::default(), RenderRules::LATEST),
+            release.clone(),
+        );
         let post_render = inputs.post_render.clone();
         let rendering = render_off_thread(move || {
             let (values, lookup) = (values::as_read_from_file(values), NothingToFind::default());

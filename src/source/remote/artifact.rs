@@ -34,6 +34,8 @@ pub struct Artifact {
     tracked_revision: Option<String>,
     /// Whether the chart is wanted without the schemas of its values.
     pub skips_schema: bool,
+    /// Whether the chart is wanted under its own version, without the tracked digest.
+    pub keeps_version: bool,
     /// That of the resource which wants the chart. Whoever may write the status of a source chooses the URL.
     pub trust: Trust,
 }
@@ -62,6 +64,7 @@ impl Artifact {
             digest: digest.into(),
             tracked_revision: is_tracked.then(|| revision.into()),
             skips_schema: false,
+            keeps_version: false,
             trust: Trust::Untrusted,
         })
     }
@@ -92,7 +95,7 @@ impl Artifact {
         let digits = digest.split_once(':').and_then(|(_, hex)| hex.get(..DIGITS_IN_VERSION));
         let digits = digits.filter(|digits| digits.bytes().all(|byte| byte.is_ascii_alphanumeric()));
         let digits = digits.ok_or_else(|| Error::VersionMismatch("the artifact's revision holds no digest".into()))?;
-        Ok(format!("{plain}+{digits}"))
+        Ok(if self.keeps_version { version.into() } else { format!("{plain}+{digits}") })
     }
 
     fn address(&self) -> Result<Url, Error> {
@@ -135,8 +138,9 @@ impl Artifact {
         network.allowed.check(&url)?;
         let reach = network.allowed.reach(if other_host().is_some() { Trust::Trusted } else { self.trust });
         let source = Arc::new(Source { url: url.clone(), chart: None, credentials: Credentials::default(), reach });
+        let Self { digest, tracked_revision, skips_schema, keeps_version, .. } = self;
         let key =
-            Key { source, item: format!("artifact {} {:?} {}", self.digest, self.tracked_revision, self.skips_schema) };
+            Key { source, item: format!("artifact {digest} {tracked_revision:?} {skips_schema} {keeps_version}") };
         let fetch = |_| async {
             let mut transport = Transport::new(network.clone(), &key.source, &url);
             let bytes = transport::file(transport.get(&url, HeaderMap::new(), None).await?, MAX_PACKED).await?;
@@ -180,6 +184,7 @@ mod tests {
                 digest: String::new(),
                 tracked_revision: Some(revision.into()),
                 skips_schema: false,
+                keeps_version: false,
                 trust: Trust::Untrusted,
             };
             assert_eq!(artifact.version_for(version).ok().as_deref(), expected, "{revision}");

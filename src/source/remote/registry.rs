@@ -90,7 +90,8 @@ impl Registry {
             tags: Option<Vec<String>>,
         }
         let mut tags = Vec::new();
-        let mut url = transport::follow(&self.endpoint, "tags/list?n=1000")?;
+        // A registry that is given a page's size may cut the list there, and send no link to the rest.
+        let mut url = transport::follow(&self.endpoint, "tags/list")?;
         for _ in 0..MOST_PAGES {
             let response = self.send(Method::GET, &url, "application/json").await?;
             let next = next_page(response.headers()).map(|link| transport::follow(&url, link)).transpose()?;

@@ -177,6 +177,8 @@ fn schemas_crds_namespaces_and_jobs_follow_their_switches() {
     wait_for(&web, "Ready", "InstallFailed");
     let lax = json!({"disableSchemaValidation": true, "disableWaitForJobs": true});
     web.patch(json!({"spec": {"install": lax, "upgrade": lax}}));
+    // Only a server-side apply updates a CRD under the default policy.
+    web.patch(json!({"spec": {"upgrade": {"serverSideApply": "disabled"}}}));
     wait_released(&web, 1);
     assert!(t.in_namespace(&target).object("Job", "endless").exists());
 

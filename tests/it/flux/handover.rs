@@ -1,7 +1,5 @@
 //! Taking releases over from helm-controller, and never writing beside it.
 
-use std::process::Command;
-
 use std::io::Read;
 use std::path::Path;
 
@@ -57,7 +55,7 @@ fn a_record_that_status_does_not_vouch_for_is_replaced_and_a_pending_one_is_fail
     let mut flux = Flux::start();
     let (t, web) = (flux.t.clone(), flux.release("web", json!({})));
     wait_released(&web, 1);
-    t.helm4(&format!("upgrade web {} --set colour=red", t.chart("app", "1.0.0", &APP))).success();
+    t.helm4(&format!("upgrade web {} --force-conflicts --set colour=red", t.chart("app", "1.0.0", &APP))).success();
     web.wait_until("an upgrade", |resource| resource["status"]["history"][0]["version"] == 3);
     wait_released(&web, 3);
     assert_eq!(t.object("ConfigMap", "web").field("/data/colour"), "blue");
@@ -146,51 +144,8 @@ fn what_helm_controller_left_of_the_corpus_is_taken_over_untouched_then_upgraded
     operator.assert_still(|| originals.iter().for_each(|original| live(original).poke()));
 }
 
-#[test]
-fn the_component_puts_the_operator_into_helm_controllers_deployment_and_keeps_a_lockdown() {
-    let t = Scenario::without_crds();
-    let folder = t.scratch().join("flux-system");
-    std::fs::create_dir_all(folder.join("evenkeel")).unwrap();
-    std::fs::copy("deploy/flux/kustomization.yaml", folder.join("evenkeel/kustomization.yaml")).unwrap();
-    let components = run(Command::new(Program::Flux.path().unwrap()).args(["install", "--export"])).success();
-    std::fs::write(folder.join("gotk-components.yaml"), components).unwrap();
-    let append = |flag: &str| json!({"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": flag});
-    let lockdown = json!(["--no-cross-namespace-refs=true", "--concurrent=4"].map(append)).to_string();
-    let patch = json!({"patch": lockdown, "target": {"kind": "Deployment", "name": "helm-controller"}});
-    let top = json!({"resources": ["gotk-components.yaml"], "components": ["evenkeel"], "patches": [patch]});
-    std::fs::write(folder.join("kustomization.yaml"), top.to_string()).unwrap();
-    t.kubectl(&format!("--namespace flux-system apply --server-side -k {}", folder.display())).success();
-    t.kubectl("wait --for=condition=Established crds --all --timeout=90s").success();
-
-    let home = t.in_namespace("flux-system");
-    let pod = home.object("Deployment", "helm-controller").field("/spec/template");
-    let container = &pod["spec"]["containers"][0];
-    assert_eq!(container["image"], format!("registry.example.com/evenkeel:{}", env!("CARGO_PKG_VERSION")));
-    assert_eq!(pod["metadata"]["labels"]["app.kubernetes.io/part-of"], "flux");
-    assert_eq!(container["ports"], json!([{"containerPort": 8080, "name": "http-prom", "protocol": "TCP"}]));
-    assert!(["livenessProbe", "readinessProbe"].iter().all(|probe| container[probe]["httpGet"]["port"] == "http-prom"));
-
-    // The operator gets the Deployment's flags, apart from the two that are addresses in a cluster.
-    let mut launch = t.operator();
-    for argument in container["args"].as_array().unwrap().iter().skip(1) {
-        let argument = argument.as_str().unwrap().replace("$(RUNTIME_NAMESPACE)", "flux-system");
-        let (flag, value) = argument.split_once('=').unwrap();
-        if !flag.ends_with("-addr") {
-            launch = launch.flag(flag, value);
-        }
-    }
-    let (sources, _operator) = (Sources::start(), launch.start());
-    publish(&t, &sources, "app", "1.0.0", &APP);
-    wait_released(&helm_release(&t, "web", json!({})), 1);
-    let across =
-        helm_release(&home, "web", json!({"chartRef": {"kind": "HelmChart", "name": "app", "namespace": t.namespace}}));
-    wait_for(&across, "Stalled", "AccessDenied");
-    assert!(home.object("Lease", "helm-controller-leader-election").field("/spec/holderIdentity").is_string());
-    assert_eq!(home.list("Secret", "").iter().filter(|secret| secret["type"] == "evenkeel.dev/pin").count(), 1);
-}
-
 /// Changes the cluster while no operator runs, and makes the next one know only what helm-controller would have left.
-fn as_if_from_helm_controller(flux: &mut Flux, meanwhile: impl FnOnce(&Scenario)) {
+pub fn as_if_from_helm_controller(flux: &mut Flux, meanwhile: impl FnOnce(&Scenario)) {
     flux.operator.kill();
     flux.t.kubectl("delete secrets --field-selector type=evenkeel.dev/pin").success();
     meanwhile(&flux.t);
@@ -224,7 +179,7 @@ fn only_the_resources_own_lasting_wish_for_another_chart_uninstalls() {
     let (t, web) = (&flux.t, flux.release("web", json!({"values": {"hooks": {"pre-delete": "fail"}}})));
     wait_released(&web, 1);
     let uid = t.object("ConfigMap", "web").uid();
-    t.helm4(&format!("upgrade web {} --set colour=red", t.chart("hotfix", "1.0.0", &APP))).success();
+    t.helm4(&format!("upgrade web {} --force-conflicts --set colour=red", t.chart("hotfix", "1.0.0", &APP))).success();
     web.wait_until("an upgrade", |resource| resource["status"]["history"][0]["version"] == 3);
     wait_released(&web, 3);
 

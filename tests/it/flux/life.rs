@@ -5,12 +5,7 @@ use super::*;
 
 #[test]
 fn a_chart_template_is_installed_upgraded_left_at_rest_and_removed() {
-    let posted = Arc::<Mutex<Vec<Value>>>::default();
-    let received = posted.clone();
-    let receiver = Server::start(None, move |request| {
-        received.lock().push(serde_json::from_slice(request.body()).unwrap());
-        reply(202, &[], "")
-    });
+    let Receiver { server: receiver, posted } = Receiver::start();
     let mut flux = Flux::on(scenario(), |launch| launch.flag("--events-addr", &receiver.url));
     let t = flux.t.clone();
     let source = json!({"kind": "GitRepository", "name": "repo"});

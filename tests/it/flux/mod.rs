@@ -1,16 +1,19 @@
 //! What Evenkeel has from Flux, under the CRDs that the real `flux` prints.
 //!
-//! source-controller doesn't run. [`Sources`] stands in for it: it serves the archives, and writes the sources' status.
+//! source-controller runs only in `peers`. [`Sources`] stands in for it: it serves the archives, and writes the sources' status.
 
 mod actions;
 mod chart_release;
 mod commands;
+mod drop_in;
 mod faults;
 mod handover;
 pub mod helm_release;
 mod life;
+mod objects;
 mod options;
 mod remediation;
+mod takeover;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Once};
@@ -99,6 +102,34 @@ impl Sources {
         let ready = json!({"type": "Ready", "status": "True", "reason": "Succeeded", "message": "", "lastTransitionTime": time});
         let status = json!({"observedGeneration": generation, "artifact": artifact, "conditions": [ready]});
         source.patch_subresource("status", json!({"status": status}));
+    }
+}
+
+/// Stands in for notification-controller, and keeps what is posted to it.
+pub struct Receiver {
+    pub server: Server,
+    pub posted: Arc<Mutex<Vec<Value>>>,
+}
+
+impl Receiver {
+    pub fn start() -> Self {
+        let posted = Arc::<Mutex<Vec<Value>>>::default();
+        let received = posted.clone();
+        let server = Server::start(None, move |request| {
+            received.lock().push(serde_json::from_slice(request.body()).unwrap());
+            reply(202, &[], "")
+        });
+        Self { server, posted }
+    }
+
+    /// Waits for an event with that reason, and returns its severity.
+    #[track_caller]
+    fn wait_severity(&self, reason: &str) -> Value {
+        retry(&format!("a posted {reason}"), || {
+            let posted = self.posted.lock();
+            let found = posted.iter().find(|event| event["reason"] == reason);
+            found.map(|event| event["severity"].clone()).ok_or_else(|| format!("{posted:#?}"))
+        })
     }
 }
 

@@ -156,8 +156,8 @@ fn a_field_that_is_passed_over_is_warned_of_unless_it_has_no_effect_in_flux_eith
     );
     wait_released(&loud, 1);
     flux.operator.assert_still(|| loud.poke());
-    let message = "these fields have no effect in Evenkeel: install.serverSideApply, install.disableOpenAPIValidation, \
-                   upgrade.serverSideApply, upgrade.force, waitStrategy, persistentClient";
+    let message =
+        "these fields have no effect in Evenkeel: install.disableOpenAPIValidation, upgrade.force, persistentClient";
     assert_eq!(warnings(&loud), [["Warning", message]]);
     remove(&loud);
 

@@ -26,17 +26,21 @@ fn a_new_chart_version_or_referenced_value_gives_new_tries() {
     values("red");
     let install = json!({"remediation": {"retries": 1}});
     let web = flux.release("web", json!({"install": install, "valuesFrom": [{"kind": "ConfigMap", "name": "given"}]}));
-    let wait_exhausted = |revision: u64| {
-        let stalled = web.wait_until(&format!("revision {revision} to stall"), |resource| {
-            resource["status"]["history"][0]["version"] == revision && condition(resource, "Stalled").is_object()
+    let wait_exhausted = |before: &Value| {
+        let attempt = |resource: &Value| {
+            json!([resource["status"]["lastAttemptedConfigDigest"], resource["status"]["lastAttemptedRevision"]])
+        };
+        let stalled = web.wait_until("another attempt to stall", |resource| {
+            attempt(resource) != *before && condition(resource, "Stalled").is_object()
         });
         assert_eq!(stalled["status"]["installFailures"], 2);
+        attempt(&stalled)
     };
-    wait_exhausted(1);
+    let first = wait_exhausted(&Value::Null);
     values("green");
-    wait_exhausted(2);
+    let second = wait_exhausted(&first);
     flux.publish("2.0.0", &APP);
-    wait_exhausted(3);
+    wait_exhausted(&second);
 }
 
 #[test]

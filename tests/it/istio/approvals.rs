@@ -6,7 +6,7 @@ fn make_manual(resource: &Object) {
     resource.patch(json!({"metadata": {"annotations": {"evenkeel.dev/policy": "upgrades: {approval: Manual}"}}}));
 }
 
-fn plan_id(t: &Scenario, name: &str) -> String {
+pub fn plan_id(t: &Scenario, name: &str) -> String {
     let id = || command(t, &format!("why {name} -o json")).json()["planId"].as_str().map(String::from);
     retry("a plan", || id().ok_or_else(String::new))
 }

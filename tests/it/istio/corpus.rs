@@ -11,7 +11,7 @@ use flate2::read::GzDecoder;
 
 use super::*;
 
-fn corpus(path: &str) -> PathBuf {
+pub fn corpus(path: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("EVENKEEL_CORPUS").expect("EVENKEEL_CORPUS names the corpus"))
         .join("../sail")
         .join(path)

@@ -5,7 +5,7 @@
 
 mod approvals;
 mod canary;
-mod corpus;
+pub mod corpus;
 mod faults;
 mod in_place;
 mod restore;

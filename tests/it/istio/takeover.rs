@@ -138,3 +138,60 @@ fn a_ztunnel_keeps_sails_image_although_its_target_names_a_hub() {
     ztunnel.wait_revision(2);
     assert_eq!(system.object("DaemonSet", "ztunnel").field(IMAGE), image);
 }
+
+#[test]
+fn a_takeover_that_would_replace_pods_waits_as_a_plan() {
+    let (t, system) = cluster(&["1.1.5"]);
+    let spec = json!({"version": "v1.1.0", "namespace": "istio-system", "values": {"ztunnel": {"logLevel": "debug"}}});
+    let ztunnel = apply(&t, "ZTunnel", "default", spec);
+    // Sail was stopped before it had seen the log level.
+    deploy_as_sail(&system, &ztunnel, "ztunnel", "ztunnel", &json!({"global": {"istioNamespace": "istio-system"}}));
+    let workload = system.object("DaemonSet", "ztunnel");
+    let (before, operator) = (workload.field("/spec/template"), launch(&t).start());
+    ztunnel.wait_condition("UpgradePending", "True");
+    operator.settle();
+    assert_eq!((workload.field("/spec/template"), system.revisions("ztunnel").len()), (before, 1));
+
+    command(&t, &format!("approve ztunnel/default --plan {}", super::approvals::plan_id(&t, "ztunnel/default")))
+        .success();
+    workload.wait_field("/spec/template/spec/containers/0/args/0", "debug");
+}
+
+#[test]
+fn a_mesh_says_what_it_lacks_forgets_ended_pods_and_is_ejected_to_where_sail_looks() {
+    let (t, system) = cluster(&[]);
+    for name in ["base", "ztunnel", "istiod"] {
+        let mut files = chart_files(name, "1.1.0");
+        // Sail's copy of the chart `base` has no CRDs.
+        files.retain(|(file, _)| !file.contains("crd"));
+        write_chart(&t, name, "1.1.0", &files);
+    }
+    let operator = launch(&t).start();
+    let values =
+        json!({"global": {"platform": "openshift"}, "meshConfig": {"connectTimeout": "90s", "trustDomainAliases": []}});
+    let istio = apply(&t, "Istio", "default", json!({"version": "v1.1.0", "profile": "ambient", "values": values}));
+    apply(&t, "ZTunnel", "default", json!({"version": "v1.1.0", "namespace": "istio-system"}));
+    let revision = t.object("IstioRevision", "default");
+    for resource in [&revision, &istio] {
+        assert_contains(&resource.wait_reason("CRDsInstalled", "CRDsNotFound"), "networking.istio.io");
+        assert_contains(&resource.wait_reason("ZTunnelTrusted", "ZTunnelNotTrusted"), "kube-system");
+    }
+    system.object("ConfigMap", "istio").wait_field("/data/mesh", r#"{"connectTimeout":"1m30s"}"#);
+
+    let pod = injected_pod(&t, "web", "default");
+    revision.wait_condition("InUse", "True");
+    pod.wait_field("/status/phase", "Running");
+    pod.patch_subresource("status", json!({"status": {"phase": "Failed", "reason": "Evicted"}}));
+    revision.wait_condition("InUse", "False");
+
+    operator.settle();
+    assert!(operator.terminate().success());
+    command(&t, "eject").success();
+    let sails_home = t.in_namespace("sail-operator");
+    assert_eq!(
+        (sails_home.revisions("default-base"), t.revisions("default-base")),
+        (vec!["1 deployed".into()], vec![])
+    );
+    let reader = system.object("ServiceAccount", "istio-reader-service-account");
+    assert_eq!(reader.field("/metadata/annotations/meta.helm.sh~1release-namespace"), "sail-operator");
+}

@@ -38,3 +38,15 @@ fn patches_and_common_metadata_reach_the_objects_and_the_record_and_then_rest() 
     assert_contains(&message, "postRenderers[0].kustomize.patches[0]: ConfigMap/web: remove /data/size");
     assert_eq!(t.revisions("web"), ["1 superseded", "2 deployed"]);
 }
+
+#[test]
+fn common_metadata_leaves_a_block_of_text_its_last_line_end() {
+    let t = Scenario::new();
+    let document =
+        |name| format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\ndata:\n  text: |\n    line\n");
+    t.chart("web", "1.0.0", &[("templates/a.yaml", &["first", "last"].map(document).join("---\n"))]);
+    let _operator = t.start_operator();
+    t.release("web", json!({"chart": {"name": "web"}, "commonMetadata": {"labels": {"team": "shop"}}}))
+        .wait_revision(1);
+    assert_eq!(["first", "last"].map(|name| t.object("ConfigMap", name).field("/data/text")), ["line\n"; 2]);
+}

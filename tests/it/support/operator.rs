@@ -26,6 +26,8 @@ static LISTENING: LazyLock<regex::Regex> = LazyLock::new(|| {
 /// scenario's charts folder; and its Lease outlasts the test, however busy the machine is.
 pub struct Launch {
     program: PathBuf,
+    /// The subcommand, and any arguments that go before the flags.
+    words: Vec<String>,
     scenario: Scenario,
     flags: Vec<(String, String)>,
     variables: Vec<(String, String)>,
@@ -36,7 +38,8 @@ impl Launch {
     pub(super) fn new(scenario: &Scenario) -> Self {
         let variables = std::env::var("RUST_LOG").map(|level| ("RUST_LOG".to_owned(), level)).into_iter().collect();
         let program = env!("CARGO_BIN_EXE_evenkeel").into();
-        let this = Self { program, scenario: scenario.clone(), flags: Vec::new(), variables, is_proxied: false }
+        let words = vec!["run".into()];
+        let this = Self { program, words, scenario: scenario.clone(), flags: Vec::new(), variables, is_proxied: false }
             .flag("--namespace", &scenario.namespace)
             .flag("--charts-dir", scenario.charts_dir().to_str().unwrap())
             .flag("--http-addr", "127.0.0.1:0")
@@ -57,6 +60,14 @@ impl Launch {
     pub fn env(mut self, name: &str, value: &str) -> Self {
         self.variables.push((name.to_owned(), value.to_owned()));
         self
+    }
+
+    /// Runs `evenkeel helm-controller` with these arguments, as if its Pod were in the scenario's namespace.
+    pub fn as_helm_controller(mut self, arguments: &[&str]) -> Self {
+        self.words = ["helm-controller"].iter().chain(arguments).map(|&word| word.into()).collect();
+        self.flags.retain(|(name, _)| name != "--namespace");
+        let namespace = self.scenario.namespace.clone();
+        self.env("RUNTIME_NAMESPACE", &namespace)
     }
 
     /// Runs another build of the operator, in place of the one under test.
@@ -83,7 +94,7 @@ impl Launch {
         let remote_mode = self.scenario.remote_mode;
         let user = home.control_plane().new_user().unwrap();
         let mut command = user.command(&self.program);
-        command.arg("run").args(self.flags.iter().map(|(name, value)| format!("{name}={value}")));
+        command.args(&self.words).args(self.flags.iter().map(|(name, value)| format!("{name}={value}")));
         let proxy = self.is_proxied.then(|| Proxy::start(remote_mode.as_ref().map_or(&user, |mode| &mode.user)));
         if let Some(proxy) = &proxy {
             match &remote_mode {

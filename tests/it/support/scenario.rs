@@ -140,7 +140,6 @@ impl Scenario {
         &self.cluster.plane
     }
 
-    /// An operator that is ready, with the default flags of [`Launch`].
     /// Installs the CRDs of source-controller, kustomize-controller and helm-controller, as the real `flux` prints them.
     pub fn install_flux_crds(&self) {
         let mut export = Command::new(Program::Flux.path().unwrap());
@@ -151,16 +150,19 @@ impl Scenario {
         ]))
         .success();
         for mut crd in read_documents(&all).into_iter().filter(|object| object["kind"] == "CustomResourceDefinition") {
-            // helm-controller 1.6 has this field, and the CRD that this `flux` prints is older.
-            if let Some(upgrade) =
-                crd.pointer_mut("/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/upgrade")
-            {
-                upgrade["properties"]["chartNameChangeStrategy"] = json!({"type": "string"});
+            if crd["spec"]["names"]["kind"] == "HelmRelease" {
+                // helm-controller 1.6 has these fields, and the CRD that this `flux` prints is older.
+                let spec =
+                    &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"];
+                spec["upgrade"]["properties"]["chartNameChangeStrategy"] = json!({"type": "string"});
+                spec["postRenderStrategy"] = json!({"type": "string"});
+                spec["valuesFrom"]["items"]["properties"]["literal"] = json!({"type": "boolean"});
             }
             self.home().apply(&crd.to_string()).wait_condition("Established", "True");
         }
     }
 
+    /// An operator that is ready, with the default flags of [`Launch`].
     pub fn start_operator(&self) -> Operator {
         self.operator().start()
     }

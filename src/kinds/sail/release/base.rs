@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::api::{Owner, ReleaseId};
 use crate::cluster::{Kind, Selection};
 use crate::fields::ownership::annotated_release;
 use crate::kinds::Surroundings;
@@ -11,6 +12,23 @@ use crate::manifest::text;
 pub const NAME: &str = "default-base";
 const READER: &str = "istio-reader-service-account";
 const VALIDATOR: &str = "istiod-default-validator";
+
+#[derive(clap::Args)]
+pub struct HandBackFlags {
+    /// The namespace that Sail runs in, to which a whole cluster's ejection moves a mesh's release default-base
+    #[arg(long, value_name = "NAME", default_value = "sail-operator")]
+    sail_namespace: String,
+}
+
+impl HandBackFlags {
+    /// The namespace that an ejected release must move to. Sail keeps this release in its own namespace, and so do we unless
+    /// we have found it elsewhere.
+    pub fn destination(&self, id: &ReleaseId, owner: &Owner, our_namespace: &str) -> Option<&str> {
+        let is_base = id.name == NAME && owner.group == mesh::GROUP;
+        let must_move = is_base && id.namespace == our_namespace && id.namespace != self.sail_namespace;
+        must_move.then_some(&self.sail_namespace)
+    }
+}
 
 /// The release's objects, which [`namespace`] goes by.
 pub fn watches() -> [Selection; 2] {

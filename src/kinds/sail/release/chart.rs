@@ -15,13 +15,13 @@ use crate::kinds::sail::values::{self, Values};
 use crate::kinds::sail::{lease, version};
 use crate::manifest::text;
 use crate::reconcile::inputs::chart_failure;
-use crate::reconcile::{BorrowedCrds, ChartAdapter, ChartOffer, Spec};
+use crate::reconcile::{BorrowedCrds, ChartAdapter, ChartOffer, Respell, Spec};
 use crate::storage::{Record, RecordStatus};
 
 /// A chart that came from Sail's record has this annotation, with a [`Kept`]. It is stored with each later record.
 const KEPT_ANNOTATION: &str = "evenkeel.dev/kept";
 /// Sail puts this label on every object of a manifest.
-const SAILS_LABEL: &str = "managed-by: sail-operator";
+pub const SAILS_LABEL: &str = "managed-by: sail-operator";
 /// Sail's copy of `istiod` lacks this label. It is in the Pod template, so istiod would restart at each change of hands.
 const OWNER_LABEL: &str = "install.operator.istio.io/owning-resource";
 const CRDS_FILE: &str = "files/crd-all.gen.yaml";
@@ -125,7 +125,13 @@ impl IstioChart {
         let published = if self.component == Component::RevisionTags { Component::Istiod } else { self.component };
         let source = self.settings.source(published.name(), &self.written);
         let borrowed_crds = self.borrowed_crds(&values);
-        Spec { borrowed_crds, adapter: Some(Arc::new(self)), ..Spec::new(source, values, digest) }
+        let respell: Respell = values::spelling::respell;
+        Spec {
+            borrowed_crds,
+            respell: Some(respell),
+            adapter: Some(Arc::new(self)),
+            ..Spec::new(source, values, digest)
+        }
     }
 
     /// Istio's CRDs come with each istiod, because a mesh need not have a release of `base`.
@@ -227,7 +233,7 @@ impl ChartAdapter for IstioChart {
         let version = &chart.metadata.version;
         let mut images = images::configured(self.component.slots(), &self.users, &self.settings, version);
         if let Some(kept) = kept {
-            // An IstioCNI passes empty lists on, unless Sail has run it without them.
+            // Under the first render rules an IstioCNI passes empty lists on, unless Sail has run it without them.
             values::drop_empty_lists(values);
             kept.lay_images_over(&mut images);
             merge(values, kept.values);

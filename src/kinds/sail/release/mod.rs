@@ -19,6 +19,8 @@ pub fn policy() -> Policy {
     Policy {
         adoption: AdoptionPolicy::Release,
         ignore_annotation: Some("sailoperator.io/ignore"),
+        takeover_mark: Some(chart::SAILS_LABEL),
+        gathers_repeats: true,
         requires_pods: true,
         never_narrows_crds: true,
         ..Policy::default()

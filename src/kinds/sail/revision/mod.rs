@@ -2,6 +2,7 @@
 
 mod deletion;
 mod remote;
+mod warnings;
 
 use std::sync::Arc;
 
@@ -13,8 +14,7 @@ use super::mesh::{self, CNI, DEFAULT, REVISION, TAG, ZTUNNEL};
 use super::release::{self, Component, IstioChart, base};
 use super::settings::Settings;
 use super::types::{self, IstioRevisionSpec, IstioRevisionStatus};
-use super::values::{self, openshift};
-use super::{descriptor, lease, usage, version};
+use super::{descriptor, lease, usage, values, version};
 use crate::api::policy::{CrdPolicy, Policy};
 use crate::api::status::{Condition, READY, RECONCILED, Truth};
 use crate::cluster::Selection;
@@ -120,6 +120,10 @@ impl StatusFormat for RevisionFormat {
         conditions::set(&mut release, dependencies(resource, around));
         let is_used = |keys: &_| Some(usage::is_revision_used(resource, around.watched, keys));
         conditions::set(&mut release, usage::condition(&stored, around, is_used));
+        if !is_remote && summary.is_true(RECONCILED) {
+            release.conditions.extend(warnings::missing_crds(around));
+            release.conditions.extend(warnings::untrusted_ztunnel(resource, around));
+        }
         release.stamp(&stored, around.now);
         if deletion::is_restored_without_istio(resource, around) {
             release.observed_generation = -1;
@@ -158,18 +162,13 @@ fn is_newest(revision: &Value, objects: &[Value]) -> bool {
 
 /// Whether the node agents that the revision's values call for are healthy. That never holds an install back.
 fn dependencies(revision: &Value, surroundings: &Surroundings) -> Condition {
-    let Some(catalog) = &surroundings.gathered.catalog else {
+    let values = &revision["spec"]["values"];
+    let Some(is_openshift) = warnings::is_openshift(values, surroundings) else {
         let message = "the mesh's other resources can't be read";
         return Condition::new(DEPENDENCIES_HEALTHY, Truth::Unknown, "DependencyCheckFailed", message);
     };
-    let values = &revision["spec"]["values"];
-    let is_openshift = match text(&values["global"]["platform"]) {
-        "" => catalog.has(openshift::MARK),
-        platform => platform == "openshift",
-    };
     let needs_cni = values["pilot"]["cni"]["enabled"].as_bool().unwrap_or(is_openshift);
-    let ambient = &values["pilot"]["env"]["PILOT_ENABLE_AMBIENT"];
-    let needs_ztunnel = values["profile"] == "ambient" || ambient == "true" || ambient == true;
+    let needs_ztunnel = warnings::is_ambient(values);
     for (kind, _) in [(CNI, needs_cni), (ZTUNNEL, needs_ztunnel)].into_iter().filter(|(_, is_needed)| *is_needed) {
         let (reason, problem) = match mesh::find(surroundings.watched, kind, DEFAULT) {
             None => ("NotFound", "doesn't exist"),

@@ -2,6 +2,7 @@
 
 pub mod images;
 pub mod openshift;
+pub mod spelling;
 
 use serde_json::{Map, Value, json};
 

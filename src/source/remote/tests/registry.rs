@@ -18,9 +18,7 @@ async fn tags_are_paged_and_a_blob_s_host_gets_no_login() {
     let registry = Server::start(None, move |request| match request.uri().to_string().trim_start_matches("/v2/web/") {
         _ if header(request, "authorization") != BASIC => reply(401, &[("www-authenticate", "Basic realm=\"x\"")], ""),
         "tags/list?last=a" => reply(200, &[], r#"{"tags": ["1.10.0", "latest"]}"#),
-        "tags/list?n=1000" => {
-            reply(200, &[("link", "</v2/web/tags/list?last=a>; rel=\"next\"")], r#"{"tags": ["1.9.0"]}"#)
-        }
+        "tags/list" => reply(200, &[("link", "</v2/web/tags/list?last=a>; rel=\"next\"")], r#"{"tags": ["1.9.0"]}"#),
         "manifests/1.10.0" => reply(200, &[], json!({"layers": [layer]}).to_string()),
         _ => reply(307, &[("location", &elsewhere)], ""),
     });

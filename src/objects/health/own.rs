@@ -1,70 +1,9 @@
-//! Whether a live object has rolled out, by kstatus's rules. Only [`Health::Stranded`] goes beyond them.
-
-use std::sync::Arc;
+//! The operator's own rules for readiness. They are close to kstatus's, and go by Pods where those go by a strategy.
 
 use serde_json::Value;
 
-use crate::api::health::{HealthChecks, Verdict};
-use crate::blocking::in_background;
+use super::state::Health;
 use crate::manifest::{ObjectKey, condition, is_being_deleted, text};
-
-/// An object's health. The texts hold no counts, so that status isn't rewritten for each Pod.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Health {
-    Ready,
-    /// Ready only because it has no Pod to run.
-    Idle,
-    /// A DaemonSet that has Pods, but no node that would take one. An unreachable node takes none.
-    Stranded,
-    /// A Job or Pod that ran to its end.
-    Succeeded,
-    /// Its controller has yet to look at its latest generation.
-    Unobserved,
-    Waiting(&'static str),
-    Failed(&'static str),
-    /// The release's own check for it has passed a limit on time or memory.
-    PastLimit,
-}
-
-impl Health {
-    /// What is wrong, if anything.
-    pub fn complaint(self) -> Option<&'static str> {
-        match self {
-            Self::Unobserved => Some("has not rolled out"),
-            Self::Stranded => Some("has Pods only on nodes that are unreachable or tainted"),
-            Self::PastLimit => Some("has a health check that takes more work than the limit allows"),
-            Self::Waiting(complaint) | Self::Failed(complaint) => Some(complaint),
-            Self::Ready | Self::Idle | Self::Succeeded => None,
-        }
-    }
-
-    pub fn has_ended(self) -> bool {
-        matches!(self, Self::Succeeded | Self::Failed(_))
-    }
-}
-
-/// As [`assess`], unless the release has its own check for the object's kind. That is evaluated on another thread.
-pub async fn assess_with(checks: &Arc<HealthChecks>, key: &ObjectKey, live: &Value) -> Health {
-    if !checks.cover(key) {
-        return assess(key, live);
-    }
-    let generations = live["status"]["observedGeneration"].as_i64().zip(live["metadata"]["generation"].as_i64());
-    if generations.is_some_and(|(observed, wanted)| observed != wanted) {
-        return Health::Unobserved;
-    }
-    let evaluating = {
-        let (checks, key, live) = (checks.clone(), key.clone(), live.clone());
-        in_background(move || checks.verdict(&key, &live))
-    };
-    match evaluating.await.ok().flatten().unwrap_or(Verdict::Unknown) {
-        Verdict::Current if key.is_task() => Health::Succeeded,
-        Verdict::Current => Health::Ready,
-        Verdict::InProgress => Health::Waiting("has not passed its health check"),
-        Verdict::Failed => Health::Failed("has failed its health check"),
-        Verdict::Unknown => Health::Waiting("has a health check that can't be evaluated"),
-        Verdict::PastLimit => Health::PastLimit,
-    }
-}
 
 pub fn assess(key: &ObjectKey, live: &Value) -> Health {
     let (spec, status) = (&live["spec"], &live["status"]);
@@ -121,7 +60,7 @@ pub fn assess(key: &ObjectKey, live: &Value) -> Health {
     }
 }
 
-fn task(key: &ObjectKey, live: &Value) -> Health {
+pub(super) fn task(key: &ObjectKey, live: &Value) -> Health {
     let phase = &live["status"]["phase"];
     if holds(live, "Complete") || phase == "Succeeded" {
         Health::Succeeded
@@ -151,7 +90,7 @@ fn by_conditions(live: &Value) -> Health {
     }
 }
 
-fn holds(live: &Value, kind: &str) -> bool {
+pub(super) fn holds(live: &Value, kind: &str) -> bool {
     condition(live, kind)["status"] == "True"
 }
 

@@ -1,0 +1,103 @@
+//! What a switch from helm-controller, or back to it, must leave as it is.
+
+use super::handover::as_if_from_helm_controller;
+use super::helm_release::*;
+use super::*;
+
+#[test]
+fn a_ready_release_stays_ready_although_its_chart_would_not_render_now() {
+    let mut flux = Flux::start();
+    let guard = r#"{{ if lookup "v1" "ConfigMap" .Release.Namespace "late" }}{{ fail "too late" }}{{ end }}"#;
+    let upgrade_guard = r#"{{ if .Release.IsUpgrade }}{{ fail "never" }}{{ end }}"#;
+    flux.publish("2.0.0", &[APP[0], ("templates/guard.yaml", guard), ("templates/upgrade.yaml", upgrade_guard)]);
+    let web = flux.release("web", json!({}));
+    let status = wait_released(&web, 1);
+    as_if_from_helm_controller(&mut flux, |t| {
+        drop(t.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: late}}"))
+    });
+    eventually("an adoption", || event_reasons(&web).contains(&"Adopted".into()));
+    flux.operator.settle();
+    assert_eq!(web.field("/status"), status);
+    wait_released(&flux.release("next", json!({"chartRef": other_chart(&flux), "dependsOn": [{"name": "web"}]})), 1);
+}
+
+fn other_chart(flux: &Flux) -> Value {
+    flux.sources.publish(
+        &oci_repository(&flux.t, "other"),
+        &format!("1.0.0@sha256:{}", "0".repeat(64)),
+        archive("other", "1.0.0", &APP),
+    );
+    json!({"kind": "OCIRepository", "name": "other"})
+}
+
+#[test]
+fn records_and_fields_are_left_as_helm_controller_needs_them() {
+    let flux = Flux::start();
+    let t = &flux.t;
+    let web = flux.release("web", json!({"install": {"serverSideApply": false}}));
+    wait_released(&web, 1);
+    web.patch(json!({"spec": {"values": {"colour": "red"}}}));
+    wait_released(&web, 2);
+    web.patch(json!({"spec": {"values": {"colour": "green"}, "upgrade": {"serverSideApply": "enabled"}}}));
+    wait_released(&web, 3);
+    assert_eq!(
+        Vec::from_iter(t.records("web").iter().map(|record| record["apply_method"].clone())),
+        ["csa", "csa", "ssa"]
+    );
+    let managers = t.object("ConfigMap", "web").field("/metadata/managedFields");
+    let holds_data = |entry: &&Value| !entry["fieldsV1"]["f:data"].is_null();
+    let holders = Vec::from_iter(
+        managers.as_array().unwrap().iter().filter(holds_data).map(|entry| [&entry["manager"], &entry["operation"]]),
+    );
+    assert_eq!(holders, [["helm-controller", "Apply"]]);
+}
+
+#[test]
+fn the_failed_first_upgrade_of_a_helm_release_is_rolled_back() {
+    let flux = Flux::start();
+    let t = &flux.t;
+    t.helm4(&format!("install web {} --set colour=red", t.chart("app", "1.0.0", &APP))).success();
+    let values = json!({"colour": "green", "hooks": {"post-upgrade": "fail"}});
+    let web =
+        flux.release("web", json!({"values": values, "upgrade": {"remediation": {"remediateLastFailure": true}}}));
+    wait_for(&web, "Remediated", "RollbackSucceeded");
+    assert_eq!(t.revisions("web"), ["1 superseded", "2 failed", "3 deployed"]);
+    assert_eq!(t.object("ConfigMap", "web").field("/data/colour"), "red");
+}
+
+#[test]
+fn an_integer_beyond_64_bits_has_helm_controllers_digest() {
+    let flux = Flux::start();
+    flux.t.apply(
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: big}, data: {values.yaml: 'id: 12345678901234567890'}}",
+    );
+    let web = flux.release("web", json!({"valuesFrom": [{"kind": "ConfigMap", "name": "big"}]}));
+    // Go reads the number as a float, and digests all the digits of that.
+    let digest = format!("sha256:{}", hex::encode(Sha256::digest("id: 12345678901234567168\n")));
+    assert_eq!(wait_released(&web, 1)["history"][0]["configDigest"], digest);
+}
+
+#[test]
+fn a_pin_from_before_a_reinstall_by_the_other_controller_causes_no_revision() {
+    let mut flux = Flux::start();
+    let t = flux.t.clone();
+    let values = |colour| json!({"values": {"colour": colour, "hooks": {"post-upgrade": "succeed"}}});
+    let web = flux.release("web", values("red"));
+    wait_released(&web, 1);
+    wait_released(&flux.release("web", values("green")), 2);
+    assert!(flux.operator.terminate().success());
+
+    // An operator with its pins elsewhere plays helm-controller.
+    let other = launch(&t)
+        .flag("--namespace", &t.another_namespace("other").namespace)
+        .flag("--trusted-namespaces", "*")
+        .start();
+    crate::lifecycle::remove(&web);
+    let status = wait_released(&flux.release("web", values("green")), 1);
+    assert!(other.terminate().success());
+    t.kubectl("label secrets --selector owner=helm evenkeel.dev/owner-").success();
+    flux.operator.restart();
+    flux.operator.wait_leading();
+    flux.operator.settle();
+    assert_eq!((t.revisions("web"), web.field("/status")), (vec!["1 deployed".into()], status));
+}
