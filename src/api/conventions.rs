@@ -25,6 +25,8 @@ pub struct Conventions {
     pub overridden_managers: Vec<String>,
     /// Whether a chart's version stays as it is, where its artifact's digest would enter it.
     pub keeps_chart_version: bool,
+    /// Whether other processes may serve other resources of the kind.
+    pub is_sharded: bool,
     /// Whether a dependency with a `readyExpr` must also be ready in the ordinary way.
     pub adds_ready_expressions: bool,
     /// Whether the release is left running if its account is gone when its resource is deleted.

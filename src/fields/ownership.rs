@@ -54,6 +54,11 @@ pub fn label(body: &mut Value, id: &ReleaseId) {
 /// Adds our label and Helm's marks of ownership to an object's body, whose `metadata` must be a map.
 pub fn mark(body: &mut Value, id: &ReleaseId, target_namespace: &str) {
     label(body, id);
+    mark_as_helm(body, id, target_namespace);
+}
+
+/// As [`mark`], but with Helm's marks alone.
+pub fn mark_as_helm(body: &mut Value, id: &ReleaseId, target_namespace: &str) {
     let metadata = &mut body["metadata"];
     metadata["labels"]["app.kubernetes.io/managed-by"] = "Helm".into();
     metadata["annotations"][NAME_ANNOTATION] = id.name.as_str().into();

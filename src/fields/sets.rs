@@ -39,6 +39,21 @@ pub(super) fn position(step: &str, list: &Value) -> Option<usize> {
     }
 }
 
+/// Whether two objects have the same value in each field of a set.
+pub fn agree_on(set: &Value, one: &Value, other: &Value) -> bool {
+    fn part<'a>(step: &str, value: &'a Value) -> &'a Value {
+        match step.strip_prefix("f:") {
+            Some(name) => &value[name],
+            None => position(step, value).map_or(&Value::Null, |index| &value[index]),
+        }
+    }
+    if is_leaf(set) {
+        return one == other;
+    }
+    let mut steps = set.as_object().into_iter().flatten().filter(|(step, _)| *step != ".");
+    steps.all(|(step, inner)| agree_on(inner, part(step, one), part(step, other)))
+}
+
 pub(super) fn unite(set: &mut Value, other: &Value) {
     if let (Value::Object(set), Value::Object(other)) = (set, other) {
         for (name, inner) in other {

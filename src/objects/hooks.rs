@@ -111,7 +111,8 @@ impl<'a> Hook<'a> {
             return Ok(State::Running(waiting));
         }
         if let Some(old) = live.as_ref().filter(|live| !self.made(live)) {
-            let is_templated = owner::unless_anothers(scope, &kind, key, old, false).await? == Belongs::ToUs;
+            let is_templated =
+                owner::unless_anothers(scope, &kind, key, old, owner::Stake::None).await? == Belongs::ToUs;
             let is_own = is_templated
                 || ownership::is_labelled(old, &scope.id)
                 || roles::is_made_by_hook(old) && roles::is_from_unknown_release(old);

@@ -38,16 +38,33 @@ pub async fn of(scope: &Scope, live: &Value) -> Result<Belongs, Failure> {
     Ok(Belongs::ToUs)
 }
 
+/// What a write has to do with an object of a release of the same kind.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stake {
+    /// This release has had the object before.
+    Held,
+    /// This release's manifest gains the object.
+    Gained,
+    /// The write is a hook's or a repair's, which takes nothing from a release that an operator drives.
+    None,
+}
+
+impl Stake {
+    pub fn of_manifest(is_held: bool) -> Self {
+        if is_held { Self::Held } else { Self::Gained }
+    }
+}
+
 /// As [`of`], but an object of another release is a [conflict], unless the action takes such objects.
 ///
 /// Even then it takes none from a release that an operator drives. The exception is a release of the same kind, from which it
-/// takes an object that `is_held` by this release too, or that the other would leave behind anyway.
+/// takes an object that this release holds too, or that the other would leave behind anyway.
 pub async fn unless_anothers(
     scope: &Scope,
     kind: &Kind,
     key: &ObjectKey,
     live: &Value,
-    is_held: bool,
+    stake: Stake,
 ) -> Result<Belongs, Failure> {
     let other = match of(scope, live).await? {
         Belongs::To(other) => other,
@@ -56,7 +73,12 @@ pub async fn unless_anothers(
     let may_take = scope.action.takes_objects
         && match driver(scope, &other, live).await? {
             Driver::Nobody => true,
-            Driver::SameKind => is_held || is_kept(live),
+            Driver::SameKind => match stake {
+                Stake::Held => true,
+                // A shard can't tell whether another shard's release still needs the object, and might later delete it.
+                Stake::Gained => is_kept(live) && !scope.policy.conventions.is_sharded,
+                Stake::None => false,
+            },
             Driver::Other => false,
         };
     if may_take { Ok(Belongs::ToNobody) } else { Err(conflict(scope, kind, key, &other)) }

@@ -141,7 +141,7 @@ impl Preflight<'_> {
         let belongs = if is_rollback && !is_held {
             owner::of(scope, live).await?
         } else {
-            owner::unless_anothers(scope, kind, key, live, is_held).await?
+            owner::unless_anothers(scope, kind, key, live, owner::Stake::of_manifest(is_held)).await?
         };
         if let Belongs::To(other) = &belongs {
             return Err(owner::conflict(scope, kind, key, other));

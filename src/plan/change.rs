@@ -128,7 +128,7 @@ impl Search<'_> {
             self.policy.follows_inputs() && state == State::Deployed && last.action == Action::Rollback;
         let record = self.stored.newest_record().filter(|_| is_rolled_back);
         record.is_some_and(|record| recorded_inputs(record, self.inputs) == *self.inputs)
-            && *last.spec.as_ref().unwrap_or(&self.stored.pin.inputs.spec) == self.inputs.spec
+            && last.spec.as_ref() == Some(&self.inputs.spec)
     }
 
     /// The pin's render is of what the hold has undone, so only the held manifest can be compared with.

@@ -214,6 +214,7 @@ impl Recovery<'_> {
         let remedy = match tries::are_left(self.facts.policy, &self.tries, remediation) {
             // A failure from before the count started again is only tried again.
             _ if is_scheduled && (failed.is_none() || tries::failures(&self.tries) == 0) => None,
+            _ if last.action == Action::Install && self.tries.spares_install => None,
             true => remediation.between_tries,
             false => remediation.after_last_try,
         };

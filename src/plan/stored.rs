@@ -208,12 +208,16 @@ impl Stored {
         }
     }
 
+    /// Whether our newest revision is an install that hasn't succeeded.
+    pub fn is_installing(&self) -> bool {
+        self.last().is_some_and(|last| last.action == Action::Install && !last.succeeded)
+    }
+
     /// Until an install has succeeded, each try is an install, because its hooks have yet to run.
     pub fn next_action(&self) -> Action {
-        let is_installing = self.last().is_some_and(|last| last.action == Action::Install && !last.succeeded);
         match self.state() {
             State::Absent | State::Removed => Action::Install,
-            State::Unwritten | State::Unfinished if is_installing => Action::Install,
+            State::Unwritten | State::Unfinished if self.is_installing() => Action::Install,
             _ => Action::Upgrade,
         }
     }

@@ -78,7 +78,10 @@ pub(super) fn current(facts: &Facts, inputs: Option<&Inputs>) -> Tries {
     };
     if tries.of != of || reset.is_some() {
         let reset = reset.unwrap_or(&tries.reset).clone();
-        tries = Tries { of, reset, installs: 0, upgrades: 0, all: 0, ..tries };
+        let spares_install = facts.policy.follows_inputs()
+            && facts.stored.is_installing()
+            && tries.last.as_ref().is_some_and(|failed| failed.action == Action::Install && !failed.is_uninstalled);
+        tries = Tries { of, reset, spares_install, installs: 0, upgrades: 0, all: 0, ..tries };
     }
     tries
 }

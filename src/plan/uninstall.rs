@@ -40,9 +40,10 @@ pub fn begin(
 }
 
 /// The pin of a release that is gone while its resource stays. It keeps the counters, and the objects that are `spared`.
-pub fn end(mut pin: Pin, spared: &BTreeSet<ObjectKey>) -> Pin {
+pub fn end(mut pin: Pin, spared: &BTreeSet<ObjectKey>, now: Timestamp) -> Pin {
     let is_remedy = pin.uninstalling.take().is_some_and(|ended| ended.cause == UninstallCause::Remedy);
-    pin.tries.last = pin.tries.last.filter(|_| is_remedy).map(|last| FailedTry { is_uninstalled: true, ..last });
+    pin.tries.last =
+        pin.tries.last.filter(|_| is_remedy).map(|last| FailedTry { is_uninstalled: true, at: now, ..last });
     pin.entries.clear();
     pin.inventory = spared.iter().map(|key| (key.clone(), Claim::Spared)).collect();
     pin.progress = Progress::default();

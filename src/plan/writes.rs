@@ -240,6 +240,9 @@ pub fn succeed(stored: &Stored, policy: &Policy, now: Timestamp) -> Vec<Write> {
     }
     entry.succeeded = true;
     entry.failure = None;
+    if entry.action == Action::Rollback && policy.follows_inputs() {
+        pin.tries.last.iter_mut().for_each(|failed| failed.at = now);
+    }
     let has_probation = tries::has_probation(policy, entry.action);
     pin.predecessor = None;
     pin.progress.probation = now.checked_add(policy.timeout).ok().filter(|_| has_probation);

@@ -24,7 +24,7 @@ mod repair;
 mod source_request;
 mod watched;
 
-pub use act::uninstall::eject;
+pub use act::uninstall::{eject, orphan_records};
 pub use context::{Context, SHARD_LABEL, Settings};
 pub use desired::{
     BorrowedCrds, ChartAdapter, ChartOffer, ChartSource, Desired, Outlives, ReplacementOrder, Respell, Spec,

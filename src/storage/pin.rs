@@ -170,6 +170,9 @@ pub struct Tries {
     pub forced: String,
     /// A request for a revision that waits at the gate.
     pub waiting_force: String,
+    /// Whether the count started again on a failed install that was left running. No remedy uninstalls that release.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub spares_install: bool,
     /// Where revisions follow inputs, the tries of a hold's revision are counted apart, as they are no install or upgrade.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub of_hold: Option<Box<Tries>>,
@@ -190,6 +193,7 @@ pub struct FailedTry {
     pub chart: String,
     pub message: String,
     pub is_test: bool,
+    /// When the try failed, or its remedy ended. The gap before the next try counts from here, so status shows the remedy.
     pub at: Timestamp,
     /// Whether the release has been uninstalled for it.
     pub is_uninstalled: bool,
@@ -336,6 +340,11 @@ impl RenderRules {
 
     /// Whether a kind may respell its values.
     pub fn respells_values(self) -> bool {
+        self.0 >= 1
+    }
+
+    /// Whether an integer that the parser of `--set` has made reaches the chart as one.
+    pub fn keeps_parsed_integers(self) -> bool {
         self.0 >= 1
     }
 

@@ -193,13 +193,18 @@ impl Records<'_> {
         }
     }
 
-    /// Stores a copy of a record as one of the plain Helm release `other`, in whose namespace it then is. A revision that
-    /// `other` has already stays as it is.
-    pub async fn copy(&self, record: &Record, head: &Head, other: &ReleaseId) -> Result<(), Failure> {
+    /// Stores a copy of a record as one of the plain Helm release `other`, in whose namespace it then is. Returns false, and
+    /// changes nothing, if `other` has a different record of that revision.
+    pub async fn copy(&self, record: &Record, head: &Head, other: &ReleaseId) -> Result<bool, Failure> {
         let mut copy = record.clone();
         copy.namespace.clone_from(&other.namespace);
         let encoded = off_thread(move || copy.encode()).await?.map_err(Failure::internal)?;
-        Records { api: self.api, id: other }.create(record, &encoded, None, Some(head)).await.map(drop)
+        let theirs = Records { api: self.api, id: other };
+        if theirs.create(record, &encoded, None, Some(head)).await?.is_some() {
+            return Ok(true);
+        }
+        let found = theirs.read(record.version).await?.and_then(|(_, found)| found);
+        Ok(found.is_some_and(|found| found.manifest == record.manifest && json!(found.info) == json!(record.info)))
     }
 
     /// Has the server try to create a record, and store nothing. This shows whether the identity may write records,

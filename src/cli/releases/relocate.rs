@@ -6,9 +6,10 @@ use serde_json::json;
 
 use crate::api::ReleaseId;
 use crate::cluster::Kind;
-use crate::failure::Failure;
+use crate::failure::{Failure, Reason};
+use crate::objects::owner::{self, Belongs};
 use crate::objects::prune;
-use crate::reconcile::Release;
+use crate::reconcile::{self, Release};
 
 /// Copies the records to `namespace`, marks the objects as that release's, and deletes the old records. No object may rely on
 /// the release's namespace for its own. This can be repeated after a failure. Returns the release's new identity.
@@ -19,17 +20,32 @@ pub async fn relocate(release: &Release<'_>, namespace: &str) -> Result<ReleaseI
         Err(error) if !error.is_conflict() => return Err(error.into()),
         _ => {}
     }
+    let refusal = |why: String| Failure::new(Reason::Conflict, format!("the release can't move to {namespace}: {why}"));
+    // A copy of a pending record would lock Helm out.
+    reconcile::orphan_records(release).await?;
     let records = scope.records();
     let mut heads = records.heads().await?;
     heads.sort_by_key(|head| head.revision);
     let mut objects = Vec::new();
     for head in &heads {
-        let Some((_, Some(record))) = records.read(head.revision).await? else { continue };
+        let Some((_, Some(record))) = records.read(head.revision).await? else {
+            return Err(refusal(format!("its revision {} can't be read", head.revision)));
+        };
         let record = Arc::new(record);
         objects = release.objects_of(&record, &[]).await?.into_iter().map(|object| object.key).collect();
-        records.copy(&record, head, &moved).await?;
+        if !records.copy(&record, head, &moved).await? {
+            return Err(refusal(format!("that namespace has another revision {} of it", head.revision)));
+        }
     }
-    prune::hand_over(scope, objects, &moved, namespace).await?;
+    prune::hand_over(scope, objects.clone(), &moved, namespace).await?;
+    let catalog = scope.catalog().await?;
+    for (key, kind) in objects.iter().filter_map(|key| Some((key, catalog.kind_of(key)?))) {
+        if let Some(live) = scope.api.get(&kind.path_of(key)).await?
+            && owner::of(scope, &live).await? == Belongs::ToUs
+        {
+            return Err(refusal(format!("{key} can't be marked")));
+        }
+    }
     for head in &heads {
         records.delete(head).await?;
     }

@@ -28,7 +28,11 @@ pub fn of_change(
 ) -> Vec<Event> {
     let (old, new) = (stored.conditions(), status.conditions());
     let is_same = |a: &Condition, b: &Condition| a.reason == b.reason && a.message == b.message;
+    // A failure may end without any action, as when the spec goes back to what is deployed.
+    let has_only_recovered = old.iter().any(|old| old.kind == RELEASED && old.status == Truth::False)
+        && stored.newest().map(|newest| &newest.digest) == status.newest().map(|newest| &newest.digest);
     let is_told = |condition: &&Condition| match condition.kind.as_str() {
+        RELEASED if condition.status == Truth::True && has_only_recovered => false,
         RELEASED | TEST_SUCCESS | REMEDIATED => condition.status != Truth::Unknown,
         DRIFTED => condition.status == Truth::True,
         READY => {

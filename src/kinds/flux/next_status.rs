@@ -193,7 +193,18 @@ impl Verdict<'_> {
     }
 
     fn copy_into_ready(&mut self) {
-        let counts = |kind: &&str| *kind != TEST_SUCCESS || self.resource["spec"]["test"]["ignoreFailures"] != true;
+        let ignores_tests = self.resource["spec"]["test"]["ignoreFailures"] == true;
+        // As in helm-controller, `Ready` goes on naming the failure after an uninstall, and names a rollback in its place.
+        let is_failure = |one: &Condition| {
+            one.status == Truth::False && (one.kind == RELEASED || one.kind == TEST_SUCCESS && !ignores_tests)
+        };
+        let is_uninstall = |one: &Condition| one.kind == REMEDIATED && one.reason == "UninstallSucceeded";
+        let names_failure = self.all.iter().any(is_uninstall) && self.all.iter().any(is_failure);
+        let counts = |kind: &&str| match *kind {
+            TEST_SUCCESS => !ignores_tests,
+            REMEDIATED => !names_failure,
+            _ => true,
+        };
         let mut kinds = [REMEDIATED, TEST_SUCCESS, RELEASED].into_iter().filter(counts);
         let Some(first) = kinds.find_map(|kind| self.all.iter().find(|condition| condition.kind == kind)).cloned()
         else {

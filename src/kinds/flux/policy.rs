@@ -77,6 +77,7 @@ pub fn of(
             exempt_mark: Some(DRIFT_MARK),
             field_manager: Some(FIELD_MANAGER),
             overridden_managers: if detects_drift { flags.override_manager.clone() } else { Vec::new() },
+            is_sharded: flags.watch_label_selector.is_some(),
             keeps_chart_version: gates.keeps_chart_version(),
             adds_ready_expressions: gates.adds_ready_expressions(),
             needs_account_to_uninstall: true,

@@ -142,8 +142,8 @@ impl Attempt<'_> {
         let Some(mut live) = live else {
             return Ok(self.send(&request.wanted(scope, None).await?.body, None, &[]).await?);
         };
-        let is_held = !request.earlier.is_empty();
-        let is_ours = owner::unless_anothers(scope, kind, key, &live, is_held).await? == Belongs::ToUs;
+        let stake = owner::Stake::of_manifest(!request.earlier.is_empty());
+        let is_ours = owner::unless_anothers(scope, kind, key, &live, stake).await? == Belongs::ToUs;
         let is_left = is_ours
             && (ceded::is_ignored(&scope.drift(request.is_repair), key, &request.object.body)
                 || request.unchanged && ceded::is_exempt(&scope.policy, &live));

@@ -270,7 +270,7 @@ impl World {
                 self.write(uninstall::mark_uninstalling(&staged))?;
                 self.live.clear();
                 self.write(uninstall::end_records(&staged, false))?;
-                self.write([uninstall::end(pin, &[].into()).into()])
+                self.write([uninstall::end(pin, &[].into(), self.now).into()])
             }
             Step::BreakLock => self.write(writes::break_lock(&staged).map(|(write, _)| write)),
             Step::EndProbation => self.write([writes::end_probation(&staged, true)]),

@@ -97,7 +97,7 @@ pub(super) async fn make_way(
         return Ok(Flow::End(Conclusion::in_progress(&what, at_most)));
     }
     let Uninstall { leaves, spares, .. } = &outgoing.changes;
-    writer.write([uninstall::end(writer.pin(), spares).into()]).await?;
+    writer.write([uninstall::end(writer.pin(), spares, Timestamp::now()).into()]).await?;
     spared::announce_data(release, leaves.iter().filter(|key| spares.contains(key)).cloned().collect()).await;
     if release.successor.is_some() {
         run.announce(release, "Uninstalled", "uninstalled").await;
@@ -140,6 +140,12 @@ pub async fn eject(release: &Release<'_>, resource: &Value) -> Result<(), Failur
         disown(release, resource, &observed.stored).await?;
     }
     writer.delete_pin().await
+}
+
+/// Leaves the records as those of a plain Helm release, and the pin where it is.
+pub async fn orphan_records(release: &Release<'_>) -> Result<(), Failure> {
+    let observed = observe::read_pin(release).await?.with_records(release).await?;
+    Writer::new(release, &observed).write(uninstall::orphan(&observed.stored)).await
 }
 
 fn deletion_time(object: &Value) -> Option<Timestamp> {

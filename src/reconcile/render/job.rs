@@ -66,10 +66,11 @@ impl Job {
         let Self { inputs, release, capabilities, .. } = self;
         Charge::of(2 * memory::weigh_map(&inputs.values))?.keep();
         let config = inputs.values_for(capabilities, &lookups.asked, self.rules);
+        let integers = if self.rules.keeps_parsed_integers() { &inputs.integers[..] } else { &[] };
         let request = Request {
             defaults: inputs.defaults.as_ref(),
             release,
-            values: &numbers::as_floats_except(config.clone(), &inputs.integers),
+            values: &numbers::as_floats_except(config.clone(), integers),
             capabilities,
             asked: &lookups.asked,
             chance: &Chance { kept: self.kept.results.clone(), ..self.chance.clone() },

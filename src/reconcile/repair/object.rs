@@ -193,7 +193,7 @@ impl Checker<'_> {
         if owner::is_shared(scope, live).await? {
             return Ok(Checked::as_wanted(object, live));
         }
-        owner::unless_anothers(scope, check.kind, key, live, false).await?;
+        owner::unless_anothers(scope, check.kind, key, live, owner::Stake::None).await?;
         let WhenPresent { mode, needs_takeover } =
             repair::when_present(object, live, check.is_changing, &scope.id, &scope.policy);
         if mode == DriftMode::Repair

@@ -12,7 +12,7 @@ fn counters(release: &Object) -> [Value; 2] {
 }
 
 #[test]
-fn a_failed_install_is_retried_in_place_and_uninstalled_only_on_request() {
+fn a_failed_install_is_retried_and_stays_uninstalled_only_on_request() {
     let flux = Flux::start();
     let with = |name, remediation: Value| {
         flux.release(name, json!({"values": failing("post-install"), "install": {"remediation": remediation}}))
@@ -29,7 +29,7 @@ fn a_failed_install_is_retried_in_place_and_uninstalled_only_on_request() {
     }
     assert_eq!(flux.t.revisions("twice"), ["1 failed"]);
     assert_snapshots_fit(&flux.t, &twice);
-    assert_eq!(removed.condition("Ready")["reason"], "UninstallSucceeded");
+    assert_eq!(removed.condition("Remediated")["reason"], "UninstallSucceeded");
     assert!(flux.t.revisions("removed").is_empty() && !flux.t.object("ConfigMap", "removed").exists());
     flux.operator.assert_still(|| [&once, &twice, &removed].into_iter().for_each(Object::poke));
 

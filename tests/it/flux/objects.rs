@@ -87,6 +87,40 @@ fn an_install_that_is_tried_for_ever_recovers_once_its_job_is_mended() {
 }
 
 #[test]
+fn a_failed_install_that_was_left_running_is_not_uninstalled_for_a_later_failure() {
+    let flux = Flux::start();
+    let spec = |colour, is_remedied| {
+        let remediation = json!({"retries": 1, "remediateLastFailure": is_remedied});
+        json!({"values": {"colour": colour, "hooks": {"post-install": "fail"}}, "install": {"remediation": remediation}})
+    };
+    let (web, gone) = (flux.release("web", spec("red", false)), flux.release("gone", spec("red", true)));
+    wait_for(&web, "Stalled", "RetriesExceeded");
+    let uid = flux.t.object("Deployment", "web").uid();
+    wait_for(&flux.release("web", spec("green", false)), "Stalled", "RetriesExceeded");
+    assert_eq!(flux.t.object("Deployment", "web").uid(), uid);
+
+    wait_for(&gone, "Stalled", "RetriesExceeded");
+    wait_for(&gone, "Remediated", "UninstallSucceeded");
+    wait_for(&gone, "Ready", "InstallFailed");
+}
+
+#[test]
+fn a_slow_rollback_between_two_tries_is_told() {
+    let flux = Flux::start();
+    let upgrade = json!({"remediation": {"retries": 1, "remediateLastFailure": false}});
+    let web = flux.release("web", json!({"upgrade": upgrade, "values": {"hooks": {"post-rollback": "hold"}}}));
+    wait_released(&web, 1);
+    web.patch(json!({"spec": {"values": {"hooks": {"post-upgrade": "fail"}}}}));
+    let hook = flux.t.object("Pod", "web-post-rollback");
+    hook.wait_exists();
+    // The gap before the next try is shorter than this wait.
+    flux.operator.settle();
+    hook.patch(json!({"metadata": {"annotations": {OUTCOME_ANNOTATION: null}}}));
+    wait_for(&web, "Stalled", "RetriesExceeded");
+    assert!(event_reasons(&web).contains(&"RollbackSucceeded".into()));
+}
+
+#[test]
 fn a_revert_after_a_rollback_makes_no_revision() {
     let flux = Flux::start();
     let spec = |values| json!({"values": values, "upgrade": {"remediation": {"remediateLastFailure": true}}});
@@ -96,6 +130,7 @@ fn a_revert_after_a_rollback_makes_no_revision() {
     wait_for(&web, "Stalled", "RetriesExceeded");
     wait_released(&flux.release("web", spec(json!({"colour": "red"}))), 3);
     flux.operator.assert_still(|| web.poke());
+    assert!(!event_reasons(&web).contains(&"UpgradeSucceeded".into()));
 }
 
 #[test]
@@ -111,6 +146,37 @@ fn a_kept_object_moves_to_a_release_that_its_old_one_depends_on() {
         [live(t, &data).uid(), live(t, &data).field("/metadata/annotations/meta.helm.sh~1release-name")],
         [uid, "new".into()]
     );
+}
+
+#[test]
+fn neither_a_hook_nor_a_shard_takes_the_kept_object_of_another_release() {
+    let flux = start();
+    let (t, data) = (&flux.t, kept(settings("red")));
+    wait_released(&deploy(&flux, "old", std::slice::from_ref(&data), json!({})), 1);
+    let before = live(t, &data).get();
+    let hooked = deploy(&flux, "hooked", &[lifecycle::hook("pre-install", settings("green"))], json!({}));
+    assert_contains(&wait_for(&hooked, "Ready", "InstallFailed"), "belongs to the release");
+
+    assert!(flux.operator.terminate().success());
+    let _shard = launch(t).flag("--watch-label-selector", "!sharding.fluxcd.io/key").start();
+    let taker = deploy(&flux, "taker", &[settings("green")], json!({}));
+    assert_contains(&wait_for(&taker, "Ready", "InstallFailed"), "belongs to the release");
+    assert_eq!(live(t, &data).get(), before);
+}
+
+#[test]
+fn a_claim_in_the_status_of_a_resource_without_rights_neither_keeps_an_object_nor_holds_up_its_deletion() {
+    let flux = start();
+    let (t, data) = (&flux.t, settings("red"));
+    let web = deploy(&flux, "web", std::slice::from_ref(&data), json!({}));
+    let inventory = wait_released(&web, 1)["inventory"].clone();
+    for (name, account) in [("plain", "nobody"), ("odd", "no\nbody")] {
+        let claimant = deploy(&flux, name, &[], json!({"suspend": true, "serviceAccountName": account}));
+        claimant.patch_subresource("status", json!({"status": {"inventory": inventory}}));
+    }
+    flux.operator.settle();
+    remove(&web);
+    assert!(!live(t, &data).exists());
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! What a switch from helm-controller, or back to it, must leave as it is.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use super::handover::as_if_from_helm_controller;
 use super::helm_release::*;
 use super::*;
@@ -53,16 +55,34 @@ fn records_and_fields_are_left_as_helm_controller_needs_them() {
 }
 
 #[test]
-fn the_failed_first_upgrade_of_a_helm_release_is_rolled_back() {
+fn the_failed_first_upgrade_of_a_helm_release_is_rolled_back_unless_its_record_is_forged() {
     let flux = Flux::start();
-    let t = &flux.t;
-    t.helm4(&format!("install web {} --set colour=red", t.chart("app", "1.0.0", &APP))).success();
+    let (t, chart) = (&flux.t, flux.t.chart("app", "1.0.0", &APP));
+    let forgeries = [
+        ("less", "      annotations: {sandbox.evenkeel.dev/outcome: succeed}\n", ""),
+        ("more", "image: app}", "image: app, securityContext: {runAsUser: 0}}"),
+        ("fewer", "kind: ConfigMap", "kind: List\nitems: []"),
+    ];
+    t.helm3(&format!("install three {chart} --set colour=red")).success();
+    t.helm4(&format!("install four {chart} --set colour=red")).success();
+    for (name, from, to) in forgeries {
+        t.helm3(&format!("install {name} {chart} --set colour=red")).success();
+        let mut record = t.records(name).remove(0);
+        assert_contains(record["manifest"].as_str().unwrap(), from);
+        record["manifest"] = record["manifest"].as_str().unwrap().replace(from, to).into();
+        let text = BASE64_STANDARD.encode(record.to_string());
+        t.object("Secret", &format!("sh.helm.release.v1.{name}.v1")).patch(json!({"stringData": {"release": text}}));
+    }
     let values = json!({"colour": "green", "hooks": {"post-upgrade": "fail"}});
-    let web =
-        flux.release("web", json!({"values": values, "upgrade": {"remediation": {"remediateLastFailure": true}}}));
-    wait_for(&web, "Remediated", "RollbackSucceeded");
-    assert_eq!(t.revisions("web"), ["1 superseded", "2 failed", "3 deployed"]);
-    assert_eq!(t.object("ConfigMap", "web").field("/data/colour"), "red");
+    let spec = json!({"values": values, "upgrade": {"remediation": {"remediateLastFailure": true}}});
+    for name in ["three", "four"] {
+        wait_for(&flux.release(name, spec.clone()), "Remediated", "RollbackSucceeded");
+        assert_eq!(t.revisions(name), ["1 superseded", "2 failed", "3 deployed"]);
+        assert_eq!(t.object("ConfigMap", name).field("/data/colour"), "red");
+    }
+    for (name, ..) in forgeries {
+        wait_for(&flux.release(name, spec.clone()), "Stalled", "MissingRollbackTarget");
+    }
 }
 
 #[test]

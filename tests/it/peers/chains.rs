@@ -29,6 +29,7 @@ data: {version: {{ $.Chart.Version }}}
 /// Each field of the spec, by its path, with the values that are drawn for it. `$NAME` is the resource's name.
 ///
 /// `kubeConfig` and `chartRef` are left to the ordinary tests, and `upgrade.preserveValues` never rests under Flux.
+/// `install.replace` is always set, because only Flux refuses a name whose history was kept.
 fn fields() -> Vec<(&'static str, Value)> {
     let (switch, crds) = (json!([true, false]), json!(["Skip", "Create", "CreateReplace"]));
     let patch = json!({"target": {"kind": "ConfigMap"}, "patch": "- {op: add, path: /data/size, value: large}"});
@@ -65,7 +66,7 @@ fn fields() -> Vec<(&'static str, Value)> {
     ];
     let switches = "persistentClient install.createNamespace install.disableHooks install.disableOpenAPIValidation \
         install.disableSchemaValidation install.disableTakeOwnership install.disableWait install.disableWaitForJobs \
-        install.replace install.serverSideApply install.remediation.ignoreTestFailures install.remediation.remediateLastFailure \
+        install.serverSideApply install.remediation.ignoreTestFailures install.remediation.remediateLastFailure \
         upgrade.cleanupOnFail upgrade.disableHooks upgrade.disableSchemaValidation upgrade.disableTakeOwnership \
         upgrade.disableWait upgrade.disableWaitForJobs upgrade.remediation.ignoreTestFailures \
         upgrade.remediation.remediateLastFailure test.enable test.ignoreFailures rollback.cleanupOnFail rollback.disableHooks \
@@ -134,7 +135,7 @@ impl Chain {
         let change = match (self.spec.is_some(), self.dice.random_range(0..12)) {
             (false, luck) => {
                 let spec = with(
-                    json!({"timeout": "12s", "chart": {"spec": {"version": "1.0.0"}}}),
+                    json!({"timeout": "12s", "chart": {"spec": {"version": "1.0.0"}}, "install": {"replace": true}}),
                     self.draw_values(luck < 3),
                 );
                 (0..14).fold(spec, |spec, _| with(spec, self.draw_field()))
@@ -197,7 +198,13 @@ impl Chain {
         });
         let resource = t.object("HelmRelease", &self.name).find().unwrap_or_default();
         let status = &resource["status"];
-        let posted = lane.take_posted(&self.name);
+        let mut posted = lane.take_posted(&self.name);
+        // Only Evenkeel says that it has left an object in place.
+        posted.remove("error NotPruned");
+        // Evenkeel watches for drift, so it may repair what the same step's upgrade would have replaced.
+        if posted.contains("info UpgradeSucceeded") {
+            posted.retain(|event| !event.contains("Drift"));
+        }
         lane.neutral(&json!({
             "objects": serde_json::Map::from_iter(objects), "records": serde_json::Map::from_iter(records),
             "conditions": lane::reasons(&resource), "posted": posted,

@@ -119,7 +119,10 @@ impl Lane {
             let is_current =
                 ready["observedGeneration"] == resource["metadata"]["generation"] && ready["status"] != "Unknown";
             let is_going = !resource["metadata"]["deletionTimestamp"].is_null() && ready["status"] == "True";
-            let is_retrying = resource["status"]["failures"].as_u64() > Some(4);
+            // Flux repeats a render that fails for ever, and counts no try for it.
+            let status = &resource["status"];
+            let has_no_try = status["installFailures"].is_null() && status["upgradeFailures"].is_null();
+            let is_retrying = has_no_try && status["failures"].as_u64() > Some(2);
             let is_done = resource["spec"]["suspend"] == true || is_retrying || is_current && !is_going;
             is_done.then(|| {
                 if is_retrying { Value::Null } else { json!([reasons(&resource), resource["status"]["history"]]) }
