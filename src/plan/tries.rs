@@ -63,6 +63,11 @@ pub(super) fn remediation(facts: &Facts, action: Action) -> Remediation {
     }
 }
 
+/// What scheduled tries are counted for, as [`Tries::of`] has it.
+pub fn subject(generation: i64, inputs: &Inputs) -> String {
+    digest(&(generation, &inputs.chart, &inputs.values))
+}
+
 /// The pin's counters, or cleared ones if the count starts again. Scheduled tries are of a generation and its inputs, so
 /// without `inputs` they stay as they are. Other tries are of a generation and a request to reconcile.
 pub(super) fn current(facts: &Facts, inputs: Option<&Inputs>) -> Tries {
@@ -72,7 +77,7 @@ pub(super) fn current(facts: &Facts, inputs: Option<&Inputs>) -> Tries {
         (Some(_), None) => return Tries { of_hold: of_hold(facts), ..tries },
         (Some(rule), Some(inputs)) => {
             reset = rule.reset.as_ref().filter(|reset| **reset != tries.reset);
-            digest(&(facts.generation, &inputs.chart, &inputs.values))
+            subject(facts.generation, inputs)
         }
         (None, _) => digest(&(facts.generation, &facts.requests.reconcile)).chars().take(16).collect(),
     };

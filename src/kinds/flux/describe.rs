@@ -299,9 +299,11 @@ fn failures(release: &ReleaseView) -> Failures {
     let is_retried = stored.last().is_some_and(|last| {
         tries::remediation_for(release.policy, last.action).interval.is_some() && last.succeeded && !last.unproven
     });
-    if is_retried {
+    let (tries, generation) = (&stored.pin.tries, release.resource["metadata"]["generation"].as_i64().unwrap_or(0));
+    // Status names the present inputs as attempted, so helm-controller would take the counters for theirs.
+    let is_of_others = release.inputs.is_some_and(|inputs| tries::subject(generation, inputs) != tries.of);
+    if is_retried || is_of_others {
         return Failures::default();
     }
-    let tries = &stored.pin.tries;
     Failures { all: tries.all, installs: tries.installs, upgrades: tries.upgrades }
 }

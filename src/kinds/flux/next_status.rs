@@ -78,7 +78,9 @@ pub fn of(
         all.retain(|condition| condition.kind != RECONCILING);
         all.push(stall.clone());
     }
-    if status.is_installed() {
+    // A release that has only ever failed has nothing to drift from.
+    let has_succeeded = status.history().iter().any(|snapshot| ["deployed", "superseded"].contains(&&*snapshot.status));
+    if status.is_installed() && has_succeeded {
         all.extend(drift(resource, report));
     }
     all.sort_by_key(|condition| ORDER.iter().position(|kind| *kind == condition.kind).unwrap_or(ORDER.len()));
@@ -166,13 +168,7 @@ impl Verdict<'_> {
             Reason::Retrying => {
                 self.copy_into_ready();
                 self.push(RECONCILING, Truth::True, "ProgressingWithRetry", "retrying after a failure");
-                let action = match self.status.last_attempted_release_action {
-                    Some(ReleaseAction::Install) => "install",
-                    Some(ReleaseAction::Upgrade) => "upgrade",
-                    None => return false,
-                };
-                let strategy = self.resource["spec"][action]["strategy"]["name"].as_str();
-                return strategy.map_or(self.retries_by_default, |name| name == "RetryOnFailure");
+                return self.retries_on_failure();
             }
             Reason::Progressing | Reason::ChartPending | Reason::OperationInProgress => {
                 self.push(READY, Truth::Unknown, "Progressing", message);
@@ -181,11 +177,28 @@ impl Verdict<'_> {
             }
             _ => {
                 self.add_failure(failure);
-                self.push(RECONCILING, Truth::True, "Progressing", message);
-                return false;
+                let is_of_action = self
+                    .all
+                    .iter()
+                    .any(|one| one.kind == READY && ["InstallFailed", "UpgradeFailed"].contains(&&*one.reason));
+                let is_scheduled = is_of_action && self.retries_on_failure();
+                let reason = if is_scheduled { "ProgressingWithRetry" } else { "Progressing" };
+                self.push(RECONCILING, Truth::True, reason, message);
+                return is_scheduled;
             }
         }
         true
+    }
+
+    /// Whether the action that was last attempted has the strategy `RetryOnFailure`.
+    fn retries_on_failure(&self) -> bool {
+        let action = match self.status.last_attempted_release_action {
+            Some(ReleaseAction::Install) => "install",
+            Some(ReleaseAction::Upgrade) => "upgrade",
+            None => return false,
+        };
+        let strategy = self.resource["spec"][action]["strategy"]["name"].as_str();
+        strategy.map_or(self.retries_by_default, |name| name == "RetryOnFailure")
     }
 
     fn push(&mut self, kind: &str, truth: Truth, reason: &str, message: &str) {

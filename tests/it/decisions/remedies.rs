@@ -76,10 +76,19 @@ fn the_retry_after_a_rollback_needs_no_new_approval() {
 #[test]
 fn a_spec_that_comes_after_an_uninstall_remedy_is_not_installed_without_approval() {
     let flux = Flux::start();
-    let web = approve_red(&flux, json!({"strategy": "uninstall", "remediateLastFailure": true}), "fail");
-    wait_for(&web, "Stalled", "RetriesExceeded");
+    let uninstall = json!({"remediation": {"strategy": "uninstall", "remediateLastFailure": true}});
+    let web =
+        flux.release("web", json!({"upgrade": uninstall, "install": {"remediation": {"remediateLastFailure": true}}}));
+    wait_released(&web, 1);
+    require_approval(&web);
+    // The install that follows the uninstall fails too, so the release stays away.
+    web.patch(
+        json!({"spec": {"values": {"colour": "red", "hooks": {"post-upgrade": "fail", "post-install": "fail"}}}}),
+    );
+    approve(&web, &wait_plan(&flux.t, &web, "Approval"));
+    assert_contains(&wait_for(&web, "Stalled", "RetriesExceeded"), "install");
     flux.t.object("ConfigMap", "web").wait_gone();
-    web.patch(upgrade_to("green", "succeed"));
+    web.patch(json!({"spec": {"values": {"colour": "green", "hooks": null}}}));
     assert_green_needs_approval(&flux, &web);
 }
 

@@ -151,7 +151,7 @@ fn release_pods(t: &Scenario, app: &str) {
 }
 
 /// Puts the administrator's kubeconfig for `cluster` into the Secret `remote`, after `change`.
-fn store_kubeconfig(t: &Scenario, cluster: &Scenario, change: impl FnOnce(&mut Value)) -> Object {
+pub fn store_kubeconfig(t: &Scenario, cluster: &Scenario, change: impl FnOnce(&mut Value)) -> Object {
     let mut config = cluster.kubectl("config view --flatten --output json").json();
     change(&mut config);
     let data = json!({"value": config.to_string()});

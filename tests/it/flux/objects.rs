@@ -230,7 +230,21 @@ fn a_failure_before_the_first_record_sets_released() {
     let web = flux.release("web", json!({}));
     wait_for(&web, "Released", "InstallFailed");
     wait_for(&web, "Reconciling", "Progressing");
+    let retried = flux.release("retried", json!({"install": {"strategy": {"name": "RetryOnFailure"}}}));
+    wait_for(&retried, "Reconciling", "ProgressingWithRetry");
+    retried.wait_field("/status/observedGeneration", 1);
     assert_eq!((web.condition("Released")["status"].clone(), flux.t.revisions("web").len()), ("False".into(), 0));
+}
+
+#[test]
+fn the_counters_of_an_earlier_spec_go_although_the_new_one_does_not_render() {
+    let flux = Flux::start();
+    let web =
+        flux.release("web", json!({"values": {"hooks": {"post-install": "fail"}}, "driftDetection": {"mode": "warn"}}));
+    web.wait_field("/status/installFailures", 1);
+    assert!(web.condition("Drifted").is_null());
+    wait_for(&flux.release("web", json!({"values": {"hooks": "no map"}})), "Reconciling", "Progressing");
+    web.wait_field("/status/installFailures", Value::Null);
 }
 
 #[test]

@@ -28,7 +28,7 @@ data: {version: {{ $.Chart.Version }}}
 
 /// Each field of the spec, by its path, with the values that are drawn for it. `$NAME` is the resource's name.
 ///
-/// `kubeConfig` and `chartRef` are left to the ordinary tests, and `upgrade.preserveValues` never rests under Flux.
+/// `upgrade.preserveValues` is left out, because it never rests under Flux, and so is `force`, which Evenkeel passes over.
 /// `install.replace` is always set, because only Flux refuses a name whose history was kept.
 fn fields() -> Vec<(&'static str, Value)> {
     let (switch, crds) = (json!([true, false]), json!(["Skip", "Create", "CreateReplace"]));
@@ -37,6 +37,15 @@ fn fields() -> Vec<(&'static str, Value)> {
     let check = json!({"apiVersion": "v1", "kind": "ConfigMap", "current": "size(data) > 0"});
     let mut all = vec![
         ("chart.spec.version", json!(["1.0.0", "1.1.0"])),
+        ("chart.spec.interval", json!(["2h"])),
+        ("chart.spec.reconcileStrategy", json!(["ChartVersion", "Revision"])),
+        ("chart.metadata.labels", json!([{"team": "a"}])),
+        ("chartRef", json!([{"kind": "HelmChart", "name": "shared"}])),
+        ("suspend", json!([true, false, false])),
+        ("test.filters", json!([[{"name": "$NAME-test", "exclude": true}], [{"name": "another"}]])),
+        ("install.strategy", json!([{"name": "RetryOnFailure", "retryInterval": "1h"}])),
+        ("upgrade.strategy", json!([{"name": "RetryOnFailure", "retryInterval": "1h"}])),
+        ("upgrade.chartNameChangeStrategy", json!(["Reinstall", "InPlaceUpdate"])),
         ("releaseName", json!(["$NAME-renamed"])),
         ("targetNamespace", json!(["$NS"])),
         ("storageNamespace", json!(["$NS"])),
@@ -70,8 +79,10 @@ fn fields() -> Vec<(&'static str, Value)> {
         upgrade.cleanupOnFail upgrade.disableHooks upgrade.disableSchemaValidation upgrade.disableTakeOwnership \
         upgrade.disableWait upgrade.disableWaitForJobs upgrade.remediation.ignoreTestFailures \
         upgrade.remediation.remediateLastFailure test.enable test.ignoreFailures rollback.cleanupOnFail rollback.disableHooks \
-        rollback.disableWait uninstall.disableHooks uninstall.disableWait uninstall.keepHistory";
+        rollback.disableWait rollback.disableWaitForJobs rollback.recreate install.skipCRDs uninstall.disableHooks uninstall.disableWait uninstall.keepHistory";
     all.extend(switches.split_whitespace().map(|path| (path, switch.clone())));
+    let timeouts = ["install.timeout", "upgrade.timeout", "test.timeout", "rollback.timeout", "uninstall.timeout"];
+    all.extend(timeouts.map(|path| (path, json!(["15s"]))));
     all
 }
 
@@ -134,11 +145,13 @@ impl Chain {
     fn draw_step(&mut self) -> Step {
         let change = match (self.spec.is_some(), self.dice.random_range(0..12)) {
             (false, luck) => {
-                let spec = with(
-                    json!({"timeout": "12s", "chart": {"spec": {"version": "1.0.0"}}, "install": {"replace": true}}),
-                    self.draw_values(luck < 3),
-                );
-                (0..14).fold(spec, |spec, _| with(spec, self.draw_field()))
+                let spec =
+                    json!({"timeout": "12s", "chart": {"spec": {"version": "1.0.0"}}, "install": {"replace": true}});
+                let spec = with(spec, self.draw_values(luck < 3));
+                let spec = (0..16).fold(spec, |spec, _| with(spec, self.draw_field()));
+                // Under either controller, a release that moves to another cluster is another release.
+                let remote = json!({"kubeConfig": {"secretRef": {"name": "remote"}}});
+                if self.dice.random_ratio(1, 8) { with(spec, remote) } else { spec }
             }
             (_, 0..=2) => self.draw_values(false),
             (_, 3..=5) => self.draw_values(true),
@@ -247,6 +260,11 @@ impl Chain {
 fn prepare(lane: &Lane) {
     let t = &lane.t;
     t.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: input}, data: {values.yaml: 'extra: {from: input}'}}");
+    t.apply(
+        "{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart, metadata: {name: shared},
+          spec: {chart: app, version: 1.1.0, interval: 1h, sourceRef: {kind: HelmRepository, name: charts}}}",
+    );
+    crate::flux::store_kubeconfig(t, t, |_| {});
     t.kubectl("create serviceaccount deployer").success();
     t.kubectl(&format!(
         "create clusterrolebinding {0} --clusterrole=cluster-admin --serviceaccount={0}:deployer",

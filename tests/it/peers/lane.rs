@@ -158,6 +158,9 @@ pub fn settle(lanes: &[Lane]) {
 /// Applies a HelmRelease of the chart `app`.
 pub fn release(t: &Scenario, name: &str, spec: &Value) -> Object {
     let chart = json!({"spec": {"chart": "app", "sourceRef": {"kind": "HelmRepository", "name": "charts"}}});
-    let spec = crate::lifecycle::with(json!({"interval": "1h", "chart": chart}), spec.clone());
+    let mut spec = crate::lifecycle::with(json!({"interval": "1h", "chart": chart}), spec.clone());
+    if !spec["chartRef"].is_null() {
+        spec.as_object_mut().unwrap().remove("chart");
+    }
     t.apply(&json!({"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "metadata": {"name": name}, "spec": spec}).to_string())
 }

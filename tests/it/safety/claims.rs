@@ -172,8 +172,9 @@ fn a_helm_release_keeps_its_claims_through_renames_and_remedies() {
         json!({"cleanupOnFail": true, "remediation": remediation}),
     );
     wait_for(&web, "Stalled", "RetriesExceeded");
-    assert_eq!((uids(), t.revisions("second")), (before.clone(), Vec::new()));
-    assert_eq!(web.field("/status/history/0/status"), "uninstalled");
+    // The uninstall is followed by an install, which fails too.
+    assert_eq!((uids(), t.revisions("second")), (before.clone(), vec!["1 failed".into()]));
+    assert_eq!([web.field("/status/upgradeFailures"), web.field("/status/installFailures")], [1, 1]);
 
     ask("third", &[claim("shared")], json!({"cleanupOnFail": false}));
     wait_released(&web, 1);
