@@ -209,7 +209,7 @@ impl Chain {
             });
             (name.clone(), json!({"newest": newest, "revisions": t.revisions(&name)}))
         });
-        let resource = t.object("HelmRelease", &self.name).find().unwrap_or_default();
+        let resource = lane.between_passes(&self.name);
         let status = &resource["status"];
         let mut posted = lane.take_posted(&self.name);
         // Only Evenkeel says that it has left an object in place.

@@ -112,6 +112,18 @@ impl Lane {
             .collect()
     }
 
+    /// A HelmRelease, or null. Flux shows `Ready` as unknown during each repeat of a failing render, so that is waited out.
+    pub fn between_passes(&self, name: &str) -> Value {
+        let start = Instant::now();
+        loop {
+            let resource = self.t.object("HelmRelease", name).find().unwrap_or_default();
+            if condition(&resource, "Ready")["status"] != "Unknown" || start.elapsed() > Duration::from_secs(3) {
+                return resource;
+            }
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    }
+
     /// The conditions of each HelmRelease, without their messages and times. None while one of them is at work.
     fn progress(&self) -> Option<Vec<Value>> {
         let of_one = |resource: Value| {
