@@ -49,13 +49,18 @@ pub(super) fn assess(key: &ObjectKey, live: &Value) -> Health {
     }
 }
 
+/// Whether an object's status names a generation, and not the present one.
+pub(super) fn is_of_another_generation(live: &Value) -> bool {
+    let generations = live["status"]["observedGeneration"].as_i64().zip(live["metadata"]["generation"].as_i64());
+    generations.is_some_and(|(observed, wanted)| observed != wanted)
+}
+
 /// What goes before the rules for a kind. Of `Reconciling` and `Stalled`, the one that is listed first counts.
 fn of_any_kind(live: &Value) -> Option<Health> {
     if is_being_deleted(live) {
         return Some(Health::Waiting("is being deleted"));
     }
-    let generations = live["status"]["observedGeneration"].as_i64().zip(live["metadata"]["generation"].as_i64());
-    if generations.is_some_and(|(observed, wanted)| observed != wanted) {
+    if is_of_another_generation(live) {
         return Some(Health::Unobserved);
     }
     let mut true_ones = items(&live["status"]["conditions"]).iter().filter(|condition| condition["status"] == "True");

@@ -31,8 +31,7 @@ pub async fn assess_with(checks: &Arc<HealthChecks>, key: &ObjectKey, live: &Val
     if !checks.cover(key) {
         return assess_by(checks.rules, key, live);
     }
-    let generations = live["status"]["observedGeneration"].as_i64().zip(live["metadata"]["generation"].as_i64());
-    if generations.is_some_and(|(observed, wanted)| observed != wanted) {
+    if kstatus::is_of_another_generation(live) {
         return Health::Unobserved;
     }
     let evaluating = {
