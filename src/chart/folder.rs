@@ -1,8 +1,7 @@
 //! Reads a chart's folder into memory.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::archive::Allowance;
 use super::ignore::Rules;

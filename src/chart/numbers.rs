@@ -5,9 +5,8 @@ use serde_json::{Number, Value};
 use crate::yaml::Map;
 
 /// The same values as Helm would read them from a file, where every number is a float.
-pub fn as_read_from_file(mut values: Map) -> Map {
-    values.values_mut().for_each(numbers_to_floats);
-    values
+pub fn as_read_from_file(values: Map) -> Map {
+    as_floats_except(values, &[])
 }
 
 pub(super) fn numbers_to_floats(value: &mut Value) {

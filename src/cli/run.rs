@@ -113,7 +113,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 
 /// Runs the operator until it is told to stop. Its health and its metrics are served at each of `addresses`.
 pub(super) fn serve(args: Args, addresses: &[SocketAddr]) -> Result<ExitCode, Failure> {
-    args.operator.kind_flags.flux.check_gates()?.iter().for_each(|note| tracing::info!("{note}"));
+    args.operator.kind_flags.flux.needless_gates().iter().for_each(|note| tracing::info!("{note}"));
     hold_little_memory();
     memory::set_budget(args.memory_budget.unwrap_or_else(memory::default_budget));
     block_on(async {

@@ -24,6 +24,9 @@ pub enum ApiError {
     /// Whether a write took effect is unknown.
     #[error("no answer from the API server: {0}")]
     Unanswered(String),
+    /// No repeat would mend it, as when an account's name has a line break.
+    #[error("the request can't be made: {0}")]
+    Malformed(http::Error),
     #[error("this replica doesn't hold the Lease")]
     Fenced,
     #[error("{0}")]
@@ -152,6 +155,7 @@ impl From<kube::Error> for ApiError {
     fn from(error: kube::Error) -> Self {
         match error {
             kube::Error::Api(status) => Self::Answered(status),
+            kube::Error::HttpError(error) => Self::Malformed(error),
             // The outer errors say only that a connection has failed, and the innermost one says why.
             other => match std::iter::successors(other.source(), |&cause| cause.source()).skip(1).last() {
                 Some(cause) => Self::Unanswered(format!("{other}: {cause}")),
@@ -165,6 +169,7 @@ impl From<ApiError> for Failure {
     fn from(error: ApiError) -> Self {
         let reason = match error.code() {
             _ if matches!(error, ApiError::Limit(_)) => Reason::LimitExceeded,
+            _ if matches!(error, ApiError::Malformed(_)) => Reason::InvalidSpec,
             _ if error.is_untypeable() || error.is_of_another_version() => Reason::SchemaMismatch,
             _ if error.sounds_immutable() => Reason::ImmutableField,
             _ if error.is_invalid() => Reason::ObjectInvalid,

@@ -90,7 +90,6 @@ impl Kinds {
         if let Some(unknown) = wanted.iter().find(|name| !names().iter().any(|flag| is_named(name, flag))) {
             return Err(format!("--kinds has {unknown:?}, and takes only {}", names().join(", ")));
         }
-        flags.flux.check_gates()?;
         let all = built_in_with(&Arc::new(flags.sail.read()?), flags.flux);
         let chosen = all.into_iter().filter(|entry| wanted.iter().any(|name| is_named(name, entry.flag)));
         let mut kinds: Vec<_> = chosen.map(|entry| entry.kind).collect();

@@ -8,8 +8,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::health;
-use super::{Completion, Scope};
+use super::{Completion, Scope, health};
 use crate::cluster::{Kind, Selection};
 use crate::failure::{Failure, Reason};
 use crate::fields::ownership::{self, RUN_ANNOTATION};

@@ -84,13 +84,18 @@ pub async fn unless_anothers(
     if may_take { Ok(Belongs::ToNobody) } else { Err(conflict(scope, kind, key, &other)) }
 }
 
-/// Whether one of the release's objects has been taken by a release that may share it. Repairs leave it to that one.
-pub async fn is_shared(scope: &Scope, live: &Value) -> Result<bool, Failure> {
-    if !scope.action.takes_objects {
-        return Ok(false);
-    }
+/// Whether one of the release's objects has been taken by a release that may share it. Repairs leave it to that one. An
+/// object of any other release is a [conflict], as for a write without a [`Stake`].
+pub async fn is_shared(scope: &Scope, kind: &Kind, key: &ObjectKey, live: &Value) -> Result<bool, Failure> {
     let Belongs::To(other) = of(scope, live).await? else { return Ok(false) };
-    Ok(driver(scope, &other, live).await? == Driver::SameKind)
+    if scope.action.takes_objects {
+        match driver(scope, &other, live).await? {
+            Driver::Nobody => return Ok(false),
+            Driver::SameKind => return Ok(true),
+            Driver::Other => {}
+        }
+    }
+    Err(conflict(scope, kind, key, &other))
 }
 
 /// The failure for an object that belongs to the release `other`. The release is woken when that may have ended.

@@ -142,14 +142,14 @@ impl Search<'_> {
         Ok(revision(self.spec_change().unwrap_or(hold.undone), content))
     }
 
-    /// What follows if the newest record is one that the operator didn't make. None if that changes nothing of what is due.
+    /// What follows if someone else has made the newest record, or the last try. None if that changes nothing of what is due.
     fn when_anothers(&self, state: State) -> Result<Option<Found>, Need> {
         let follows_inputs = self.policy.follows_inputs();
-        if state != State::Unpinned && (state != State::Foreign || !follows_inputs) {
-            return Ok(None);
-        }
         if tries::inherited_stall(self.facts, self.inputs).is_some() {
             return Ok(Some(Found::Nothing));
+        }
+        if state != State::Unpinned && (state != State::Foreign || !follows_inputs) {
+            return Ok(None);
         }
         let deployed_hash = self.findings.deployed_hash.as_ref();
         let is_new = self.stored.newest().is_some_and(|head| self.stored.pin.entry(head.revision).is_none());

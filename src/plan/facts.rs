@@ -17,6 +17,7 @@ static NO_REQUESTS: Requests = Requests { approved: Vec::new(), hold: None, reco
 #[derive(Clone, Copy)]
 pub struct Facts<'a> {
     pub now: Timestamp,
+    pub pass_began: Timestamp,
     pub stored: &'a Stored,
     pub policy: &'a Policy,
     pub requests: &'a Requests,
@@ -83,6 +84,7 @@ impl<'a> Facts<'a> {
     pub fn new(now: Timestamp, stored: &'a Stored, policy: &'a Policy) -> Self {
         Self {
             now,
+            pass_began: now,
             stored,
             policy,
             requests: &NO_REQUESTS,

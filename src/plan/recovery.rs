@@ -1,8 +1,6 @@
 //! How work that has passed the gate goes on: an unfinished revision is finished, a failed one is tried again or remedied,
 //! and what others have done to the release is undone. None of this waits at the gate.
 
-use std::time::Duration;
-
 use jiff::Timestamp;
 
 use super::writes::{self, Write};
@@ -211,13 +209,9 @@ impl Recovery<'_> {
         let remediation = tries::remediation(self.facts, last.action);
         let is_scheduled = remediation.retrying == Retrying::Scheduled;
         let failed = self.tries.last.as_ref().filter(|failed| failed.revision == last.revision);
-        let remedy = match tries::are_left(self.facts.policy, &self.tries, remediation) {
-            // A failure from before the count started again is only tried again.
-            _ if is_scheduled && (failed.is_none() || tries::failures(&self.tries) == 0) => None,
-            _ if last.action == Action::Install && self.tries.spares_install => None,
-            true => remediation.between_tries,
-            false => remediation.after_last_try,
-        };
+        // A failure from before the count started again is only tried again.
+        let is_uncounted = is_scheduled && (failed.is_none() || tries::failures(&self.tries) == 0);
+        let remedy = tries::remedy(self.facts.policy, &self.tries, remediation, last.action).filter(|_| !is_uncounted);
         match remedy {
             // A change that needs nobody's permission takes the place of the failed revision, and so spares the uninstall.
             Some(Remedy::Uninstall) => {
@@ -280,10 +274,13 @@ impl Recovery<'_> {
         if let Some(failure) = tries::exhausted(&self.tries, remediation).filter(|_| !is_reinstall) {
             return Some(Step::Fail(failure));
         }
-        Some(match tries::time_left(&self.tries, remediation, self.facts.now) {
-            Duration::ZERO => step,
-            left => Step::Wait(Wait::NextTry(left, Failure::new(Reason::Retrying, &failed.message))),
-        })
+        let left = tries::time_left(&self.tries, remediation, self.facts.now);
+        // However slow a pass is, it ends between two tries, so that status and Events tell of the failure and its remedy.
+        let is_told = failed.at <= self.facts.pass_began;
+        if left.is_zero() && is_told {
+            return Some(step);
+        }
+        Some(Step::Wait(Wait::NextTry(left, Failure::new(Reason::Retrying, &failed.message))))
     }
 
     /// The deadline for an upgrade that was applied before `onFailure` asked for a rollback, and has never been ready.

@@ -83,9 +83,11 @@ pub(super) fn current(facts: &Facts, inputs: Option<&Inputs>) -> Tries {
     };
     if tries.of != of || reset.is_some() {
         let reset = reset.unwrap_or(&tries.reset).clone();
+        let is_left_running =
+            |failed: &FailedTry| failed.action == Action::Install && !failed.is_uninstalled && !failed.has_remedy;
         let spares_install = facts.policy.follows_inputs()
             && facts.stored.is_installing()
-            && tries.last.as_ref().is_some_and(|failed| failed.action == Action::Install && !failed.is_uninstalled);
+            && tries.last.as_ref().is_some_and(is_left_running);
         tries = Tries { of, reset, spares_install, installs: 0, upgrades: 0, all: 0, ..tries };
     }
     tries
@@ -111,6 +113,17 @@ pub(super) fn failures(tries: &Tries) -> u32 {
 /// Whether the last failure was counted, and has left a try that comes before any remedy. The default limit puts off no remedy.
 pub(super) fn are_left(policy: &Policy, tries: &Tries, remediation: Remediation) -> bool {
     !has_default_limit(policy) && tries.last.is_some() && exhausted(tries, remediation).is_none()
+}
+
+/// What is done about the failure of `action` that was counted last.
+pub(super) fn remedy(policy: &Policy, tries: &Tries, remediation: Remediation, action: Action) -> Option<Remedy> {
+    if action == Action::Install && tries.spares_install {
+        None
+    } else if are_left(policy, tries, remediation) {
+        remediation.between_tries
+    } else {
+        remediation.after_last_try
+    }
 }
 
 /// The failure that stands in the place of another try, once they are used up.
@@ -156,9 +169,7 @@ fn with_failure(mut tries: Tries, facts: &Facts, action: Action, revision: u32, 
         tries.upgrades += 1;
     }
     let chart = facts.stored.pin.inputs.chart.clone();
-    let message = message.into();
-    tries.last =
-        Some(FailedTry { action, revision, chart, message, is_test: false, at: facts.now, is_uninstalled: false });
+    tries.last = Some(FailedTry::new(action, revision, chart, message.into(), facts.now));
     tries
 }
 
@@ -180,7 +191,8 @@ pub(super) fn count(facts: &Facts, failure: &Failure, message: &str) -> Tries {
         }
         _ => {
             tries = with_failure(tries, facts, last.action, last.revision, message);
-            tries.last = tries.last.map(|failed| FailedTry { is_test, ..failed });
+            let has_remedy = remedy(facts.policy, &tries, remediation, last.action).is_some();
+            tries.last = tries.last.map(|failed| FailedTry { is_test, has_remedy, ..failed });
         }
     }
     tries
@@ -227,11 +239,18 @@ pub(super) fn inherited_stall(facts: &Facts, inputs: &Inputs) -> Option<Failure>
     let tries = current(facts, Some(inputs));
     let is_theirs = match facts.stored.state() {
         State::Unpinned | State::Foreign => tries.all == 0,
-        State::Absent => !tries.last.is_some_and(|failed| failed.is_uninstalled),
+        State::Absent | State::Removed => !is_own_stall(facts, &tries),
         _ => false,
     };
     let is_same = stall.chart_version == inputs.name_and_version().1 && stall.values == inputs.values;
     (is_theirs && is_same).then(|| Failure::new(Reason::RetriesExceeded, &stall.message))
+}
+
+/// Whether the pin's own tries account for a stall, or a request has just cleared them. Otherwise the pin is from before the
+/// other controller's last try.
+fn is_own_stall(facts: &Facts, tries: &Tries) -> bool {
+    let Some(failed) = tries.last.as_ref().filter(|_| facts.stored.pin.tries.of == tries.of) else { return false };
+    tries.all == 0 || exhausted(tries, remediation(facts, failed.action)).is_some()
 }
 
 /// The request for a revision that has yet to be carried out, if there is one.
@@ -304,8 +323,9 @@ pub(super) fn update_pin(facts: &Facts, findings: &Findings, decision: &mut Deci
     }
     // While a change waits, the counters are still about the revision before it.
     if decision.uses_chart && facts.policy.follows_inputs() {
-        let tries = current(facts, Some(inputs));
-        decision.is_pin_due |= tries.all < pin.tries.all;
+        let mut tries = current(facts, Some(inputs));
+        let outdated = tries.last.take_if(|_| inherited_stall(facts, inputs).is_some());
+        decision.is_pin_due |= tries.all < pin.tries.all || outdated.is_some();
         pin.tries = tries;
     }
     match (force(facts), decision.gate) {
@@ -325,16 +345,7 @@ mod tests {
     #[test]
     fn the_gap_between_tries_doubles_up_to_a_quarter_of_an_hour() {
         let at = Timestamp::UNIX_EPOCH;
-        let (chart, message) = Default::default();
-        let last = FailedTry {
-            action: Action::Upgrade,
-            revision: 2,
-            chart,
-            message,
-            is_test: false,
-            at,
-            is_uninstalled: false,
-        };
+        let last = FailedTry::new(Action::Upgrade, 2, String::new(), String::new(), at);
         let tries = |upgrades| Tries { upgrades, last: Some(last.clone()), ..Tries::default() };
         let gap = |count| time_left(&tries(count), Remediation::default(), at).as_millis();
         assert_eq!([1, 2, 3, 12, 99].map(gap), [750, 1500, 3000, 900_000, 900_000]);

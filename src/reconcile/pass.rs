@@ -38,6 +38,7 @@ const LOOK_GAP: Duration = Duration::from_millis(500);
 pub struct Pass<'a> {
     pub release: &'a Release<'a>,
     pub resource: &'a dyn Resource,
+    pub began: Timestamp,
     /// Whether the release that replaces this one has been applied.
     pub is_successor_applied: bool,
     pub last: &'a LastOutcome,
@@ -164,6 +165,7 @@ impl Pass<'_> {
         let known_plan = self.carryover.plan.clone();
         let plain = release.facts(stored);
         let facts = Facts {
+            pass_began: self.began,
             successor: plain.successor.map(|it| if self.is_successor_applied { Successor::Ready } else { it }),
             is_inherited: plain.is_inherited || self.resource.has_previous_finalizer(),
             is_ready: self.monitor.unready(release.desired.policy.requires_pods).is_empty(),

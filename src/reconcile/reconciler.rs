@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::act::uninstall;
@@ -290,7 +291,16 @@ impl Reconciler {
     fn pass<'a>(&'a mut self, index: usize, release: &'a Release<'a>, resource: &'a dyn Resource) -> Pass<'a> {
         let WatchedRelease { monitor, carryover, .. } = &mut self.releases[index];
         let Self { last, backoffs, .. } = self;
-        Pass { release, resource, is_successor_applied: false, last, monitor, backoffs, carryover }
+        Pass {
+            release,
+            resource,
+            began: Timestamp::now(),
+            is_successor_applied: false,
+            last,
+            monitor,
+            backoffs,
+            carryover,
+        }
     }
 
     fn conclude(&mut self, release: &Release<'_>, resource: &dyn Resource, ended: Result<Conclusion, Failure>) {

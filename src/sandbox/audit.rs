@@ -54,9 +54,10 @@ impl Request {
             && !is_review
     }
 
-    /// Whether it is a `get` or a `list` of anything but Leases.
+    /// Whether it is a `get` or a `list` of any objects but Leases. Discovery doesn't count, because it is repeated for some
+    /// seconds after a start, and after anyone's change to a CRD.
     pub fn is_read(&self) -> bool {
-        matches!(&*self.verb, "get" | "list") && self.resource != "leases"
+        matches!(&*self.verb, "get" | "list") && !["", "leases"].contains(&&*self.resource)
     }
 
     fn from_event(event: &Value) -> Self {

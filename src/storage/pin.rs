@@ -197,6 +197,15 @@ pub struct FailedTry {
     pub at: Timestamp,
     /// Whether the release has been uninstalled for it.
     pub is_uninstalled: bool,
+    /// Whether the policy called for a remedy at the time. Without one, the revision was meant to be left running.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_remedy: bool,
+}
+
+impl FailedTry {
+    pub fn new(action: Action, revision: u32, chart: String, message: String, at: Timestamp) -> Self {
+        Self { action, revision, chart, message, is_test: false, at, is_uninstalled: false, has_remedy: false }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]

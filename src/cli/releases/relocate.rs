@@ -26,17 +26,18 @@ pub async fn relocate(release: &Release<'_>, namespace: &str) -> Result<ReleaseI
     let records = scope.records();
     let mut heads = records.heads().await?;
     heads.sort_by_key(|head| head.revision);
-    let mut objects = Vec::new();
+    let mut newest = None;
     for head in &heads {
         let Some((_, Some(record))) = records.read(head.revision).await? else {
             return Err(refusal(format!("its revision {} can't be read", head.revision)));
         };
-        let record = Arc::new(record);
-        objects = release.objects_of(&record, &[]).await?.into_iter().map(|object| object.key).collect();
         if !records.copy(&record, head, &moved).await? {
             return Err(refusal(format!("that namespace has another revision {} of it", head.revision)));
         }
+        newest = Some(Arc::new(record));
     }
+    let Some(newest) = newest else { return Ok(moved) };
+    let objects = Vec::from_iter(release.objects_of(&newest, &[]).await?.into_iter().map(|object| object.key));
     prune::hand_over(scope, objects.clone(), &moved, namespace).await?;
     let catalog = scope.catalog().await?;
     for (key, kind) in objects.iter().filter_map(|key| Some((key, catalog.kind_of(key)?))) {

@@ -105,9 +105,9 @@ pub fn describe(release: &ReleaseView) -> Description {
     let stored = release.stored;
     let helm_chart = helm_chart::key(release.resource).map(|key| format!("{}/{}", key.namespace, key.name));
     // Until a record of someone else's is accepted or replaced, status is all that vouches for it.
-    let is_inherited_stall = release.policy.conventions.input_rule.as_ref().is_some_and(|rule| {
-        rule.inherited.stall.is_some() && stored.last().is_none() && stored.pin.tries.last.is_none()
-    });
+    let is_stalled = release.policy.conventions.input_rule.as_ref().is_some_and(|rule| rule.inherited.stall.is_some());
+    let is_gone = matches!(stored.state(), State::Absent | State::Removed);
+    let is_inherited_stall = is_stalled && is_gone && stored.pin.tries.last.is_none();
     // Status goes on naming a release that has been left in another cluster, until one is installed in this one.
     let is_elsewhere = matches!(stored.pin.predecessor, Some(Predecessor::Elsewhere(_)));
     if is_inherited_stall || is_elsewhere || matches!(stored.state(), State::Unpinned | State::Foreign | State::Locked)

@@ -71,9 +71,9 @@ impl FluxFlags {
         }
     }
 
-    /// Fails for a feature gate that is refused. Otherwise gives a sentence for each one that does nothing.
-    pub fn check_gates(&self) -> Result<Vec<String>, String> {
-        self.gates().check()
+    /// A sentence for each feature gate that is on, and does nothing.
+    pub fn needless_gates(&self) -> Vec<String> {
+        self.gates().needless()
     }
 
     pub(super) fn gates(&self) -> Gates {

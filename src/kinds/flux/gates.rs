@@ -50,9 +50,13 @@ pub(super) fn parse(text: &str) -> Result<Setting, String> {
         return Ok(Setting(None));
     }
     let (name, value) = text.split_once('=').ok_or("a gate is set as NAME=true or NAME=false")?;
-    let (name, _) = ALL.iter().find(|(known, _)| *known == name.trim()).ok_or("there is no such feature gate")?;
+    let (name, treatment) =
+        ALL.iter().find(|(known, _)| *known == name.trim()).ok_or("there is no such feature gate")?;
     let is_on = BoolishValueParser::new().parse_ref(&clap::Command::default(), None, value.trim().as_ref());
-    Ok(Setting(Some((name, is_on.map_err(|_| "a gate is either true or false")?))))
+    match (treatment, is_on.map_err(|_| "a gate is either true or false")?) {
+        (Refused(why), true) => Err(format!("the feature gate {name} is not supported: {why}")),
+        (_, is_on) => Ok(Setting(Some((name, is_on)))),
+    }
 }
 
 /// The gates that have been set. Of several settings of one gate, the last counts.
@@ -67,17 +71,12 @@ impl Gates {
         self.0.get(name) == Some(&true)
     }
 
-    /// Fails for a gate that is refused. Otherwise gives a sentence for each one that does nothing.
-    pub fn check(&self) -> Result<Vec<String>, String> {
-        let mut notes = Vec::new();
-        for (name, treatment) in ALL.iter().filter(|(name, _)| self.is_on(name)) {
-            match treatment {
-                Honoured => {}
-                Needless(why) => notes.push(format!("the feature gate {name} has no effect: {why}")),
-                Refused(why) => return Err(format!("the feature gate {name} is not supported: {why}")),
-            }
-        }
-        Ok(notes)
+    pub fn needless(&self) -> Vec<String> {
+        let note = |(name, treatment): &(&str, Treatment)| match treatment {
+            Needless(why) if self.is_on(name) => Some(format!("the feature gate {name} has no effect: {why}")),
+            _ => None,
+        };
+        ALL.iter().filter_map(note).collect()
     }
 
     pub fn adds_ready_expressions(&self) -> bool {

@@ -30,7 +30,17 @@ fn after_failure(policy: &Policy) -> Stored {
 }
 
 fn later<'a>(stored: &'a Stored, policy: &'a Policy) -> Facts<'a> {
-    Facts { policy, now: NOW + Duration::from_secs(60), ..facts(stored) }
+    let now = NOW + Duration::from_secs(60);
+    Facts { policy, now, pass_began: now, ..facts(stored) }
+}
+
+#[test]
+fn the_next_try_is_never_made_in_the_pass_of_the_failure() {
+    let policy = policy(1, None, None, Approval::Automatic);
+    let stored = after_failure(&policy);
+    let slow = Facts { pass_began: NOW - Duration::from_secs(1), ..later(&stored, &policy) };
+    let told = Wait::NextTry(Duration::ZERO, Failure::new(Reason::Retrying, "late"));
+    assert_eq!(step(&slow, &unchanged(&stored)), Ok(Step::Wait(told)));
 }
 
 #[test]

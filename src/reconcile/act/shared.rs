@@ -39,10 +39,6 @@ async fn writable_by(
     holder: &Desired,
     objects: Vec<ObjectKey>,
 ) -> Result<Vec<ObjectKey>, Failure> {
-    // An account that can't exist has no rights, and a request in its name would look like an outage.
-    if release.context.settings.account(holder).is_some_and(|account| account.contains(char::is_control)) {
-        return Ok(Vec::new());
-    }
     let api = Release::connected(release.context, holder).await?.scope.api.dry_run().tersely();
     let catalog = release.scope.catalog().await?;
     let mut writable = Vec::new();

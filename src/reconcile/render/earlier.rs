@@ -8,11 +8,10 @@ use crate::blocking::off_thread;
 use crate::cluster::Kind;
 use crate::failure::{Failure, Reason};
 use crate::generated::{Earlier, Pinned, Secrets};
-use crate::manifest;
 use crate::plan::Stored;
 use crate::reconcile::Release;
 use crate::storage::{Inputs, Record, RenderSnapshot};
-use crate::yaml;
+use crate::{manifest, yaml};
 
 /// The record of our last success. Without one, Helm's deployed record is all that remembers a Secret.
 pub fn deployed_record(stored: &Stored) -> Option<&Arc<Record>> {

@@ -190,10 +190,9 @@ impl Checker<'_> {
     async fn check_present(&mut self, check: &Check<'_>, live: &Value) -> Result<Checked, Failure> {
         let (release, object, now) = (self.release, check.object, Instant::now());
         let (scope, key) = (&release.scope, &object.key);
-        if owner::is_shared(scope, live).await? {
+        if owner::is_shared(scope, check.kind, key, live).await? {
             return Ok(Checked::as_wanted(object, live));
         }
-        owner::unless_anothers(scope, check.kind, key, live, owner::Stake::None).await?;
         let WhenPresent { mode, needs_takeover } =
             repair::when_present(object, live, check.is_changing, &scope.id, &scope.policy);
         if mode == DriftMode::Repair

@@ -1,9 +1,8 @@
 //! Text as Go source.
 
-use crate::template::budget;
 use crate::template::error::Result;
 use crate::template::literal::ESCAPES;
-use crate::template::unicode;
+use crate::template::{budget, unicode};
 
 /// Appends `text` as `%q` prints it.
 pub fn quote(out: &mut Vec<u8>, text: &[u8]) -> Result<()> {

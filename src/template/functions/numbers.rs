@@ -2,11 +2,10 @@
 
 use super::decimal::Decimal;
 use super::library::Library;
-use crate::template::budget;
 use crate::template::call::{Int, Rest};
 use crate::template::error::{Error, Result};
 use crate::template::value::{List, ListType, Value, room_for};
-use crate::template::{format, literal};
+use crate::template::{budget, format, literal};
 
 pub(super) fn register(library: &mut Library) {
     library.add("int", |value: Value| Int(to_int(&value)));

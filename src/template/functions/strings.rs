@@ -3,11 +3,10 @@
 use bstr::ByteSlice;
 
 use super::library::Library;
-use crate::template::budget;
 use crate::template::call::{Int, Rest};
 use crate::template::error::{Error, Result};
 use crate::template::value::{List, Map, MapType, Str, Value};
-use crate::template::{format, unicode};
+use crate::template::{budget, format, unicode};
 
 pub(super) fn register(library: &mut Library) {
     library.add("hello", || "Hello!");

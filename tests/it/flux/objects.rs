@@ -87,6 +87,17 @@ fn an_install_that_is_tried_for_ever_recovers_once_its_job_is_mended() {
 }
 
 #[test]
+fn an_install_that_is_mended_while_it_is_being_uninstalled_recovers() {
+    let flux = start();
+    let endless = json!({"install": {"remediation": {"retries": -1}}});
+    let farewell = lifecycle::hook("pre-delete", whose_pods("hold", job("farewell", "app")));
+    deploy(&flux, "web", &[whose_pods("fail", job("migrate", "broken")), farewell.clone()], endless.clone());
+    live(&flux.t, &farewell).wait_exists();
+    wait_released(&deploy(&flux, "web", &[job("migrate", "mended")], endless), 1);
+    assert_eq!(flux.t.object("Job", "migrate").field("/spec/template/spec/containers/0/image"), "mended");
+}
+
+#[test]
 fn a_failed_install_that_was_left_running_is_not_uninstalled_for_a_later_failure() {
     let flux = Flux::start();
     let spec = |colour, is_remedied| {
@@ -131,6 +142,13 @@ fn a_revert_after_a_rollback_makes_no_revision() {
     wait_released(&flux.release("web", spec(json!({"colour": "red"}))), 3);
     flux.operator.assert_still(|| web.poke());
     assert!(!event_reasons(&web).contains(&"UpgradeSucceeded".into()));
+
+    // The rollback has not restored what other patches ask for.
+    flux.release("web", spec(json!({"hooks": {"post-upgrade": "fail"}})));
+    wait_for(&web, "Stalled", "RetriesExceeded");
+    let labelled = with(spec(json!({"colour": "red"})), json!({"commonMetadata": {"labels": {"team": "a"}}}));
+    wait_released(&flux.release("web", labelled), 6);
+    assert_eq!(flux.t.object("ConfigMap", "web").field("/metadata/labels/team"), "a");
 }
 
 #[test]

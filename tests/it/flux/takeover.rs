@@ -97,6 +97,20 @@ fn an_integer_beyond_64_bits_has_helm_controllers_digest() {
     assert_eq!(wait_released(&web, 1)["history"][0]["configDigest"], digest);
 }
 
+/// An operator with its pins elsewhere plays helm-controller.
+fn as_the_other_controller(t: &Scenario) -> Operator {
+    launch(t).flag("--namespace", &t.another_namespace("other").namespace).flag("--trusted-namespaces", "*").start()
+}
+
+/// Starts the first operator again, and waits until it has taken these resources back and is idle.
+fn take_back(flux: &mut Flux, releases: &[&Object]) {
+    flux.operator.restart();
+    for release in releases {
+        release.wait_field("/metadata/annotations/evenkeel.dev~1operator", flux.t.namespace.as_str());
+    }
+    flux.operator.settle();
+}
+
 #[test]
 fn a_pin_from_before_a_reinstall_by_the_other_controller_causes_no_revision() {
     let mut flux = Flux::start();
@@ -107,17 +121,41 @@ fn a_pin_from_before_a_reinstall_by_the_other_controller_causes_no_revision() {
     wait_released(&flux.release("web", values("green")), 2);
     assert!(flux.operator.terminate().success());
 
-    // An operator with its pins elsewhere plays helm-controller.
-    let other = launch(&t)
-        .flag("--namespace", &t.another_namespace("other").namespace)
-        .flag("--trusted-namespaces", "*")
-        .start();
+    let other = as_the_other_controller(&t);
     crate::lifecycle::remove(&web);
     let status = wait_released(&flux.release("web", values("green")), 1);
     assert!(other.terminate().success());
     t.kubectl("label secrets --selector owner=helm evenkeel.dev/owner-").success();
-    flux.operator.restart();
-    flux.operator.wait_leading();
-    flux.operator.settle();
+    take_back(&mut flux, &[&web]);
     assert_eq!((t.revisions("web"), web.field("/status")), (vec!["1 deployed".into()], status));
+}
+
+#[test]
+fn a_pin_from_before_the_other_controllers_last_try_causes_no_further_try() {
+    let mut flux = Flux::start();
+    let t = flux.t.clone();
+    let spec = |colour, outcome| {
+        let values = json!({"colour": colour, "hooks": {"post-install": outcome}});
+        json!({"values": values, "install": {"remediation": {"remediateLastFailure": true}}})
+    };
+    let (failed, installed) =
+        (flux.release("failed", spec("red", "fail")), flux.release("installed", spec("red", "succeed")));
+    wait_for(&failed, "Stalled", "RetriesExceeded");
+    wait_released(&installed, 1);
+    assert!(flux.operator.terminate().success());
+
+    let other = as_the_other_controller(&t);
+    crate::lifecycle::remove(&installed);
+    for name in ["failed", "installed"] {
+        wait_for(&flux.release(name, spec("green", "fail")), "Stalled", "RetriesExceeded");
+    }
+    let statuses = || [&failed, &installed].map(|release| release.field("/status"));
+    other.settle();
+    let before = statuses();
+    assert!(other.terminate().success());
+    let mark = flux.operator.mark();
+    take_back(&mut flux, &[&failed, &installed]);
+    let writes = flux.operator.writes_since(mark);
+    assert!(writes.iter().all(|write| write.resource != "pods"), "{writes:#?}");
+    assert_eq!(statuses(), before);
 }

@@ -11,17 +11,28 @@ use flate2::read::GzDecoder;
 
 use super::*;
 
-pub fn corpus(path: &str) -> PathBuf {
+fn corpus(path: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("EVENKEEL_CORPUS").expect("EVENKEEL_CORPUS names the corpus"))
         .join("../sail")
         .join(path)
 }
 
-fn with_istios_charts(t: Scenario) -> Scenario {
-    for entry in std::fs::read_dir(corpus("istio-charts")).unwrap().map(Result::unwrap) {
+pub fn copy_charts(t: &Scenario, folder: &str) {
+    for entry in std::fs::read_dir(corpus(folder)).unwrap().map(Result::unwrap) {
         std::fs::copy(entry.path(), t.charts_dir().join(entry.file_name())).unwrap();
     }
+}
+
+fn with_istios_charts(t: Scenario) -> Scenario {
+    copy_charts(&t, "istio-charts");
     t
+}
+
+pub fn create_sails_crds(t: &Scenario) {
+    let folder = t.scratch().join("sail");
+    tar::Archive::new(GzDecoder::new(File::open(corpus("sail-crds.tgz")).unwrap())).unpack(&folder).unwrap();
+    t.kubectl(&format!("create -f {}/crds", folder.display())).success();
+    t.kubectl("wait --for=condition=Established crds --all --timeout=90s").success();
 }
 
 fn istios_crds(t: &Scenario) -> usize {
@@ -127,10 +138,7 @@ fn a_sidecar_mesh_rests_and_a_canary_takes_it_from_1_29_2_to_1_30_3() {
 
 /// Creates the objects that Sail left, with their managed fields and status, under Sail's CRDs. Returns them.
 fn plant(t: &Scenario, set_up: &str) -> Vec<(Object, Value)> {
-    let folder = t.scratch().join("sail");
-    tar::Archive::new(GzDecoder::new(File::open(corpus("sail-crds.tgz")).unwrap())).unpack(&folder).unwrap();
-    t.kubectl(&format!("create -f {}/crds", folder.display())).success();
-    t.kubectl("wait --for=condition=Established crds --all --timeout=90s").success();
+    create_sails_crds(t);
     let list = GzDecoder::new(File::open(corpus(&format!("left-behind/{set_up}.json.gz"))).unwrap());
     let list: Value = serde_json::from_reader(std::io::BufReader::new(list)).unwrap();
     let (mut uids, mut planted) = (HashMap::<String, String>::new(), Vec::new());

@@ -186,8 +186,13 @@ fn a_mesh_says_what_it_lacks_forgets_ended_pods_and_is_ejected_to_where_sail_loo
 
     operator.settle();
     assert!(operator.terminate().success());
-    command(&t, "eject").success();
     let sails_home = t.in_namespace("sail-operator");
+    sails_home.create_namespace();
+    sails_home.helm4(&format!("install default-base {}", t.chart("other", "1.0.0", &[]))).success();
+    assert_contains(&command(&t, "eject").stderr, "that namespace has another revision 1 of it");
+    assert_eq!(t.revisions("default-base"), ["1 deployed"]);
+    sails_home.helm4("uninstall default-base").success();
+    command(&t, "eject").success();
     assert_eq!(
         (sails_home.revisions("default-base"), t.revisions("default-base")),
         (vec!["1 deployed".into()], vec![])

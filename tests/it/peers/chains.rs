@@ -238,6 +238,15 @@ impl Chain {
         }
     }
 
+    /// Only Evenkeel looks for drift after a failed upgrade, as "From Flux" says.
+    fn drop_drift_after_failure(seen: &mut [Value]) {
+        let has_failed = seen[0]["conditions"]["Released"] == "False UpgradeFailed";
+        for lane in seen.iter_mut().filter(|_| has_failed) {
+            lane["posted"].as_array_mut().unwrap().retain(|event| !event.as_str().unwrap().contains("Drift"));
+            lane["conditions"].as_object_mut().unwrap().remove("Drifted");
+        }
+    }
+
     /// Whether a difference is one of those that "From Flux" lists.
     fn is_stated(&self, difference: &str) -> bool {
         let is_numbering = self.has_failed && difference.contains("/revisions: ");
@@ -314,6 +323,7 @@ fn run(seed: u64) -> usize {
             let mut seen = lanes.each_ref().map(|lane| chain.observe(lane));
             let has_parted = chain.note(&seen[0]);
             chain.drop_repeated_events(&mut seen);
+            Chain::drop_drift_after_failure(&mut seen);
             let titles = ["Evenkeel alone", "Flux first", "Evenkeel first"];
             let of_lane = |(title, ours): (&str, &Value)| differences(&format!("{title}: "), &seen[0], ours);
             let mut found = Vec::from_iter(titles.into_iter().zip(&seen[1..]).flat_map(of_lane));

@@ -2,10 +2,8 @@
 //!
 //! Evenkeel gets Sail's own charts and CRDs, from the corpus.
 
-use flate2::read::GzDecoder;
-
 use super::*;
-use crate::istio::corpus::corpus;
+use crate::istio::corpus::{copy_charts, create_sails_crds};
 use crate::istio::{apply, launch};
 use crate::lifecycle::name_of;
 
@@ -47,13 +45,8 @@ fn namespace_of(name: &str) -> String {
 /// A cluster with Sail's CRDs and every resource, and the namespace that Sail runs in.
 fn cluster() -> (Scenario, Scenario) {
     let t = Scenario::without_crds();
-    let folder = t.scratch().join("sail");
-    tar::Archive::new(GzDecoder::new(std::fs::File::open(corpus("sail-crds.tgz")).unwrap())).unpack(&folder).unwrap();
-    t.kubectl(&format!("create -f {}/crds", folder.display())).success();
-    t.kubectl("wait --for=condition=Established crds --all --timeout=90s").success();
-    for entry in std::fs::read_dir(corpus("sail-charts")).unwrap().map(Result::unwrap) {
-        std::fs::copy(entry.path(), t.charts_dir().join(entry.file_name())).unwrap();
-    }
+    create_sails_crds(&t);
+    copy_charts(&t, "sail-charts");
     for (kind, name, mut spec) in resources() {
         t.in_namespace(&namespace_of(name)).create_namespace();
         (spec["version"], spec["namespace"]) = (VERSION.into(), namespace_of(name).into());

@@ -69,7 +69,7 @@ fn a_workload_that_keeps_crashing_stays_unready_at_no_cost_until_it_is_mended() 
     let mark = operator.settle();
     eventually("another crash", || restarts(&t, "app") > 1);
     let mut requests = operator.requests_since(mark);
-    requests.retain(|request| request.resource != "leases" && request.verb != "watch");
+    requests.retain(|request| request.is_read() || request.is_write());
     assert!(requests.is_empty(), "{requests:#?}");
 
     // The new operator first sees the Deployment while that looks ready.
