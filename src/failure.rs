@@ -279,6 +279,11 @@ impl Failure {
         self.reason.handling().retry
     }
 
+    /// Whether this says nothing of the release, because it comes of an outage or of the caller's rights.
+    pub fn is_inconclusive(&self) -> bool {
+        self.retry() == Retry::Soon || self.reason == Reason::Forbidden
+    }
+
     pub fn is_outage(&self) -> bool {
         self.reason == Reason::ApiUnavailable
     }

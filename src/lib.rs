@@ -41,6 +41,10 @@ mod fields;
 
 mod source;
 
+mod repository;
+
+mod disk_cache;
+
 mod addresses;
 
 mod blocking;

@@ -5,7 +5,7 @@ use super::Error;
 /// Editors leave hidden files beside templates.
 const ALWAYS: &str = "templates/.?*";
 
-pub(super) struct Rules(Vec<Rule>);
+pub struct Rules(Vec<Rule>);
 
 struct Rule {
     pattern: Pattern,

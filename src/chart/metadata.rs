@@ -91,7 +91,7 @@ pub(super) struct Lock {
     /// Parsed, because a malformed time in a record hides the whole revision from Helm.
     generated: jiff::Timestamp,
     digest: String,
-    dependencies: Vec<Dependency>,
+    pub dependencies: Vec<Dependency>,
 }
 
 impl Metadata {

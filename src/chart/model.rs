@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use sha2::{Digest, Sha256};
 
 use super::file::File;
-use super::metadata::{Lock, Metadata};
+use super::metadata::{Dependency, Lock, Metadata};
 use super::schema::Schema;
 use crate::template::Cache;
 use crate::yaml::Map;
@@ -66,6 +66,14 @@ impl Chart {
     /// Every file that it was loaded from, as [`Chart::from_files`] takes them.
     pub fn all_files(&self) -> &[File] {
         &self.all
+    }
+
+    /// The dependencies that `charts/` lacks, in the versions of its lock if it has one.
+    pub fn missing_dependencies(&self) -> impl Iterator<Item = &Dependency> {
+        let declared = self.lock.as_ref().map(|lock| &lock.dependencies).or(self.metadata.dependencies.as_ref());
+        let is_present =
+            |dependency: &Dependency| self.subcharts.iter().any(|sub| sub.metadata.name == dependency.name);
+        declared.into_iter().flatten().filter(move |dependency| !is_present(dependency))
     }
 
     /// Whether any of its files has this text.

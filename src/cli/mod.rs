@@ -1,6 +1,7 @@
 //! Arguments and wiring.
 
 mod capability_args;
+mod check;
 mod cluster_args;
 #[cfg(feature = "sandbox")]
 mod demo;
@@ -10,6 +11,7 @@ mod helm_controller;
 mod log;
 mod operator_args;
 mod output;
+mod progress;
 mod releases;
 mod render;
 mod run;
@@ -45,10 +47,12 @@ enum Command {
     Crds,
     /// Render a chart, as `helm template` does
     Template(template::Args),
-    /// Show what applying a resource would change, and whether it makes a revision
+    /// Show what a change of some files would do, and whether it makes a revision
     Diff(diff::Args),
     /// Print the manifests of the resources in some files, with no cluster
     Render(render::Args),
+    /// Say what the operator would do with each release in a cluster, whoever drives it now
+    Check(check::Args),
     /// List the releases of every kind
     Get(get::Args),
     /// Show each revision's cause, recent repairs, the pending plan and what a release waits for
@@ -83,6 +87,7 @@ pub fn main() -> ExitCode {
         Command::Template(args) => template::run(args),
         Command::Diff(args) => Ok(diff::run(args)),
         Command::Render(args) => render::run(args),
+        Command::Check(args) => Ok(check::run(args)),
         Command::Get(args) => get::run(args),
         Command::Why(args) => why::run(args),
         Command::Approve(args) => approve::run(args),

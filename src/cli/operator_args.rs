@@ -1,6 +1,7 @@
 //! The flags that say which operator is meant: for running it, and for seeing what it would do.
 
-use std::path::{Path, PathBuf};
+use crate::disk_cache::DiskCache;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::output::Failure;
@@ -17,7 +18,7 @@ const POD_NAMESPACE: &str = "/var/run/secrets/kubernetes.io/serviceaccount/names
 pub struct OperatorArgs {
     /// A folder of charts and chart archives, at any depth. A chart there wins over a bundled one
     #[arg(long, env = "EVENKEEL_CHARTS_DIR", value_name = "DIR")]
-    charts_dir: Option<PathBuf>,
+    pub(super) charts_dir: Option<PathBuf>,
     /// The operator's own namespace, for the Lease and the pins [default: the Pod's, else default]
     #[arg(long, env = "EVENKEEL_NAMESPACE", value_name = "NAME")]
     pub(super) namespace: Option<String>,
@@ -28,19 +29,19 @@ pub struct OperatorArgs {
     #[arg(long, env = "EVENKEEL_ALLOWED_REPOSITORIES", value_name = "URLS", value_delimiter = ',')]
     allowed_repositories: Vec<String>,
     #[arg(long, env = "EVENKEEL_KINDS", value_name = "KINDS", value_delimiter = ',', help = kinds_help())]
-    #[arg(default_value = kinds::default_names().join(","))]
-    kinds: Vec<String>,
+    kinds: Option<Vec<String>>,
     /// An operator-sdk watches.yaml: custom kinds that each drive a chart
     #[arg(long, env = "EVENKEEL_WATCHES_FILE", value_name = "FILE")]
-    watches_file: Option<PathBuf>,
+    pub(super) watches_file: Option<PathBuf>,
     #[command(flatten)]
     pub(super) kind_flags: KindFlags,
 }
 
 fn kinds_help() -> String {
     format!(
-        "The built-in kinds to serve, out of {}. Those of --watches-file are always served",
-        kinds::names().join(", ")
+        "The built-in kinds to serve, out of {}. Those of --watches-file are always served [default: {} for `run`, else all]",
+        kinds::names().join(", "),
+        kinds::default_names().join(",")
     )
 }
 
@@ -50,21 +51,23 @@ pub fn names(given: &[String]) -> Vec<String> {
 }
 
 impl OperatorArgs {
-    pub fn charts_dir(&self) -> Option<&Path> {
-        self.charts_dir.as_deref()
+    fn kinds(&self) -> Vec<String> {
+        self.kinds.as_deref().map_or_else(|| kinds::default_names().into_iter().map(String::from).collect(), names)
     }
 
     pub fn serves_only(&self, kind: &str) -> bool {
-        self.watches_file.is_none() && names(&self.kinds).iter().all(|name| name.eq_ignore_ascii_case(kind))
+        self.watches_file.is_none() && self.kinds().iter().all(|name| name.eq_ignore_ascii_case(kind))
     }
 
-    pub fn with_charts_dir(&self, charts_dir: Option<PathBuf>) -> Self {
-        Self { charts_dir, ..self.clone() }
+    /// The flags for a command that drives nothing, and so knows every built-in kind unless it is told otherwise.
+    pub fn with_all_kinds(mut self) -> Self {
+        self.kinds.get_or_insert_with(|| kinds::names().into_iter().map(String::from).collect());
+        self
     }
 
-    /// The flags for a command that only reads what an operator has stored, and so knows every built-in kind.
-    pub fn of_all_kinds() -> Self {
-        Self { kinds: kinds::names().into_iter().map(String::from).collect(), ..Self::default() }
+    /// The way to the chart repositories, for a command that keeps what it fetches on disk.
+    pub fn remote_with(&self, disk: DiskCache) -> Remote {
+        Remote::with_disk_cache(names(&self.allowed_repositories), disk)
     }
 
     /// Gives the fault in these flags, if they have one, and else `failure`. That way a file can be checked on a machine
@@ -88,7 +91,7 @@ impl OperatorArgs {
             concurrency: 1,
         };
         tune(&mut settings);
-        let kinds = Kinds::choose(&names(&self.kinds), self.watches_file.as_deref(), self.kind_flags.clone())?;
+        let kinds = Kinds::choose(&self.kinds(), self.watches_file.as_deref(), self.kind_flags.clone())?;
         let local = Local::open(self.charts_dir.clone())?;
         Ok(Operator::new(settings, kinds, api, local, Remote::new(names(&self.allowed_repositories))))
     }

@@ -1,6 +1,7 @@
 //! Requests to the API server: each under one identity, bounded in time, and no write without the Lease.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -144,6 +145,11 @@ impl Api {
         Self { answer: METADATA, ..self.clone() }
     }
 
+    /// The server's warnings of deprecated APIs since the last call. None are kept before the first.
+    pub fn take_deprecations(&self) -> BTreeSet<String> {
+        self.pool.deprecations.lock().replace(BTreeSet::new()).unwrap_or_default()
+    }
+
     /// Makes all later requests on new connections, because the caller has found one dead.
     pub fn reconnect(&self) {
         self.pool.give_up(self.pool.client().1);
@@ -274,6 +280,12 @@ impl Api {
         answer
     }
 
+    /// The object as it would be if this field manager applied it. Nothing is stored.
+    pub async fn try_apply_as(&self, manager: &str, path: &str, object: &Value) -> Result<Value, ApiError> {
+        let manager = String::from_iter(url::form_urlencoded::byte_serialize(manager.as_bytes()));
+        self.dry_run().write_as(&manager, Method::PATCH, path, FORCE, APPLY, object).await
+    }
+
     /// The server names one unknown field of each mapping at a time.
     async fn apply_known_fields(&self, path: &str, mut object: Value) -> Result<Value, ApiError> {
         if !self.dry_run {
@@ -317,9 +329,20 @@ impl Api {
     }
 
     async fn write(&self, verb: Method, path: &str, query: &str, form: &str, body: &Value) -> Result<Value, ApiError> {
+        self.write_as(if form == APPLY { self.apply_manager } else { MANAGER }, verb, path, query, form, body).await
+    }
+
+    async fn write_as(
+        &self,
+        manager: &str,
+        verb: Method,
+        path: &str,
+        query: &str,
+        form: &str,
+        body: &Value,
+    ) -> Result<Value, ApiError> {
         let dry_run = if self.dry_run { "&dryRun=All" } else { "" };
-        // By default the server parses a body twice, for warnings that we don't read. An apply is strict either way.
-        let manager = if form == APPLY { self.apply_manager } else { MANAGER };
+        // By default the server parses a body twice, for warnings of unknown fields, which we don't read. An apply is strict either way.
         let url = format!("{path}?fieldManager={manager}&fieldValidation={}{query}{dry_run}", self.validation);
         let headers = [(header::CONTENT_TYPE, form), (header::ACCEPT, self.answer)];
         let body = serde_json::to_string(body).map_err(unreadable)?;

@@ -87,6 +87,9 @@ async fn send_until_served(pool: &Pool, request: &Request<Bytes>, longest: usize
             // A read is safe to repeat, so it doesn't wait for a connection that is probably dead.
             () = pool.given_up(generation), if request.method() == Method::GET && tries == 1 => continue,
         };
+        if let Some(heard) = &mut *pool.deprecations.lock() {
+            heard.extend(head.headers.get_all(header::WARNING).iter().filter_map(deprecation_in));
+        }
         if head.status.is_success() {
             return Ok(answer);
         }
@@ -96,6 +99,12 @@ async fn send_until_served(pool: &Pool, request: &Request<Bytes>, longest: usize
         let asked = head.headers.get(header::RETRY_AFTER).and_then(|after| after.to_str().ok()?.parse().ok());
         tokio::time::sleep(Duration::from_secs(asked.unwrap_or(1).clamp(1 << (tries - 1), 10))).await;
     }
+}
+
+/// The header is a code, a dash and a quoted text. Warnings of other things may quote values, and are passed over.
+fn deprecation_in(header: &http::HeaderValue) -> Option<String> {
+    let text: String = serde_json::from_slice(header.as_bytes().splitn(3, |byte| *byte == b' ').nth(2)?).ok()?;
+    text.contains("deprecated").then_some(text)
 }
 
 async fn collect(mut body: Body, longest: usize) -> Result<Bytes, ApiError> {

@@ -2,8 +2,10 @@
 //!
 //! A proxy that forgets its connections forgets the idle ones too, and each of those would cost a whole time-out.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::client;
@@ -14,6 +16,8 @@ pub(super) struct Pool {
     config: kube::Config,
     /// None for the cluster of the operator, or of whoever runs a command.
     pub link: Option<Arc<Link>>,
+    /// The server's warnings of deprecated APIs since they were last taken. None until someone has asked for them.
+    pub deprecations: Mutex<Option<BTreeSet<String>>>,
     /// The client, and how many there were before it.
     current: watch::Sender<(kube::Client, Generation)>,
 }
@@ -26,7 +30,12 @@ impl Pool {
         // The client's own retries go on for minutes, and could write after the Lease has lapsed.
         config.default_retry = false;
         let client = new_client(&config, link.as_deref())?;
-        Ok(Self { current: watch::Sender::new((client, Generation::default())), config, link })
+        Ok(Self {
+            current: watch::Sender::new((client, Generation::default())),
+            config,
+            link,
+            deprecations: Mutex::default(),
+        })
     }
 
     pub fn client(&self) -> (kube::Client, Generation) {

@@ -38,6 +38,8 @@ pub struct Descriptor {
     pub finalizer: &'static str,
     /// The finalizers of the operator that served this kind before. Nobody else would remove them any more.
     pub previous_finalizers: &'static [&'static str],
+    /// The kind's own controller, if it has one.
+    pub controller: Option<Controller>,
     /// The Lease of the kind's own controller. The kind is served only while the operator holds it.
     pub lease: Option<ForeignLease>,
     /// The metrics of the kind's own controller, which the operator goes on serving.
@@ -65,6 +67,7 @@ impl Descriptor {
             chart: None,
             finalizer: FINALIZER,
             previous_finalizers: &[],
+            controller: None,
             lease: None,
             metrics: None,
             status_format: Arc::new(PlainStatus),
@@ -89,4 +92,13 @@ pub struct ForeignLease {
     pub name: String,
     /// What tells this shard of that controller from the others. It is added to the name of the operator's own Lease.
     pub shard: String,
+}
+
+/// A program that the operator stands in for.
+#[derive(Clone, Copy)]
+pub struct Controller {
+    pub name: &'static str,
+    /// How a resource would fare differently under the operator, each in a sentence. It is given the resource and the objects
+    /// of one of its releases.
+    pub differences: fn(&Value, &[Value]) -> Vec<String>,
 }

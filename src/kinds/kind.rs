@@ -13,7 +13,7 @@ use super::child::{Child, Order};
 use super::descriptor::{Descriptor, PolicySource};
 use super::needs::Needs;
 use super::sail::istiod;
-use super::{bounds, policy_annotation, schema};
+use super::{bounds, policy_annotation};
 use crate::api::policy::DeletionPolicy;
 use crate::api::{LONGEST_RELEASE_NAME, Owner, requests};
 use crate::cluster::{Catalog, Kind, Selection, json};
@@ -174,18 +174,6 @@ impl dyn ResourceKind {
         let children = desired.children_in(Order::BeforeReleases);
         let unwanted = desired.unwanted_in(Order::BeforeReleases);
         Ok(DesiredState { children, unwanted, fault, ..desired })
-    }
-
-    /// Makes a resource from a file read as it would once the API server has stored it.
-    pub fn drop_nulls(&self, resource: &mut Value) {
-        if let Some(Ok(crd)) = self.descriptor().crd.map(|make| make()) {
-            schema::drop_nulls(&crd, resource);
-        }
-    }
-
-    /// Checks a resource against the CRD that the operator ships, if it ships one.
-    pub fn check_schema(&self, resource: &Value) -> Result<(), String> {
-        self.descriptor().crd.map_or(Ok(()), |crd| schema::check(&crd().map_err(|error| error.to_string())?, resource))
     }
 
     pub fn is_kind_of(&self, owner: &Owner) -> bool {

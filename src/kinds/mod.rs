@@ -15,15 +15,18 @@ mod pass_metrics;
 mod policy_annotation;
 mod sail;
 mod schema;
+mod schemas;
 mod source_ref;
 mod suspension;
 
 pub use child::{Child, Order, Ownership};
-pub use descriptor::{Descriptor, FINALIZER, ForeignLease, PolicySource};
+pub use descriptor::{Controller, Descriptor, FINALIZER, ForeignLease, PolicySource};
+pub use flux::repository as gitops;
 pub use kind::{Annotations, DesiredState, OtherOperator, ResourceKind, Section};
 pub use list::{KindFlags, Kinds, crds, default_names, names};
 pub use needs::{Needs, Tally};
 pub use sail::HandBackFlags;
+pub use schemas::Schemas;
 pub use suspension::suspension_patch;
 
 pub use crate::surroundings::{Counts, Gathered, Keys, PinnedRelease, Probe, ProbeResult, Surroundings, Tallied};

@@ -12,6 +12,7 @@ pub use documents::{Error, Manifest, split};
 pub use hash::{digest, manifest_hash};
 pub use likeness::{resembles, settle};
 pub use object::{
-    ObjectKey, condition, flatten, has_finalizer, is_being_deleted, is_kept, items, split_api_version, text,
+    ObjectKey, condition, data_of, decode_base64, flatten, has_finalizer, is_being_deleted, is_kept, items,
+    split_api_version, text,
 };
 pub use order::uninstall_order;

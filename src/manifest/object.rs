@@ -1,7 +1,9 @@
 //! Naming the objects that a manifest holds.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
+use base64::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -25,6 +27,12 @@ impl ObjectKey {
     pub fn of(live: &Value) -> Self {
         let (metadata, (group, _)) = (&live["metadata"], split_api_version(text(&live["apiVersion"])));
         Self::new(group, text(&live["kind"]), text(&metadata["namespace"]), text(&metadata["name"]))
+    }
+
+    /// The kind, the namespace if there is one, and the name.
+    pub fn title(&self) -> String {
+        let Self { kind, namespace, name, .. } = self;
+        if namespace.is_empty() { format!("{kind} {name}") } else { format!("{kind} {namespace}/{name}") }
     }
 
     pub fn is(&self, group: &str, kind: &str) -> bool {
@@ -86,6 +94,24 @@ pub fn items(value: &Value) -> &[Value] {
 /// A live object's condition of this type. Null if it has none.
 pub fn condition<'a>(live: &'a Value, kind: &str) -> &'a Value {
     items(&live["status"]["conditions"]).iter().find(|condition| condition["type"] == kind).unwrap_or(&Value::Null)
+}
+
+/// Line ends are passed over, as by the API server. kustomize wraps the base64 of a Secret that it generates.
+pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
+    BASE64_STANDARD.decode(text.replace(['\r', '\n'], "")).ok()
+}
+
+/// The data of a ConfigMap or a Secret, decoded. The error names a key whose base64 is malformed.
+pub fn data_of(object: &Value) -> Result<BTreeMap<String, Vec<u8>>, String> {
+    let (plain, encoded) = if object["kind"] == "Secret" { ("stringData", "data") } else { ("data", "binaryData") };
+    let entries =
+        |field: &str| object[field].as_object().into_iter().flatten().map(|(key, it)| (key.clone(), text(it)));
+    let decoded = entries(encoded).map(|(key, value)| match decode_base64(value) {
+        Some(bytes) => Ok((key, bytes)),
+        None => Err(format!("the key {key} of {} is not valid base64", ObjectKey::of(object))),
+    });
+    // In a file, a Secret's `stringData` wins over its `data`.
+    decoded.chain(entries(plain).map(|(key, value)| Ok((key, value.into())))).collect()
 }
 
 pub fn is_being_deleted(live: &Value) -> bool {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::Desired;
+use super::given::Given;
 use super::holders::Holders;
 use crate::api::Owner;
 use crate::chart::Capabilities;
@@ -71,9 +72,9 @@ pub struct Context {
     pub metrics: Metrics,
     pub holders: Holders,
     pub(super) remote_clusters: RemoteClusters,
-    /// Objects from a command's files. A reference to one of them is read from here, and not from the cluster.
-    pub given: Vec<Value>,
-    /// What charts see of the cluster, for a command that has none.
+    /// A reference to one of these objects is read from here, and not from the cluster. The operator itself has None.
+    pub given: Option<Given>,
+    /// What charts see of the cluster, for a command that has none, or is told to assume others.
     pub assumed_capabilities: Option<Capabilities>,
     pub(super) releases_of: ReleasesOf,
 }
@@ -92,7 +93,7 @@ impl Context {
             metrics,
             holders: Holders::default(),
             remote_clusters: RemoteClusters::default(),
-            given: Vec::new(),
+            given: None,
             assumed_capabilities: None,
             releases_of,
         }
@@ -100,7 +101,12 @@ impl Context {
 
     /// The object with this key among [`Self::given`].
     pub fn given(&self, key: &ObjectKey) -> Option<&Value> {
-        self.given.iter().rfind(|object| ObjectKey::of(object) == *key)
+        self.given.as_ref()?.get(key)
+    }
+
+    /// Whether [`Self::given`] has this object, with placeholders for what is encrypted in it.
+    pub fn is_encrypted(&self, key: &ObjectKey) -> bool {
+        self.given.as_ref().is_some_and(|given| given.is_encrypted(key))
     }
 
     pub fn pins(&self) -> Pins {

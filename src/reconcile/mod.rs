@@ -11,6 +11,7 @@ mod dependencies;
 mod desired;
 mod download;
 pub mod explain;
+mod given;
 mod holders;
 pub mod inputs;
 pub mod observe;
@@ -29,6 +30,7 @@ pub use context::{Context, SHARD_LABEL, Settings};
 pub use desired::{
     BorrowedCrds, ChartAdapter, ChartOffer, ChartSource, Desired, Outlives, ReplacementOrder, Respell, Spec,
 };
+pub use given::Given;
 pub use reconciler::Reconciler;
 pub use release::{Release, Resource};
 pub use remote_chart::{RemoteChart, find_public_chart};

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use base64::prelude::*;
 use futures::future::BoxFuture;
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -21,7 +20,7 @@ use crate::blocking::off_thread;
 use crate::cluster::events::{self, Event, Severity};
 use crate::cluster::{Api, Catalog, Cluster, Kind};
 use crate::failure::{Failure, Reason};
-use crate::manifest::{ObjectKey, digest, text};
+use crate::manifest::{ObjectKey, data_of, digest, text};
 use crate::memory::Arena;
 use crate::message::{Scrubber, ValueFree};
 use crate::objects::{Object, Scope, Watches, hooks};
@@ -108,7 +107,7 @@ impl<'a> Release<'a> {
             watches: None,
         };
         let mut scrubber = Scrubber::default();
-        learn_names(&mut scrubber, desired);
+        learn_given(&mut scrubber, context, desired);
         Self {
             context,
             desired,
@@ -142,7 +141,7 @@ impl<'a> Release<'a> {
 
     /// Has `other` hide the same secrets as this release, and the other way round. It must have learnt none yet.
     pub fn share_scrubber_with(&self, other: &mut Release<'_>) {
-        learn_names(&mut self.scrubber.lock(), other.desired);
+        learn_given(&mut self.scrubber.lock(), other.context, other.desired);
         other.scrubber = self.scrubber.clone();
     }
 
@@ -200,25 +199,23 @@ impl<'a> Release<'a> {
         kind: ValuesKind,
         name: &str,
     ) -> Result<Option<BTreeMap<String, Vec<u8>>>, Failure> {
-        let (kind, plain, encoded) = match kind {
-            ValuesKind::ConfigMap => (Kind::config_map(), "data", "binaryData"),
-            ValuesKind::Secret => (Kind::secret(), "stringData", "data"),
-        };
-        let namespace = &self.desired.owner.namespace;
-        self.home.listen(&kind, namespace, name);
-        let object = match self.context.given(&kind.key(namespace, name)) {
-            Some(given) => Some(given.clone()),
-            None if self.home.api.is_offline() => None,
-            None => self.home.api.get(&kind.path(namespace, name)).await?,
-        };
-        Ok(object.map(|object| {
-            let entries = |field: &str| {
-                object[field].as_object().into_iter().flatten().map(|(key, value)| (key.clone(), text(value)))
-            };
-            let decoded = entries(encoded).map(|(key, value)| (key, BASE64_STANDARD.decode(value).unwrap_or_default()));
-            // In a file, a Secret's `stringData` wins over its `data`.
-            decoded.chain(entries(plain).map(|(key, value)| (key, value.into()))).collect()
-        }))
+        let kind = if kind == ValuesKind::Secret { Kind::secret() } else { Kind::config_map() };
+        self.read_data(&kind, &self.desired.owner.namespace, name).await
+    }
+
+    /// The cluster's copy of a ConfigMap or a Secret wins over an encrypted one from a command's files.
+    pub(super) async fn read_data(
+        &self,
+        kind: &Kind,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<BTreeMap<String, Vec<u8>>>, Failure> {
+        self.home.listen(kind, namespace, name);
+        let key = kind.key(namespace, name);
+        let given = self.context.given(&key);
+        let is_settled = self.home.api.is_offline() || given.is_some() && !self.context.is_encrypted(&key);
+        let live = if is_settled { None } else { self.home.api.get(&kind.path(namespace, name)).await? };
+        live.as_ref().or(given).map(data_of).transpose().map_err(|why| Failure::new(Reason::ValuesInvalid, why))
     }
 
     /// The text of the release's kubeconfig. None for a release in the operator's own cluster.
@@ -362,7 +359,9 @@ fn identity(api: &Api, desired: &Desired, account: Option<&str>) -> Api {
     api.applying_as(policy.conventions.field_manager).dropping_unknown_fields(stands_in)
 }
 
-fn learn_names(scrubber: &mut Scrubber, desired: &Desired) {
+/// Learns the release's names, and the secrets that a command has substituted into its files.
+fn learn_given(scrubber: &mut Scrubber, context: &Context, desired: &Desired) {
+    context.given.iter().flat_map(|given| &given.secrets).for_each(|secret| scrubber.learn(secret));
     let Owner { kind, namespace, name, .. } = &desired.owner;
     scrubber.learn_name(format!("release {}", desired.id));
     scrubber.learn_name(format!("{kind} {namespace}/{name}"));

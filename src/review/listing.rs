@@ -1,15 +1,14 @@
 //! What `diff` reports of one release, with no secret in it.
 
 use serde::Serialize;
-use serde_json::Value;
 
+use super::change::{Change, Hidden, Redactor, Transition};
+use super::fold::Folding;
 use crate::api::status::Cause;
 use crate::api::upgrades::{Effects, WaitsFor};
 use crate::failure::Failure;
-use crate::manifest::ObjectKey;
 use crate::plan::effects::Comparison;
-use crate::reconcile::{Desired, Release, explain};
-use crate::yaml;
+use crate::reconcile::{Desired, Release};
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -21,6 +20,10 @@ pub struct Preview {
     /// The revision that would be made or retried, and why. Without a cluster its number isn't known.
     pub revision: Option<u32>,
     pub reason: Option<Cause>,
+    /// The chart's versions, if the revision has another than the deployed one.
+    pub chart_version: Option<Transition>,
+    /// Whether the release's inputs change in a way whose effect can't be shown. A warning says which.
+    pub may_change: bool,
     pub suspended: bool,
     /// What the upgrade would wait for.
     pub waits_for: Option<WaitsFor>,
@@ -45,17 +48,9 @@ pub struct Preview {
     /// Whether any value may have been computed from a secret, so that the diffs show none.
     #[serde(skip)]
     pub hides_all: bool,
-}
-
-#[derive(Serialize)]
-pub struct Change {
-    pub kind: String,
-    pub namespace: String,
-    pub name: String,
-    /// `added`, `changed` or `removed`.
-    pub change: &'static str,
-    /// A unified diff of the object's YAML.
-    pub diff: String,
+    /// Whether the error is [inconclusive](Failure::is_inconclusive).
+    #[serde(skip)]
+    pub is_unsure: bool,
 }
 
 impl Preview {
@@ -64,9 +59,17 @@ impl Preview {
         Self { resource, release, suspended: desired.policy.suspend, ..Self::default() }
     }
 
+    /// Notes that the release's inputs change, although no revision shows it.
+    pub(super) fn note_unseen_change(&mut self, warning: &str) {
+        self.may_change |= !self.differs;
+        self.differs = true;
+        self.warnings.push(warning.into());
+    }
+
     /// Nothing is refused while a valid resource is suspended, so its failure is only a warning.
     pub(super) fn fail(&mut self, release: &Release<'_>, failure: &Failure) {
         let message = release.scrub(&failure.message);
+        self.is_unsure = failure.is_inconclusive();
         if self.suspended && release.desired.spec.is_ok() {
             self.warnings.push(format!("once it is resumed: {message}"));
         } else {
@@ -82,16 +85,26 @@ impl Preview {
         effects: Effects,
         hides_old: bool,
     ) {
-        let hidden: &[&str] = if self.hides_all {
-            &["-", "+", " "]
+        let hidden = if self.hides_all {
+            Hidden::AllLines
         } else if hides_old {
             // What a lookup once copied from a Secret can't be recognised any more.
-            &["-"]
+            Hidden::RemovedLines
         } else {
-            &[]
+            Hidden::Nothing
         };
-        let differing = comparisons.iter().flat_map(Comparison::differing);
-        self.changes = differing.map(|(key, old, new)| change(release, key, old, new, hidden)).collect();
+        let redactor = Redactor { scrub: &|text| release.scrub(text), hidden };
+        let differing = || comparisons.iter().flat_map(Comparison::differing);
+        let folding = self.chart_version.is_some().then(|| Folding::of(differing()));
+        self.changes.clear();
+        for (key, old, new) in differing() {
+            let mut change = redactor.change(key, old, new);
+            if let Some((folding, (old, new))) = folding.as_ref().zip(old.zip(new)) {
+                let folded = folding.apply(old, new);
+                change.folded = (folded != *old).then(|| redactor.diff(key, Some(&folded), Some(new)));
+            }
+            self.changes.push(change);
+        }
         self.differs |= !self.changes.is_empty();
         self.regenerates = comparisons.iter().any(Comparison::regenerates);
         self.regenerated = effects.regenerates;
@@ -102,40 +115,4 @@ impl Preview {
         self.hooks = effects.hooks;
         self.warnings.extend(effects.warnings);
     }
-}
-
-/// The lines of the diff that begin with a mark in `hidden` show nothing else.
-fn change(release: &Release<'_>, key: &ObjectKey, old: Option<&Value>, new: Option<&Value>, hidden: &[&str]) -> Change {
-    // This writer folds no line, so each can be scrubbed by itself.
-    let yaml = |body: Option<&Value>, other, side| match body {
-        Some(body) if key.is_secret() => yaml::write_pretty(&masked(body, other, side)).unwrap_or_default(),
-        Some(body) => yaml::write_pretty(body).unwrap_or_default(),
-        None => String::new(),
-    };
-    let [before, after] = [yaml(old, new, "before"), yaml(new, old, "after")]
-        .map(|text| text.lines().map(|line| format!("{line}\n")).collect::<String>());
-    let diff = similar::TextDiff::from_lines(&before, &after).unified_diff().to_string();
-    let show = |line: &str| match line.split_at_checked(1) {
-        Some((mark, _)) if hidden.contains(&mark) => format!("{mark}(hidden)\n"),
-        Some((mark, rest)) => format!("{mark}{}\n", release.scrub(rest)),
-        None => "\n".into(),
-    };
-    let (kind, namespace, name) = (release.scrub(&key.kind), release.scrub(&key.namespace), release.scrub(&key.name));
-    Change { kind, namespace, name, change: explain::verb(old, new), diff: diff.lines().map(show).collect() }
-}
-
-/// A Secret that shows only which of its keys differ from `other`'s.
-fn masked(secret: &Value, other: Option<&Value>, side: &str) -> Value {
-    let mut masked = secret.clone();
-    for field in ["data", "stringData"] {
-        match masked.get_mut(field) {
-            Some(Value::Object(data)) => data.iter_mut().for_each(|(key, value)| {
-                let differs = other.is_some_and(|other| other[field][key] != *value);
-                *value = if differs { format!("(hidden, {side})") } else { "(hidden)".into() }.into();
-            }),
-            Some(other) => *other = "(hidden)".into(),
-            None => {}
-        }
-    }
-    masked
 }

@@ -1,5 +1,6 @@
 //! What applying a resource would do to a release in the cluster, by the operator's own assessment and checks.
 
+use crate::reconcile::inputs::unknown_values;
 use serde_json::Value;
 
 use super::caller::act_as_caller;
@@ -10,7 +11,7 @@ use crate::api::status::{Cause, HELD};
 use crate::chart::values;
 use crate::cluster::Kind;
 use crate::failure::{Failure, Reason};
-use crate::manifest::{digest, text};
+use crate::manifest::digest;
 use crate::objects::Scope;
 use crate::plan::{State, Stored};
 use crate::reconcile::assess::check::{self, DryRun};
@@ -30,10 +31,34 @@ pub async fn preview_live(context: &mut Context, resource: &Value, mut desired: 
     let desired = preview::resumed(desired);
     let mut release = match Release::connected(context, &desired).await {
         Ok(release) => release,
-        Err(failure) => return Preview { errors: vec![failure.message], ..preview },
+        Err(failure) => {
+            return Preview { is_unsure: failure.is_inconclusive(), errors: vec![failure.message], ..preview };
+        }
     };
     release.resource = Some(resource);
     if let Err(failure) = look_in_order(&release, account.as_deref(), &mut preview).await {
+        preview.fail(&release, &failure);
+    }
+    preview.warnings.extend(unknown_values(&release));
+    preview.warnings.extend(release.scope.api.take_deprecations().iter().map(|warning| release.scrub(warning)));
+    preview
+}
+
+/// Previews what becomes of one release when its resource is deleted.
+pub async fn preview_live_deletion(context: &mut Context, mut desired: Desired) -> Preview {
+    act_as_caller(context, &mut desired).await;
+    let mut preview = Preview { deleted: true, differs: true, ..Preview::of(&desired) };
+    let release = match Release::connected(context, &desired).await {
+        Ok(release) => release,
+        Err(failure) => return Preview { errors: vec![failure.message], ..preview },
+    };
+    let shown = async {
+        release.recall_earlier_secrets().await?;
+        // Without a render, what the chart has computed from a secret can't be told from the rest.
+        preview.hides_all = true;
+        preview::show_deletion(&release, &read_stored(&release).await?, &mut preview).await
+    };
+    if let Err(failure) = shown.await {
         preview.fail(&release, &failure);
     }
     preview
@@ -137,7 +162,8 @@ async fn scope_as(release: &Release<'_>, account: Option<&str>) -> Option<Scope>
 
 /// Whether the cause of a failure may be gone by the time that the release is applied, because of what comes with it.
 fn may_come(release: &Release<'_>, reason: Reason) -> bool {
-    let is_given = |kinds: &[&str]| release.context.given.iter().any(|object| kinds.contains(&text(&object["kind"])));
+    let is_given =
+        |kinds: &[&str]| release.context.given.iter().any(|given| kinds.iter().any(|kind| given.has_kind(kind)));
     let is_target_given = release.context.given(&Kind::namespace().key("", &release.scope.target_namespace)).is_some();
     let has_dependencies = !release.desired.depends_on.is_empty();
     match reason {

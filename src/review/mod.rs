@@ -3,8 +3,11 @@
 //! Everything here is read with the caller's own rights, and nothing is written or printed.
 
 mod caller;
+mod change;
 mod computed;
+mod deprecations;
 mod error;
+mod fold;
 mod hook_log;
 mod listing;
 mod live;
@@ -15,14 +18,18 @@ mod resources;
 mod revision;
 mod story;
 mod summary;
+mod verdict;
 mod workloads;
 
+pub use change::{Change, Hidden, Redactor};
+pub use deprecations::Deprecations;
 pub use error::Error;
 pub use hook_log::HookLog;
-pub use listing::{Change, Preview};
-pub use live::preview_live;
-pub use offline::{Rendering, Side, preview_offline, render_offline};
+pub use listing::Preview;
+pub use live::{preview_live, preview_live_deletion};
+pub use offline::{Rendering, Side, preview_offline, render_offline, untouched_fault};
 pub use resources::{Found, Resources};
 pub use revision::RevisionChanges;
 pub use story::Story;
 pub use summary::Summary;
+pub use verdict::{CheckedRelease, Verdict};

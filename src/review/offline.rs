@@ -6,12 +6,11 @@ use serde_json::Value;
 use super::computed;
 use super::listing::Preview;
 use super::preview::{self, Next};
-use crate::api::policy::DeletionPolicy;
 use crate::cluster::read_kubeconfig;
 use crate::failure::Failure;
 use crate::plan::{Stored, identity, rollout, writes};
-use crate::reconcile::assess::{Outgoing, Proposal, assess_ungated};
-use crate::reconcile::inputs::Resolved;
+use crate::reconcile::assess::{Proposal, assess_ungated};
+use crate::reconcile::inputs::{Fingerprint, Resolved, unknown_values};
 use crate::reconcile::{Context, Desired, Release};
 use crate::remote_cluster::fingerprint;
 use crate::storage::{Pin, TestResult};
@@ -22,6 +21,7 @@ pub struct Rendering {
     /// The objects and the hooks, as text with a line that names each one's template.
     pub text: String,
     pub objects: Vec<Value>,
+    pub warnings: Vec<String>,
 }
 
 /// A release as one checkout has it.
@@ -29,6 +29,12 @@ pub struct Rendering {
 pub struct Side<'a> {
     pub context: &'a Context,
     pub desired: &'a Desired,
+}
+
+impl<'a> Side<'a> {
+    fn release(self) -> Release<'a> {
+        Release::new(self.context, self.desired)
+    }
 }
 
 /// A release that exists only in memory.
@@ -41,22 +47,65 @@ struct Installed {
 /// Renders a release as its install. `lookup` finds nothing. The error has no secret in it.
 pub async fn render_offline(context: &Context, desired: &Desired) -> Result<Rendering, String> {
     let release = Release::new(context, desired);
-    let proposal = first_install(&release).await.map_err(|failure| release.scrub(&failure.message))?;
+    let with_cause =
+        |failure: Failure| [vec![release.scrub(&failure.message)], unknown_values(&release)].concat().join("; ");
+    let proposal = first_install(&release).await.map_err(with_cause)?;
     let crds = Resolved::crds_of(proposal.inputs.as_deref()).to_vec();
     let render = proposal.revision.and_then(|revision| revision.render).ok_or("there is no render")?;
     let all = render.manifest.documents.iter().chain(render.manifest.hooks.iter().map(|hook| &hook.document));
-    Ok(Rendering { crds, text: all.map(ToString::to_string).collect(), objects: render.documents })
+    let text = all.map(ToString::to_string).collect();
+    Ok(Rendering { crds, text, objects: render.documents, warnings: unknown_values(&release) })
 }
 
 /// What would happen to a release if one checkout's files replaced another's. Each side is None if it lacks the release.
-pub async fn preview_offline(before: Option<Side<'_>>, after: Option<Side<'_>>) -> Option<Preview> {
+///
+/// If the resource `is_same` on both sides, and so is all that it refers to, nothing is fetched or rendered.
+pub async fn preview_offline(before: Option<Side<'_>>, after: Option<Side<'_>>, is_same: bool) -> Option<Preview> {
+    let mut preview = match before.zip(after) {
+        Some((before, after)) => preview_kept(before, after, is_same).await?,
+        None => Box::pin(preview_rendered(before, after)).await?,
+    };
+    preview.warnings.extend(after.iter().flat_map(|after| unknown_values(&after.release())));
+    Some(preview)
+}
+
+async fn preview_kept(before: Side<'_>, after: Side<'_>, is_same: bool) -> Option<Preview> {
+    let (old, new) = (Fingerprint::of(&before.release()).await, Fingerprint::of(&after.release()).await);
+    if is_same && old == new {
+        return Some(Preview {
+            warnings: Vec::from_iter(new.fault.map(untouched_fault)),
+            ..Preview::of(after.desired)
+        });
+    }
+    let mut preview = Box::pin(preview_rendered(Some(before), Some(after))).await?;
+    if old.encrypted != new.encrypted {
+        preview.note_unseen_change("its encrypted values change, and what follows from that can't be shown");
+    }
+    if old.chart_files != new.chart_files && !preview.differs && preview.errors.is_empty() {
+        let objects =
+            async |side: Side<'_>| render_offline(side.context, side.desired).await.map(|it| (it.crds, it.objects));
+        if objects(before).await != objects(after).await {
+            preview.note_unseen_change(
+                "the chart renders differently and keeps its version, so the change waits for the next revision",
+            );
+        }
+    }
+    Some(preview)
+}
+
+/// The warning for a fault that a change has nothing to do with.
+pub fn untouched_fault(fault: String) -> String {
+    format!("it has a fault, which this change doesn't touch: {fault}")
+}
+
+async fn preview_rendered(before: Option<Side<'_>>, after: Option<Side<'_>>) -> Option<Preview> {
     let Side { context, desired } = after.or(before)?;
     let mut preview = Preview { deleted: after.is_none(), differs: after.is_none(), ..Preview::of(desired) };
     let desired = preview::resumed(desired.clone());
     let mut release = Release::new(context, &desired);
     let mut old = None;
     if let Some(before) = before {
-        let mut earlier = Release::new(before.context, before.desired);
+        let mut earlier = before.release();
         release.share_scrubber_with(&mut earlier);
         match install_in_memory(&earlier, &mut preview).await {
             Ok(Installed { stored, crds }) => {
@@ -69,7 +118,7 @@ pub async fn preview_offline(before: Option<Side<'_>>, after: Option<Side<'_>>) 
         }
     }
     let shown = match old {
-        Some((_, stored)) if after.is_none() => show_deletion(&release, &stored, &mut preview).await,
+        Some((_, stored)) if after.is_none() => preview::show_deletion(&release, &stored, &mut preview).await,
         Some((earlier, stored)) => show_change(&earlier, stored, &mut release, &mut preview).await,
         None if after.is_none() => Ok(()),
         None => show_next(&release, nothing_stored(&release), &mut preview).await,
@@ -108,15 +157,6 @@ async fn install_in_memory(release: &Release<'_>, preview: &mut Preview) -> Resu
     stored.pin = rollout::admit_crds(rollout::after_crds(stored.pin, &inputs.crds_digest), None);
     stored.pin.progress.tests = Some(TestResult::Passed);
     Ok(Installed { stored, crds: inputs.crds_to_install().await? })
-}
-
-async fn show_deletion(release: &Release<'_>, stored: &Stored, preview: &mut Preview) -> Result<(), Failure> {
-    if release.desired.policy.deletion == DeletionPolicy::Uninstall {
-        let proposal =
-            Proposal::new(release, stored, None).after(Outgoing::of_deleted_resource(release, stored).await?);
-        preview::show(release, &proposal, preview::describe(release, &proposal).await?, preview);
-    }
-    Ok(())
 }
 
 async fn show_change(

@@ -1,5 +1,8 @@
 //! What the operator would do with a release, whether that was read from a cluster or installed in memory.
 
+use super::change::Transition;
+use crate::api::policy::DeletionPolicy;
+use crate::reconcile::assess::Outgoing;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -11,7 +14,7 @@ use crate::plan::gate::hold;
 use crate::plan::{Gate, Step, Stored, Wait, writes};
 use crate::reconcile::assess::{Assessment, Description, Proposal, Work, assess_alone, assess_ungated, publishable};
 use crate::reconcile::{Desired, Release};
-use crate::storage::Secrecy;
+use crate::storage::{Record, Secrecy};
 
 /// The steps that only change the pin are fewer than this.
 const MOST_STEPS: usize = 6;
@@ -97,6 +100,10 @@ pub fn show(release: &Release<'_>, proposal: &Proposal, description: Description
     let revision = proposal.revision.as_ref();
     preview.reason = revision.map(|revision| revision.cause);
     preview.differs = revision.is_some() || proposal.outgoing.is_some();
+    let version_in = |record: &Record| release.scrub(&record.chart_field("version"));
+    let versions = proposal.stored.newest_record().zip(revision);
+    let versions = versions.map(|(old, new)| Transition { from: version_in(old), to: version_in(&new.record) });
+    preview.chart_version = versions.filter(|versions| versions.from != versions.to);
     let secrecy =
         proposal.stored.last_success().map(|entry| entry.secrecy).or(revision.map(|revision| revision.secrecy));
     let hides_old = secrecy.max(proposal.outgoing.as_ref().map(|outgoing| outgoing.secrecy)) == Some(Secrecy::Anything);
@@ -107,4 +114,14 @@ pub fn show(release: &Release<'_>, proposal: &Proposal, description: Description
     if !preview.differs {
         preview.waits_for = None;
     }
+}
+
+/// Puts into `preview` what the deletion of the release's resource does.
+pub async fn show_deletion(release: &Release<'_>, stored: &Stored, preview: &mut Preview) -> Result<(), Failure> {
+    if release.desired.policy.deletion == DeletionPolicy::Uninstall {
+        let proposal =
+            Proposal::new(release, stored, None).after(Outgoing::of_deleted_resource(release, stored).await?);
+        show(release, &proposal, describe(release, &proposal).await?, preview);
+    }
+    Ok(())
 }

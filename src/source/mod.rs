@@ -1,7 +1,8 @@
-//! Where charts come from: the binary itself, a folder, a Helm repository or an OCI registry.
+//! Where charts come from: the binary itself, a folder, a repository of files, a Helm repository or an OCI registry.
 //!
 //! Every source picks a version by the same rules ([`Wanted`]) and hands out shared, loaded charts.
 
+mod chart_files;
 mod embedded;
 mod error;
 mod local;
@@ -11,7 +12,10 @@ mod remote;
 mod samples;
 mod wanted;
 
+pub use chart_files::{ChartFiles, RemoteDependency, ValuesFiles};
 pub use error::Error;
 pub use local::{Local, bundled, is_bundled};
-pub use remote::{Artifact, Credentials, DeclaredChart, Remote, Repository, Subscription, install_tls_provider};
+pub use remote::{
+    Artifact, ChartForm, Credentials, DeclaredChart, Origin, Remote, Repository, Subscription, install_tls_provider,
+};
 pub use wanted::Wanted;

@@ -47,6 +47,10 @@ fn diff_says_what_a_resource_would_change_and_shows_no_secret_and_no_chance() {
 
     let _operator = t.start_operator();
     t.release("web", json!({"chart": {"name": "web"}, "values": {"password": "old-canary"}})).wait_revision(1);
+    let of_policy = diff(&t, "{password: old-canary}", "");
+    assert_eq!(of_policy.code, Some(1));
+    assert_contains(&of_policy.stdout, "-  historyLimit: 10\n+  historyLimit: 3");
+    t.object("ChartRelease", "web").patch(json!({"spec": {"historyLimit": 3}}));
     assert_contains(&diff(&t, "{password: old-canary}", "").success(), "no change, no revision");
 
     let upgrade = diff(&t, "{password: new-canary, colour: red}", "");

@@ -3,17 +3,28 @@
 use serde_json::Value;
 
 use crate::api::Owner;
-use crate::cli::files;
-use crate::manifest::text;
+use crate::cli::files::Files;
+use crate::manifest::{ObjectKey, text};
 use crate::message::printable;
 use crate::reconcile::Desired;
 use crate::runtime::Operator;
 
 /// The resource as the server would store it, and a warning if the server couldn't be asked.
-pub async fn admit(operator: &Operator, resource: &Value) -> Result<(Value, Option<String>), String> {
+///
+/// The cluster's CRD may be newer than our schema, so that counts only where the server refuses too, or can't be asked.
+pub async fn admit(files: &Files, resource: &Value) -> Result<(Value, Option<String>), String> {
+    let refusal = files.refusals.get(&ObjectKey::of(resource));
+    match (ask_server(files, resource).await, refusal) {
+        (Err(_) | Ok((_, Some(_))), Some(refusal)) => Err(refusal.clone()),
+        (answer, _) => answer,
+    }
+}
+
+async fn ask_server(files: &Files, resource: &Value) -> Result<(Value, Option<String>), String> {
+    let operator = &files.operator;
     let (cluster, owner) = (&operator.context.cluster, Owner::of(resource));
     // The kind's own words for a fault come first, and this check needs no right.
-    let releases = files::checked_and_desired(operator, resource)?.releases;
+    let releases = files.desired(resource)?.releases;
     let catalog = cluster.catalog().await.map_err(|failure| failure.message)?;
     let Some(kind) = catalog.kind(text(&resource["apiVersion"]), &owner.kind) else {
         return Ok((
@@ -41,14 +52,16 @@ pub async fn admit(operator: &Operator, resource: &Value) -> Result<(Value, Opti
         let warning = match answer {
             Ok(stored) => return Ok((stored, None)),
             Err(error) if error.is_conflict() => continue,
-            Err(error) if error.is_missing_namespace() && operator.context.given(&namespace).is_some() => None,
+            Err(error) if error.is_missing_namespace() && operator.context.given(&namespace).is_some() => {
+                files.refusals.get(&ObjectKey::of(resource)).cloned()
+            }
             Err(error) if error.lacks_right() => {
                 Some("the resource had no dry run, for lack of the right to write it".into())
             }
             Err(error) => return Err(printable(&error.to_string())),
         };
         let Some(live) = live else { return Ok((resource.clone(), warning)) };
-        let old = files::desired(operator, &live).map(|desired| desired.releases).unwrap_or_default();
+        let old = files.desired(&live).map(|desired| desired.releases).unwrap_or_default();
         check_identity(operator, resource, &old, &releases)?;
         // Status may name a release that the resource has moved away from.
         sent["status"] = live["status"].clone();

@@ -1,36 +1,41 @@
 //! `evenkeel diff`.
 
 mod admission;
-mod report;
+mod findings;
+mod live;
+mod live_objects;
+mod markdown;
+mod objects;
+mod offline;
+mod summary;
+mod text;
 
-use std::collections::HashMap;
-use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use serde_json::{Value, json};
-
+use self::findings::Findings;
 use super::capability_args::CapabilityArgs;
 use super::cluster_args::ClusterArgs;
-use super::files::{self, FileArgs};
+use super::files::{Checkout, FileArgs, Reader};
 use super::operator_args::OperatorArgs;
-use super::output::{Failure, block_on, print, print_json};
-use crate::api::Owner;
-use crate::cluster::Api;
-use crate::message::printable;
-use crate::reconcile::Desired;
-use crate::review::{Preview, Side, preview_live, preview_offline};
-use crate::runtime::{Operator, Planned, if_applied};
+use super::output::{Failure, Painter, REFUSED, block_on_comparison, print, print_json, print_problems};
+use super::progress::Progress;
+use crate::review::Deprecations;
 
-const REFUSED: u8 = 2;
+pub(super) use summary::verdict;
 
 #[derive(clap::Args)]
-#[command(after_help = "Exits with 0 if nothing would change, 1 if something would, and 2 on an error or a refusal.\n\
-    It uses your own rights and stores nothing. Give it the operator's --charts-dir and --watches-file.")]
+#[command(
+    after_help = "Exits with 0 if nothing at all would change, 1 if something would or may, and 2 on an error or a refusal.\n\
+    It uses your own rights and stores nothing in the cluster. Give it the operator's --charts-dir and --watches-file."
+)]
 pub struct Args {
     #[command(flatten)]
     files: FileArgs,
-    /// Compare with the resources in this file or folder, and use no cluster
+    /// Compare with the same paths in this Git commit, and use no cluster
+    #[arg(long, value_name = "REF", conflicts_with = "against")]
+    base: Option<String>,
+    /// Compare with this file or folder, and use no cluster
     #[arg(long, value_name = "DIR")]
     against: Option<PathBuf>,
     /// The charts folder of the other side [default: the one that corresponds to --charts-dir, else that itself]
@@ -40,11 +45,11 @@ pub struct Args {
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Output,
     #[command(flatten)]
+    capabilities: CapabilityArgs,
+    #[command(flatten)]
     operator: OperatorArgs,
     #[command(flatten)]
     cluster: ClusterArgs,
-    #[command(flatten, next_help_heading = "With --against")]
-    capabilities: CapabilityArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -55,118 +60,42 @@ enum Output {
 }
 
 pub fn run(args: Args) -> ExitCode {
-    block_on(compare(args)).unwrap_or_else(|failure| {
-        eprintln!("Error: {}", printable(&failure.to_string()));
-        ExitCode::from(REFUSED)
+    block_on_comparison(async {
+        let mut findings = compare(&args).await?;
+        if let Some(version) = args.capabilities.kube_version()? {
+            findings.warn_of_old_apis(&Deprecations::in_version(&version));
+        }
+        findings.differs = findings.has_changes();
+        match args.output {
+            Output::Json => print_json(&findings)?,
+            Output::Text => print(&text::report(&findings, Painter::for_stdout()))?,
+            Output::Markdown => print(&markdown::report(&findings))?,
+        }
+        let errors = findings.all_errors();
+        print_problems(&[], &errors);
+        Ok(if errors.is_empty() { u8::from(findings.differs) } else { REFUSED }.into())
     })
 }
 
-async fn compare(args: Args) -> Result<ExitCode, Failure> {
-    let objects = files::read(&args.files.paths)?;
-    let previews = match &args.against {
-        Some(other) => Box::pin(with_checkout(&args, objects, other)).await?,
-        None => with_cluster(&args, objects).await?,
+async fn compare(args: &Args) -> Result<Findings, Failure> {
+    let progress = Progress::start();
+    let capabilities = args.capabilities.read()?;
+    let operator = args.operator.clone().with_all_kinds();
+    let ours = Checkout::given(&args.files, &operator)?;
+    let theirs = match (&args.base, &args.against) {
+        (Some(revision), _) => ours.at_commit(&args.files, revision)?,
+        (None, Some(other)) => ours.against(&args.files, other, args.against_charts_dir.as_deref())?,
+        (None, None) => {
+            let (api, namespace) = args.cluster.connect().await.map_err(|failure| operator.own_fault_or(failure))?;
+            let mut files = Reader::new(&args.files, &ours, api, &namespace, &progress).read(ours).await?;
+            let context = &mut files.operator.context;
+            context.assumed_capabilities = args.capabilities.over(&*context.cluster.catalog().await?)?;
+            return Box::pin(live::compare(files, &progress)).await;
+        }
     };
-    let differs = previews.iter().any(|preview| preview.differs);
-    let is_coloured = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
-    match args.output {
-        Output::Json => print_json(&json!({"differs": differs, "releases": previews}))?,
-        Output::Text => print(&report::text(&previews, is_coloured))?,
-        Output::Markdown => print(&report::markdown(&previews))?,
-    }
-    let mut code = u8::from(differs);
-    for (preview, error) in previews.iter().flat_map(|preview| preview.errors.iter().map(move |error| (preview, error)))
-    {
-        eprintln!("Error: {}", printable(&format!("{}: {error}", preview.resource)));
-        code = REFUSED;
-    }
-    Ok(code.into())
-}
-
-fn refused(resource: &Value, error: String) -> Preview {
-    Preview { resource: Owner::of(resource).to_string(), errors: vec![error], ..Preview::default() }
-}
-
-async fn with_cluster(args: &Args, objects: Vec<(PathBuf, Value)>) -> Result<Vec<Preview>, Failure> {
-    let (api, context_namespace) =
-        args.cluster.connect().await.map_err(|failure| args.operator.own_fault_or(failure))?;
-    let mut operator = args.operator.open(api, |_| {})?;
-    let namespace = args.files.resource_namespace.as_deref().unwrap_or(&context_namespace);
-    let (resources, mut previews) = (files::sort_out(&mut operator, objects, namespace).await?, Vec::new());
-    if resources.is_empty() {
-        return Err(files::none_found(&operator));
-    }
-    let (mut admitted, mut warnings) = (Vec::new(), HashMap::new());
-    for resource in &resources {
-        match admission::admit(&operator, resource).await {
-            Ok((stored, warning)) => {
-                warnings.extend(warning.map(|warning| (Owner::of(&stored), warning)));
-                admitted.push(stored);
-            }
-            Err(error) => previews.push(refused(resource, error)),
-        }
-    }
-    for Planned { resource, releases } in if_applied(&operator, admitted, &[]).await? {
-        for desired in
-            releases.map_err(|failure| previews.push(refused(&resource, failure.message))).unwrap_or_default()
-        {
-            let mut preview = preview_live(&mut operator.context, &resource, desired).await;
-            preview.warnings.extend(warnings.get(&Owner::of(&resource)).cloned());
-            previews.push(preview);
-        }
-    }
-    Ok(previews)
-}
-
-/// The folder that lies to `other` as the charts folder lies to the first of our own paths, if there is one.
-fn corresponding_charts(args: &Args, other: &Path) -> Option<PathBuf> {
-    let (own, charts) =
-        (args.files.paths.first()?.canonicalize().ok()?, args.operator.charts_dir()?.canonicalize().ok()?);
-    let (up, rest) =
-        own.ancestors().enumerate().find_map(|(up, folder)| Some((up, charts.strip_prefix(folder).ok()?)))?;
-    Some(other.canonicalize().ok()?.ancestors().nth(up)?.join(rest)).filter(|folder| folder.is_dir())
-}
-
-async fn with_checkout(args: &Args, objects: Vec<(PathBuf, Value)>, other: &Path) -> Result<Vec<Preview>, Failure> {
-    let namespace = args.files.resource_namespace.as_deref().unwrap_or("default");
-    let charts = args.against_charts_dir.clone().or_else(|| corresponding_charts(args, other));
-    let other_args = args.operator.with_charts_dir(charts.or(args.operator.charts_dir().map(Path::to_owned)));
-    let mut ours = args.operator.open(Api::offline()?, |_| {})?;
-    let mut theirs = other_args.open(Api::offline()?, |_| {})?;
-    ours.context.assumed_capabilities = Some(args.capabilities.read()?);
-    theirs.context.assumed_capabilities = Some(args.capabilities.read()?);
-    let resources = files::sort_out(&mut ours, objects, namespace).await?;
-    let earlier = files::sort_out(&mut theirs, files::read(&[other.into()])?, namespace).await?;
-    if resources.is_empty() && earlier.is_empty() {
-        return Err(files::none_found(&ours));
-    }
-    let mut earlier = if_applied(&theirs, earlier, &[]).await?;
-    let mut previews = Vec::new();
-    for Planned { resource, releases } in files::plan_offline(&ours, resources, &earlier).await? {
-        let old = earlier.extract_if(.., |old| Owner::of(&old.resource) == Owner::of(&resource)).next();
-        let old = old.and_then(|old| old.releases.ok()).unwrap_or_default();
-        let new = releases.map_err(|failure| failure.message);
-        match new.and_then(|new| admission::check_identity(&ours, &resource, &old, &new).map(|()| new)) {
-            Ok(new) => previews.extend(compare_releases(&theirs, old, &ours, &new).await),
-            Err(error) => previews.push(refused(&resource, error)),
-        }
-    }
-    for gone in earlier {
-        previews.extend(compare_releases(&theirs, gone.releases.unwrap_or_default(), &ours, &[]).await);
-    }
-    Ok(previews)
-}
-
-/// Compares the releases of one resource. A resource's first release is its first on both sides, wherever it moves.
-async fn compare_releases(theirs: &Operator, mut old: Vec<Desired>, ours: &Operator, new: &[Desired]) -> Vec<Preview> {
-    let mut previews = Vec::new();
-    for (index, desired) in new.iter().enumerate() {
-        let earlier = old.extract_if(.., |old| index == 0 || old.id.name == desired.id.name).next();
-        let before = earlier.as_ref().map(|desired| Side { context: &theirs.context, desired });
-        previews.extend(Box::pin(preview_offline(before, Some(Side { context: &ours.context, desired }))).await);
-    }
-    for desired in &old {
-        previews.extend(Box::pin(preview_offline(Some(Side { context: &theirs.context, desired }), None)).await);
-    }
-    previews
+    let reader = Reader::offline(&args.files, &ours, &progress)?;
+    let (mut ours, mut theirs) = (reader.read(ours).await?, reader.read(theirs).await?);
+    ours.operator.context.assumed_capabilities = Some(capabilities.clone());
+    theirs.operator.context.assumed_capabilities = Some(capabilities);
+    Box::pin(offline::compare(&theirs, ours, &progress)).await
 }

@@ -45,7 +45,7 @@ impl PlaceArgs {
         let (api, context_namespace) = self.cluster.connect().await?;
         let namespace =
             if self.all_namespaces { String::new() } else { self.namespace.clone().unwrap_or(context_namespace) };
-        Ok(Session { operator: OperatorArgs::of_all_kinds().open(api.clone(), |_| {})?, api, namespace })
+        Ok(Session { operator: OperatorArgs::default().with_all_kinds().open(api.clone(), |_| {})?, api, namespace })
     }
 }
 

@@ -1,5 +1,6 @@
 //! `HelmRelease` as a kind that the operator serves.
 
+use crate::kinds::descriptor::Controller;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -7,7 +8,7 @@ use url::Url;
 
 use super::flags::FluxFlags;
 use super::status::HelmReleaseStatus;
-use super::{conditions, describe, digests, events, next_status, release};
+use super::{conditions, describe, differences, digests, events, next_status, release};
 use crate::api::status::Status;
 use crate::cluster::events::Event;
 use crate::failure::Failure;
@@ -35,6 +36,7 @@ impl HelmReleaseKind {
             has_dependencies: true,
             // The finalizer is helm-controller's, so that handing a release back needs no edit.
             finalizer: "finalizers.fluxcd.io",
+            controller: Some(Controller { name: "helm-controller", differences: differences::of }),
             lease: Some(flags.lease()),
             metrics: Some(PassMetrics::new("helmrelease", "gotk_reconcile_duration_seconds")),
             status_format: Arc::new(HelmReleaseFormat {

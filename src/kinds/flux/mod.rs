@@ -2,6 +2,7 @@
 
 mod conditions;
 mod describe;
+mod differences;
 mod digests;
 mod events;
 mod flags;
@@ -11,8 +12,11 @@ mod kind;
 mod next_status;
 mod policy;
 mod release;
+pub mod repository;
+mod schemas;
 mod spec;
 mod status;
 
 pub use flags::FluxFlags;
 pub use kind::HelmReleaseKind;
+pub use schemas::{has_own_schema, own_schema};

@@ -2,6 +2,7 @@
 
 mod conditions;
 mod descriptor;
+mod differences;
 mod istio;
 mod istio_cni;
 pub mod istiod;

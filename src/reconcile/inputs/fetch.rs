@@ -2,17 +2,21 @@
 
 use std::sync::Arc;
 
-use super::{declared, versions};
+use serde_json::json;
+
+use super::declared::{self, Declaration};
+use super::versions;
 use crate::api::actions::ActionPolicy;
 use crate::api::values::ValuesKind;
 use crate::blocking::off_thread;
 use crate::chart::{self, Chart, ErrorKind};
+use crate::cluster::Kind;
 use crate::failure::{Culprit, Failure, Reason};
 use crate::manifest::ObjectKey;
 use crate::memory::{self, Arena};
 use crate::reconcile::remote_chart::find_public_chart;
 use crate::reconcile::{ChartSource, Release};
-use crate::source::{Artifact, Credentials, DeclaredChart, Repository, Wanted};
+use crate::source::{Artifact, ChartForm, Credentials, DeclaredChart, Origin, Repository, Wanted};
 
 pub(super) struct Fetched {
     pub chart: Arc<Chart>,
@@ -41,18 +45,17 @@ pub(super) async fn fetch_chart(
             let chart = Arena::unlimited().run(off_thread(move || local.find(&asked))).await??;
             Ok(Fetched { chart, wanted: Some(wanted.clone()) })
         }
-        ChartSource::Artifact(source) => match declared::chart_of(release, source).await? {
-            Some(declared) => {
-                let Fetched { mut chart, wanted } = Box::pin(fetch_chart(release, &declared, action)).await?;
-                if action.skips_schema {
-                    chart = off_thread(move || without_schemas(&chart)).await??;
-                }
-                Ok(Fetched { chart, wanted })
+        ChartSource::Artifact(source) => {
+            let keeps_version = release.desired.policy.conventions.keeps_chart_version;
+            let form = ChartForm { skips_schema: action.skips_schema, keeps_version };
+            match Box::pin(declared::find(release, source)).await? {
+                Some(declaration) => Box::pin(fetch_for_command(release, source, &declaration, form)).await,
+                None => fetch_artifact(release, source, form).await,
             }
-            None => fetch_artifact(release, source, action).await,
-        },
+        }
         ChartSource::Remote { wanted, url, secret, interval } => {
-            let credentials = match secret {
+            let key_of = |name: &str| Kind::secret().key(&release.desired.owner.namespace, name);
+            let credentials = match secret.as_ref().filter(|name| !declared::is_unknown(release, &key_of(name))) {
                 None => Credentials::default(),
                 Some(name) => {
                     let missing =
@@ -73,11 +76,32 @@ pub(super) async fn fetch_chart(
     }
 }
 
-async fn fetch_artifact(release: &Release<'_>, source: &ObjectKey, action: ActionPolicy) -> Result<Fetched, Failure> {
+/// Artifacts are served inside the cluster, where a command seldom runs. It then asks where the source has asked.
+async fn fetch_for_command(
+    release: &Release<'_>,
+    source: &ObjectKey,
+    declaration: &Declaration,
+    form: ChartForm,
+) -> Result<Fetched, Failure> {
+    if declaration.is_offered {
+        match fetch_artifact(release, source, form).await {
+            Err(failure) if failure.reason != Reason::SourceUnavailable => return Err(failure),
+            Err(failure) if matches!(declaration.chart.origin, Origin::Files { .. }) => {
+                return Err(failure.map_message(|message| format!("{message}; {}", Artifact::WAY_TO_REACH)));
+            }
+            Err(_) => {}
+            Ok(fetched) => return Ok(fetched),
+        }
+    }
+    let chart = declaration.fetch(release, form).await?;
+    let wanted = DeclaredChart::versions_of(&json!({"kind": source.kind, "spec": declaration.specs[0]}));
+    Ok(Fetched { chart, wanted })
+}
+
+async fn fetch_artifact(release: &Release<'_>, source: &ObjectKey, form: ChartForm) -> Result<Fetched, Failure> {
     let Offered { mut artifact, wanted } = offered_artifact(release, source).await?;
     let remote = &release.context.remote;
-    artifact.skips_schema = action.skips_schema;
-    artifact.keeps_version = release.desired.policy.conventions.keeps_chart_version;
+    artifact.form = form;
     artifact.trust = release.trust();
     *release.tracked_digest.lock() = artifact.tracked_digest().map(str::to_owned);
     let chart = match (remote.cached_artifact(&artifact).await, &release.remote_chart) {
@@ -90,12 +114,6 @@ async fn fetch_artifact(release: &Release<'_>, source: &ObjectKey, action: Actio
         versions::check_build(wanted, &chart)?;
     }
     Ok(Fetched { chart, wanted })
-}
-
-fn without_schemas(chart: &Chart) -> Result<Arc<Chart>, Failure> {
-    let mut lax = Chart::from_files(chart.all_files().to_vec()).map_err(chart_failure)?;
-    lax.drop_schemas();
-    Ok(Arc::new(lax))
 }
 
 struct Offered {

@@ -1,5 +1,6 @@
 //! The values that a release is given: those of its references, of its spec, and perhaps of its last revision.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
@@ -10,12 +11,14 @@ use crate::blocking::off_thread;
 use crate::chart::{Chart, numbers, values};
 use crate::failure::{Failure, Reason};
 use crate::memory::Arena;
+use crate::message::Scrubber;
 use crate::plan::Stored;
 use crate::reconcile::{Release, Spec};
+use crate::repository::placeholder;
 use crate::storage::{Action, Record, Secrecy};
 use crate::{memory, yaml};
 
-pub(super) struct Given {
+pub(super) struct GivenValues {
     pub values: Map<String, Value>,
     /// The JSON pointers to the integers that the parser of `--set` has made. To a chart, any other number is a float.
     pub integers: Vec<String>,
@@ -56,7 +59,7 @@ fn is_parsed(reference: &ValuesRef) -> bool {
     reference.target_path.is_some() && reference.path_rule == PathRule::Parsed
 }
 
-pub(super) async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<Given, Failure> {
+pub(super) async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<GivenValues, Failure> {
     let mut secrecy = Secrecy::Nothing;
     let mut layers = Layers { merged: Map::new(), inline: spec.values.clone() };
     // The same is done to a copy in which every file's numbers are floats, so that the parser's integers stand out.
@@ -66,9 +69,18 @@ pub(super) async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<
     let (mut reader, mut length) = (yaml::Reader::default(), 0);
     for reference in &spec.values_from {
         let ValuesRef { kind, name, key, .. } = reference;
+        let is_unknown = *kind == ValuesKind::Secret && release.home.api.is_offline();
+        let is_whole_file = reference.target_path.is_none();
         let content = match release.referenced(*kind, name).await?.map(|mut data| data.remove(key)) {
+            Some(Some(content))
+                if is_whole_file && release.context.given.is_some() && placeholder::is_whole(&content) =>
+            {
+                continue;
+            }
             Some(Some(content)) => content,
             _ if reference.optional => continue,
+            None if is_unknown && is_whole_file => continue,
+            None if is_unknown => placeholder::named(key).into(),
             Some(None) => {
                 return Err(Failure::new(Reason::ReferenceNotFound, format!("the {kind:?} {name} has no key {key}")));
             }
@@ -109,8 +121,30 @@ pub(super) async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<
     }
     let values = layers.into_values();
     check_storable(&values, yaml::MAX_DEPTH)?;
+    if let Some(given) = &release.context.given {
+        for text in texts_with(&given.secrets, &values) {
+            release.scrubber.lock().learn(text);
+            secrecy = Secrecy::Values;
+        }
+    }
     let integers = typed.map(|typed| numbers::integers_in(&typed.into_values())).unwrap_or_default();
-    Ok(Given { values, integers, secrecy })
+    Ok(GivenValues { values, integers, secrecy })
+}
+
+/// The texts among `values` that are one of these secrets, or hold one that is long enough to be recognised.
+fn texts_with<'a>(secrets: &BTreeSet<String>, values: &'a Map<String, Value>) -> Vec<&'a str> {
+    let mut scrubber = Scrubber::default();
+    secrets.iter().for_each(|secret| scrubber.learn(secret));
+    let (mut found, mut open) = (Vec::new(), Vec::from_iter(values.values().filter(|_| !secrets.is_empty())));
+    while let Some(value) = open.pop() {
+        match value {
+            Value::Object(fields) => open.extend(fields.values()),
+            Value::Array(items) => open.extend(items),
+            Value::String(text) if scrubber.finds_secret_in(text) => found.push(text.as_str()),
+            _ => {}
+        }
+    }
+    found
 }
 
 /// Refuses values that could be written into Helm's record, but not read back from it.

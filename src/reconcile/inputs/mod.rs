@@ -2,6 +2,7 @@
 
 mod declared;
 mod fetch;
+mod fingerprint;
 mod given_values;
 pub mod versions;
 
@@ -11,7 +12,8 @@ use serde_json::{Map, Value};
 
 pub use self::fetch::chart_failure;
 use self::fetch::fetch_chart;
-use self::given_values::{Given, merged_values, on_top_of, reused};
+pub use self::fingerprint::{Fingerprint, unknown_values};
+use self::given_values::{GivenValues, merged_values, on_top_of, reused};
 use self::versions::Running;
 use super::desired::{FitToCluster, Respell};
 use super::{ChartOffer, ChartSource, Context, Release, Spec};
@@ -36,7 +38,7 @@ const COPIES_OF_VALUES: usize = 4;
 pub struct Resolved {
     pub chart: Arc<Chart>,
     pub values: Map<String, Value>,
-    /// See [`Given::integers`].
+    /// See [`GivenValues::integers`].
     pub integers: Vec<String>,
     /// The defaults of an earlier chart, if the policy puts them in the place of this one's.
     pub defaults: Option<Map<String, Value>>,
@@ -102,7 +104,7 @@ impl Resolved {
 pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<Resolved, Failure> {
     let scope = release.scope_for(stored.map_or(Action::Install, Stored::next_action));
     let spec = release.desired.spec.as_ref().map_err(Failure::clone)?;
-    let Given { values, integers, mut secrecy } = merged_values(release, spec).await?;
+    let GivenValues { values, integers, mut secrecy } = merged_values(release, spec).await?;
     Arena::current().hold(COPIES_OF_VALUES * memory::weigh_map(&values)).await?;
     let policy = scope.crd_policy();
     let Spec { fit_to_cluster, respell, .. } = *spec;

@@ -40,16 +40,13 @@ impl Programs {
                 .and_then(|_| folder.canonicalize())
                 .context(format!("cannot read the folder of programs {}", folder.display()))
         });
-        let caches = std::env::var_os("XDG_CACHE_HOME")
-            .map(PathBuf::from)
-            .filter(|path| path.is_absolute())
-            .or_else(|| std::env::home_dir().map(|home| home.join(".cache")))
+        let cache = crate::disk_cache::default_folder()
             .ok_or_else(|| Error::new("there is no cache folder for programs: set HOME or XDG_CACHE_HOME"))?;
         let path = std::env::var_os("PATH").unwrap_or_default();
         let on_path = |name| std::env::split_paths(&path).map(|bin| bin.join(name)).find(|file| file.is_file());
         Ok(Self {
             folder: folder.transpose()?,
-            cache: caches.join("evenkeel/programs").join(std::env::consts::ARCH),
+            cache: cache.join("programs").join(std::env::consts::ARCH),
             conda_clients: ["micromamba", "mamba", "conda"].into_iter().filter_map(on_path).collect(),
             makers: Makers::default(),
         })

@@ -13,6 +13,8 @@ use super::archive::{Archive, verify};
 use super::blocking::blocking;
 use super::cache::{Cache, Freshness, Key, Otherwise};
 use super::credentials::Credentials;
+use super::declared::DIGITS_IN_VERSION;
+use super::manifest::Manifest;
 use super::repository::Source;
 use super::transport::{self, Network, Transport};
 use crate::addresses::Trust;
@@ -22,8 +24,15 @@ use crate::source::Error;
 
 /// This variable replaces the host and port of every artifact, for an operator that runs outside the cluster.
 const OTHER_HOST: &str = "SOURCE_CONTROLLER_LOCALHOST";
-/// This many digits of an OCI artifact's digest enter its chart's version.
-const DIGITS_IN_VERSION: usize = 12;
+
+/// How a release wants a source's chart.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ChartForm {
+    /// Without the schemas of its values.
+    pub skips_schema: bool,
+    /// Under its own version, without the tracked digest.
+    pub keeps_version: bool,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Artifact {
@@ -32,15 +41,15 @@ pub struct Artifact {
     digest: String,
     /// The source's revision, if that holds a digest which is to enter the chart's version.
     tracked_revision: Option<String>,
-    /// Whether the chart is wanted without the schemas of its values.
-    pub skips_schema: bool,
-    /// Whether the chart is wanted under its own version, without the tracked digest.
-    pub keeps_version: bool,
+    pub form: ChartForm,
     /// That of the resource which wants the chart. Whoever may write the status of a source chooses the URL.
     pub trust: Trust,
 }
 
 impl Artifact {
+    /// What a command's user can do about an artifact that only the cluster's Pods can reach.
+    pub const WAY_TO_REACH: &str = "forward a port to source-controller, and name it in SOURCE_CONTROLLER_LOCALHOST";
+
     /// The artifact that a source offers, or in words why it has none yet.
     pub fn of(source: &Value) -> Result<Self, String> {
         let (kind, status) = (text(&source["kind"]), &source["status"]);
@@ -63,10 +72,22 @@ impl Artifact {
             url: url.into(),
             digest: digest.into(),
             tracked_revision: is_tracked.then(|| revision.into()),
-            skips_schema: false,
-            keeps_version: false,
+            form: ChartForm::default(),
             trust: Trust::Untrusted,
         })
+    }
+
+    /// The artifact that a source would make of a manifest in a registry. It has no URL.
+    pub(super) fn of_manifest(manifest: &Manifest, form: ChartForm) -> Self {
+        let Manifest { reference, digest, archive, .. } = manifest;
+        let revision = if reference == digest { digest.clone() } else { format!("{reference}@{digest}") };
+        Self {
+            url: String::new(),
+            digest: archive.clone(),
+            tracked_revision: Some(revision),
+            form,
+            trust: Trust::Untrusted,
+        }
     }
 
     /// The tracked revision's tag, if that is a version, and the rest.
@@ -95,7 +116,7 @@ impl Artifact {
         let digits = digest.split_once(':').and_then(|(_, hex)| hex.get(..DIGITS_IN_VERSION));
         let digits = digits.filter(|digits| digits.bytes().all(|byte| byte.is_ascii_alphanumeric()));
         let digits = digits.ok_or_else(|| Error::VersionMismatch("the artifact's revision holds no digest".into()))?;
-        Ok(if self.keeps_version { version.into() } else { format!("{plain}+{digits}") })
+        Ok(if self.form.keeps_version { version.into() } else { format!("{plain}+{digits}") })
     }
 
     fn address(&self) -> Result<Url, Error> {
@@ -109,7 +130,17 @@ impl Artifact {
         url.ok_or_else(|| Error::InvalidSource("the artifact's URL is no http:// or https:// address".into()))
     }
 
-    fn unpack(&self, bytes: &[u8], place: &str) -> Result<Arc<Archive>, Error> {
+    /// It covers all that determines the loaded chart.
+    pub(super) fn cache_item(&self) -> String {
+        format!("artifact {} {:?} {:?}", self.digest, self.tracked_revision, self.form)
+    }
+
+    pub(super) async fn unpack(&self, bytes: Vec<u8>, place: String) -> Result<Arc<Archive>, Error> {
+        let artifact = self.clone();
+        blocking(move || artifact.check_and_load(&bytes, &place)).await
+    }
+
+    fn check_and_load(&self, bytes: &[u8], place: &str) -> Result<Arc<Archive>, Error> {
         let algorithm = self.digest.split(':').next().unwrap_or_default();
         let found = match algorithm {
             "sha256" => hex::encode(Sha256::digest(bytes)),
@@ -121,7 +152,7 @@ impl Artifact {
         verify(place, &format!("{algorithm}:{found}"), Some(&self.digest))?;
         let mut chart = Chart::from_archive(bytes).map_err(|error| Error::in_chart(place, &error))?;
         chart.metadata.version = self.version_for(&chart.metadata.version)?;
-        if self.skips_schema {
+        if self.form.skips_schema {
             chart.drop_schemas();
         }
         Ok(Arc::new(Archive { chart: Arc::new(chart), digest: self.digest.clone() }))
@@ -138,14 +169,11 @@ impl Artifact {
         network.allowed.check(&url)?;
         let reach = network.allowed.reach(if other_host().is_some() { Trust::Trusted } else { self.trust });
         let source = Arc::new(Source { url: url.clone(), chart: None, credentials: Credentials::default(), reach });
-        let Self { digest, tracked_revision, skips_schema, keeps_version, .. } = self;
-        let key =
-            Key { source, item: format!("artifact {digest} {tracked_revision:?} {skips_schema} {keeps_version}") };
+        let key = Key { source, item: self.cache_item() };
         let fetch = |_| async {
             let mut transport = Transport::new(network.clone(), &key.source, &url);
             let bytes = transport::file(transport.get(&url, HeaderMap::new(), None).await?, MAX_PACKED).await?;
-            let (artifact, place) = (self.clone(), shown(&url));
-            blocking(move || artifact.unpack(&bytes, &place)).await
+            self.unpack(bytes, shown(&url)).await
         };
         let freshness = Freshness { otherwise, ..Freshness::since(Instant::now()).for_ever() };
         cache.get(&key, freshness, fetch).await.map(|archive| archive.chart.clone())
@@ -183,8 +211,7 @@ mod tests {
                 url: String::new(),
                 digest: String::new(),
                 tracked_revision: Some(revision.into()),
-                skips_schema: false,
-                keeps_version: false,
+                form: ChartForm::default(),
                 trust: Trust::Untrusted,
             };
             assert_eq!(artifact.version_for(version).ok().as_deref(), expected, "{revision}");

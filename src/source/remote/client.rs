@@ -18,7 +18,7 @@ use super::registry::{self, Registry, Session};
 use super::repository::{Repository, Source};
 use super::transport::{self, Network, Transport};
 use crate::chart::{Chart, MAX_PACKED};
-use crate::source::wanted::{Query, read_digest};
+use crate::source::wanted::{Query, digest_of, read_digest};
 use crate::source::{Error, Wanted};
 
 /// What Helm accepts. Some hosts describe the file, and don't send it, unless a request has this.
@@ -33,6 +33,18 @@ pub enum Target {
         content: String,
     },
     Manifest(Arc<Manifest>),
+}
+
+/// What names a chart in a registry, whatever the chart calls itself.
+#[derive(Clone, Debug)]
+pub enum Reference {
+    Digest(String),
+    /// The newest version in a range, among the tags that a regular expression finds something in.
+    Range {
+        range: String,
+        filter: Option<String>,
+    },
+    Tag(String),
 }
 
 /// A loaded chart, and where the cache keeps it.
@@ -123,6 +135,53 @@ impl Client {
         self.check_identity(&loaded.chart, &query).map(|()| loaded)
     }
 
+    /// The manifest that a reference leads to. The client must be for a registry.
+    pub async fn follow(
+        &self,
+        name: &str,
+        reference: &Reference,
+        freshness: Freshness,
+    ) -> Result<Arc<Manifest>, Error> {
+        let mut place = self.place(&self.source.url, name)?;
+        let tag = match reference {
+            Reference::Digest(digest) => {
+                let malformed = || Error::DigestMismatch("a digest is sha256: and 64 hexadecimal digits".into());
+                return self.pinned_manifest(&mut place, &read_digest(digest).ok_or_else(malformed)?, freshness).await;
+            }
+            Reference::Range { range, filter } => {
+                let tags = self.cache.get(&self.key("tags".into()), freshness, |_| place.registry.tags()).await?;
+                let wanted = Wanted { name: name.into(), version: Some(range.clone()), digest: None };
+                let (filter, location) = (filter.clone(), format!("in {}", shown(&self.source.url)));
+                blocking(move || tags.matching(filter.as_deref())?.choose(&wanted.query()?, &location)).await?
+            }
+            Reference::Tag(tag) if registry::is_tag(tag) => tag.clone(),
+            Reference::Tag(tag) => return Err(Error::NotFound(format!("{tag:?} cannot be a tag"))),
+        };
+        self.cache.get(&self.key(format!("tag {tag}")), freshness, |old| place.registry.manifest(&tag, old)).await
+    }
+
+    /// The archive that a manifest names. Nothing has checked it against its digest yet.
+    pub async fn archive_of(&self, name: &str, manifest: &Manifest) -> Result<Vec<u8>, Error> {
+        let mut place = self.place(&self.source.url, name)?;
+        self.kept_or(Some(&manifest.archive), place.registry.blob(&manifest.archive)).await
+    }
+
+    /// The archive with this digest from the disk, or else from `download`.
+    async fn kept_or(
+        &self,
+        digest: Option<&String>,
+        download: impl Future<Output = Result<Vec<u8>, Error>>,
+    ) -> Result<Vec<u8>, Error> {
+        let disk = &self.network.disk;
+        let Some(digest) = digest.filter(|_| disk.keeps_files()) else { return download.await };
+        if let Some(kept) = disk.get(digest).filter(|kept| digest_of(kept) == *digest) {
+            return Ok(kept);
+        }
+        let bytes = download.await?;
+        disk.put(&digest_of(&bytes), &bytes);
+        Ok(bytes)
+    }
+
     fn check_identity(&self, chart: &Chart, query: &Query) -> Result<(), Error> {
         let (name, version, wanted) = (&chart.metadata.name, &chart.metadata.version, query.name);
         let place = shown(&self.source.url);
@@ -137,7 +196,7 @@ impl Client {
         }
     }
 
-    fn key(&self, item: String) -> Key {
+    pub fn key(&self, item: String) -> Key {
         Key { source: Arc::clone(&self.source), item }
     }
 
@@ -201,8 +260,10 @@ impl Client {
         let fetch = move |_| async move {
             let login = self.source.credentials.basic().filter(|_| url.origin() == self.source.url.origin());
             let headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static(ARCHIVE_TYPES))]);
-            let response = self.transport(&self.source.url).get(url, headers, login).await?;
-            Archive::unpack(transport::file(response, MAX_PACKED).await?, shown(url), expected.cloned()).await
+            let download = async {
+                transport::file(self.transport(&self.source.url).get(url, headers, login).await?, MAX_PACKED).await
+            };
+            Archive::unpack(self.kept_or(expected, download).await?, shown(url), expected.cloned()).await
         };
         let archive = self.cache.get(&key, freshness.for_ever(), fetch).await?;
         verify(&shown(url), &archive.digest, query.digest.as_deref()).map(|()| Loaded::new(&archive, key))
@@ -302,7 +363,7 @@ impl Client {
     async fn pull(&self, place: &mut Place, manifest: &Manifest, freshness: Freshness) -> Result<Loaded, Error> {
         let key = self.key(format!("blob {} {}", place.url, manifest.archive));
         let fetch = move |_| async move {
-            let bytes = place.registry.blob(&manifest.archive).await?;
+            let bytes = self.kept_or(Some(&manifest.archive), place.registry.blob(&manifest.archive)).await?;
             Archive::unpack(bytes, shown(&place.url), Some(manifest.archive.clone())).await
         };
         let archive = self.cache.get(&key, freshness.for_ever(), fetch).await?;

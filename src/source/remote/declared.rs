@@ -2,54 +2,98 @@
 
 use serde_json::Value;
 
+use super::client::Reference;
 use crate::manifest::{ObjectKey, items, text};
-use crate::source::Wanted;
+use crate::source::{ValuesFiles, Wanted};
 use crate::template::version::Version;
 
 /// The fields of a source's spec that say which chart it offers.
 const CHOOSING: [&str; 7] =
     ["/url", "/ref", "/chart", "/version", "/valuesFiles", "/sourceRef/kind", "/sourceRef/name"];
+/// This many digits of a commit or a digest enter a chart's version.
+pub(super) const DIGITS_IN_VERSION: usize = 12;
 
-/// Where a source gets its chart.
+/// Where a source gets its chart, and what it makes of it.
+#[derive(Clone)]
 pub struct DeclaredChart {
-    pub wanted: Wanted,
-    pub url: String,
+    pub origin: Origin,
     /// The Secret with the repository's credentials, in the source's namespace.
     pub secret: Option<String>,
+    pub values_files: ValuesFiles,
+    /// The generation of the source's spec.
+    generation: i64,
+}
+
+#[derive(Clone)]
+pub enum Origin {
+    /// A Helm repository, or a registry that is used as one.
+    Repository { url: String, wanted: Wanted },
+    /// A place in a registry, whose chart may have any name.
+    Registry { url: String, reference: Reference },
+    /// The files of a source. With no `place`, they are nothing but the chart.
+    Files { source: ObjectKey, place: Option<String>, is_revision_in_version: bool },
 }
 
 impl DeclaredChart {
-    /// `repository` is the object that [`Self::repository_of`] names, or else the source itself. The error says why
-    /// only the source's controller can make the chart.
-    pub fn of(source: &Value, repository: &Value) -> Result<Self, String> {
-        let needs_controller = |what: &str| Err(format!("only source-controller can make the chart of {what}"));
+    /// `repository` is the object that [`Self::repository_of`] names, or else the source itself. An object for which
+    /// [`Self::has_files`] holds is not looked at.
+    pub fn of(key: &ObjectKey, source: &Value, generation: i64, repository: &Value) -> Self {
         let spec = &source["spec"];
-        let reference = &spec["ref"];
-        if !items(&spec["valuesFiles"]).is_empty() {
-            return needs_controller("a source with valuesFiles");
-        }
-        if reference["digest"].is_string() {
-            return needs_controller("a source with ref.digest");
-        }
-        let url = text(&repository["spec"]["url"]);
-        let chart = |url: &str, name: &str, version: Option<&str>| Self {
-            wanted: Wanted {
-                name: name.into(),
-                version: version.map(|version| version.replace('_', "+")),
-                digest: None,
+        let url = text(&repository["spec"]["url"]).to_owned();
+        let origin = match Self::repository_of(key, source) {
+            Some(named) if Self::has_files(&named) => Origin::Files {
+                source: named,
+                place: Some(text(&spec["chart"]).into()),
+                is_revision_in_version: spec["reconcileStrategy"] == "Revision",
             },
-            url: url.into(),
-            secret: repository["spec"]["secretRef"]["name"].as_str().map(String::from),
-        };
-        match text(&repository["kind"]) {
-            "HelmRepository" => Ok(chart(url, text(&spec["chart"]), spec["version"].as_str())),
-            "OCIRepository" => {
-                let (parent, name) = url.trim_end_matches('/').rsplit_once('/').unwrap_or_default();
-                let tag = reference["tag"].as_str().filter(|tag| *tag != "latest");
-                Ok(chart(parent, name, reference["semver"].as_str().or(tag)))
+            Some(_) => {
+                let version = spec["version"].as_str().map(|version| version.replace('_', "+"));
+                Origin::Repository { url, wanted: Wanted { name: text(&spec["chart"]).into(), version, digest: None } }
             }
-            other => needs_controller(&format!("a {other}")),
+            None if Self::has_files(key) => return Self::of_files(key),
+            None => Origin::Registry { url, reference: reference_in(&spec["ref"]) },
+        };
+        let values_files = ValuesFiles {
+            paths: items(&spec["valuesFiles"]).iter().map(|path| text(path).into()).collect(),
+            may_be_missing: spec["ignoreMissingValuesFiles"] == true,
+        };
+        let secret = repository["spec"]["secretRef"]["name"].as_str().map(String::from);
+        Self { origin, secret, values_files, generation }
+    }
+
+    /// For a source whose files are nothing but the chart.
+    pub fn of_files(source: &ObjectKey) -> Self {
+        let origin = Origin::Files { source: source.clone(), place: None, is_revision_in_version: true };
+        Self { origin, secret: None, values_files: ValuesFiles::default(), generation: 1 }
+    }
+
+    /// Whether a source offers files that only its controller can fetch.
+    pub fn has_files(source: &ObjectKey) -> bool {
+        ["GitRepository", "Bucket", "ExternalArtifact"].contains(&&*source.kind)
+    }
+
+    /// Asks for just the chart that a live source has as its artifact.
+    pub fn pin_to_artifact_of(&mut self, source: &Value) {
+        let revision = text(&source["status"]["artifact"]["revision"]);
+        match &mut self.origin {
+            Origin::Repository { wanted, .. } if self.values_files.paths.is_empty() => {
+                wanted.version = Some(revision.into())
+            }
+            Origin::Repository { wanted, .. } => wanted.version = revision.split('+').next().map(String::from),
+            Origin::Registry { reference, .. } => {
+                *reference = Reference::Digest(revision.rsplit('@').next().unwrap_or_default().into());
+            }
+            Origin::Files { .. } => {}
         }
+    }
+
+    /// The build metadata that the source gives its chart's version, which is empty if it gives none. `digest` is that
+    /// of the chart's files, and stands for the commit.
+    pub fn build(&self, digest: &str) -> String {
+        let has_revision = matches!(self.origin, Origin::Files { is_revision_in_version: true, .. });
+        let revision = has_revision.then(|| digest.chars().take(DIGITS_IN_VERSION).collect());
+        let generation = (!self.values_files.paths.is_empty()).then(|| self.generation.to_string());
+        Vec::<String>::from_iter(revision.into_iter().chain(generation)).join(".")
     }
 
     /// The versions that a source's controller picks the newest from. None if the source names its chart in another way, as by a
@@ -86,6 +130,16 @@ impl DeclaredChart {
             CHOOSING.map(|field| source["spec"].pointer(field).filter(|value| *value != "*").cloned())
         };
         choice(one) == choice(other)
+    }
+}
+
+/// A digest wins over a range, and a range over a tag.
+fn reference_in(reference: &Value) -> Reference {
+    let field = |name: &str| reference[name].as_str().filter(|text| !text.is_empty()).map(String::from);
+    match (field("digest"), field("semver")) {
+        (Some(digest), _) => Reference::Digest(digest),
+        (None, Some(range)) => Reference::Range { range, filter: field("semverFilter") },
+        (None, None) => Reference::Tag(field("tag").unwrap_or_else(|| "latest".into())),
     }
 }
 

@@ -27,11 +27,11 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-pub use self::artifact::Artifact;
+pub use self::artifact::{Artifact, ChartForm};
 use self::cache::{Cache, Freshness, Otherwise};
-use self::client::Client;
+use self::client::{Client, Reference};
 pub use self::credentials::Credentials;
-pub use self::declared::DeclaredChart;
+pub use self::declared::{DeclaredChart, Origin};
 pub use self::polling::Subscription;
 use self::polling::Subscriptions;
 pub use self::repository::Repository;
@@ -40,6 +40,7 @@ use self::transport::Network;
 use super::{Error, Wanted};
 use crate::addresses::Allowed;
 use crate::chart::Chart;
+use crate::disk_cache::DiskCache;
 use crate::memory;
 
 const CACHE_BYTES: usize = 256 << 20;
@@ -66,10 +67,15 @@ impl Remote {
 
     fn with_limits(allowed: &[String], bytes: usize, transfer_time: Duration) -> Self {
         Self {
-            network: Arc::new(Network::new(Allowed::new(allowed), transfer_time)),
+            network: Arc::new(Network::new(Allowed::new(allowed), DiskCache::default(), transfer_time)),
             cache: Arc::new(Cache::new(bytes)),
             subscriptions: Arc::new(Subscriptions::new(bytes)),
         }
+    }
+
+    /// For a command, which keeps the archives that it has downloaded for its next run.
+    pub fn with_disk_cache(allowed: Vec<String>, disk: DiskCache) -> Self {
+        Self { network: Arc::new(Network::new(Allowed::new(&allowed), disk, TRANSFER_TIME)), ..Self::new(allowed) }
     }
 
     pub fn allowed(&self) -> &Allowed {
@@ -108,6 +114,27 @@ impl Remote {
 
     pub async fn fetch_artifact(&self, artifact: &Artifact) -> Result<Arc<Chart>, Error> {
         artifact.load(&self.network, &self.cache, Otherwise::Ask).await
+    }
+
+    /// The chart that a source's controller would offer for this reference. The repository's URL ends in the chart's place.
+    pub async fn fetch_referenced(
+        &self,
+        repository: &Repository,
+        reference: &Reference,
+        form: ChartForm,
+    ) -> Result<Arc<Chart>, Error> {
+        let (parent, name) = repository.url.trim_end_matches('/').rsplit_once('/').unwrap_or_default();
+        let wanted = Wanted { name: name.into(), ..Wanted::default() };
+        let client = self.client(&Repository { url: parent.into(), ..repository.clone() }, &wanted)?;
+        if !client.is_registry() {
+            return Err(Error::InvalidSource("the source's URL doesn't begin with oci://".into()));
+        }
+        let freshness = Freshness { max_age: repository.interval, ..Freshness::since(Instant::now()) };
+        let manifest = client.follow(name, reference, freshness).await?;
+        let artifact = Artifact::of_manifest(&manifest, form);
+        let fetch = async |_| artifact.unpack(client.archive_of(name, &manifest).await?, name.into()).await;
+        let archive = self.cache.get(&client.key(artifact.cache_item()), freshness.for_ever(), fetch).await?;
+        Ok(archive.chart.clone())
     }
 
     /// An artifact's chart, if that takes no request.

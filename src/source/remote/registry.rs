@@ -35,6 +35,14 @@ const CONTENT_DIGEST: &str = "docker-content-digest";
 pub struct Tags(Vec<String>);
 
 impl Tags {
+    /// The tags in which a regular expression finds something, or all of them.
+    pub fn matching(&self, filter: Option<&str>) -> Result<Self, Error> {
+        let filter = regex::Regex::new(filter.unwrap_or_default());
+        let filter =
+            filter.map_err(|_| Error::InvalidSource("the filter for tags is no valid regular expression".into()))?;
+        Ok(Self(self.0.iter().filter(|version| filter.is_match(&version.replace('+', "_"))).cloned().collect()))
+    }
+
     /// As in Helm, a tag needs all three numbers unless it is asked for by its very text, since build numbers and
     /// dates are tags too. `location` says where the tags are from, for the message.
     pub fn choose(&self, query: &Query, location: &str) -> Result<String, Error> {
@@ -49,6 +57,10 @@ impl Weighed for Tags {
     fn weight(&self) -> usize {
         self.0.iter().map(|tag| size_of::<String>() + tag.len()).sum()
     }
+}
+
+pub fn is_tag(text: &str) -> bool {
+    !text.starts_with(['.', '-']) && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-+".contains(c))
 }
 
 /// The HTTP address of the chart `name` under an `oci://` URL. Only a registry on loopback is asked without TLS.

@@ -17,6 +17,7 @@ use super::pauses::Pauses;
 use super::repository::Source;
 use super::tls;
 use crate::addresses::{Allowed, Reach, Refusal};
+use crate::disk_cache::DiskCache;
 use crate::memory::Arena;
 use crate::source::Error;
 
@@ -27,13 +28,15 @@ const MOST_REDIRECTS: usize = 10;
 /// The rules that all requests of the process follow.
 pub struct Network {
     pub allowed: Allowed,
+    /// An archive that is kept here is not downloaded.
+    pub disk: DiskCache,
     transfer_time: Duration,
     pauses: Pauses,
 }
 
 impl Network {
-    pub fn new(allowed: Allowed, transfer_time: Duration) -> Self {
-        Self { allowed, transfer_time, pauses: Pauses::default() }
+    pub fn new(allowed: Allowed, disk: DiskCache, transfer_time: Duration) -> Self {
+        Self { allowed, disk, transfer_time, pauses: Pauses::default() }
     }
 }
 

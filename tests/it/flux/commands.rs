@@ -159,7 +159,7 @@ fn render_and_diff_resolve_the_sources_that_the_files_declare() {
     let checkout = |name: &str, kind: &str, version: &str| {
         let (file, url) = (t.scratch().join(format!("{name}.yaml")), &repository.server.url);
         let text = format!(
-            "{{apiVersion: source.toolkit.fluxcd.io/v1, kind: {kind}, metadata: {{name: charts}}, spec: {{url: '{url}'}}}}\n---\n\
+            "{{apiVersion: source.toolkit.fluxcd.io/v1, kind: {kind}, metadata: {{name: charts}}, spec: {{url: '{url}', interval: 1h}}}}\n---\n\
             {{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{name: web}}, spec: {{interval: 1h,
               chart: {{spec: {{chart: app, version: '{version}', sourceRef: {{kind: {kind}, name: charts}}}}}}}}}}"
         );
@@ -172,7 +172,7 @@ fn render_and_diff_resolve_the_sources_that_the_files_declare() {
     let offline = run(format!("diff -f {new} --against {old}"));
     assert!(offline.code == Some(1) && offline.stdout.contains("v2.0.0"), "{}{}", offline.stdout, offline.stderr);
     let from_git = run(format!("render -f {}", checkout("git", "GitRepository", "*")));
-    assert_contains(&from_git.stderr, "only source-controller can make the chart of a GitRepository");
+    assert_contains(&from_git.stderr, "give them with --source GitRepository/charts=DIR");
 
     t.kubectl(&format!("apply -f {old}")).success();
     flux.sources.publish(&t.object("HelmChart", &format!("{}-web", t.namespace)), "1.0.0", chart("1.0.0"));

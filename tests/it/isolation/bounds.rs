@@ -90,7 +90,7 @@ fn files_full_of_aliases_and_named_pipes_are_refused_and_the_shells_pipes_are_re
     for (arguments, message) in [
         ("render -f aliases", "aliases expand past the limit"),
         ("render -f piped/a.yaml", "not a regular file"),
-        ("render -f linked", "not a regular file"),
+        ("render -f linked", "a link that leads outside the root"),
         ("diff -f cni.yaml --against piped", "not a regular file"),
     ] {
         assert_contains(&bash(&format!("timeout 90 \"$0\" {arguments}")).failure(), message);

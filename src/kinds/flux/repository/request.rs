@@ -1,0 +1,66 @@
+//! What a command knows of a repository before it is followed.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use crate::cluster::Cluster;
+use crate::manifest::ObjectKey;
+use crate::repository::Tree;
+use crate::repository::kustomize::Kustomize;
+
+const KINDS: [&str; 4] = ["GitRepository", "OCIRepository", "Bucket", "ExternalArtifact"];
+
+pub struct Request<'a> {
+    pub root: Tree,
+    /// The entry folder's path under the root. None unless the command was given just one folder.
+    pub entry: Option<String>,
+    /// The addresses that the root was cloned from.
+    pub remotes: &'a [String],
+    pub sources: Vec<GivenSource>,
+    /// Values for the variables that the files don't tell.
+    pub variables: &'a BTreeMap<String, String>,
+    /// The namespace of objects that name none.
+    pub namespace: &'a str,
+    pub kustomize: Arc<Kustomize>,
+    /// Where to look for what the files lack, or have encrypted.
+    pub cluster: Option<&'a Cluster>,
+    /// It is told of each Kustomization that has been built.
+    pub on_built: &'a dyn Fn(),
+}
+
+pub struct GivenSource {
+    pub name: SourceName,
+    pub tree: Tree,
+}
+
+/// `KIND/NAME`, or `KIND/NAMESPACE/NAME`.
+#[derive(Clone)]
+pub struct SourceName {
+    kind: &'static str,
+    namespace: Option<String>,
+    name: String,
+}
+
+impl SourceName {
+    pub(super) fn names(&self, key: &ObjectKey) -> bool {
+        key.kind == self.kind
+            && key.name == self.name
+            && self.namespace.as_ref().is_none_or(|own| *own == key.namespace)
+    }
+}
+
+impl FromStr for SourceName {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (kind, namespace, name) = match Vec::from_iter(text.split('/'))[..] {
+            [kind, name] => (kind, None, name),
+            [kind, namespace, name] => (kind, Some(namespace.into()), name),
+            _ => return Err("a source is named as KIND/NAME or KIND/NAMESPACE/NAME".into()),
+        };
+        let known = KINDS.into_iter().find(|known| known.eq_ignore_ascii_case(kind));
+        let kind = known.ok_or_else(|| format!("{kind} is none of {}", KINDS.join(", ")))?;
+        Ok(Self { kind, namespace, name: name.into() })
+    }
+}
