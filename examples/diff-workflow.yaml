@@ -1,36 +1,24 @@
-# A GitHub workflow that comments on a pull request with what it would do to the releases. It needs no cluster.
-# Copy it to .github/workflows/, and set the three variables.
+# A GitHub workflow that comments on each pull request with what it would do to the releases. It needs no cluster.
+# Copy it to .github/workflows/, and replace OWNER, the path and the arguments. docs/pull-requests.md has the steps.
 name: Helm releases
 on: pull_request
 permissions:
   contents: read
   pull-requests: write
-env:
-  EVENKEEL_IMAGE: registry.example.com/evenkeel:0.1.0
-  # The folder with the resources, and with the ConfigMaps that they refer to.
-  RESOURCES: clusters/production
-  KUBE_VERSION: 1.34.3
+# A new push ends the run before it, so that an old report can't replace a newer one.
+concurrency:
+  group: evenkeel-${{ github.ref }}
+  cancel-in-progress: true
 jobs:
   diff:
-    runs-on: ubuntu-latest
+    # This runner comes with git, gh and kustomize.
+    runs-on: ubuntu-24.04
     steps:
-    - uses: actions/checkout@v4
-      with: {path: new, persist-credentials: false}
-    - uses: actions/checkout@v4
-      with: {path: old, persist-credentials: false, ref: "${{ github.event.pull_request.base.sha }}"}
-    - name: Compare the two checkouts
-      id: diff
-      run: |
-        code=0
-        docker run --rm --volume "$PWD:/work:ro" --workdir /work "$EVENKEEL_IMAGE" \
-          diff -f "new/$RESOURCES" --against "old/$RESOURCES" --kube-version "$KUBE_VERSION" -o markdown >comment.md || code=$?
-        echo "code=$code" >>"$GITHUB_OUTPUT"
-    - name: Comment
-      env:
-        GH_TOKEN: ${{ github.token }}
-        PULL_REQUEST: ${{ github.event.pull_request.html_url }}
-      run: test ! -s comment.md || gh pr comment "$PULL_REQUEST" --edit-last --create-if-none --body-file comment.md
-    - name: Fail on an error or a refusal
-      env:
-        CODE: ${{ steps.diff.outputs.code }}
-      run: test "$CODE" -le 1
+    - uses: actions/checkout@v5
+      with: {persist-credentials: false}
+    - uses: OWNER/evenkeel@v0.1.0
+      with:
+        version: v0.1.0
+        # The folder that Flux syncs the cluster from.
+        path: clusters/production
+        args: --kube-version 1.34.3
