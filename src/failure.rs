@@ -279,9 +279,11 @@ impl Failure {
         self.reason.handling().retry
     }
 
-    /// Whether this says nothing of the release, because it comes of an outage or of the caller's rights.
+    /// Whether this says nothing of the release, because it comes of an outage, of a source that isn't ready, or of the
+    /// caller's rights.
     pub fn is_inconclusive(&self) -> bool {
-        self.retry() == Retry::Soon || self.reason == Reason::Forbidden
+        self.retry() == Retry::Soon
+            || matches!(self.reason, Reason::Forbidden | Reason::SourceNotReady | Reason::SourceUnavailable)
     }
 
     pub fn is_outage(&self) -> bool {

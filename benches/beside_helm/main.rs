@@ -5,6 +5,10 @@
 mod abuse;
 mod fleet;
 mod mesh;
+#[path = "../../tests/it/repository/oracle.rs"]
+mod oracle;
+mod registry;
+mod repository;
 mod rivals;
 mod source_controller;
 #[path = "../../tests/it/support/mod.rs"]
@@ -47,6 +51,8 @@ struct Args {
     /// For the part `mesh`: how many Pods have a sidecar
     #[arg(long, default_value_t = 20_000)]
     pods: usize,
+    #[command(flatten)]
+    repository: repository::RepositoryArgs,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -63,6 +69,7 @@ enum Part {
     Abuse,
     RemoteRest,
     Mesh,
+    Repository,
 }
 
 fn own_chart() -> PathBuf {
@@ -75,6 +82,9 @@ fn main() {
     let chart = args.chart.clone().unwrap_or_else(own_chart);
     if wanted(Part::Template) {
         template::compare(args.charts.as_deref().or(own_chart().parent()).unwrap());
+    }
+    if wanted(Part::Repository) {
+        repository::measure(&args.repository, &own_chart());
     }
     if wanted(Part::Fleet) {
         whole_fleet(&chart, args.releases, Duration::from_secs(args.rest_seconds));

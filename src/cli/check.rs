@@ -1,7 +1,10 @@
 //! `evenkeel check`.
 
+use crate::kinds::{DesiredState, Kinds, Order};
+use crate::manifest::ObjectKey;
 use std::collections::BTreeSet;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -74,8 +77,6 @@ pub fn run(args: Args) -> ExitCode {
         let (api, context_namespace) = args.cluster.connect().await.map_err(|failure| flags.own_fault_or(failure))?;
         let mut operator = flags.open(api, |_| {})?;
         operator.context.remote = flags.remote_with(args.cache.open("charts"));
-        // A source's artifact is often out of reach from outside the cluster, and its chart is then fetched as it declares.
-        operator.context.given = Some(Given::default());
         let namespace = args.resource_namespace.or(flags.namespace).unwrap_or(context_namespace);
         let kube_version = version.unwrap_or(operator.context.cluster.catalog().await?.kube_version.clone());
         let report = Box::pin(check(operator, if args.all_namespaces { "" } else { &namespace }, kube_version)).await?;
@@ -97,7 +98,12 @@ async fn check(mut operator: Operator, namespace: &str, kube_version: String) ->
         progress.say(format_args!("Resources checked: {index} of {}", resources.len()));
         report.releases.extend(check_resource(&mut operator, resource, &mut deprecations).await);
     }
-    let named = BTreeSet::from_iter(report.releases.iter().map(|checked| checked.preview.release.clone()));
+    let mut named = BTreeSet::from_iter(report.releases.iter().map(|checked| checked.preview.release.clone()));
+    // A resource may keep its release in another namespace than its own.
+    let everywhere = Resources { cluster: &operator.context.cluster, kinds: &operator.kinds, namespace: "" };
+    let others = if namespace.is_empty() { Vec::new() } else { everywhere.all().await.unwrap_or_default() };
+    let releases = resources.iter().chain(&others).filter_map(|found| operator.kinds.releases_of(&found.resource, ""));
+    named.extend(releases.flatten().map(|desired| desired.id.to_string()));
     let records =
         Selection::new(Kind::secret(), namespace).labelled("owner=helm,status!=superseded,status!=uninstalled");
     let records = operator.context.cluster.api.list(&records.metadata()).await.unwrap_or_else(|error| {
@@ -126,14 +132,26 @@ async fn check_resource(
         vec![CheckedRelease::new(Preview { resource, errors: vec![error], is_unsure, ..Preview::default() })]
     };
     let Some(controller) = operator.kinds.of(resource).map(|kind| kind.descriptor().controller) else {
-        return failed("its kind isn't known; --kinds and --watches-file say which kinds count".into(), true);
+        let is_left_out = Kinds::all_built_in().of(resource).is_some();
+        return if is_left_out {
+            Vec::new()
+        } else {
+            failed("its kind isn't known without --watches-file".into(), true)
+        };
     };
-    let releases = match desired_now(operator, resource).await.and_then(|it| it.fault.map_or(Ok(it.releases), Err)) {
-        Ok(releases) => releases,
-        Err(failure) => return failed(failure.message.clone(), failure.is_inconclusive()),
+    let desired = match desired_now(operator, resource).await {
+        Ok(DesiredState { fault: Some(failure), .. }) | Err(failure) => {
+            return failed(failure.message.clone(), failure.is_inconclusive());
+        }
+        Ok(desired) => desired,
     };
+    // A source's artifact is often out of reach from outside the cluster, and its chart is then fetched as it declares.
+    let given = operator.context.given.insert(Given::default());
+    for child in desired.children_in(Order::BeforeReleases) {
+        given.add(ObjectKey::of(&child.object), Arc::new(child.object), false);
+    }
     let mut checked = Vec::new();
-    for desired in releases {
+    for desired in desired.releases {
         checked.push(
             CheckedRelease::of_resource(&mut operator.context, resource, desired, controller, deprecations).await,
         );
@@ -161,7 +179,7 @@ impl Report {
         lines.extend((!lines.is_empty()).then(String::new));
         let Totals { leave, upgrade, refuse, unknown, deprecated_apis } = self.totals;
         let not_known = if unknown > 0 { format!(", {unknown} not known") } else { String::new() };
-        let totals = format!("Releases: {leave} left as they are, {upgrade} upgraded, {refuse} refused{not_known}");
+        let totals = format!("Releases: {leave} left alone, {upgrade} upgraded, {refuse} refused{not_known}");
         lines.push(painter.paint(Style::Bold, &totals));
         lines.push(printable(&format!(
             "Releases with an API that is deprecated or gone in {}: {deprecated_apis}",

@@ -45,7 +45,7 @@ impl<'a> Schemas<'a> {
         }
         let given =
             self.crds.iter().find(|crd| crd["spec"]["group"] == key.group && crd["spec"]["names"]["kind"] == key.kind);
-        if flux::has_own_schema(&key) {
+        if flux::has_own_schema(&key) || flux::repository::is_applier(&key) {
             return given
                 .map(|crd| Schema::in_crd(crd, version))
                 .or_else(|| flux::own_schema(&key).map(Schema::new))

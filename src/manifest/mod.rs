@@ -12,7 +12,7 @@ pub use documents::{Error, Manifest, split};
 pub use hash::{digest, manifest_hash};
 pub use likeness::{resembles, settle};
 pub use object::{
-    ObjectKey, condition, data_of, decode_base64, flatten, has_finalizer, is_being_deleted, is_kept, items,
+    ObjectKey, condition, data_of, decode_base64, flatten, has_finalizer, is_being_deleted, is_kept, items, lines_in,
     split_api_version, text,
 };
 pub use order::uninstall_order;

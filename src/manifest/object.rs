@@ -1,6 +1,6 @@
 //! Naming the objects that a manifest holds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
 use base64::prelude::*;
@@ -112,6 +112,21 @@ pub fn data_of(object: &Value) -> Result<BTreeMap<String, Vec<u8>>, String> {
     });
     // In a file, a Secret's `stringData` wins over its `data`.
     decoded.chain(entries(plain).map(|(key, value)| Ok((key, value.into())))).collect()
+}
+
+/// The lines of all texts in some values.
+pub fn lines_in<'a>(values: impl IntoIterator<Item = &'a Value>) -> HashSet<&'a str> {
+    let mut found = HashSet::new();
+    let mut open = Vec::from_iter(values);
+    while let Some(value) = open.pop() {
+        match value {
+            Value::Object(map) => open.extend(map.values()),
+            Value::Array(list) => open.extend(list),
+            Value::String(text) => found.extend(text.lines().map(str::trim)),
+            _ => {}
+        }
+    }
+    found
 }
 
 pub fn is_being_deleted(live: &Value) -> bool {

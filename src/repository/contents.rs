@@ -31,12 +31,20 @@ pub struct Document {
     pub appliers: Arc<[ObjectKey]>,
     /// A digest of what is encrypted in it. The object has placeholders there.
     pub ciphertext: Option<String>,
+    /// The variables in it whose values aren't known.
+    pub unknown_variables: BTreeSet<String>,
 }
 
 impl Document {
     pub fn new(mut object: Value, file: String) -> Self {
         let ciphertext = sops::put_placeholders(&mut object);
-        Self { object: Arc::new(object), file, appliers: Arc::default(), ciphertext }
+        Self {
+            object: Arc::new(object),
+            file,
+            appliers: Arc::default(),
+            ciphertext,
+            unknown_variables: BTreeSet::new(),
+        }
     }
 
     pub fn key(&self) -> ObjectKey {
@@ -44,7 +52,9 @@ impl Document {
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
-        self.object == other.object && self.ciphertext == other.ciphertext
+        self.object == other.object
+            && self.ciphertext == other.ciphertext
+            && self.unknown_variables == other.unknown_variables
     }
 }
 
@@ -56,14 +66,21 @@ pub struct Gap {
     pub why: String,
     /// Whether the files are at fault. Otherwise the part is only not followed.
     pub is_error: bool,
-    /// The applier none of whose objects have been found.
-    pub hides: Option<ObjectKey>,
+    pub hides: Hides,
     /// It changes whenever the part's objects may have.
     pub digest: String,
 }
 
+/// The applier whose objects a gap keeps from being found.
+#[derive(Clone)]
+pub enum Hides {
+    Nothing,
+    SomeOf(ObjectKey),
+    AllOf(ObjectKey),
+}
+
 impl Gap {
     pub fn not_followed(subject: String, why: String, digest: String) -> Self {
-        Self { subject, why, is_error: false, hides: None, digest }
+        Self { subject, why, is_error: false, hides: Hides::Nothing, digest }
     }
 }

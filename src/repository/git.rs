@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
@@ -13,13 +14,17 @@ const LINK_MODE: &str = "120000";
 
 pub struct Commit {
     pub(super) files: BTreeMap<String, Blob>,
-    reader: Mutex<BlobReader>,
+    /// The submodules whose files are not at hand, and that the work tree has at another commit.
+    pub moved_submodules: Vec<String>,
+    /// Whether the work tree's own commit descends from this one, as far as git can tell.
+    pub is_ancestor: bool,
 }
 
 pub(super) struct Blob {
     id: String,
     pub size: u64,
     pub is_link: bool,
+    reader: Arc<Mutex<BlobReader>>,
 }
 
 /// One `git cat-file` serves all reads.
@@ -45,36 +50,61 @@ impl Commit {
             }
             missing => missing,
         })?;
-        let files = String::from_utf8_lossy(&listing).split('\0').filter_map(listed_file).collect();
+        let reader = Arc::new(Mutex::new(BlobReader::start(work_tree)?));
+        let succeeds = |arguments: &[&str]| program::output(git(work_tree).args(arguments)).is_ok();
+        // A shallow clone doesn't know its commits' parents.
+        let is_ancestor = succeeds(&["merge-base", "--is-ancestor", "--end-of-options", revision, "HEAD"])
+            || !succeeds(&["merge-base", "--end-of-options", revision, "HEAD"]);
+        let mut commit = Self { files: BTreeMap::new(), moved_submodules: Vec::new(), is_ancestor };
+        for (about, path) in String::from_utf8_lossy(&listing).split('\0').filter_map(|line| line.split_once('\t')) {
+            let [mode, kind, id, size] = Vec::from_iter(about.split_whitespace())[..] else { continue };
+            if kind == "blob" {
+                let size = size.parse().unwrap_or(u64::MAX);
+                commit.files.insert(
+                    path.into(),
+                    Blob { id: id.into(), size, is_link: mode == LINK_MODE, reader: reader.clone() },
+                );
+                continue;
+            }
+            let folder = work_tree.join(path);
+            match folder.join(".git").exists().then(|| Self::open(&folder, id)) {
+                Some(Ok(inner)) => {
+                    commit.files.extend(inner.files.into_iter().map(|(name, blob)| (format!("{path}/{name}"), blob)))
+                }
+                _ if succeeds(&["diff-index", "--cached", "--quiet", "--end-of-options", revision, "--", path]) => {}
+                _ => commit.moved_submodules.push(path.into()),
+            }
+        }
+        Ok(commit)
+    }
+}
+
+impl BlobReader {
+    fn start(work_tree: &Path) -> Result<Self, Error> {
         let mut command = git(work_tree);
         command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.spawn().map_err(|error| program::cannot_run(&command, &error))?;
         let pipes = process.stdin.take().zip(process.stdout.take());
         let (requests, answers) = pipes.ok_or_else(|| Error::Program("git has no pipes".into()))?;
-        Ok(Self { files, reader: Mutex::new(BlobReader { process, requests, answers: BufReader::new(answers) }) })
+        Ok(Self { process, requests, answers: BufReader::new(answers) })
     }
+}
 
-    pub(super) fn read(&self, blob: &Blob) -> io::Result<Vec<u8>> {
+impl Blob {
+    pub fn read(&self) -> io::Result<Vec<u8>> {
         let BlobReader { requests, answers, .. } = &mut *self.reader.lock();
-        requests.write_all(format!("{}\n", blob.id).as_bytes())?;
+        requests.write_all(format!("{}\n", self.id).as_bytes())?;
         let mut header = String::new();
         answers.read_line(&mut header)?;
-        if header.trim_end() != format!("{} blob {}", blob.id, blob.size) {
+        if header.trim_end() != format!("{} blob {}", self.id, self.size) {
             return Err(io::Error::other("git doesn't have its content"));
         }
         // A line end follows the content.
-        let mut content = vec![0; blob.size as usize + 1];
+        let mut content = vec![0; self.size as usize + 1];
         answers.read_exact(&mut content)?;
         content.pop();
         Ok(content)
     }
-}
-
-/// None for a submodule, whose files are in no commit of this repository.
-fn listed_file(line: &str) -> Option<(String, Blob)> {
-    let (about, path) = line.split_once('\t')?;
-    let [mode, "blob", id, size] = Vec::from_iter(about.split_whitespace())[..] else { return None };
-    Some((path.into(), Blob { id: id.into(), size: size.parse().ok()?, is_link: mode == LINK_MODE }))
 }
 
 impl Drop for BlobReader {

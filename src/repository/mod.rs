@@ -17,7 +17,7 @@ mod sops;
 mod store;
 mod tree;
 
-pub use contents::{Contents, Document, Gap};
+pub use contents::{Contents, Document, Gap, Hides};
 pub use documents::DocumentReader;
 pub use entry::blocking;
 pub use error::Error;

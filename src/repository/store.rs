@@ -29,7 +29,7 @@ impl Store {
         match self {
             Self::Folder(root) => node_on_disk(root.join(path)),
             Self::Commit(commit) => Ok(match commit.files.get(path) {
-                Some(blob) if blob.is_link => Some(Node::Link(String::from_utf8_lossy(&commit.read(blob)?).into())),
+                Some(blob) if blob.is_link => Some(Node::Link(String::from_utf8_lossy(&blob.read()?).into())),
                 Some(blob) => Some(Node::File(blob.size)),
                 None => folder_among(&commit.files, path),
             }),
@@ -53,7 +53,7 @@ impl Store {
     pub fn read(&self, file: &str) -> io::Result<Bytes> {
         match self {
             Self::Folder(root) => Ok(fs::read(root.join(file))?.into()),
-            Self::Commit(commit) => Ok(commit.read(commit.files.get(file).ok_or(io::ErrorKind::NotFound)?)?.into()),
+            Self::Commit(commit) => Ok(commit.files.get(file).ok_or(io::ErrorKind::NotFound)?.read()?.into()),
             Self::Memory(files) => Ok(files.get(file).ok_or(io::ErrorKind::NotFound)?.clone()),
         }
     }

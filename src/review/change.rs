@@ -8,6 +8,8 @@ use crate::reconcile::explain;
 use crate::yaml;
 
 const HIDDEN: &str = "(hidden)";
+/// The fields of a Secret that may be shown.
+const PUBLIC_FIELDS: [&str; 5] = ["apiVersion", "immutable", "kind", "metadata", "type"];
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -118,14 +120,15 @@ impl Change {
 /// A Secret that shows only which of its keys differ from `other`'s.
 fn masked(secret: &Value, other: Option<&Value>, side: &str) -> Value {
     let mut masked = secret.clone();
-    for field in ["data", "stringData"] {
-        match masked.get_mut(field) {
-            Some(Value::Object(data)) => data.iter_mut().for_each(|(key, value)| {
+    // A file may have a Secret's data under a misspelt field.
+    let fields = masked.as_object_mut().into_iter().flatten();
+    for (field, content) in fields.filter(|(field, _)| !PUBLIC_FIELDS.contains(&field.as_str())) {
+        match content {
+            Value::Object(data) => data.iter_mut().for_each(|(key, value)| {
                 let differs = other.is_some_and(|other| other[field][key] != *value);
                 *value = if differs { format!("(hidden, {side})") } else { HIDDEN.into() }.into();
             }),
-            Some(other) => *other = HIDDEN.into(),
-            None => {}
+            _ => *content = HIDDEN.into(),
         }
     }
     masked

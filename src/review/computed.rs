@@ -1,5 +1,6 @@
 //! Hides what a chart computes from a secret, such as a checksum or a password's hash, which no search for the secret finds.
 
+use crate::manifest::lines_in;
 use std::collections::HashSet;
 
 use serde_json::Value;
@@ -56,8 +57,8 @@ pub async fn hide(
 
 /// The lines that only `real` has. One that differs only by secrets that the scrubber finds in it stays readable.
 fn computed_lines<'a>(scrubber: &Scrubber, real: &'a [Value], disguised: &[Value]) -> HashSet<&'a str> {
-    let real = lines(real);
-    let disguised = lines(disguised);
+    let real = lines_in(real);
+    let disguised = lines_in(disguised);
     let scrubbed: HashSet<String> =
         disguised.iter().filter(|line| !real.contains(**line)).map(|line| scrubber.scrub(line)).collect();
     real.into_iter().filter(|line| !disguised.contains(*line) && !scrubbed.contains(&scrubber.scrub(line))).collect()
@@ -66,27 +67,12 @@ fn computed_lines<'a>(scrubber: &Scrubber, real: &'a [Value], disguised: &[Value
 /// What a computed line takes the place of was most likely computed from an earlier secret.
 fn learn_replaced(scrubber: &mut Scrubber, computed: &HashSet<&str>, old: &Value, new: &Value) {
     for Difference { old, new, .. } in drift::changes(old, new) {
-        let before = lines(old.as_slice());
-        let after = lines(new.as_slice());
+        let before = lines_in(old.as_slice());
+        let after = lines_in(new.as_slice());
         if after.difference(&before).any(|line| computed.contains(*line)) {
             before.difference(&after).for_each(|line| scrubber.learn(line));
         }
     }
-}
-
-/// The lines of all texts in some values.
-fn lines(values: &[Value]) -> HashSet<&str> {
-    let mut found = HashSet::new();
-    let mut open = Vec::from_iter(values);
-    while let Some(value) = open.pop() {
-        match value {
-            Value::Object(map) => open.extend(map.values()),
-            Value::Array(list) => open.extend(list),
-            Value::String(text) => found.extend(text.lines().map(str::trim)),
-            _ => {}
-        }
-    }
-    found
 }
 
 #[cfg(test)]

@@ -29,6 +29,8 @@ pub struct Preview {
     pub waits_for: Option<WaitsFor>,
     /// Whether the resource is gone from the files, so that its release is uninstalled or orphaned.
     pub deleted: bool,
+    /// The other fields of the resource that change. They are known only without a cluster.
+    pub fields: Vec<String>,
     /// Whether the revision draws random values or times again. They are not among the changes.
     pub regenerates: bool,
     /// The objects that get such values.

@@ -1,7 +1,9 @@
 //! Releases with no cluster: one checkout's release is installed in memory, and the other's is assessed against it.
 
+use crate::api::policy::DeletionPolicy;
 use jiff::Timestamp;
 use serde_json::Value;
+use std::sync::Arc;
 
 use super::computed;
 use super::listing::Preview;
@@ -82,11 +84,15 @@ async fn preview_kept(before: Side<'_>, after: Side<'_>, is_same: bool) -> Optio
         preview.note_unseen_change("its encrypted values change, and what follows from that can't be shown");
     }
     if old.chart_files != new.chart_files && !preview.differs && preview.errors.is_empty() {
-        let objects =
-            async |side: Side<'_>| render_offline(side.context, side.desired).await.map(|it| (it.crds, it.objects));
-        if objects(before).await != objects(after).await {
+        let mut forced = after.desired.clone();
+        if let Some(rule) = &mut Arc::make_mut(&mut forced.policy).conventions.input_rule {
+            rule.force = Some("preview".into());
+        }
+        let next = Box::pin(preview_rendered(Some(before), Some(Side { desired: &forced, ..after }))).await?;
+        if !next.changes.is_empty() || !next.errors.is_empty() {
+            preview = Preview { reason: None, differs: false, ..next };
             preview.note_unseen_change(
-                "the chart renders differently and keeps its version, so the change waits for the next revision",
+                "the chart renders differently and keeps its version, so this waits for the next revision",
             );
         }
     }
@@ -120,7 +126,11 @@ async fn preview_rendered(before: Option<Side<'_>>, after: Option<Side<'_>>) -> 
     let shown = match old {
         Some((_, stored)) if after.is_none() => preview::show_deletion(&release, &stored, &mut preview).await,
         Some((earlier, stored)) => show_change(&earlier, stored, &mut release, &mut preview).await,
-        None if after.is_none() => Ok(()),
+        None if after.is_none() => {
+            let is_uninstalled = desired.policy.deletion == DeletionPolicy::Uninstall;
+            preview.uninstalls.extend(is_uninstalled.then(|| desired.id.to_string()));
+            Ok(())
+        }
         None => show_next(&release, nothing_stored(&release), &mut preview).await,
     };
     if let Err(failure) = shown {

@@ -14,7 +14,7 @@ use crate::plan::gate::hold;
 use crate::plan::{Gate, Step, Stored, Wait, writes};
 use crate::reconcile::assess::{Assessment, Description, Proposal, Work, assess_alone, assess_ungated, publishable};
 use crate::reconcile::{Desired, Release};
-use crate::storage::{Record, Secrecy};
+use crate::storage::Secrecy;
 
 /// The steps that only change the pin are fewer than this.
 const MOST_STEPS: usize = 6;
@@ -100,9 +100,10 @@ pub fn show(release: &Release<'_>, proposal: &Proposal, description: Description
     let revision = proposal.revision.as_ref();
     preview.reason = revision.map(|revision| revision.cause);
     preview.differs = revision.is_some() || proposal.outgoing.is_some();
-    let version_in = |record: &Record| release.scrub(&record.chart_field("version"));
-    let versions = proposal.stored.newest_record().zip(revision);
-    let versions = versions.map(|(old, new)| Transition { from: version_in(old), to: version_in(&new.record) });
+    let versions = proposal.stored.newest_record().zip(revision).map(|(old, new)| Transition {
+        from: release.scrub(&old.chart_field("version")),
+        to: release.scrub(&new.chart_version(proposal)),
+    });
     preview.chart_version = versions.filter(|versions| versions.from != versions.to);
     let secrecy =
         proposal.stored.last_success().map(|entry| entry.secrecy).or(revision.map(|revision| revision.secrecy));

@@ -16,7 +16,7 @@ data: {at: {{ now | date "2006-01-02T15:04:05.000" | quote }}, id: {{ uuidv4 }}}
 "#;
 
 /// Runs a command as a user of its own, and asserts that it wrote nothing.
-fn read_only(t: &Scenario, arguments: &str) -> Output {
+pub fn read_only(t: &Scenario, arguments: &str) -> Output {
     let (plane, user) = (t.control_plane(), t.control_plane().new_user().unwrap());
     let mark = block_on(plane.audit().mark()).unwrap();
     let output = run(user.command(env!("CARGO_BIN_EXE_evenkeel")).args(arguments.split_whitespace()));
@@ -76,7 +76,7 @@ fn diff_says_what_a_resource_would_change_and_shows_no_secret_and_no_chance() {
 
     let broken = diff(&t, "[not, a, map]", "");
     assert_eq!(broken.code, Some(2));
-    assert_contains(&broken.stderr, "expected a map");
+    assert_contains(&broken.stderr, "web.yaml: spec.values: the value is not of type \"object\"");
 }
 
 #[test]

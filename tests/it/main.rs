@@ -33,6 +33,7 @@ mod programs;
 mod real_pods;
 mod records;
 mod references;
+mod repository;
 mod revisions;
 mod running;
 mod safety;

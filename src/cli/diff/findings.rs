@@ -42,6 +42,13 @@ impl Findings {
         self.errors.iter().cloned().chain(self.releases.iter().flat_map(of_release)).collect()
     }
 
+    pub fn messages(&mut self) -> impl Iterator<Item = &mut String> {
+        let of_releases =
+            self.releases.iter_mut().flat_map(|preview| preview.warnings.iter_mut().chain(&mut preview.errors));
+        let of_parts = self.not_known.iter_mut().map(|part| &mut part.why);
+        self.warnings.iter_mut().chain(&mut self.errors).chain(of_releases).chain(of_parts)
+    }
+
     /// A fault in the files is an error only if the change touches it.
     pub fn add_gap(&mut self, gap: &Gap, touched: bool) {
         if gap.is_error && touched {

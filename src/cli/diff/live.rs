@@ -29,7 +29,7 @@ pub async fn compare(mut files: Files, progress: &Progress) -> Result<Findings, 
     let mut differences = live_objects::differences(&files, &mut findings).await?;
     differences
         .extend(removals.into_iter().filter(|removal| !findings.tells_of(&removal.key)).map(live_objects::tidied));
-    findings.objects = objects::redacted(differences, &[&files.operator.context]);
+    objects::conclude(&mut findings, differences, &[&files.operator.context]);
     findings.warnings.extend(files.operator.context.cluster.api.take_deprecations());
     Ok(findings)
 }

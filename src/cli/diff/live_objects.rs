@@ -1,5 +1,6 @@
 //! What applying the files would do to the cluster's objects outside any release.
 
+use crate::cluster::Kind;
 use std::collections::BTreeSet;
 
 use futures::{StreamExt, stream};
@@ -70,9 +71,14 @@ async fn compare(files: &Files, catalog: &Catalog, key: &ObjectKey, document: &D
         return Ok(Outcome::Same);
     }
     if document.ciphertext.is_some() {
-        return Ok(if live.is_some() { Outcome::Encrypted } else { Outcome::Differs { old: None, new: wanted } });
+        return Ok(match live {
+            Some(live) if has_same_outline(&wanted, &live) => Outcome::Encrypted,
+            old => Outcome::Differs { old: old.map(tidy), new: wanted },
+        });
     }
-    if placeholder::is_in(&wanted.to_string()) && live.is_some() {
+    let is_new = live.is_none() && !has_unknown_name(document);
+    let is_like_live = live.as_ref().is_some_and(|live| covers(&tidy(wanted.clone()), live));
+    if !document.unknown_variables.is_empty() && !is_new && !is_like_live {
         return Ok(Outcome::NotKnown("it has a variable whose value isn't known".into()));
     }
     live.iter().for_each(|live| gitops::keep_applier_labels(&mut wanted, live));
@@ -83,7 +89,7 @@ async fn compare(files: &Files, catalog: &Catalog, key: &ObjectKey, document: &D
         Err(error)
             if error.lacks_right()
                 || error.is_missing_namespace()
-                || files.get(&crd_key(&kind.crd_name())).is_some() =>
+                || files.get(&Kind::crd().key("", &kind.crd_name())).is_some() =>
         {
             return Ok(without_dry_run(files, key, wanted, live));
         }
@@ -123,8 +129,14 @@ fn without_dry_run(files: &Files, key: &ObjectKey, wanted: Value, live: Option<V
     Outcome::Differs { old: Some(last_applied.unwrap_or_else(|| tidy(live))), new: wanted }
 }
 
-fn crd_key(name: &str) -> ObjectKey {
-    crate::cluster::Kind::crd().key("", name)
+/// Whether an encrypted object has the metadata and the keys of a live one.
+fn has_same_outline(wanted: &Value, live: &Value) -> bool {
+    let keys = |object| data_of(object).map(|data| Vec::from_iter(data.into_keys()));
+    covers(&tidy(wanted.clone())["metadata"], &live["metadata"]) && keys(wanted) == keys(live)
+}
+
+fn has_unknown_name(document: &Document) -> bool {
+    !document.unknown_variables.is_empty() && placeholder::is_in(&document.key().title())
 }
 
 fn last_applied(live: &Value) -> Option<Value> {
@@ -177,7 +189,11 @@ pub async fn removals(files: &Files, findings: &mut Findings) -> Result<Vec<Diff
     };
     // Each applier as it will be, whether it is deleted, and what it has applied so far.
     let mut open = Vec::new();
-    for (key, document) in files.all().filter(|(key, _)| gitops::is_applier(key) && !files.hides(&[(*key).clone()])) {
+    let unsure = BTreeSet::from_iter(
+        files.all().filter(|(_, it)| has_unknown_name(it)).filter_map(|(_, it)| it.appliers.last()),
+    );
+    let is_whole = |key: &ObjectKey| !unsure.contains(key) && !files.hides(std::slice::from_ref(key), None);
+    for (key, document) in files.all().filter(|(key, _)| gitops::is_applier(key) && is_whole(key)) {
         let inventory = read(key).await?.map(|live| gitops::inventory_of(&live));
         open.extend(inventory.map(|inventory| ((*document.object).clone(), false, inventory)));
     }

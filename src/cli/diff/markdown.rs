@@ -81,7 +81,6 @@ fn item(item: &Item) -> String {
 fn release(title: &str, preview: &Preview) -> Section {
     let mut lines =
         Vec::from_iter(preview.chart_version.iter().map(|it| format!("Chart: {} -> {}", code(&it.from), code(&it.to))));
-    lines.extend(preview.errors.iter().map(|error| format!("**Error:** {}", code(error))));
     lines.extend(preview.warnings.iter().map(|warning| format!("**Warning:** {}", code(warning))));
     for (title, list) in summary::lists(preview) {
         lines.push(format!("{title}: {}", Vec::from_iter(list.iter().map(|item| code(item))).join(", ")));

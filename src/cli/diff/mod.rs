@@ -86,7 +86,9 @@ async fn compare(args: &Args) -> Result<Findings, Failure> {
         (Some(revision), _) => ours.at_commit(&args.files, revision)?,
         (None, Some(other)) => ours.against(&args.files, other, args.against_charts_dir.as_deref())?,
         (None, None) => {
-            let (api, namespace) = args.cluster.connect().await.map_err(|failure| operator.own_fault_or(failure))?;
+            let (api, namespace) = args.cluster.connect().await.map_err(|failure| {
+                operator.own_fault_or(format!("{failure}; --base and --against need no cluster").into())
+            })?;
             let mut files = Reader::new(&args.files, &ours, api, &namespace, &progress).read(ours).await?;
             let context = &mut files.operator.context;
             context.assumed_capabilities = args.capabilities.over(&*context.cluster.catalog().await?)?;

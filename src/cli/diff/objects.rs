@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::findings::Findings;
 use crate::manifest::ObjectKey;
 use crate::message::Scrubber;
 use crate::reconcile::Context;
@@ -19,8 +20,9 @@ pub struct Difference {
     pub stays: bool,
 }
 
-/// Hides the values that were substituted from Secrets in any of `contexts`, and the earlier values of those Secrets.
-pub fn redacted(differences: Vec<Difference>, contexts: &[&Context]) -> Vec<Change> {
+/// Puts `differences` into `findings`. There, and in all messages, it hides the values that were substituted from Secrets in
+/// any of `contexts`, and the earlier values of those Secrets.
+pub fn conclude(findings: &mut Findings, differences: Vec<Difference>, contexts: &[&Context]) {
     let mut scrubber = Scrubber::default();
     let substituted = contexts.iter().filter_map(|context| context.given.as_ref()).flat_map(|given| &given.secrets);
     let mut has_secrets = false;
@@ -41,5 +43,8 @@ pub fn redacted(differences: Vec<Difference>, contexts: &[&Context]) -> Vec<Chan
         }
         Change { stays, ..redactor.change(&key, old.as_ref(), new.as_ref()) }
     };
-    differences.into_iter().map(change).collect()
+    findings.objects = differences.into_iter().map(change).collect();
+    if has_secrets {
+        findings.messages().for_each(|message| *message = scrubber.scrub(message));
+    }
 }

@@ -1,5 +1,7 @@
 //! Compares two states of a repository, with no cluster.
 
+use crate::api::Owner;
+use crate::source::DeclaredChart;
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::{StreamExt, stream};
@@ -17,6 +19,8 @@ use crate::reconcile::Desired;
 use crate::repository::{Document, Gap};
 use crate::review::{Preview, Side, preview_offline, untouched_fault};
 use crate::runtime::Planned;
+
+const RENDERED_FIELDS: [&str; 4] = ["chart", "values", "valuesFrom", "version"];
 
 /// One release on both sides. It is None on the side that lacks it.
 struct Pair {
@@ -49,8 +53,9 @@ pub async fn compare(old: &Files, mut new: Files, progress: &Progress) -> Result
         progress.say(format_args!("Releases compared: {} of {}", index + 1, pairs.len()));
         findings.releases.extend(preview);
     }
-    states.compare_objects(&mut findings);
     states.compare_gaps(&mut findings);
+    let differences = states.compare_objects(&mut findings);
+    objects::conclude(&mut findings, differences, &[&old.operator.context, &new.operator.context]);
     Ok(findings)
 }
 
@@ -96,7 +101,21 @@ impl States<'_> {
     async fn preview(&self, pair: &Pair) -> Option<Preview> {
         let before = pair.old.as_ref().map(|desired| Side { context: &self.old.operator.context, desired });
         let after = pair.new.as_ref().map(|desired| Side { context: &self.new.operator.context, desired });
-        preview_offline(before, after, pair.is_same_resource).await
+        let mut preview = preview_offline(before, after, pair.is_same_resource).await?;
+        preview.fields = pair.new.iter().flat_map(|desired| self.changed_fields(&desired.owner)).collect();
+        Some(preview)
+    }
+
+    /// The fields of a resource's spec that change, apart from those that every render shows.
+    fn changed_fields(&self, owner: &Owner) -> Vec<String> {
+        let key = ObjectKey::new(&owner.group, &owner.kind, &owner.namespace, &owner.name);
+        let Some((old, new)) = self.old.get(&key).zip(self.new.get(&key)) else { return Vec::new() };
+        let [old, new] = [old, new].map(|document| &document.object["spec"]);
+        let names =
+            BTreeSet::from_iter([old, new].into_iter().filter_map(Value::as_object).flat_map(|spec| spec.keys()));
+        let changed =
+            names.into_iter().filter(|name| old[name] != new[name] && !RENDERED_FIELDS.contains(&name.as_str()));
+        changed.map(|name| format!("spec.{name}")).collect()
     }
 
     /// Whether a resource that only the old side has is deleted. One that is another's child goes by its parent.
@@ -106,7 +125,7 @@ impl States<'_> {
         let parent = parent
             .map(|parent| ObjectKey::new(&key.group, text(&parent["kind"]), &key.namespace, text(&parent["name"])));
         let document = self.old.get(&key).or_else(|| self.old.get(&parent.filter(|it| self.new.get(it).is_none())?));
-        document.is_none_or(|document| !self.new.hides(&document.appliers) && self.is_pruned(document))
+        document.is_none_or(|document| !self.new.hides(&document.appliers, Some(self.old)) && self.is_pruned(document))
     }
 
     /// Whether an object that the new files lack is deleted. Each applier that goes with it must be pruned as well.
@@ -125,7 +144,7 @@ impl States<'_> {
         true
     }
 
-    fn compare_objects(&self, findings: &mut Findings) {
+    fn compare_objects(&self, findings: &mut Findings) -> Vec<Difference> {
         let mut differences = Vec::new();
         for key in BTreeSet::from_iter(self.old.documents.keys().chain(self.new.documents.keys())) {
             let is_same = self.new.is_same_in(self.old, key);
@@ -137,11 +156,19 @@ impl States<'_> {
                     findings.errors.push(format!("{}: {message}", key.title()));
                 }
             }
+            let appliers =
+                self.new.get(key).or(self.old.get(key)).into_iter().flat_map(|document| document.appliers.iter());
+            for applier in appliers
+                .filter(|it| !is_same && self.new.get(it).is_some_and(|it| it.object["spec"]["suspend"] == true))
+            {
+                let warning = format!("the {} is suspended, so its changes wait until it is resumed", applier.title());
+                findings.warnings.extend((!findings.warnings.contains(&warning)).then_some(warning));
+            }
             if !is_same && !findings.tells_of(key) {
                 differences.extend(self.difference(key, findings));
             }
         }
-        findings.objects = objects::redacted(differences, &[&self.old.operator.context, &self.new.operator.context]);
+        differences
     }
 
     /// The last of a key's documents that differ. None if the object only seems to go, because it isn't followed any more.
@@ -154,11 +181,21 @@ impl States<'_> {
             }
         };
         let removed = old.filter(|_| new.is_none());
-        if removed.is_some_and(|document| self.new.hides(&document.appliers)) {
+        if removed.is_some_and(|document| self.new.hides(&document.appliers, Some(self.old))) {
             return None;
         }
         if old.zip(new).is_some_and(|(old, new)| old.ciphertext != new.ciphertext) {
             findings.warnings.push(format!("the {} is encrypted, and its ciphertext changes", key.title()));
+        }
+        if old.zip(new).is_some_and(|(old, new)| old.unknown_variables != new.unknown_variables) {
+            findings.warnings.push(format!("the {} uses other variables, whose values aren't known", key.title()));
+        }
+        let points_elsewhere = |(old, new): (&Document, &Document)| {
+            ["url", "ref"].iter().any(|it| old.object["spec"][it] != new.object["spec"][it])
+        };
+        if DeclaredChart::has_files(key) && old.zip(new).is_some_and(points_elsewhere) {
+            let why = "it names other files now, and only those at hand are compared".into();
+            findings.not_known.push(NotKnown { subject: key.title(), why, touched: true });
         }
         let stays = removed.is_some_and(|document| self.new.get(key).is_some() || !self.is_pruned(document));
         let [old, new] = [old, new].map(|document| document.map(|document| (*document.object).clone()));

@@ -90,12 +90,14 @@ pub fn verdict(preview: &Preview) -> String {
     let number = preview.revision.map_or("a revision".into(), |revision| format!("revision {revision}"));
     let outcome = match preview.reason {
         _ if !preview.errors.is_empty() => return "would be refused".into(),
-        _ if preview.deleted && preview.changes.is_empty() => "is deleted, which deletes no object".into(),
+        _ if preview.deleted && preview.changes.is_empty() && preview.uninstalls.is_empty() => {
+            "is deleted, which deletes no object".into()
+        }
         _ if preview.deleted => "is deleted, and its release is uninstalled".into(),
         None if preview.waits_for == Some(WaitsFor::Hold) => return "held, so no revision".into(),
         None if !preview.uninstalls.is_empty() => "uninstalls its release".into(),
         Some(_) if !preview.uninstalls.is_empty() => "uninstalls its release, and installs it anew".into(),
-        None if preview.may_change => "may change, in a way that can't be shown".into(),
+        None if preview.may_change => "may change, although no revision is certain".into(),
         None if preview.differs => "changes what is under crds/, with no revision".into(),
         None if preview.suspended => "suspended, so no revision".into(),
         None => "no change, no revision".into(),
@@ -125,8 +127,9 @@ pub fn titles(previews: &[Preview]) -> impl Fn(&Preview) -> String {
 }
 
 pub fn lists(preview: &Preview) -> impl Iterator<Item = (&str, &[String])> {
-    let Preview { recreates, leaves, restarts, regenerated, hooks, .. } = preview;
+    let Preview { fields, recreates, leaves, restarts, regenerated, hooks, .. } = preview;
     let all = [
+        ("Also changes", fields),
         ("Recreates", recreates),
         ("Leaves", leaves),
         ("Restarts", restarts),

@@ -75,6 +75,7 @@ impl Report {
         }
         summary::lists(preview).for_each(|(title, list)| self.add(&format!("{title}: {}", list.join(", "))));
         self.warnings(&preview.warnings);
+        preview.errors.iter().for_each(|error| self.paint(Style::Red, &format!("Error: {error}")));
         summary::folded_note(&preview.changes).iter().for_each(|note| self.add(note));
         for change in preview.changes.iter().filter(|change| !change.is_folded_away()) {
             self.change(&format!("{}/{}", change.kind, change.name), change);

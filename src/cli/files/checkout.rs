@@ -11,7 +11,7 @@ use super::place::{self, Place};
 use crate::cli::operator_args::OperatorArgs;
 use crate::cli::output::Failure;
 use crate::kinds::gitops::GivenSource;
-use crate::repository::{Commit, Tree, write_files};
+use crate::repository::{Commit, Gap, Tree, write_files};
 use crate::yaml;
 
 /// These paths stand for what the shell has opened already, as for `<(command)`, so opening them never waits.
@@ -27,6 +27,8 @@ pub struct Checkout {
     pub(super) operator: OperatorArgs,
     /// Whether this is a commit. Its files can't be mended any more, so their faults fail no command.
     pub(super) is_past: bool,
+    /// The parts whose files are not at hand.
+    pub(super) gaps: Vec<Gap>,
     /// It has the copies of a commit's files that `operator` names.
     pub(super) copies: Option<TempDir>,
 }
@@ -83,15 +85,14 @@ impl Checkout {
         for ((name, _), source) in args.sources.iter().zip(source_folders) {
             let source = existing_folder("--source", &source)?;
             let under_root = place::below(&folder, &source).map(|path| root.subtree(&path)).transpose()?.flatten();
-            sources
-                .push(GivenSource { name: name.clone(), tree: under_root.unwrap_or_else(|| Tree::of_folder(source)) });
+            sources.push(GivenSource::new(name.clone(), under_root.unwrap_or_else(|| Tree::of_folder(source))));
         }
         // Charts are read from the disk, and the walk fails for a link among them that leads outside.
         let charts = operator.charts_dir.as_ref().and_then(|charts| place::below(&folder, charts));
         if let Some(charts) = charts.map_or(Ok(None), |charts| root.find(&charts))?.filter(|entry| entry.is_folder) {
             root.walk(&charts.path, |_| true, |_, _| Ok(true))?;
         }
-        Ok(Self { folder, root, inputs, sources, operator, is_past: false, copies: None })
+        Ok(Self { folder, root, inputs, sources, operator, is_past: false, gaps: Vec::new(), copies: None })
     }
 
     /// The same paths in a commit. A source or a charts folder that the commit lacks stays as it is.
@@ -99,7 +100,18 @@ impl Checkout {
         let top = place::work_tree_of(&self.folder);
         let top =
             top.ok_or_else(|| format!("--base needs a Git work tree, and {} is in none", self.folder.display()))?;
-        let commit = Tree::of_commit(Commit::open(&top, revision)?);
+        let commit = Commit::open(&top, revision)?;
+        let mut gaps = Vec::new();
+        for path in &commit.moved_submodules {
+            let why = "it was at another commit, whose files are not at hand".into();
+            gaps.push(Gap::not_followed(format!("the submodule {path}"), why, String::new()));
+        }
+        if !commit.is_ancestor {
+            eprintln!(
+                "Warning: this branch is behind --base, so what only that has shows as removed; merge it, or give the merge base"
+            );
+        }
+        let commit = Tree::of_commit(commit);
         let in_commit = |path: &Path| place::below(&top, path).map_or(Ok(None), |path| commit.subtree(&path));
         let root = in_commit(&self.folder)?.unwrap_or_else(|| Tree::of_files(BTreeMap::new()));
         let same = |input: &Input| match input {
@@ -108,12 +120,12 @@ impl Checkout {
         };
         let inputs = self.inputs.iter().map(same).collect::<Result<_, _>>()?;
         let mut sources = Vec::new();
-        for (GivenSource { name, tree }, (_, folder)) in self.sources.iter().zip(&args.sources) {
-            sources.push(GivenSource { name: name.clone(), tree: in_commit(folder)?.unwrap_or_else(|| tree.clone()) });
+        for (GivenSource { name, tree, .. }, (_, folder)) in self.sources.iter().zip(&args.sources) {
+            sources.push(GivenSource::new(name.clone(), in_commit(folder)?.unwrap_or_else(|| tree.clone())));
         }
         let mut operator = self.operator.clone();
         let copies = copy_operator_files(&commit, &top, &mut operator)?;
-        Ok(Self { folder: self.folder.clone(), root, inputs, sources, operator, is_past: true, copies })
+        Ok(Self { folder: self.folder.clone(), root, inputs, sources, operator, is_past: true, gaps, copies })
     }
 }
 

@@ -81,6 +81,7 @@ impl<'a> Reader<'a> {
     /// The objects of the paths that the command is given.
     async fn given_in(&self, checkout: &Checkout) -> Result<Contents, Error> {
         let (mut contents, mut reader) = (Contents::default(), DocumentReader::default());
+        contents.gaps.clone_from(&checkout.gaps);
         for input in &checkout.inputs {
             let added = match input {
                 Input::Stream { name, content } => contents.add_file(name, content, &mut reader),

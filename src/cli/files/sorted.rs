@@ -11,7 +11,7 @@ use crate::cluster::Catalog;
 use crate::kinds::{DesiredState, Order, Schemas, Surroundings};
 use crate::manifest::{ObjectKey, text};
 use crate::reconcile::Given;
-use crate::repository::{Contents, Document, Gap};
+use crate::repository::{Contents, Document, Gap, Hides};
 use crate::runtime::{Operator, Planned, if_applied};
 
 pub struct Files {
@@ -121,9 +121,16 @@ impl Files {
         self.resources.iter().filter_map(|key| self.get(key)).map(|document| (*document.object).clone()).collect()
     }
 
-    /// Whether a gap hides what one of these appliers applies.
-    pub fn hides(&self, appliers: &[ObjectKey]) -> bool {
-        self.gaps.iter().filter_map(|gap| gap.hides.as_ref()).any(|hidden| appliers.contains(hidden))
+    /// Whether a gap may hide an object of one of these appliers. A part that `earlier` lacks too can't have taken one over.
+    pub fn hides(&self, appliers: &[ObjectKey], earlier: Option<&Self>) -> bool {
+        let is_old = |gap: &Gap| {
+            earlier.iter().flat_map(|files| &files.gaps).any(|old| old.subject == gap.subject && old.why == gap.why)
+        };
+        self.gaps.iter().any(|gap| match &gap.hides {
+            Hides::Nothing => false,
+            Hides::SomeOf(applier) => appliers.contains(applier) && !is_old(gap),
+            Hides::AllOf(applier) => appliers.contains(applier),
+        })
     }
 
     /// Whether another state has the same documents for a key.

@@ -14,7 +14,12 @@ pub fn of(resource: &Value, objects: &[Value]) -> Vec<String> {
     let actions = [&spec.install, &spec.upgrade];
     let retries = actions.iter().any(|it| it.remediation.retries != 0 || it.strategy.name == "RetryOnFailure");
     let version = spec.chart.as_ref().map(|chart| chart.spec.get("version").and_then(Value::as_str).unwrap_or("*"));
-    let has_range = version.is_some_and(|version| version.contains(['*', 'x', 'X', '^', '~', '<', '>']));
+    let is_of_repository = spec
+        .chart
+        .as_ref()
+        .is_some_and(|chart| chart.spec.get("sourceRef").is_some_and(|it| it["kind"] == "HelmRepository"));
+    let has_range =
+        is_of_repository && version.is_some_and(|version| version.contains(['*', 'x', 'X', '^', '~', '<', '>']));
     let all = [
         (spec.kube_config.config_map_ref.is_some(), "kubeConfig.configMapRef is not supported, so the release stalls"),
         (spec.kube_config.secret_ref.is_some(), "a kubeconfig may not run a program, or skip TLS checks"),

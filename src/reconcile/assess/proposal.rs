@@ -228,6 +228,13 @@ impl Candidate {
         self.previous.requests(&self.objects, render, render.hash == self.manifest_hash)
     }
 
+    pub fn chart_version(&self, proposal: &Proposal) -> String {
+        match proposal.inputs.as_ref().filter(|_| self.render.is_some() && self.content.original().is_none()) {
+            Some(inputs) => inputs.chart.metadata.version.clone(),
+            None => self.record.chart_field("version"),
+        }
+    }
+
     /// The revision as it is written at `now`. Its summary and its absent objects are left for the caller to fill in.
     pub async fn encode(
         &self,
@@ -239,10 +246,7 @@ impl Candidate {
         writes::number(&proposal.stored, &mut record, self.cause, now);
         let rendered = proposal.inputs.as_ref().zip(self.render.as_ref());
         let new_chart = rendered.filter(|_| self.content.original().is_none());
-        let chart_version = match new_chart {
-            Some((inputs, _)) => inputs.chart.metadata.version.clone(),
-            None => record.chart_field("version"),
-        };
+        let chart_version = self.chart_version(proposal);
         let chart = new_chart.map(|(inputs, render)| (inputs.chart.clone(), render.defaults.clone()));
         let limit = SECRET_LIMIT - RECORD_MARGIN;
         let encode = move || -> std::io::Result<_> {

@@ -36,7 +36,7 @@ struct SourceObject {
     generation: i64,
 }
 
-/// None for the operator itself, which takes only artifacts.
+/// None where only the artifact can be used, as it is for the operator itself.
 pub(super) async fn find(release: &Release<'_>, key: &ObjectKey) -> Result<Option<Declaration>, Failure> {
     let Some(given) = &release.context.given else { return Ok(None) };
     if given.sources.contains_key(key) {
@@ -51,7 +51,12 @@ pub(super) async fn find(release: &Release<'_>, key: &ObjectKey) -> Result<Optio
     let source = read(release, key).await?;
     let repository = match DeclaredChart::repository_of(key, &source.object) {
         Some(named) if given.sources.contains_key(&named) => SourceObject::default(),
-        Some(named) => read(release, &named).await?,
+        Some(named) if DeclaredChart::has_files(&named) && release.home.api.is_offline() => SourceObject::default(),
+        Some(named) => match read(release, &named).await {
+            // The operator needs nothing but the artifact.
+            Err(_) if source.live.is_some() => return Ok(None),
+            read => read?,
+        },
         None => source.clone(),
     };
     let mut chart = DeclaredChart::of(key, &source.object, source.generation, &repository.object);
@@ -90,10 +95,7 @@ impl Declaration {
     pub async fn files(&self, release: &Release<'_>) -> Result<Option<ChartFiles>, Failure> {
         let Origin::Files { source, place, .. } = &self.chart.origin else { return Ok(None) };
         let Some(tree) = release.context.given.as_ref().and_then(|given| given.sources.get(source)).cloned() else {
-            let (title, ObjectKey { kind, name, .. }) = (source.title(), source);
-            let message =
-                format!("the files of the {title} are not at hand; give them with --source {kind}/{name}=DIR");
-            return Err(Failure::new(Reason::SourceNotFound, message));
+            return Err(Failure::new(Reason::SourceNotFound, DeclaredChart::missing_files(source)));
         };
         let (place, values) = (place.clone(), self.chart.values_files.clone());
         Ok(Some(off_thread(move || ChartFiles::read(&tree, place.as_deref(), &values)).await??))

@@ -122,8 +122,8 @@ pub(super) async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<
     let values = layers.into_values();
     check_storable(&values, yaml::MAX_DEPTH)?;
     if let Some(given) = &release.context.given {
-        for text in texts_with(&given.secrets, &values) {
-            release.scrubber.lock().learn(text);
+        for leaf in leaves_with(&given.secrets, &values) {
+            release.scrubber.lock().learn_values(leaf, &Map::new());
             secrecy = Secrecy::Values;
         }
     }
@@ -131,8 +131,8 @@ pub(super) async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<
     Ok(GivenValues { values, integers, secrecy })
 }
 
-/// The texts among `values` that are one of these secrets, or hold one that is long enough to be recognised.
-fn texts_with<'a>(secrets: &BTreeSet<String>, values: &'a Map<String, Value>) -> Vec<&'a str> {
+/// The texts and numbers among `values` that are one of these secrets, or hold one that is long enough to be recognised.
+fn leaves_with<'a>(secrets: &BTreeSet<String>, values: &'a Map<String, Value>) -> Vec<&'a Value> {
     let mut scrubber = Scrubber::default();
     secrets.iter().for_each(|secret| scrubber.learn(secret));
     let (mut found, mut open) = (Vec::new(), Vec::from_iter(values.values().filter(|_| !secrets.is_empty())));
@@ -140,7 +140,10 @@ fn texts_with<'a>(secrets: &BTreeSet<String>, values: &'a Map<String, Value>) ->
         match value {
             Value::Object(fields) => open.extend(fields.values()),
             Value::Array(items) => open.extend(items),
-            Value::String(text) if scrubber.finds_secret_in(text) => found.push(text.as_str()),
+            Value::String(text) if scrubber.finds_secret_in(text) => found.push(value),
+            Value::Number(number) if number.as_f64().is_some_and(|number| scrubber.is_secret(&number.to_string())) => {
+                found.push(value)
+            }
             _ => {}
         }
     }

@@ -83,6 +83,7 @@ impl Gatherer<'_> {
     fn rewrite(&mut self, file: &str, value: &mut Value, role: Role) {
         let rewritten = match (role, &mut *value) {
             (Role::Nothing, _) | (_, Value::Null) => return,
+            (_, Value::Array(items)) if items.is_empty() => return,
             (Role::Charts, _) => Err(Error::in_file(file, "it has kustomize run Helm, which isn't allowed here")),
             (_, Value::Array(items)) => {
                 items.iter_mut().for_each(|item| self.rewrite(file, item, role));

@@ -40,7 +40,7 @@ const TOP: [(&str, Role); 34] = [
     ("generators", Role::Plugins),
     ("helmChartInflationGenerator", Role::Charts),
     ("helmCharts", Role::Charts),
-    ("helmGlobals", Role::Charts),
+    ("helmGlobals", Role::Nothing),
     ("imageTags", Role::Nothing),
     ("images", Role::Nothing),
     ("kind", Role::Nothing),
@@ -92,12 +92,13 @@ pub(super) fn role_when_nested(name: &str) -> Result<Role, String> {
 
 /// The kustomization file of a folder, if it has one.
 pub fn file_in(tree: &Tree, folder: &str) -> Result<Option<String>, Error> {
+    let mut found = None;
     for file in FILE_NAMES.map(|name| path::child(folder, name)) {
-        if tree.find(&file)?.is_some_and(|entry| !entry.is_folder) {
-            return Ok(Some(file));
+        if tree.find(&file)?.is_some_and(|entry| !entry.is_folder) && found.replace(file).is_some() {
+            return Err(Error::in_file(folder, "it has several kustomization files"));
         }
     }
-    Ok(None)
+    Ok(found)
 }
 
 #[derive(Clone)]

@@ -72,6 +72,12 @@ impl DeclaredChart {
         ["GitRepository", "Bucket", "ExternalArtifact"].contains(&&*source.kind)
     }
 
+    /// What to tell someone whose command lacks the files of such a source.
+    pub fn missing_files(source: &ObjectKey) -> String {
+        let ObjectKey { kind, name, .. } = source;
+        format!("the files of the {} are not at hand; give them with --source {kind}/{name}=DIR", source.title())
+    }
+
     /// Asks for just the chart that a live source has as its artifact.
     pub fn pin_to_artifact_of(&mut self, source: &Value) {
         let revision = text(&source["status"]["artifact"]["revision"]);

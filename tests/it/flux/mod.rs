@@ -7,7 +7,7 @@ mod chart_release;
 mod commands;
 mod drop_in;
 mod faults;
-mod handover;
+pub mod handover;
 pub mod helm_release;
 mod life;
 mod objects;

@@ -24,7 +24,7 @@ fn program(name: &str) -> PathBuf {
     path
 }
 
-fn seeds() -> Range<u64> {
+pub fn seeds() -> Range<u64> {
     let given = std::env::var("EVENKEEL_SEEDS").unwrap_or("0..1".into());
     let (first, end) = given.split_once("..").expect("EVENKEEL_SEEDS has the form 0..4");
     first.parse().unwrap()..end.parse().unwrap()

@@ -123,6 +123,42 @@ fn a_real_registry_gives_versions_ranges_and_digests() {
 
 #[test]
 #[ignore = "needs the docker-registry program"]
+fn render_takes_any_reference_of_an_oci_repository_and_keeps_the_chart_on_disk() {
+    let registry = Distribution::start(Value::Null, Value::Null, &[]);
+    let digest = registry.push("1.0.0", "first", "--plain-http");
+    registry.push("1.1.0", "second", "--plain-http");
+    let copy = format!(
+        "copy --src-tls-verify=false --dest-tls-verify=false --insecure-policy docker://{0}/team/charts/web:1.0.0 docker://{0}/other:main",
+        registry.host
+    );
+    crate::support::run(Command::new("skopeo").args(copy.split(' '))).success();
+    let fleet = crate::repository::Fleet::empty();
+    let write = |path: &str, reference: Value| {
+        let spec = json!({"interval": "1h", "url": format!("oci://{}/{path}", registry.host), "insecure": true, "ref": reference});
+        let source = json!({"apiVersion": "source.toolkit.fluxcd.io/v1", "kind": "OCIRepository", "metadata": {"name": "web"}, "spec": spec});
+        let spec = json!({"interval": "1h", "chartRef": {"kind": "OCIRepository", "name": "web"}});
+        let release = json!({"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "metadata": {"name": "web"}, "spec": spec});
+        fleet.write("all.yaml", &format!("{source}\n{release}"));
+    };
+    write("team/charts/web", json!({"semver": "1.x"}));
+    fleet.commit();
+    for (path, reference) in
+        [("team/charts/web", json!({"tag": "1.1.0", "digest": digest})), ("other", json!({"tag": "main"}))]
+    {
+        write(path, reference);
+        let report = crate::repository::json_with_code(1, fleet.evenkeel("diff -f all.yaml --base HEAD -o json"));
+        let versions = ["from", "to"].map(|side| &report["releases"][0]["chartVersion"][side].as_str().unwrap()[..6]);
+        assert_eq!(versions, ["1.1.0+", "1.0.0+"]);
+    }
+    let downloads =
+        || std::fs::read_to_string(registry.folder.path().join("log")).unwrap().matches("GET /v2/other/blobs").count();
+    let before = downloads();
+    fleet.evenkeel("render -f all.yaml").success();
+    assert_eq!(downloads(), before);
+}
+
+#[test]
+#[ignore = "needs the docker-registry program"]
 fn a_real_registry_takes_a_docker_config_over_tls() {
     let pki = Pki::generate();
     let users = format!("me:{}", bcrypt::hash("canary", 4).unwrap());

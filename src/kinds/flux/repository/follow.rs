@@ -10,15 +10,15 @@ use serde::Deserialize;
 use super::applier::{add_metadata, is_applier};
 use super::build::{folder_of, kustomization_for};
 use super::known::Known;
-use super::others;
 use super::request::Request;
 use super::sources::{self, BOOTSTRAPPED, Sources, Unavailable};
 use super::spec::{GROUP, KustomizationSpec, Reference};
 use super::variables::{LiveCopies, Variables};
+use super::{others, reach};
 use crate::blocking::cores;
 use crate::manifest::{ObjectKey, digest, text};
 use crate::repository::kustomize::Build;
-use crate::repository::{Contents, Document, Error, Gap, blocking, path};
+use crate::repository::{Contents, Document, Error, Gap, Hides, blocking, path};
 
 /// A Kustomization may need an object that a later one applies. The walk is then made again, at most this often.
 const MOST_WALKS: usize = 5;
@@ -38,6 +38,9 @@ pub async fn follow(request: &Request<'_>, entry: Contents) -> Result<Contents, 
         }
     }
     let others = Vec::from_iter(contents.documents.iter().filter_map(|document| others::gap_of(document, request)));
+    for unused in request.sources.iter().filter(|source| !source.is_used.get()) {
+        contents.warnings.insert(format!("nothing refers to the source {} that --source gives", unused.name));
+    }
     contents.gaps.extend(entry.gaps.into_iter().chain(others));
     Ok(contents)
 }
@@ -101,7 +104,7 @@ impl<'a> Walk<'a> {
 
         // The Kustomization that builds the entry folder says what becomes of the folder's objects.
         walk.descend(Vec::from_iter(own.cloned())).await?;
-        if walk.contents.documents.is_empty() {
+        if walk.contents.documents.is_empty() && !walk.contents.gaps.iter().any(|gap| gap.is_error) {
             walk.descend(in_entry).await?;
             walk.add_remaining(entry)?;
         }
@@ -187,6 +190,7 @@ impl<'a> Walk<'a> {
 
     /// The objects that a Kustomization applies. Whatever is missing from them becomes a gap.
     async fn conclude(&mut self, step: &Step, outcome: Outcome) -> Result<Vec<Document>, Error> {
+        let has_files = !matches!(outcome, Outcome::NotFollowed(_)) || step.spec.kube_config.is_some();
         let (why, is_error, digest) = match outcome {
             Outcome::NotFollowed(Unavailable { why, digest }) => (why, false, digest),
             Outcome::Failed(error) => (error.to_string(), true, String::new()),
@@ -200,7 +204,8 @@ impl<'a> Walk<'a> {
                 match (finished, omission) {
                     (Ok(documents), omission) => {
                         let digest = digest(&(&step.document.object, build.digest));
-                        self.contents.gaps.extend(omission.map(|why| Gap::not_followed(step.key.title(), why, digest)));
+                        let gap = omission.map(|why| Gap::not_followed(step.key.title(), why, digest));
+                        self.contents.gaps.extend(gap.map(|gap| Gap { hides: Hides::SomeOf(step.key.clone()), ..gap }));
                         return Ok(documents);
                     }
                     // A patch may be for an object of a base that is left out.
@@ -209,7 +214,9 @@ impl<'a> Walk<'a> {
                 }
             }
         };
-        self.add_gap(&step.key, &step.document, why, is_error, &digest);
+        // What the Kustomization would have applied may lead to further files.
+        let further = if has_files { reach::digest(&step.document.object, self.request) } else { String::new() };
+        self.add_gap(&step.key, &step.document, why, is_error, &(digest + &further));
         Ok(Vec::new())
     }
 
@@ -229,7 +236,7 @@ impl<'a> Walk<'a> {
 
     fn add_gap(&mut self, key: &ObjectKey, document: &Document, why: String, is_error: bool, of_files: &str) {
         let digest = digest(&(&document.object, of_files));
-        self.contents.gaps.push(Gap { subject: key.title(), why, is_error, hides: Some(key.clone()), digest });
+        self.contents.gaps.push(Gap { subject: key.title(), why, is_error, hides: Hides::AllOf(key.clone()), digest });
     }
 
     fn add_cycle<'k>(&mut self, verb: &str, members: impl Iterator<Item = &'k ObjectKey>) {

@@ -9,6 +9,7 @@ mod follow;
 mod generator;
 mod known;
 mod others;
+mod reach;
 mod request;
 mod sources;
 mod spec;

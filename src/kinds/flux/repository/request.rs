@@ -1,6 +1,8 @@
 //! What a command knows of a repository before it is followed.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -32,6 +34,13 @@ pub struct Request<'a> {
 pub struct GivenSource {
     pub name: SourceName,
     pub tree: Tree,
+    pub(super) is_used: Cell<bool>,
+}
+
+impl GivenSource {
+    pub fn new(name: SourceName, tree: Tree) -> Self {
+        Self { name, tree, is_used: Cell::new(false) }
+    }
 }
 
 /// `KIND/NAME`, or `KIND/NAMESPACE/NAME`.
@@ -62,5 +71,12 @@ impl FromStr for SourceName {
         let known = KINDS.into_iter().find(|known| known.eq_ignore_ascii_case(kind));
         let kind = known.ok_or_else(|| format!("{kind} is none of {}", KINDS.join(", ")))?;
         Ok(Self { kind, namespace, name: name.into() })
+    }
+}
+
+impl fmt::Display for SourceName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let namespace = self.namespace.as_ref().map(|namespace| format!("{namespace}/")).unwrap_or_default();
+        write!(f, "{}/{namespace}{}", self.kind, self.name)
     }
 }

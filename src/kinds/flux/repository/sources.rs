@@ -1,5 +1,6 @@
 //! Which files a source stands for: those under the root, those of `--source`, or none that are at hand.
 
+use crate::source::DeclaredChart;
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
@@ -75,7 +76,12 @@ impl<'a> Sources<'a> {
         if let Some(found) = self.found.get(source) {
             return found.clone();
         }
-        let given = self.request.sources.iter().rfind(|given| given.name.names(source));
+        let given = self
+            .request
+            .sources
+            .iter()
+            .rfind(|given| given.name.names(source))
+            .inspect(|given| given.is_used.set(true));
         let found = match given {
             Some(given) => Ok(given.tree.ignoring(ignore_of(source, known)?)),
             None if source.kind == "ExternalArtifact" => self.generated(depth, source, known),
@@ -140,9 +146,7 @@ impl<'a> Sources<'a> {
 }
 
 fn not_at_hand(source: &ObjectKey) -> Unavailable {
-    let ObjectKey { kind, name, .. } = source;
-    let why = format!("the files of the {} are not at hand; give them with --source {kind}/{name}=DIR", source.title());
-    Unavailable { why, digest: String::new() }
+    Unavailable { why: DeclaredChart::missing_files(source), digest: String::new() }
 }
 
 /// Whether the source has the name that bootstrapping gives, or an address that the root was cloned from.
@@ -160,7 +164,10 @@ fn address_of(source: &ObjectKey, known: &Known) -> Option<String> {
 fn plain_address(url: &str) -> String {
     let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
     let rest = rest.rsplit_once('@').map_or(rest, |(_, rest)| rest);
-    rest.trim_end_matches('/').trim_end_matches(".git").replace(':', "/").to_lowercase()
+    let (host, path) = rest.split_once([':', '/']).unwrap_or((rest, ""));
+    let after_port = path.split_once('/').filter(|(port, _)| url.contains("://") && port.parse::<u16>().is_ok());
+    let path = after_port.map_or(path, |(_, path)| path);
+    format!("{host}/{}", path.trim_end_matches('/').trim_end_matches(".git")).to_lowercase()
 }
 
 fn ignore_of(source: &ObjectKey, known: &Known) -> Result<Ignore, Error> {

@@ -5,15 +5,18 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::expand::{Usage, expand};
+use super::expand::{Lookup, Usage, expand};
 use super::known::Known;
 use super::request::Request;
 use super::spec::{GROUP, PostBuild, SubstituteFrom};
 use crate::api::values::ValuesKind;
 use crate::cluster::Kind;
-use crate::manifest::{ObjectKey, data_of};
+use crate::manifest::{ObjectKey, data_of, lines_in};
 use crate::repository::{Contents, Document, placeholder};
 use crate::yaml;
+
+/// Takes the place of each secret, to show which texts depend on one.
+const DISGUISE: &str = "disguised-secret";
 
 struct Variable {
     value: String,
@@ -26,6 +29,14 @@ enum Origin {
     Secret,
     /// The value is a placeholder for what this object has encrypted.
     Encrypted(ObjectKey),
+}
+
+/// What the substitution in one object has come across.
+#[derive(Default)]
+struct Used {
+    secrets: BTreeSet<String>,
+    unknown: BTreeSet<String>,
+    warnings: BTreeSet<String>,
 }
 
 /// The ConfigMaps and Secrets that have been read from the cluster. An error is why one could not be.
@@ -116,29 +127,29 @@ impl<'a> Variables<'a> {
         }
         let about = |why: String| format!("{}: {}: {why}", document.file, document.key().title());
         let text = yaml::write(&document.object).map_err(|error| about(error.to_string()))?;
-        let Contents { warnings, secrets, .. } = contents;
-        let expanded =
-            expand(&text, &mut |name, usage| self.value_of(name, usage, warnings, secrets)).map_err(about)?;
-        let objects = yaml::read_objects(&(expanded + "\n"));
-        match objects.map_err(|error| about(format!("after the substitution: {error}")))?.into_iter().next() {
-            Some(object @ Value::Object(_)) => document.object = Arc::new(object),
-            _ => return Err(about("it is no object after the substitution".into())),
+        let mut used = Used::default();
+        let object = expanded(&text, &mut |name, usage| self.value_of(name, usage, &mut used)).map_err(about)?;
+        if !used.secrets.is_empty() {
+            let mut disguised = |name: &str, usage| match self.values.get(name) {
+                Some(Variable { origin: Origin::Secret, .. }) => DISGUISE.into(),
+                _ => self.value_of(name, usage, &mut Used::default()),
+            };
+            let disguised = expanded(&text, &mut disguised).unwrap_or_else(|_| (*document.object).clone());
+            contents.secrets.extend(computed_from(&used.secrets, &object, &disguised));
         }
+        contents.secrets.extend(used.secrets);
+        contents.warnings.extend(used.warnings);
+        document.unknown_variables = used.unknown;
+        document.object = Arc::new(object);
         Ok(())
     }
 
-    fn value_of(
-        &self,
-        name: &str,
-        usage: Usage,
-        warnings: &mut BTreeSet<String>,
-        secrets: &mut BTreeSet<String>,
-    ) -> String {
+    fn value_of(&self, name: &str, usage: Usage, used: &mut Used) -> String {
         let variable = self.values.get(name);
         let (value, warning) = match (variable.map(|it| (&it.value, &it.origin)), self.given.get(name)) {
             (Some((value, Origin::Public)), _) => return value.clone(),
             (Some((value, Origin::Secret)), _) => {
-                secrets.insert(value.clone());
+                used.secrets.insert(value.clone());
                 return value.clone();
             }
             (_, Some(given)) => return given.clone(),
@@ -152,9 +163,28 @@ impl<'a> Variables<'a> {
                 (Some(why), Usage::Plain) => (placeholder::named(name), format!("is a placeholder, as {why}")),
             },
         };
-        warnings.insert(format!("the variable {name} {warning}; --substitute gives it a value"));
+        used.unknown.extend((!self.unread.is_empty()).then(|| name.into()));
+        used.warnings.insert(format!("the variable {name} {warning}; --substitute gives it a value"));
         value
     }
+}
+
+fn expanded(text: &str, lookup: Lookup) -> Result<Value, String> {
+    let objects = yaml::read_objects(&(expand(text, lookup)? + "\n"));
+    let first = objects.map_err(|error| format!("after the substitution: {error}"))?.into_iter().next();
+    first.filter(Value::is_object).ok_or_else(|| "it is no object after the substitution".into())
+}
+
+/// The lines in `real` that an expression has made of a secret, other than by putting in the whole of it.
+fn computed_from(secrets: &BTreeSet<String>, real: &Value, disguised: &Value) -> Vec<String> {
+    let disguised = lines_in([disguised]);
+    let secrets = secrets.iter().filter(|secret| !secret.is_empty());
+    let with_disguises =
+        |line: &str| secrets.clone().fold(line.to_owned(), |line, secret| line.replace(secret, DISGUISE));
+    let computed = lines_in([real])
+        .into_iter()
+        .filter(|line| !disguised.contains(line) && !disguised.contains(&*with_disguises(line)));
+    computed.map(String::from).collect()
 }
 
 fn has_dollar(value: &Value) -> bool {
