@@ -52,15 +52,15 @@ pub fn of(
     let StatusInput { resource, summary, report, .. } = *input;
     let generation = resource["metadata"]["generation"].as_i64();
     let mut status = old.clone();
-    if let Some(Details { requests, .. }) = details {
-        status.last_handled_reconcile_at = requests.pass.clone().or(status.last_handled_reconcile_at);
-        status.last_handled_force_at = requests.force.clone().or(status.last_handled_force_at);
-        status.last_handled_reset_at = requests.reset.clone().or(status.last_handled_reset_at);
-    }
+    let requests = details.map(|details| details.requests.clone()).unwrap_or_default();
+    status.last_handled_reconcile_at = requests.pass.or(status.last_handled_reconcile_at);
     if resource["spec"]["suspend"] == true {
         status.observed_generation = generation;
         return status;
     }
+    // A request to force or to reset stays open during a suspension, and takes effect after it.
+    status.last_handled_force_at = requests.force.or(status.last_handled_force_at);
+    status.last_handled_reset_at = requests.reset.or(status.last_handled_reset_at);
     let is_deleted = is_being_deleted(resource);
     if !is_deleted && let Some(Ok(description)) = details.map(|details| Description::deserialize(&details.described)) {
         description.apply_to(&mut status);

@@ -59,6 +59,19 @@ fn a_chart_template_is_installed_upgraded_left_at_rest_and_removed() {
 }
 
 #[test]
+fn a_request_to_force_stays_open_during_a_suspension() {
+    let flux = Flux::start();
+    let web = flux.release("web", json!({}));
+    wait_released(&web, 1);
+    let annotations = json!({"reconcile.fluxcd.io/requestedAt": "now", "reconcile.fluxcd.io/forceAt": "now"});
+    web.patch(json!({"metadata": {"annotations": annotations}, "spec": {"suspend": true}}));
+    web.wait_field("/status/lastHandledReconcileAt", "now");
+    assert_eq!(web.field("/status/lastHandledForceAt"), Value::Null);
+    web.patch(json!({"spec": {"suspend": false}}));
+    assert_eq!(wait_released(&web, 2)["lastHandledForceAt"], "now");
+}
+
+#[test]
 fn the_flux_command_works() {
     let flux = Flux::start();
     let (t, web) = (&flux.t, flux.release("web", json!({})));

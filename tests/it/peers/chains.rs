@@ -117,6 +117,8 @@ struct Chain {
     has_failed: bool,
     /// Whether Flux has a release whose install has succeeded.
     is_installed: bool,
+    /// Whether Flux's tests had failed at the end of the last step.
+    have_tests_failed: bool,
     /// What Flux has posted in the last step.
     posted: Vec<Value>,
 }
@@ -238,6 +240,15 @@ impl Chain {
         }
     }
 
+    /// After failed tests Flux upgrades again, and Evenkeel only tests again, as "From Flux" says.
+    fn drop_upgrade_before_tests(&mut self, seen: &mut [Value]) {
+        let have_failed = seen[0]["conditions"]["TestSuccess"] == "False TestFailed";
+        let had_failed = std::mem::replace(&mut self.have_tests_failed, have_failed);
+        for lane in seen.iter_mut().filter(|_| had_failed) {
+            lane["posted"].as_array_mut().unwrap().retain(|event| event != "info UpgradeSucceeded");
+        }
+    }
+
     /// Only Evenkeel looks for drift after a failed upgrade, as "From Flux" says.
     fn drop_drift_after_failure(seen: &mut [Value]) {
         let has_failed = seen[0]["conditions"]["Released"] == "False UpgradeFailed";
@@ -300,6 +311,7 @@ fn run(seed: u64) -> usize {
         steps: Vec::new(),
         has_failed: false,
         is_installed: false,
+        have_tests_failed: false,
         posted: Vec::new(),
     }));
     let (mut differing, mut compared) = (0, 0);
@@ -323,6 +335,7 @@ fn run(seed: u64) -> usize {
             let mut seen = lanes.each_ref().map(|lane| chain.observe(lane));
             let has_parted = chain.note(&seen[0]);
             chain.drop_repeated_events(&mut seen);
+            chain.drop_upgrade_before_tests(&mut seen);
             Chain::drop_drift_after_failure(&mut seen);
             let titles = ["Evenkeel alone", "Flux first", "Evenkeel first"];
             let of_lane = |(title, ours): (&str, &Value)| differences(&format!("{title}: "), &seen[0], ours);
