@@ -479,6 +479,73 @@ spec:
                 description: What an upgrade waits for. A first install, a repair and a rollback never wait.
                 nullable: true
                 properties:
+                  after:
+                    description: An upgrade that changes the chart, or a listed value, waits until each of these resources has run exactly that.
+                    items:
+                      description: A resource in which an upgrade must have proven itself.
+                      properties:
+                        kind:
+                          description: 'The resource''s kind. Default: this resource''s.'
+                          maxLength: 63
+                          minLength: 1
+                          nullable: true
+                          type: string
+                        kubeConfig:
+                          description: 'The way to the resource''s cluster. Default: the operator''s own cluster.'
+                          nullable: true
+                          properties:
+                            secretRef:
+                              description: A Secret in this resource's namespace, with a kubeconfig whose credentials are inline.
+                              properties:
+                                key:
+                                  description: 'The key to read. Default: value, else value.yaml.'
+                                  nullable: true
+                                  type: string
+                                name:
+                                  description: The Secret's name.
+                                  maxLength: 253
+                                  minLength: 1
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                          required:
+                          - secretRef
+                          type: object
+                        name:
+                          description: The resource's name.
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        namespace:
+                          description: 'The resource''s namespace. Default: this resource''s.'
+                          maxLength: 63
+                          minLength: 1
+                          nullable: true
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        soak:
+                          description: 'How long the resource must have been Ready without a break. Default: 0s.'
+                          maxLength: 32
+                          minLength: 2
+                          nullable: true
+                          pattern: ^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?([0-9]{1,6}ms)?$
+                          type: string
+                        values:
+                          description: JSON pointers, such as /image/tag, to the values that must have been proven there too.
+                          items:
+                            maxLength: 253
+                            pattern: ^/
+                            type: string
+                          maxItems: 64
+                          type: array
+                      required:
+                      - name
+                      type: object
+                    maxItems: 16
+                    type: array
                   approval:
                     default: Automatic
                     description: With Manual, an upgrade waits until the annotation evenkeel.dev/approve has its plan's id.
@@ -600,7 +667,7 @@ spec:
               conditions:
                 description: |-
                   Reconciled and Ready; and, only while true, Reconciling, Stalled, Drifted, Contested, Shared, UpgradePending and
-                  Held.
+                  Held. Healthy is false if workloads are unready while a new spec waits.
                 items:
                   properties:
                     lastTransitionTime:
@@ -643,6 +710,14 @@ spec:
                 description: Revisions and their causes, newest first.
                 items:
                   properties:
+                    approvedBy:
+                      description: Who approved its plan, as the annotation evenkeel.dev/approved-by said.
+                      nullable: true
+                      type: string
+                    chartDigest:
+                      description: A digest of its chart's files.
+                      nullable: true
+                      type: string
                     chartVersion:
                       description: Its chart's version.
                       type: string
@@ -661,6 +736,22 @@ spec:
                     manifestHash:
                       description: The canonical hash of its manifest.
                       type: string
+                    ready:
+                      description: The time for which it was Ready without a break, if it was so until the spec moved on.
+                      nullable: true
+                      properties:
+                        since:
+                          description: Its start.
+                          format: date-time
+                          type: string
+                        until:
+                          description: Its end.
+                          format: date-time
+                          type: string
+                      required:
+                      - since
+                      - until
+                      type: object
                     reason:
                       description: Why it was made.
                       enum:
@@ -687,6 +778,13 @@ spec:
                     summary:
                       description: The objects that it added, changed and removed.
                       type: string
+                    unproven:
+                      description: Whether the next revision came before this one had shown that its workloads become ready.
+                      type: boolean
+                    valueDigests:
+                      description: Digests of the values that it has from ConfigMaps, for a promotion to compare. Only the newest revision has them.
+                      nullable: true
+                      type: string
                   required:
                   - chartVersion
                   - deployedAt
@@ -706,6 +804,10 @@ spec:
                 description: The canonical hash of the deployed manifest.
                 nullable: true
                 type: string
+              newerVersion:
+                description: The newest version that the chart's source lists, if the spec doesn't allow it.
+                nullable: true
+                type: string
               observedGeneration:
                 default: -1
                 description: The generation that this status describes; -1 until the operator has seen the resource.
@@ -715,6 +817,11 @@ spec:
                 description: The upgrade that is due and held back.
                 nullable: true
                 properties:
+                  awaited:
+                    description: The uids of the resources that this one waits for, and that those wait for in turn. A cycle shows by them.
+                    items:
+                      type: string
+                    type: array
                   changes:
                     description: The objects that change. What changes only because it is generated again is left out.
                     items:
@@ -762,8 +869,13 @@ spec:
                     items:
                       type: string
                     type: array
+                  missing:
+                    description: What each stage in upgrades.after has yet to prove.
+                    items:
+                      type: string
+                    type: array
                   notBefore:
-                    description: When the next window opens, if the upgrade waits for one.
+                    description: When the next window opens or the soak ends, if the upgrade waits for that.
                     format: date-time
                     nullable: true
                     type: string
@@ -814,6 +926,7 @@ spec:
                     - Hold
                     - Suspension
                     - Dependency
+                    - Promotion
                     type: string
                   warnings:
                     description: What is dangerous.

@@ -13,6 +13,11 @@ pub mod fuzzing;
 #[cfg(feature = "sandbox")]
 pub mod sandbox;
 
+#[cfg(feature = "ui")]
+mod ui;
+
+mod session;
+
 mod server;
 
 mod runtime;

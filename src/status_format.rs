@@ -1,22 +1,23 @@
 //! How a kind shows its releases in its own status and Events.
 
+use crate::api::running::{RUNNING, Running};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::api::policy::Policy;
-use crate::api::status::{STALLED, Status};
+use crate::api::status::{RECONCILED, STALLED, Status};
 use crate::cluster::events::Event;
 use crate::failure::Reason;
 use crate::manifest::ObjectKey;
 use crate::objects::Object;
-use crate::plan::status::Report;
+use crate::plan::status::{Report, applied_message};
 use crate::plan::{Stored, Vouched};
 use crate::storage::{Inputs, Record};
 use crate::surroundings::Surroundings;
 
 /// The status of one kind. No method does I/O.
 ///
-/// The runtime and the commands call the first four methods. A pass calls the others, for a release to which the
+/// The runtime and the commands call the first five methods. A pass calls the others, for a release to which the
 /// kind has given its format.
 pub trait StatusFormat: Send + Sync {
     fn write(&self, input: &StatusInput) -> NewStatus;
@@ -29,6 +30,17 @@ pub trait StatusFormat: Send + Sync {
     /// Whether a resource's stored status says that its upgrade has failed, and has been rolled back.
     fn is_rolled_back(&self, resource: &Value) -> bool {
         self.read(resource).condition(STALLED).is_some_and(|stalled| stalled.reason == Reason::RolledBack.name())
+    }
+
+    /// The revision that a resource says it has deployed.
+    fn running(&self, resource: &Value) -> Option<Running> {
+        let status = self.read(resource);
+        Running::of(&status).or_else(|| {
+            let noted: Running = serde_json::from_str(resource["metadata"]["annotations"][RUNNING].as_str()?).ok()?;
+            // The annotation is written after the status, and may also be a copy from Git or from a backup.
+            let is_current = status.condition(RECONCILED)?.message == applied_message(Some(noted.revision));
+            is_current.then_some(noted)
+        })
     }
 
     /// The objects that a resource's stored status lists as its release's.

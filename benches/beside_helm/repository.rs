@@ -57,7 +57,7 @@ pub fn measure(args: &RepositoryArgs, stand_in: &Path) {
         assert_eq!(BTreeSet::from_iter(found), releases);
         assert_eq!(report["errors"].as_array().unwrap().len(), failures, "{}", output.stderr);
         renders.push(seconds);
-        checkout.change_one_line(round);
+        checkout.change_one_line();
         let (seconds, (output, of_diff)) = timed(|| checkout.evenkeel("diff --base HEAD", round));
         assert!(output.code == Some(1) && output.stdout.starts_with("1 of "), "{output:#?}");
         diffs.push(seconds);
@@ -184,12 +184,19 @@ impl Checkout {
         (commands.iter().map(|line| line.split(' ').map(String::from).collect()).collect(), releases)
     }
 
-    /// Adds a value to one HelmRelease.
-    fn change_one_line(&self, round: usize) {
+    /// Adds a value to one HelmRelease, if possible to one of app-template, whose values have `controllers`.
+    fn change_one_line(&self) {
         let files = registry::files_in(&self.root).into_iter().filter(|(path, _)| path.ends_with("/helmrelease.yaml"));
         let texts = files.map(|(path, content)| (path, String::from_utf8(content).unwrap()));
-        let (path, text) = texts.filter(|(_, text)| text.contains("\n  values:\n")).nth(round).unwrap();
-        fs::write(self.root.join(path), text.replacen("\n  values:\n", "\n  values:\n    changed: true\n", 1)).unwrap();
+        let (path, text) = texts
+            .filter(|(_, text)| text.contains("\n  values:\n"))
+            .min_by_key(|(_, text)| !text.contains("controllers:"))
+            .unwrap();
+        fs::write(
+            self.root.join(path),
+            text.replacen("\n  values:\n", "\n  values:\n    global: {nameOverride: changed}\n", 1),
+        )
+        .unwrap();
     }
 
     /// Runs a command with the round's cache, and returns the peak memory of the largest process too.

@@ -118,7 +118,7 @@ spec:
               conditions:
                 description: |-
                   Reconciled and Ready; and, only while true, Reconciling, Stalled, Drifted, Contested, Shared, UpgradePending and
-                  Held.
+                  Held. Healthy is false if workloads are unready while a new spec waits.
                 items:
                   properties:
                     lastTransitionTime:
@@ -161,6 +161,14 @@ spec:
                 description: Revisions and their causes, newest first.
                 items:
                   properties:
+                    approvedBy:
+                      description: Who approved its plan, as the annotation evenkeel.dev/approved-by said.
+                      nullable: true
+                      type: string
+                    chartDigest:
+                      description: A digest of its chart's files.
+                      nullable: true
+                      type: string
                     chartVersion:
                       description: Its chart's version.
                       type: string
@@ -179,6 +187,22 @@ spec:
                     manifestHash:
                       description: The canonical hash of its manifest.
                       type: string
+                    ready:
+                      description: The time for which it was Ready without a break, if it was so until the spec moved on.
+                      nullable: true
+                      properties:
+                        since:
+                          description: Its start.
+                          format: date-time
+                          type: string
+                        until:
+                          description: Its end.
+                          format: date-time
+                          type: string
+                      required:
+                      - since
+                      - until
+                      type: object
                     reason:
                       description: Why it was made.
                       enum:
@@ -205,6 +229,13 @@ spec:
                     summary:
                       description: The objects that it added, changed and removed.
                       type: string
+                    unproven:
+                      description: Whether the next revision came before this one had shown that its workloads become ready.
+                      type: boolean
+                    valueDigests:
+                      description: Digests of the values that it has from ConfigMaps, for a promotion to compare. Only the newest revision has them.
+                      nullable: true
+                      type: string
                   required:
                   - chartVersion
                   - deployedAt
@@ -224,6 +255,10 @@ spec:
                 description: The canonical hash of the deployed manifest.
                 nullable: true
                 type: string
+              newerVersion:
+                description: The newest version that the chart's source lists, if the spec doesn't allow it.
+                nullable: true
+                type: string
               observedGeneration:
                 default: -1
                 description: The generation that this status describes; -1 until the operator has seen the resource.
@@ -233,6 +268,11 @@ spec:
                 description: The upgrade that is due and held back.
                 nullable: true
                 properties:
+                  awaited:
+                    description: The uids of the resources that this one waits for, and that those wait for in turn. A cycle shows by them.
+                    items:
+                      type: string
+                    type: array
                   changes:
                     description: The objects that change. What changes only because it is generated again is left out.
                     items:
@@ -280,8 +320,13 @@ spec:
                     items:
                       type: string
                     type: array
+                  missing:
+                    description: What each stage in upgrades.after has yet to prove.
+                    items:
+                      type: string
+                    type: array
                   notBefore:
-                    description: When the next window opens, if the upgrade waits for one.
+                    description: When the next window opens or the soak ends, if the upgrade waits for that.
                     format: date-time
                     nullable: true
                     type: string
@@ -332,6 +377,7 @@ spec:
                     - Hold
                     - Suspension
                     - Dependency
+                    - Promotion
                     type: string
                   warnings:
                     description: What is dangerous.

@@ -2,12 +2,15 @@
 
 pub mod actions;
 pub mod conventions;
+pub mod duration;
 pub mod expression;
 pub mod health;
 mod identity;
 pub mod plan_annotation;
 pub mod policy;
+pub mod promotion;
 pub mod requests;
+pub mod running;
 pub mod schema;
 pub mod status;
 pub mod upgrades;

@@ -6,6 +6,9 @@ use serde_json::Value;
 use crate::manifest::text;
 
 pub const APPROVE: &str = "evenkeel.dev/approve";
+/// Who has approved. Only the admission policy in `deploy/approvals` makes that name true.
+pub const APPROVED_BY: &str = "evenkeel.dev/approved-by";
+pub const SUSPEND_REASON: &str = "evenkeel.dev/suspend-reason";
 pub const HOLD: &str = "evenkeel.dev/hold";
 pub const RECONCILE: &str = "evenkeel.dev/reconcile";
 pub const EJECTED: &str = "evenkeel.dev/ejected";
@@ -26,6 +29,7 @@ pub const LONGEST_REASON: usize = 512;
 pub struct Requests {
     /// The ids of the approved plans.
     pub approved: Vec<String>,
+    pub approved_by: Option<String>,
     pub hold: Option<HoldRequest>,
     /// Each new text has the source asked at once, and gives a revision that has run out of retries new ones.
     pub reconcile: String,
@@ -55,6 +59,9 @@ impl Requests {
         let ids = annotation(APPROVE).split(',').map(str::trim).filter(|id| !id.is_empty());
         Self {
             approved: ids.map(str::to_owned).collect(),
+            approved_by: Some(annotation(APPROVED_BY))
+                .filter(|name| !name.is_empty())
+                .map(|name| name.chars().filter(|it| !it.is_control()).take(LONGEST_REASON).collect()),
             hold: Some(annotation(HOLD)).filter(|given| !given.is_empty()).map(HoldRequest::read),
             reconcile: annotation(RECONCILE).chars().take(LONGEST_TOKEN).collect(),
         }

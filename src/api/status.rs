@@ -1,5 +1,5 @@
 //! The status that every kind shares. No revision is made or spared because of it, apart from a rollback that is asked
-//! for late.
+//! for late, and the promotion of another resource.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,8 @@ pub const CONTESTED: &str = "Contested";
 pub const SHARED: &str = "Shared";
 pub const UPGRADE_PENDING: &str = "UpgradePending";
 pub const HELD: &str = "Held";
+/// The workloads' health, where `Ready` doesn't follow them. It is left out while there has been nothing to say.
+pub const HEALTHY: &str = "Healthy";
 
 /// What was deployed, and how it is doing.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -32,6 +34,9 @@ pub struct Status {
     /// The deployed chart's version.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub chart_version: Option<String>,
+    /// The newest version that the chart's source lists, if the spec doesn't allow it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub newer_version: Option<String>,
     /// Revisions and their causes, newest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<HistoryEntry>,
@@ -42,7 +47,7 @@ pub struct Status {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_handled_reconcile_at: Option<String>,
     /// Reconciled and Ready; and, only while true, Reconciling, Stalled, Drifted, Contested, Shared, UpgradePending and
-    /// Held.
+    /// Held. Healthy is false if workloads are unready while a new spec waits.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
@@ -67,9 +72,26 @@ impl Status {
         self.conditions.iter().find(|condition| condition.kind == kind)
     }
 
-    /// Whether the release is unready only because its new spec waits for an approval or a window.
+    /// Whether the release is unready only because its new spec waits for an approval, a window or a promotion.
     pub fn awaits_permission(&self) -> bool {
         self.condition(READY).is_some_and(|ready| ready.reason == UPGRADE_PENDING)
+    }
+
+    /// The entry of the deployed revision.
+    pub fn deployed_entry(&self) -> Option<&HistoryEntry> {
+        self.history.iter().find(|entry| Some(entry.revision) == self.revision)
+    }
+
+    /// Whether the release is ready, and its workloads are too.
+    pub fn is_healthy(&self) -> bool {
+        self.is_true(READY) && self.condition(HEALTHY).is_none_or(|healthy| healthy.status == Truth::True)
+    }
+
+    /// Since when a revision that was deployed at this time has been [healthy](Self::is_healthy). None if it isn't now.
+    pub fn healthy_since(&self, deployed_at: &str) -> Option<jiff::Timestamp> {
+        let transitions = [READY, HEALTHY].map(|kind| self.condition(kind)?.last_transition_time.as_deref());
+        let times = transitions.into_iter().flatten().chain([deployed_at]).map(|time| time.parse().ok());
+        times.collect::<Option<Vec<_>>>()?.into_iter().max().filter(|_| self.is_healthy())
     }
 
     pub fn is_true(&self, kind: &str) -> bool {
@@ -91,7 +113,13 @@ pub struct Plan {
     /// The release, if the resource has several.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub release: Option<String>,
-    /// When the next window opens, if the upgrade waits for one.
+    /// What each stage in upgrades.after has yet to prove.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<String>,
+    /// The uids of the resources that this one waits for, and that those wait for in turn. A cycle shows by them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub awaited: Vec<String>,
+    /// When the next window opens or the soak ends, if the upgrade waits for that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(extend("format" = "date-time"))]
     pub not_before: Option<String>,
@@ -122,6 +150,31 @@ pub struct HistoryEntry {
     /// Why it failed, if it did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
+    /// Who approved its plan, as the annotation evenkeel.dev/approved-by said.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approved_by: Option<String>,
+    /// A digest of its chart's files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chart_digest: Option<String>,
+    /// Digests of the values that it has from ConfigMaps, for a promotion to compare. Only the newest revision has them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value_digests: Option<String>,
+    /// Whether the next revision came before this one had shown that its workloads become ready.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unproven: bool,
+    /// The time for which it was Ready without a break, if it was so until the spec moved on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ready: Option<Period>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct Period {
+    /// Its start.
+    #[schemars(extend("format" = "date-time"))]
+    pub since: String,
+    /// Its end.
+    #[schemars(extend("format" = "date-time"))]
+    pub until: String,
 }
 
 // The cause of a revision. A doc comment here would replace the field's description in the CRDs.

@@ -6,6 +6,8 @@ use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::promotion::{MOST_STAGES, Stage};
+
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct Upgrades {
     /// With Manual, an upgrade waits until the annotation evenkeel.dev/approve has its plan's id.
@@ -15,16 +17,24 @@ pub struct Upgrades {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 64))]
     pub windows: Vec<Window>,
+    /// An upgrade that changes the chart, or a listed value, waits until each of these resources has run exactly that.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 16))]
+    pub after: Vec<Stage>,
 }
 
 impl Upgrades {
-    /// Whether an upgrade may have to wait for a person or for the clock.
+    /// Whether an upgrade may have to wait for a person, for the clock or for another stage.
     pub fn are_restricted(&self) -> bool {
-        self.approval == Approval::Manual || !self.windows.is_empty()
+        self.approval == Approval::Manual || !self.windows.is_empty() || !self.after.is_empty()
     }
 
-    /// Fails if a window can't be understood.
+    /// Fails if a window or a stage can't be understood.
     pub fn check(&self) -> Result<(), String> {
+        if self.after.len() > MOST_STAGES {
+            return Err(format!("upgrades.after has more than the limit of {MOST_STAGES} entries"));
+        }
+        self.after.iter().try_for_each(Stage::check)?;
         self.windows.iter().try_for_each(|window| window.minutes().and(window.zone()).map(drop))
     }
 }
@@ -99,6 +109,7 @@ pub enum WaitsFor {
     Hold,
     Suspension,
     Dependency,
+    Promotion,
 }
 
 /// What a revision does to a release. It has names and paths, and never a value.

@@ -1,10 +1,8 @@
 //! `evenkeel check`.
 
-use crate::kinds::{DesiredState, Kinds, Order};
-use crate::manifest::ObjectKey;
+use crate::kinds::{DesiredState, Kinds};
 use std::collections::BTreeSet;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -20,7 +18,6 @@ use crate::api::Owner;
 use crate::cluster::{Kind, Selection};
 use crate::manifest::text;
 use crate::message::{printable, some_of};
-use crate::reconcile::Given;
 use crate::review::{CheckedRelease, Deprecations, Found, Preview, Resources, Verdict};
 use crate::runtime::{Operator, desired_now};
 
@@ -93,14 +90,16 @@ pub fn run(args: Args) -> ExitCode {
 async fn check(mut operator: Operator, namespace: &str, kube_version: String) -> Result<Report, Failure> {
     let (progress, mut deprecations) = (Progress::start(), Deprecations::in_version(&kube_version));
     let mut report = Report { kube_version, ..Report::default() };
-    let resources = Resources { cluster: &operator.context.cluster, kinds: &operator.kinds, namespace }.all().await?;
+    let resources =
+        Resources { cluster: &operator.context.cluster, kinds: &operator.kinds, labels: "", namespace }.all().await?;
     for (index, Found { resource, .. }) in resources.iter().enumerate() {
         progress.say(format_args!("Resources checked: {index} of {}", resources.len()));
         report.releases.extend(check_resource(&mut operator, resource, &mut deprecations).await);
     }
     let mut named = BTreeSet::from_iter(report.releases.iter().map(|checked| checked.preview.release.clone()));
     // A resource may keep its release in another namespace than its own.
-    let everywhere = Resources { cluster: &operator.context.cluster, kinds: &operator.kinds, namespace: "" };
+    let everywhere =
+        Resources { cluster: &operator.context.cluster, kinds: &operator.kinds, labels: "", namespace: "" };
     let others = if namespace.is_empty() { Vec::new() } else { everywhere.all().await.unwrap_or_default() };
     let releases = resources.iter().chain(&others).filter_map(|found| operator.kinds.releases_of(&found.resource, ""));
     named.extend(releases.flatten().map(|desired| desired.id.to_string()));
@@ -145,11 +144,7 @@ async fn check_resource(
         }
         Ok(desired) => desired,
     };
-    // A source's artifact is often out of reach from outside the cluster, and its chart is then fetched as it declares.
-    let given = operator.context.given.insert(Given::default());
-    for child in desired.children_in(Order::BeforeReleases) {
-        given.add(ObjectKey::of(&child.object), Arc::new(child.object), false);
-    }
+    operator.context.given = Some(desired.as_given());
     let mut checked = Vec::new();
     for desired in desired.releases {
         checked.push(

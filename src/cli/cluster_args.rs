@@ -1,5 +1,8 @@
 //! The flags that choose a cluster, as kubectl has them.
 
+use crate::message::some_of;
+use regex::Regex;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use kube::config::{KubeConfigOptions, Kubeconfig};
@@ -20,8 +23,41 @@ pub struct ClusterArgs {
 impl ClusterArgs {
     /// The way to the cluster, with its default namespace.
     pub async fn connect(&self) -> Result<(Api, String), Failure> {
-        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
-        let config = match (&self.kubeconfig, &self.context) {
+        self.connect_to("").await
+    }
+
+    /// The names of the contexts that these patterns stand for, in the order of the patterns.
+    pub fn matching(&self, patterns: &[String]) -> Result<Vec<String>, Failure> {
+        let kubeconfig = self.kubeconfig()?;
+        let known = BTreeSet::from_iter(kubeconfig.contexts.into_iter().map(|context| context.name));
+        let mut names = Vec::new();
+        for pattern in patterns.iter().map(|pattern| pattern.trim()) {
+            let rule = Regex::new(&format!("^{}$", regex::escape(pattern).replace(r"\*", ".*")))?;
+            if !known.iter().any(|name| rule.is_match(name)) {
+                return Err(format!("the kubeconfig has no context {pattern:?}, only {}", some_of(known, ", ")).into());
+            }
+            names.extend(Vec::from_iter(
+                known.iter().filter(|name| rule.is_match(name) && !names.contains(*name)).cloned(),
+            ));
+        }
+        Ok(names)
+    }
+
+    /// The name of the context that [`Self::connect`] uses, if there is a kubeconfig.
+    #[cfg(feature = "ui")]
+    pub fn current(&self) -> Option<String> {
+        self.context.clone().or_else(|| self.kubeconfig().ok()?.current_context)
+    }
+
+    fn kubeconfig(&self) -> Result<Kubeconfig, Failure> {
+        Ok(self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from)?)
+    }
+
+    /// As [`Self::connect`], with this context unless it is empty.
+    pub async fn connect_to(&self, context: &str) -> Result<(Api, String), Failure> {
+        let context = Some(context.to_owned()).filter(|name| !name.is_empty()).or(self.context.clone());
+        let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
+        let config = match (&self.kubeconfig, &options.context) {
             (Some(file), _) => kube::Config::from_custom_kubeconfig(Kubeconfig::read_from(file)?, &options).await?,
             (None, Some(_)) => kube::Config::from_kubeconfig(&options).await?,
             (None, None) => kube::Config::infer()

@@ -1,5 +1,6 @@
 //! `evenkeel demo`: the operator's main job, shown and measured on a throwaway control plane.
 
+mod shop;
 mod stage;
 
 use std::path::PathBuf;
@@ -22,7 +23,7 @@ const THEIR_SECRET: &str = "istio-cni-dockercfg-x";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Afterwards print the KUBECONFIG, and leave everything running until Ctrl-C
+    /// Afterwards print the page's address and the KUBECONFIG, and leave everything running until Ctrl-C
     #[arg(long)]
     keep: bool,
     /// A folder with etcd, kube-apiserver, kube-controller-manager, kubectl and helm. Any that it lacks are fetched
@@ -49,7 +50,6 @@ async fn until_stopped(args: Args) -> Result<ExitCode, Failure> {
         code = stopped() => return Ok(code.into()),
     };
     if args.keep {
-        stage.explain_access()?;
         stopped().await;
     }
     drop(stage);
@@ -66,6 +66,10 @@ async fn show(args: &Args) -> Result<Stage, Failure> {
     meet_a_rival(&stage).await?;
     approve_a_plan(&stage).await?;
     hold(&stage).await?;
+    if args.keep {
+        shop::set_up(&stage).await?;
+        stage.explain_access().await?;
+    }
     Ok(stage)
 }
 

@@ -16,6 +16,8 @@ mod releases;
 mod render;
 mod run;
 mod template;
+#[cfg(feature = "ui")]
+mod ui;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -23,7 +25,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::output::Failure;
-use self::releases::{approve, eject, get, requests, why};
+use self::releases::{approve, eject, get, requests, restart, rollback, why};
 
 /// A Kubernetes operator that drives Helm releases and then keeps still.
 #[derive(Parser)]
@@ -57,16 +59,21 @@ enum Command {
     Get(get::Args),
     /// Show each revision's cause, recent repairs, the pending plan and what a release waits for
     Why(why::Args),
-    /// Approve a release's pending plan, and wait for the upgrade
+    /// Serve a web page of the releases and their plans, on this machine and with your own rights
+    #[cfg(feature = "ui")]
+    Ui(ui::Args),
+    /// Approve pending plans, and wait for the upgrades
     Approve(approve::Args),
     /// Go back to an earlier revision, and hold the release there
-    Rollback(requests::RollbackArgs),
+    Rollback(rollback::Args),
     /// Stop a release's upgrades and repairs
-    Suspend(requests::Args),
-    /// End a release's suspension and its hold
-    Resume(requests::Args),
+    Suspend(requests::SuspensionArgs),
+    /// End a release's suspension, or else its hold
+    Resume(requests::SuspensionArgs),
     /// Have a release ask its source now
     Reconcile(requests::Args),
+    /// Restart the workloads whose sidecars are of an old Istio revision
+    Restart(restart::Args),
     /// Leave releases as plain Helm releases, and remove the operator's finalizers and webhook
     Eject(eject::Args),
     /// Print a shell's completion script
@@ -90,11 +97,14 @@ pub fn main() -> ExitCode {
         Command::Check(args) => Ok(check::run(args)),
         Command::Get(args) => get::run(args),
         Command::Why(args) => why::run(args),
+        #[cfg(feature = "ui")]
+        Command::Ui(args) => ui::run(args),
         Command::Approve(args) => approve::run(args),
-        Command::Rollback(args) => requests::rollback(args),
+        Command::Rollback(args) => rollback::run(args),
         Command::Suspend(args) => requests::suspend(args),
         Command::Resume(args) => requests::resume(args),
         Command::Reconcile(args) => requests::reconcile(args),
+        Command::Restart(args) => restart::run(args),
         Command::Eject(args) => eject::run(args),
         Command::Completions { shell } => print_completions(shell),
     };

@@ -86,6 +86,16 @@ impl Painter {
     }
 }
 
+/// Asks on standard error, so that standard output has only the outcome. No answer means no.
+pub fn confirm(question: &str) -> std::io::Result<bool> {
+    eprint!("{question} [y/N] ");
+    let mut answer = String::new();
+    if std::io::stdin().read_line(&mut answer)? == 0 {
+        eprintln!();
+    }
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+}
+
 pub fn print_json(value: &impl serde::Serialize) -> std::io::Result<()> {
     print(&(serde_json::to_string_pretty(value)? + "\n"))
 }

@@ -14,7 +14,7 @@ use super::cluster_args::ClusterArgs;
 use super::log::{self, LogFormat};
 use super::operator_args::{OperatorArgs, names};
 use super::output::{Failure, block_on};
-use crate::api::policy::parse_duration;
+use crate::api::duration::parse_duration;
 use crate::cluster::watch::Task;
 use crate::server::{Webhook, listen, serve_health};
 use crate::{memory, runtime};

@@ -301,6 +301,10 @@ impl Api {
         }
     }
 
+    pub async fn merge_as(&self, manager: &'static str, path: &str, patch: &Value) -> Result<Value, ApiError> {
+        self.write_as(manager, Method::PATCH, path, "", "application/merge-patch+json", patch).await
+    }
+
     pub async fn merge(&self, path: &str, patch: &Value) -> Result<Value, ApiError> {
         self.write(Method::PATCH, path, "", "application/merge-patch+json", patch).await
     }

@@ -42,6 +42,8 @@ struct Served {
     stored: BTreeSet<String>,
     /// The kinds of subresources, which Helm counts among a version's kinds.
     subresource_kinds: Vec<String>,
+    /// Each short name, with the plural that it stands for.
+    short_names: Vec<(String, String)>,
 }
 
 /// Kubernetes' own kinds that have no namespace and that charts hold, by their API version.
@@ -80,6 +82,7 @@ impl Catalog {
                 kinds,
                 stored: BTreeSet::new(),
                 subresource_kinds: Vec::new(),
+                short_names: Vec::new(),
             };
             (split_api_version(api_version).0.to_owned(), vec![served])
         };
@@ -110,6 +113,11 @@ impl Catalog {
     pub fn stored_kinds(&self) -> impl Iterator<Item = &Kind> {
         let all = self.groups.values().flatten().flat_map(Served::stored_kinds);
         all.filter(|kind| self.preferred(&kind.group, &kind.name) == Some(kind))
+    }
+
+    pub fn has_short_name(&self, kind: &Kind, name: &str) -> bool {
+        let mut all = self.served(&kind.api_version()).into_iter().flat_map(|served| &served.short_names);
+        all.any(|(short, plural)| short == name && *plural == kind.plural)
     }
 
     pub fn kind_of(&self, key: &ObjectKey) -> Option<&Kind> {
@@ -205,7 +213,13 @@ impl Served {
             Some(Kind::new(&api_version, &name, text(&resource["resource"]), resource["scope"] == "Namespaced"))
         });
         let subresources = resources.iter().flat_map(|resource| items(&resource["subresources"]));
+        let short_names = resources.iter().flat_map(|resource| {
+            items(&resource["shortNames"])
+                .iter()
+                .map(|name| (text(name).to_owned(), text(&resource["resource"]).to_owned()))
+        });
         Self {
+            short_names: short_names.collect(),
             kinds: kinds.collect(),
             stored,
             subresource_kinds: subresources.filter_map(kind_name).collect(),
@@ -220,6 +234,7 @@ impl Served {
     fn weight(&self) -> usize {
         let of_kinds = self.kinds.iter().flat_map(|kind| [&kind.group, &kind.version, &kind.name, &kind.plural]);
         let own = self.stored.iter().chain(&self.subresource_kinds).chain([&self.api_version]);
+        let own = own.chain(self.short_names.iter().flat_map(|(short, plural)| [short, plural]));
         size_of::<Self>() + weigh_texts(of_kinds.chain(own))
     }
 }

@@ -18,8 +18,8 @@ use crate::api::policy::DeletionPolicy;
 use crate::api::{LONGEST_RELEASE_NAME, Owner, requests};
 use crate::cluster::{Catalog, Kind, Selection, json};
 use crate::failure::{Failure, Reason};
-use crate::manifest::{items, split_api_version, text};
-use crate::reconcile::{Desired, Outlives};
+use crate::manifest::{ObjectKey, items, split_api_version, text};
+use crate::reconcile::{Desired, Given, Outlives};
 use crate::surroundings::{Probe, Surroundings};
 
 pub trait ResourceKind: Send + Sync {
@@ -54,6 +54,24 @@ pub trait ResourceKind: Send + Sync {
     fn explain(&self, _resource: &Value, _objects: &[Value]) -> Vec<Section> {
         Vec::new()
     }
+
+    /// The workloads that `restart` is for. None if the kind has none of the sort. `objects` are as for [`Self::explain`].
+    fn stale_workloads(&self, _resource: &Value, _objects: &[Value]) -> Option<Vec<StaleWorkload>> {
+        None
+    }
+
+    /// What to do instead of a rollback, for a resource whose release has no revision to go back to.
+    fn way_back(&self, _resource: &Value) -> Option<String> {
+        None
+    }
+}
+
+/// A workload, or a Pod without a controller, whose Pods have something of an old revision.
+pub struct StaleWorkload {
+    pub key: ObjectKey,
+    pub revision: String,
+    /// Why a restart would not bring it to a new revision.
+    pub obstacle: Option<String>,
 }
 
 /// A part of what `why` shows.
@@ -107,6 +125,16 @@ pub struct OtherOperator {
 impl DesiredState {
     pub fn children_in(&self, order: Order) -> Vec<Child> {
         self.children.iter().filter(|child| child.order == order).cloned().collect()
+    }
+
+    /// The children that the releases need, for a command that reads a cluster. A source's artifact is often out of reach from
+    /// outside, and with these the chart is then fetched as the source declares it.
+    pub fn as_given(&self) -> Given {
+        let mut given = Given::default();
+        for child in self.children_in(Order::BeforeReleases) {
+            given.add(ObjectKey::of(&child.object), Arc::new(child.object), false);
+        }
+        given
     }
 
     pub fn unwanted_in(&self, order: Order) -> Vec<Child> {

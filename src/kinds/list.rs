@@ -1,5 +1,8 @@
 //! The list of kinds, and the choice from it that one process serves.
 
+use crate::manifest::split_api_version;
+use crate::reconcile::KindDirectory;
+use crate::status_format::{PlainStatus, StatusFormat};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -109,6 +112,14 @@ impl Kinds {
         Ok(Self(kinds))
     }
 
+    /// These kinds, and after them every built-in one.
+    pub fn with_all_built_in(&self) -> Self {
+        let others = Self::all_built_in().0.into_iter();
+        let is_new =
+            |other: &Arc<dyn ResourceKind>| self.iter().all(|own| own.descriptor().name != other.descriptor().name);
+        self.0.iter().cloned().chain(others.filter(is_new)).collect()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Arc<dyn ResourceKind>> {
         self.0.iter()
     }
@@ -127,5 +138,24 @@ impl Kinds {
     pub fn all_releases_of(&self, resource: &Value, home: &str) -> Option<Vec<Desired>> {
         let desired = self.of(resource)?.checked(resource, &Surroundings::new(home, &[])).ok()?;
         (!desired.is_partial).then_some(desired.releases)
+    }
+}
+
+impl KindDirectory for Kinds {
+    fn group_of(&self, kind: &str) -> Option<String> {
+        let found = self.iter().map(|known| known.descriptor()).find(|known| known.name == kind)?;
+        Some(split_api_version(&found.api_version).0.into())
+    }
+
+    fn format_of(&self, resource: &Value) -> Arc<dyn StatusFormat> {
+        self.of(resource).map_or_else(|| Arc::new(PlainStatus) as _, |kind| kind.descriptor().status_format.clone())
+    }
+
+    fn delegate_of(&self, resource: &Value) -> Option<Owner> {
+        self.of(resource)?.delegate(resource)
+    }
+
+    fn first_release_of(&self, resource: &Value) -> Option<Desired> {
+        self.releases_of(resource, "")?.into_iter().next()
     }
 }

@@ -113,3 +113,10 @@ pub fn apply(resource: &Value, has_policy: bool, release: &mut Desired) {
         Arc::make_mut(&mut spec.post_render).renderers.extend(fields.post_renderers.iter().cloned());
     }
 }
+
+/// What a resource of any kind says about its upgrades, in the annotation or else in its spec.
+pub fn upgrades_of(resource: &Value) -> Upgrades {
+    let annotated = read(resource).ok().and_then(|mut fields| fields.remove("upgrades"));
+    let in_spec = (resource["kind"] == "ChartRelease").then(|| resource["spec"]["upgrades"].clone());
+    annotated.or(in_spec).and_then(|upgrades| Upgrades::deserialize(upgrades).ok()).unwrap_or_default()
+}

@@ -12,14 +12,15 @@ use prometheus_client::metrics::MetricType;
 use prometheus_client::metrics::gauge::ConstGauge;
 
 use crate::api::Owner;
-use crate::api::status::{HELD, READY, STALLED, Status, UPGRADE_PENDING};
+use crate::api::status::{DRIFTED, HELD, STALLED, Status, UPGRADE_PENDING};
 
-const GAUGES: [(&str, &str); 7] = [
-    ("release_ready", "1 while the release is Ready"),
+const GAUGES: [(&str, &str); 8] = [
+    ("release_ready", "1 while the release is Ready, and its workloads are too"),
     ("release_stalled", "1 while the release waits for a change of input"),
     ("release_waiting", "1 while the release is unready because its new spec waits for an approval or a window"),
     ("release_upgrade_pending", "1 while an upgrade of the release is held back"),
     ("release_held", "1 while the release is rolled back by a hold"),
+    ("release_drifted", "1 while the release has drift that is not repaired"),
     ("release_revision", "The deployed revision, or 0"),
     ("release_info", "Always 1, with the deployed chart's version as a label"),
 ];
@@ -27,7 +28,7 @@ const GAUGES: [(&str, &str); 7] = [
 #[derive(Debug)]
 struct Values {
     /// In the order of [`GAUGES`].
-    gauges: [i64; 7],
+    gauges: [i64; 8],
     chart_version: String,
 }
 
@@ -50,17 +51,18 @@ impl ReleaseMetrics {
         if !self.is_enabled.load(Ordering::Relaxed) {
             return;
         }
-        let [ready, stalled, pending, held] =
-            [READY, STALLED, UPGRADE_PENDING, HELD].map(|it| status.is_true(it).into());
+        let [stalled, pending, held, drifted] =
+            [STALLED, UPGRADE_PENDING, HELD, DRIFTED].map(|it| status.is_true(it).into());
         // A record of someone else's may have any text for a version.
         let is_plain = |character: &char| character.is_ascii_alphanumeric() || ".+-_".contains(*character);
         let chart_version = status.chart_version.iter().flat_map(|version| version.chars()).filter(is_plain).collect();
         let gauges = [
-            ready,
+            status.is_healthy().into(),
             stalled,
             status.awaits_permission().into(),
             pending,
             held,
+            drifted,
             status.revision.unwrap_or_default().into(),
             1,
         ];

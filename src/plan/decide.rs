@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::change::{self, Found};
-use super::gate::{self, hold, plans};
+use super::gate::{self, hold, plans, promotion};
 use super::{Change, Content, Decision, Facts, Findings, Gate, Need, Purpose, Step, Wait, recovery, takeover, tries};
 use crate::api::status::Cause;
 use crate::api::upgrades::WaitsFor;
@@ -164,6 +164,7 @@ fn add_plan(facts: &Facts, findings: &Findings, decision: &mut Decision) -> Resu
     decision.change = Some(change);
     let purpose = if gate::is_binding(facts, inputs, found) { Purpose::Plan } else { Purpose::Show };
     plans::keep(decision, findings.changes.as_ref().ok_or(Need::Changes(change, purpose))?, purpose);
+    promotion::remember(facts, findings, decision);
     Ok(())
 }
 

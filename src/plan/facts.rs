@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::step::{Change, Unready};
+use super::step::{Change, Promotion, Unready};
 use super::stored::Stored;
 use crate::api::policy::Policy;
 use crate::api::requests::Requests;
 use crate::failure::Failure;
 use crate::storage::{Inputs, Pin, Planned, Tries};
 
-static NO_REQUESTS: Requests = Requests { approved: Vec::new(), hold: None, reconcile: String::new() };
+static NO_REQUESTS: Requests =
+    Requests { approved: Vec::new(), approved_by: None, hold: None, reconcile: String::new() };
 
 /// What is known at the start of a decision.
 #[derive(Clone, Copy)]
@@ -146,6 +147,10 @@ pub enum Need {
     Resemblance,
     CrdChanges,
     Dependencies,
+    /// What the stages in `upgrades.after` have proven.
+    Promotion {
+        is_new_chart: bool,
+    },
     /// Whether a change would replace Pods.
     Restarts(Change),
     /// All that a change would do.
@@ -184,6 +189,7 @@ pub struct Findings {
     /// Whether the newest record could have come from the present inputs.
     pub resembles: Option<bool>,
     pub dependencies: Option<Unready>,
+    pub promotion: Option<Promotion>,
     pub would_replace_pods: Option<bool>,
     /// The digest of the changes, with the seed and the clock of their render. It has no id yet.
     pub changes: Option<Planned>,

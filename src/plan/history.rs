@@ -58,6 +58,7 @@ pub(super) fn claim_after(claim: Claim, cause: Cause) -> Claim {
 /// Makes `entry` the newest, and forgets those whose records are gone.
 pub(super) fn enter(pin: &mut Pin, entry: Entry, retained: &[u32]) {
     pin.entries.retain(|old| old.revision < entry.revision && retained.contains(&old.revision));
+    pin.entries.iter_mut().for_each(|old| old.provenance.value_digests = None);
     pin.entries.push(entry);
     pin.entries.drain(..pin.entries.len().saturating_sub(MOST_ENTRIES));
 }

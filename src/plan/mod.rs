@@ -36,5 +36,5 @@ pub use changeset::Changes;
 pub use decide::decide;
 pub use facts::{Facts, Findings, LastWanted, Need, PinnedRender, Purpose, SpecDigests, Successor, Verified, Vouched};
 pub use outcome::{Conclusion, Flow, LastOutcome, Outcome, Update};
-pub use step::{Change, Content, Decision, Gate, Step, Unready, Wait};
+pub use step::{Change, Content, Decision, Gate, Promotion, Step, Unready, Wait};
 pub use stored::{State, Stored};

@@ -155,7 +155,8 @@ impl Conclusion {
                     true => Outcome::Applied,
                     false => Outcome::Waiting(Failure::new(Reason::UpgradePending, message)),
                 };
-                Self { requeue_after: until.map(|time| time_until(time, now)), ..Self::of(outcome) }
+                let recheck = findings.promotion.as_ref().and_then(|promotion| promotion.recheck);
+                Self { requeue_after: recheck.or(until).map(|time| time_until(time, now)), ..Self::of(outcome) }
             }
         }
     }

@@ -7,14 +7,14 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::gate::{hold, words};
+use super::gate::{hold, promotion, words};
 use super::stored::ReadRecord;
 use super::{Outcome, Stored};
 use crate::api::ReleaseId;
 use crate::api::conventions::EchoedRequests;
 use crate::api::status::{
-    CONTESTED, Cause, Condition, DRIFTED, HELD, HistoryEntry, Plan, READY, RECONCILED, RECONCILING, SHARED, Status,
-    Truth, UPGRADE_PENDING,
+    CONTESTED, Cause, Condition, DRIFTED, HEALTHY, HELD, HistoryEntry, Plan, READY, RECONCILED, RECONCILING, SHARED,
+    Status, Truth, UPGRADE_PENDING,
 };
 use crate::api::upgrades::WaitsFor;
 use crate::failure::{Failure, Reason};
@@ -57,6 +57,11 @@ impl Deployed {
                 deployed_at: format!("{:.0}", entry.at),
                 summary: entry.summary.clone(),
                 failure: entry.failure.clone(),
+                approved_by: entry.provenance.approved_by.clone(),
+                chart_digest: entry.provenance.chart_digest.clone(),
+                value_digests: entry.provenance.value_digests.clone(),
+                unproven: entry.unproven,
+                ready: None,
             })
         });
         let mut history: Vec<_> =
@@ -101,6 +106,11 @@ fn external_entry(stored: &Stored, head: &Head) -> Option<HistoryEntry> {
             None => "made by someone else".into(),
         },
         failure: None,
+        approved_by: None,
+        chart_digest: None,
+        value_digests: None,
+        unproven: false,
+        ready: None,
     })
 }
 
@@ -128,6 +138,11 @@ pub fn is_shown_unready(resource: &Value) -> bool {
     let status = Status::deserialize(&resource["status"]).unwrap_or_default();
     resource["metadata"]["generation"] == status.observed_generation
         && status.condition(READY).is_some_and(|ready| ready.status == Truth::False)
+}
+
+/// The message of a `Reconciled` that is true.
+pub fn applied_message(revision: Option<u32>) -> String {
+    revision.map_or("the spec is applied".into(), |revision| format!("revision {revision} is applied"))
 }
 
 /// What is known of a release's live objects. Each list has one line of words for each object or field.
@@ -184,6 +199,8 @@ pub struct Report {
     pub timeout: Duration,
     pub objects: ObjectReport,
     pub plan: PendingPlan,
+    /// See [`Status::newer_version`]. It is empty if there is none, and None leaves status as it is.
+    pub newer_version: Option<String>,
     /// Whether a request to reconcile has yet to be met.
     pub is_asking: bool,
     /// None unless the release's kind has a status of another controller's design.
@@ -207,6 +224,7 @@ impl From<Outcome> for Report {
             timeout: Duration::ZERO,
             objects: ObjectReport::default(),
             plan: PendingPlan::Nothing,
+            newer_version: None,
             is_asking: false,
             details: None,
         }
@@ -325,6 +343,16 @@ impl Report {
             Some(deployed) => deployed.held.as_ref().map(|held| Condition::new(HELD, Truth::True, "RolledBack", held)),
             None => previous.condition(HELD).cloned(),
         });
+        // `Ready` is false already while a new spec waits, and so can't tell of the workloads.
+        let waits = matches!(&self.outcome, Outcome::Waiting(failure) if failure.reason == Reason::UpgradePending);
+        if waits && self.objects.unready.len() > self.objects.unobserved {
+            conditions.push(Condition::new(
+                HEALTHY,
+                Truth::False,
+                UNHEALTHY,
+                some_of(self.objects.unready.iter().cloned(), "; "),
+            ));
+        }
         for (kind, reason, findings) in [
             (DRIFTED, "DriftDetected", &self.objects.drifted),
             (CONTESTED, "FieldContested", &self.objects.contested),
@@ -340,6 +368,11 @@ impl Report {
         }
         (status.observed_generation, status.conditions) = (generation, conditions);
         status.stamp(previous, now);
+        status.newer_version = match &self.newer_version {
+            Some(known) => Some(known.clone()).filter(|version| !version.is_empty()),
+            None => previous.newer_version.clone(),
+        };
+        promotion::note_ready_periods(&mut status, previous, self.objects.unready.is_empty(), now);
         status
     }
 
@@ -375,8 +408,7 @@ impl Report {
             let all = [(RECONCILED, Truth::False), (READY, handling.ready)].into_iter().chain(third);
             return all.map(|(kind, truth)| Condition::new(kind, truth, handling.name, &failure.message)).collect();
         }
-        let what = status.revision.map_or("the spec".into(), |revision| format!("revision {revision}"));
-        let applied = Condition::new(RECONCILED, Truth::True, "Reconciled", format!("{what} is applied"));
+        let applied = Condition::new(RECONCILED, Truth::True, "Reconciled", applied_message(status.revision));
         let unready = some_of(self.objects.unready.iter().cloned(), "; ");
         let readiness = self.readiness(status, previous, now);
         let reconciling = match (&self.outcome, readiness) {

@@ -1,5 +1,6 @@
 //! What [`decide`](super::decide) answers.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -56,7 +57,7 @@ pub enum Gate {
     Idle,
     /// The change has been let through.
     Passed,
-    /// The change waits. `until` is when its window opens.
+    /// The change waits. `until` is when its window opens, or its soak ends.
     Closed { waits_for: WaitsFor, until: Option<Timestamp> },
 }
 
@@ -176,7 +177,7 @@ pub enum Wait {
     Source(Failure),
     /// A hold's revision is deployed.
     Hold,
-    /// A plan waits for its approval, or for a window that opens at `until`.
+    /// A plan waits for its approval, or for a window or a promotion that comes at `until`.
     Plan {
         id: String,
         waits_for: WaitsFor,
@@ -194,4 +195,19 @@ pub struct Unready {
     pub held: Vec<String>,
     /// Whether one of them has a change that its status doesn't show yet, and may never show if the change is undone.
     pub is_any_changing: bool,
+}
+
+/// How far the stages in `upgrades.after` have proven a change.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Promotion {
+    /// What is missing, with a sentence for each stage that holds the change back.
+    pub missing: Vec<String>,
+    /// When the last soak ends, if nothing else is missing.
+    pub until: Option<Timestamp>,
+    /// When to look again, although no watch has had news.
+    pub recheck: Option<Timestamp>,
+    /// See [`Plan::awaited`](crate::api::status::Plan::awaited).
+    pub awaited: BTreeSet<String>,
+    /// Whether any stage had to be asked.
+    pub is_needed: bool,
 }

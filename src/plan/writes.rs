@@ -14,8 +14,8 @@ use crate::api::policy::Policy;
 use crate::api::status::Cause;
 use crate::manifest::ObjectKey;
 use crate::storage::{
-    Action, Claim, Deletions, Entry, Head, Inputs, Pin, Predecessor, Progress, Record, RecordStatus, RenderSnapshot,
-    Secrecy, Tries,
+    Action, Claim, Deletions, Entry, Head, Inputs, Pin, Predecessor, Progress, Provenance, Record, RecordStatus,
+    RenderSnapshot, Secrecy, Tries,
 };
 
 pub enum Write {
@@ -85,11 +85,12 @@ pub struct Described {
     pub chart_version: String,
     pub secrecy: Secrecy,
     pub summary: String,
+    pub provenance: Provenance,
 }
 
 impl Described {
     fn entry(self, record: &Record, cause: Cause, action: Action, at: Timestamp) -> Entry {
-        let Self { generation, manifest_hash, chart_version, secrecy, summary } = self;
+        let Self { generation, manifest_hash, chart_version, secrecy, summary, provenance } = self;
         Entry {
             revision: record.version,
             cause,
@@ -107,6 +108,7 @@ impl Described {
             failure: None,
             has_unvouched_hooks: false,
             spec: None,
+            provenance,
         }
     }
 }
@@ -231,11 +233,12 @@ pub fn succeed(stored: &Stored, policy: &Policy, now: Timestamp) -> Vec<Write> {
     let older = deployed().filter(|old| *old != entry.revision);
     let mut writes: Vec<_> = older.map(|old| Write::SetStatus(old, RecordStatus::Superseded, None)).collect();
     if deployed().all(|revision| revision != entry.revision) {
-        let description = match entry.action {
+        let description: String = match entry.action {
             Action::Install => "Install complete".into(),
             Action::Rollback => format!("Rollback to {}", entry.copy_of.unwrap_or_default()),
             _ => format!("Upgrade complete: {}", entry.cause),
         };
+        let description = description + &entry.provenance.approval();
         writes.push(Write::SetStatus(entry.revision, RecordStatus::Deployed, Some(description)));
     }
     entry.succeeded = true;
@@ -281,7 +284,10 @@ pub fn fail(stored: &Stored, tries: Tries, message: &str) -> Vec<Write> {
     let mut pin = stored.pin.clone();
     let Some(last) = pin.entries.last_mut() else { return Vec::new() };
     last.succeeded = false;
-    let mark = mark_failed(last.revision, format!("Failed to {}: {message}", last.action.word()));
+    let mark = mark_failed(
+        last.revision,
+        format!("Failed to {}{}: {message}", last.action.word(), last.provenance.approval()),
+    );
     let is_marked = stored.heads.get(&last.revision).is_none_or(|head| head.status == RecordStatus::Failed);
     pin.tries = tries;
     pin.progress.probation = None;

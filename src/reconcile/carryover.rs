@@ -38,6 +38,8 @@ pub struct Carryover {
     planned_generation: i64,
     /// The held dependencies that the last decision found, each in words.
     held_dependencies: Vec<String>,
+    /// See [`Report::newer_version`](crate::plan::status::Report::newer_version).
+    pub newer_version: Option<String>,
     /// See [`Facts::refused`].
     pub refused: Option<Box<Tries>>,
     /// Whether a request for a revision waits at the gate, so that status must not call it handled.

@@ -1,5 +1,6 @@
 //! What all releases share: the operator's settings, its cluster, its chart sources and its metrics.
 
+use crate::status_format::StatusFormat;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,6 +22,7 @@ use crate::storage::Pins;
 
 pub const SHARD_LABEL: &str = "evenkeel.dev/shard";
 
+#[derive(Clone)]
 pub struct Settings {
     /// The operator's own namespace, for the Lease and the pins.
     pub namespace: String,
@@ -59,6 +61,19 @@ impl Settings {
 /// Gives the releases that some other resource asks for. None if that can't be told.
 pub type ReleasesOf = Box<dyn Fn(&Value) -> Option<Vec<Desired>> + Send + Sync>;
 
+/// What a promotion has to know of the kinds, also of those that this process doesn't serve.
+pub trait KindDirectory: Send + Sync {
+    /// The API group of the kind with this name.
+    fn group_of(&self, kind: &str) -> Option<String>;
+
+    fn format_of(&self, resource: &Value) -> Arc<dyn StatusFormat>;
+
+    /// The child that has a resource's releases, if there is one.
+    fn delegate_of(&self, resource: &Value) -> Option<Owner>;
+
+    fn first_release_of(&self, resource: &Value) -> Option<Desired>;
+}
+
 pub struct Context {
     pub settings: Settings,
     /// The cluster that the operator runs in, under its own identity. It writes only while `fence` is open.
@@ -77,10 +92,18 @@ pub struct Context {
     /// What charts see of the cluster, for a command that has none, or is told to assume others.
     pub assumed_capabilities: Option<Capabilities>,
     pub(super) releases_of: ReleasesOf,
+    pub(super) kinds: Box<dyn KindDirectory>,
 }
 
 impl Context {
-    pub fn new(settings: Settings, api: Api, local: Local, remote: Remote, releases_of: ReleasesOf) -> Self {
+    pub fn new(
+        settings: Settings,
+        api: Api,
+        local: Local,
+        remote: Remote,
+        releases_of: ReleasesOf,
+        kinds: Box<dyn KindDirectory>,
+    ) -> Self {
         let (fence, metrics) = (Fence::default(), Metrics::new());
         Self {
             other_operators: Arc::new(OtherOperators::new(api.clone(), settings.namespace.clone())),
@@ -96,6 +119,7 @@ impl Context {
             given: None,
             assumed_capabilities: None,
             releases_of,
+            kinds,
         }
     }
 

@@ -16,6 +16,7 @@ mod holders;
 pub mod inputs;
 pub mod observe;
 mod pass;
+mod promotion;
 mod ready_expression;
 mod reconciler;
 mod release;
@@ -23,10 +24,11 @@ mod remote_chart;
 pub mod render;
 mod repair;
 mod source_request;
+mod stage_watches;
 mod watched;
 
 pub use act::uninstall::{eject, orphan_records};
-pub use context::{Context, SHARD_LABEL, Settings};
+pub use context::{Context, KindDirectory, SHARD_LABEL, Settings};
 pub use desired::{
     BorrowedCrds, ChartAdapter, ChartOffer, ChartSource, Desired, Outlives, ReplacementOrder, Respell, Spec,
 };

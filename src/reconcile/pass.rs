@@ -191,6 +191,9 @@ impl Pass<'_> {
         let step = release.scrub(&assessed.assessment.decision.step.for_log());
         tracing::debug!(state = ?stored.state(), step, "decided");
         self.carryover.note_findings(&facts, &assessed.assessment.findings);
+        if let Some(inputs) = &assessed.assessment.inputs {
+            self.carryover.newer_version = Some(inputs.newer_version.clone().unwrap_or_default());
+        }
         Some(assessed)
     }
 

@@ -1,5 +1,6 @@
 //! One release between passes, along with the releases that it replaces: when its next pass is due, and what it has to report.
 
+use super::stage_watches::StageWatches;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -47,6 +48,8 @@ pub struct Reconciler {
     used_capabilities: UsedCapabilities,
     causes: Causes,
     source_request: SourceRequest,
+    /// None for a release without `upgrades.after`.
+    stages: Option<Arc<StageWatches>>,
     backoffs: Backoffs,
     last: LastOutcome,
     /// See [`Report::last_failure`].
@@ -79,6 +82,7 @@ impl Reconciler {
                 Arc::new(move |key| for_causes(Trigger::ObjectChanged, &format!("the Pods of {key} changed"))),
             ),
             source_request: SourceRequest::default(),
+            stages: None,
             backoffs: Backoffs::default(),
             last: LastOutcome::default(),
             last_failure: None,
@@ -103,7 +107,15 @@ impl Reconciler {
         }
         self.keep_watching(desired);
         let mut release = self.release(0, context, desired, resource);
+        self.stages.take_if(|_| desired.policy.upgrades.after.is_empty());
+        if !desired.policy.upgrades.after.is_empty() {
+            let wake = self.wake.clone();
+            let tell = move || wake(Trigger::InputChanged, "there is news of a stage");
+            release.stages =
+                Some(self.stages.get_or_insert_with(|| Arc::new(StageWatches::new(Arc::new(tell)))).clone());
+        }
         let ended = self.reconcile_in_order(&mut release, resource).await;
+        self.stages.iter().for_each(|stages| stages.drop_unrenewed());
         self.conclude(&release, resource, ended);
     }
 
@@ -256,6 +268,7 @@ impl Reconciler {
                 ..monitor.report(self.reporting.requires_pods)
             },
             plan: carryover.plan_of(generation),
+            newer_version: carryover.newer_version.clone(),
             is_asking: self.source_request.is_open() || self.remote_chart.is_pending() && !self.reporting.suspend,
         })
     }

@@ -1,5 +1,6 @@
 //! One release during one pass, and the resource that drives it.
 
+use super::stage_watches::StageWatches;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -15,7 +16,7 @@ use super::{Context, Desired, ReplacementOrder};
 use crate::addresses::Trust;
 use crate::api::Owner;
 use crate::api::actions::ApplyMethod;
-use crate::api::values::ValuesKind;
+use crate::api::values::{SecretKeyRef, ValuesKind};
 use crate::blocking::off_thread;
 use crate::cluster::events::{self, Event, Severity};
 use crate::cluster::{Api, Catalog, Cluster, Kind};
@@ -81,6 +82,8 @@ pub struct Release<'a> {
     pub(super) awaited: Mutex<Vec<ObjectKey>>,
     /// None for a command, which fetches its chart and waits for it.
     pub(super) remote_chart: Option<Arc<RemoteChart>>,
+    /// None for a command, which watches nothing.
+    pub(super) stages: Option<Arc<StageWatches>>,
     /// The digest of the spec's `redeploy`.
     redeploy: String,
     /// See [`Facts::place`].
@@ -127,6 +130,7 @@ impl<'a> Release<'a> {
             last_failure: Mutex::default(),
             awaited: Mutex::default(),
             remote_chart: None,
+            stages: None,
             redeploy: desired.spec.as_ref().map(|spec| digest(&spec.redeploy)).unwrap_or_default(),
             place: format!("{}/{}/{}", desired.id.namespace, desired.id.name, desired.target_namespace),
             resource: None,
@@ -221,32 +225,55 @@ impl<'a> Release<'a> {
     /// The text of the release's kubeconfig. None for a release in the operator's own cluster.
     pub async fn kubeconfig(&self) -> Result<Option<Vec<u8>>, Failure> {
         let Some(reference) = &self.desired.kube_config else { return Ok(None) };
+        self.read_kubeconfig(&self.desired.owner.namespace, reference).await.map(Some)
+    }
+
+    async fn read_kubeconfig(&self, namespace: &str, reference: &SecretKeyRef) -> Result<Vec<u8>, Failure> {
         let name = &reference.name;
         let missing = || Failure::new(Reason::KubeConfigNotFound, format!("the Secret {name} doesn't exist"));
-        let mut data = self.referenced(ValuesKind::Secret, name).await?.ok_or_else(missing)?;
+        let mut data = self.read_data(&Kind::secret(), namespace, name).await?.ok_or_else(missing)?;
         let keys = reference.key.as_deref().map_or(vec!["value", "value.yaml"], |key| vec![key]);
         let no_key = || Failure::new(Reason::KubeConfigInvalid, format!("the Secret {name} has no key {}", keys[0]));
-        keys.iter().find_map(|key| data.remove(*key)).map(Some).ok_or_else(no_key)
+        keys.iter().find_map(|key| data.remove(*key)).ok_or_else(no_key)
+    }
+
+    /// The cluster of a kubeconfig in a Secret. A resource that has no namespace keeps its Secrets in the operator's.
+    pub(super) async fn open_cluster(&self, reference: &SecretKeyRef) -> Result<Arc<RemoteCluster>, Failure> {
+        let context = self.context;
+        let own = Some(&self.desired.owner.namespace).filter(|namespace| !namespace.is_empty());
+        let namespace = own.unwrap_or(&context.settings.namespace);
+        let kubeconfig = self.read_kubeconfig(namespace, reference).await?;
+        let applicant = Applicant { namespace, trust: self.trust(), allowed: context.remote.allowed() };
+        let opened =
+            context.remote_clusters.open(kubeconfig, applicant, &context.fence, &context.metrics.api_writes).await;
+        opened.map_err(|failure| about_kubeconfig(failure, reference))
+    }
+
+    /// Fails unless a cluster could be used when it was last asked. A pass waits only briefly for its first answer.
+    pub(super) async fn check_cluster(&self, remote: &RemoteCluster, reference: &SecretKeyRef) -> Result<(), Failure> {
+        let verdict = if self.home.watches.is_some() { remote.check_briefly().await } else { remote.check().await };
+        verdict.map_err(|failure| about_kubeconfig(failure, reference))
+    }
+
+    /// The operator's own cluster, as the release's account.
+    pub(super) fn home_as_account(&self) -> Cluster {
+        let cluster = &self.context.cluster;
+        Cluster {
+            api: identity(&cluster.api, self.desired, self.context.settings.account(self.desired)),
+            ..cluster.clone()
+        }
     }
 
     /// Turns `scope` to the cluster of the release's kubeconfig, if it has one. That scope has no watches yet.
     pub(super) async fn connect(&mut self) -> Result<(), Failure> {
-        let context = self.context;
-        let namespace = &self.desired.owner.namespace;
-        let Some((reference, kubeconfig)) = self.desired.kube_config.as_ref().zip(self.kubeconfig().await?) else {
-            return Ok(());
-        };
-        let about = |failure: Failure| failure.about(format_args!("the kubeconfig in the Secret {}", reference.name));
-        let applicant = Applicant { namespace, trust: self.trust(), allowed: context.remote.allowed() };
-        let opened =
-            context.remote_clusters.open(kubeconfig, applicant, &context.fence, &context.metrics.api_writes).await;
-        let remote = self.remote_cluster.insert(opened.map_err(about)?);
+        let Some(reference) = &self.desired.kube_config else { return Ok(()) };
+        let remote = self.open_cluster(reference).await?;
+        self.remote_cluster = Some(remote.clone());
         let Cluster { api, discovery } = remote.cluster.clone();
         let account = self.desired.account.as_ref().filter(|_| self.desired.policy.conventions.reads_as_operator);
         let api = identity(&api, self.desired, account.map(String::as_str));
         (self.scope.api, self.scope.discovery, self.scope.watches) = (api, discovery, None);
-        let verdict = if self.home.watches.is_some() { remote.check_briefly().await } else { remote.check().await };
-        verdict.map_err(about)
+        self.check_cluster(&remote, reference).await
     }
 
     /// How far the addresses that the resource names are trusted.
@@ -349,6 +376,10 @@ impl<'a> Release<'a> {
         self.take_note_of(&documents, &*self.scope.catalog().await?);
         self.scope.place(documents, &crds).await
     }
+}
+
+fn about_kubeconfig(failure: Failure, reference: &SecretKeyRef) -> Failure {
+    failure.about(format_args!("the kubeconfig in the Secret {}", reference.name))
 }
 
 /// The release's way to a cluster. What is deployed may have fields that its action has dropped, so repairs drop those too.

@@ -73,6 +73,11 @@ impl RemoteChart {
         Ok(answer.ok_or_else(|| Failure::new(Reason::ChartPending, "waiting for the artifact's download"))??)
     }
 
+    /// The newest version of a chart that its source has listed.
+    pub fn newest_version(&self, name: &str) -> Option<String> {
+        self.states.lock().get(name)?.subscription.as_ref()?.newest_version()
+    }
+
     /// Asks the source ahead of its interval. None if the release has yet to ask it at all.
     pub fn ask_again(&self) -> Option<impl Future<Output = ()> + use<>> {
         let states = self.states.lock();

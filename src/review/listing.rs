@@ -25,6 +25,9 @@ pub struct Preview {
     /// Whether the release's inputs change in a way whose effect can't be shown. A warning says which.
     pub may_change: bool,
     pub suspended: bool,
+    /// The id of the plan that would wait. It is known only to someone who may read the pin.
+    #[serde(skip)]
+    pub plan_id: Option<String>,
     /// What the upgrade would wait for.
     pub waits_for: Option<WaitsFor>,
     /// Whether the resource is gone from the files, so that its release is uninstalled or orphaned.

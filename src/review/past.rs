@@ -60,22 +60,33 @@ pub async fn pinned_history(context: &mut Context, mut desired: Desired) -> Resu
     Ok(Deployed::of(&stored, 0).into_history())
 }
 
-/// Compares a revision with the last one before it that was deployed.
-pub async fn past_revision(context: &mut Context, mut desired: Desired, revision: u32) -> Result<PastRevision, String> {
+/// Compares a revision with `against`, or else with the last one before it that was deployed.
+pub async fn past_revision(
+    context: &mut Context,
+    mut desired: Desired,
+    revision: u32,
+    against: Option<u32>,
+) -> Result<PastRevision, String> {
     act_as_caller(context, &mut desired).await;
     let release = Release::connected(context, &desired).await.map_err(|failure| failure.message)?;
-    compare(&release, revision).await.map_err(|failure| release.scrub(&failure.message))
+    let compared = async { compare(&release, &mut read_heads(&release).await?, revision, against).await };
+    compared.await.map_err(|failure| release.scrub(&failure.message))
 }
 
-async fn compare(release: &Release<'_>, revision: u32) -> Result<PastRevision, Failure> {
-    let mut stored = read_heads(release).await?;
+pub(super) async fn compare(
+    release: &Release<'_>,
+    stored: &mut Stored,
+    revision: u32,
+    against: Option<u32>,
+) -> Result<PastRevision, Failure> {
     // An automatic rollback undoes the failed revision, and not the one that it goes back to.
     let is_rollback = stored.pin.entry(revision).is_some_and(|entry| entry.copy_of.is_some());
     let mut earlier = stored.heads.range(..revision).rev();
     let previous = earlier.find(|(_, head)| is_rollback || head.status != RecordStatus::Failed).map(|(old, _)| *old);
-    let new = read(release, &mut stored, revision).await?;
+    let previous = against.or(previous);
+    let new = read(release, stored, revision).await?;
     let old = match previous {
-        Some(previous) => read(release, &mut stored, previous).await?,
+        Some(previous) => read(release, stored, previous).await?,
         None => Bodies::new(),
     };
     let both = || previous.into_iter().chain([revision]);

@@ -56,6 +56,7 @@ pub async fn next(release: &Release<'_>, stored: &mut Stored, preview: &mut Prev
             (_, _, Some(proposal)) | (_, Work::Changes(proposal), None) => {
                 if let Gate::Closed { waits_for, .. } = decision.gate {
                     preview.waits_for = Some(waits_for);
+                    preview.plan_id = decision.plan_id;
                 }
                 return Ok(Next::Changes(proposal));
             }

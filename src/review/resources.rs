@@ -21,9 +21,12 @@ pub struct Resources<'a> {
     pub kinds: &'a Kinds,
     /// Empty for all.
     pub namespace: &'a str,
+    /// A selector of labels. Empty for all.
+    pub labels: &'a str,
 }
 
 /// A resource as it was last read.
+#[derive(Clone)]
 pub struct Found {
     pub kind: Kind,
     pub resource: Value,
@@ -44,7 +47,7 @@ impl Found {
 }
 
 /// Whether the operator has left its marks on a resource, of which the metadata is enough.
-fn is_served(resource: &Value) -> bool {
+pub(super) fn is_served(resource: &Value) -> bool {
     let is_our_status = |entry: &Value| entry["manager"] == MANAGER && entry["subresource"] == "status";
     has_finalizer(resource, FINALIZER) || fields::entries(resource).iter().any(is_our_status)
 }
@@ -83,16 +86,18 @@ impl Resources<'_> {
         found.pop().ok_or_else(|| format!("found no {given} in {place}").into())
     }
 
-    /// How a resource is doing, with the plan of the child that has its releases.
-    pub async fn summary(&self, resource: &Value) -> Summary {
-        let summary = Summary::of(self.kinds, resource);
-        // A child that can't be read leaves the plan unknown, and the summary still says that one is pending.
-        if summary.pending
-            && let Ok(Some(child)) = self.delegate_of(resource).await
-        {
-            return summary.with_plan_of(Summary::of(self.kinds, &child.resource));
+    /// How some resources are doing, each with the revisions and the plan of the child that has its releases.
+    pub async fn summaries(&self, all: &[Found]) -> Vec<Summary> {
+        let mut summaries = Vec::new();
+        for Found { resource, .. } in all {
+            let summary = Summary::of(self.kinds, resource);
+            // A child that can't be read leaves the plan unknown, and the summary still says that one is pending.
+            summaries.push(match self.delegate_of(resource).await {
+                Ok(Some(child)) => summary.with_releases_of(&Summary::of(self.kinds, &child.resource)),
+                _ => summary,
+            });
         }
-        summary
+        summaries
     }
 
     fn delegate(&self, resource: &Value) -> Option<Owner> {
@@ -119,8 +124,12 @@ impl Resources<'_> {
     /// The resources in the namespace, and those that have none.
     pub async fn all(&self) -> Result<Vec<Found>, Error> {
         let catalog = self.cluster.catalog().await?;
-        let mut all = self.read_each(&self.built_in(&catalog), self.namespace, "").await?;
-        all.extend(self.of_other_kinds(&catalog, self.namespace, None).await?);
+        let built_in = self.built_in(&catalog);
+        let (mut all, others) = tokio::try_join!(
+            self.read_each(&built_in, self.namespace, ""),
+            self.of_other_kinds(&catalog, self.namespace, None)
+        )?;
+        all.extend(others);
         all.sort_by_cached_key(|found| {
             let Owner { namespace, kind, name, .. } = Owner::of(&found.resource);
             (namespace, kind, name)
@@ -128,15 +137,15 @@ impl Resources<'_> {
         Ok(all)
     }
 
-    fn built_in<'a>(&self, catalog: &'a Catalog) -> Vec<&'a Kind> {
+    pub(super) fn built_in<'a>(&self, catalog: &'a Catalog) -> Vec<&'a Kind> {
         self.kinds.iter().filter_map(|kind| kind.served_as(catalog)).collect()
     }
 
-    /// The kind that a word names, as `Kind` or `plural`, with or without `.group`.
+    /// The kind that a word names, as `Kind`, `plural` or a short name, with or without `.group`.
     fn called<'a>(&self, catalog: &'a Catalog, word: &str) -> Option<&'a Kind> {
         let (name, group) = word.split_once('.').map_or((word, None), |(name, group)| (name, Some(group)));
         self.built_in(catalog).into_iter().chain(catalog.stored_kinds()).find(|kind| {
-            (kind.name.eq_ignore_ascii_case(name) || kind.plural == name)
+            (kind.name.eq_ignore_ascii_case(name) || kind.plural == name || catalog.has_short_name(kind, name))
                 && group.is_none_or(|group| group == kind.group)
         })
     }
@@ -147,7 +156,7 @@ impl Resources<'_> {
         let mut found = Vec::new();
         let mut refusals = Vec::new();
         for &kind in kinds {
-            let selection = Selection::new(kind.clone(), namespace);
+            let selection = Selection::new(kind.clone(), namespace).labelled(self.labels);
             let read = match name {
                 "" => self.cluster.api.list(&selection).await,
                 _ if kind.namespaced && namespace.is_empty() => self.cluster.api.list(&selection.named(name)).await,
@@ -163,7 +172,7 @@ impl Resources<'_> {
     }
 
     /// Only the operator knows its watches file, so those kinds are found by the marks that it leaves.
-    async fn of_other_kinds(
+    pub(super) async fn of_other_kinds(
         &self,
         catalog: &Catalog,
         namespace: &str,
@@ -176,7 +185,7 @@ impl Resources<'_> {
                 && !built_in.iter().any(|known| known.group == kind.group && known.name == kind.name)
         };
         let search = async |kind: &Kind| {
-            let all = Selection::new(kind.clone(), namespace);
+            let all = Selection::new(kind.clone(), namespace).labelled(self.labels);
             let selection = name.map_or(all.clone(), |name| all.named(name));
             let mut any = false;
             // A kind that can't be listed, as for a broken conversion webhook, must not hide the others.

@@ -23,8 +23,12 @@ impl RevisionChanges {
         summary: &Summary,
         release: Desired,
         revision: u32,
+        against: Option<u32>,
     ) -> Result<Self, Error> {
         let entry = summary.status.history.iter().find(|entry| entry.revision == revision);
-        Ok(Self { past: past_revision(context, release, revision).await?, reason: entry.map(|entry| entry.reason) })
+        Ok(Self {
+            past: past_revision(context, release, revision, against).await?,
+            reason: entry.map(|entry| entry.reason),
+        })
     }
 }

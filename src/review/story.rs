@@ -8,10 +8,12 @@ use crate::api::status::{Condition, HistoryEntry};
 use crate::cluster::Api;
 use crate::failure::Failure;
 use crate::kinds::{Kinds, Section};
-use crate::manifest::text;
+use crate::manifest::{items, text};
 use crate::reconcile::{Context, Desired};
 
 const MOST_REPAIRS: usize = 10;
+const APPROVALS_BINDING: &str =
+    "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings/evenkeel-approvals";
 
 /// What `why` shows.
 #[derive(Serialize)]
@@ -21,6 +23,8 @@ pub struct Story {
     pub summary: Summary,
     /// Newest first.
     pub history: Vec<HistoryEntry>,
+    /// The revisions whose approver no admission policy has vouched for.
+    pub unverified_approvals: Vec<u32>,
     pub conditions: Vec<Condition>,
     pub repairs: Repairs,
     /// The workloads that aren't ready now, each with its cause.
@@ -57,7 +61,7 @@ impl Story {
     ) -> Self {
         let mut summary = Summary::of(kinds, &found.resource);
         if let Some(child) = child {
-            summary = summary.with_releases_of(Summary::of(kinds, &child.resource));
+            summary = summary.with_releases_of(&Summary::of(kinds, &child.resource));
         }
         let mut history = summary.status.history.clone();
         if history.is_empty()
@@ -74,6 +78,7 @@ impl Story {
         }
         let unknown = |failure| Section { title: "Related objects".into(), lines: vec![format!("unknown: {failure}")] };
         Self {
+            unverified_approvals: unverified_approvals(&context.cluster.api, &history).await,
             conditions: summary.status.conditions.clone(),
             repairs: Repairs::read(&context.cluster.api, child.unwrap_or(found)).await,
             hook_log: HookLog::read(context, &summary, &history, release).await,
@@ -83,6 +88,24 @@ impl Story {
             unready_workloads,
         }
     }
+}
+
+/// When `deploy/approvals` was installed. None if it isn't in force.
+pub async fn approvals_enforced_since(api: &Api) -> Option<String> {
+    let binding = api.get(APPROVALS_BINDING).await.ok()??;
+    let denies = items(&binding["spec"]["validationActions"]).contains(&"Deny".into());
+    denies.then(|| text(&binding["metadata"]["creationTimestamp"]).into())
+}
+
+/// A name counts as verified if the policy was in force when its revision was made.
+async fn unverified_approvals(api: &Api, history: &[HistoryEntry]) -> Vec<u32> {
+    let mut approved = Vec::from_iter(history.iter().filter(|entry| entry.approved_by.is_some()));
+    if !approved.is_empty()
+        && let Some(since) = approvals_enforced_since(api).await
+    {
+        approved.retain(|entry| entry.deployed_at < since);
+    }
+    approved.iter().map(|entry| entry.revision).collect()
 }
 
 impl Repairs {

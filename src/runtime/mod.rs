@@ -16,6 +16,7 @@ mod replica;
 mod resource;
 mod resource_text;
 mod rivals;
+mod running_writer;
 mod served;
 mod status_pace;
 mod status_writer;
@@ -27,6 +28,6 @@ mod watched;
 mod worker;
 
 pub use fair::FairSemaphore;
-pub use gatherer::once::{Planned, desired_now, explain, if_applied};
+pub use gatherer::once::{Planned, desired_now, explain, if_applied, stale_workloads};
 pub use operator::Operator;
 pub use replica::run;

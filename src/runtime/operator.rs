@@ -19,7 +19,7 @@ impl Operator {
         let (served, home) = (kinds.clone(), settings.namespace.clone());
         let releases_of = Box::new(move |resource: &_| served.all_releases_of(resource, &home));
         Self {
-            context: Context::new(settings, api, local, remote, releases_of),
+            context: Context::new(settings, api, local, remote, releases_of, Box::new(kinds.with_all_built_in())),
             kinds,
             has_crds: AtomicBool::new(false),
         }

@@ -3,7 +3,7 @@
 //! The annotation is written before the status that announces the plan, and removed after the status that no longer
 //! does. So whoever reads the announcement finds the plan beside it.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::time::Instant;
 
 use super::resource::ServedResource;
@@ -89,7 +89,7 @@ impl PlanWriter {
         if is_in_use && !plan_annotation::is_in_status(&latest["status"]) || self.removed == Some(hash) {
             return;
         }
-        match write(resource, None).await {
+        match resource.annotate(PLAN, None).await {
             Ok(()) => *self = Self { removed: Some(hash), ..Self::default() },
             Err(failure) => {
                 tracing::warn!("{}", failure.value_free());
@@ -107,23 +107,11 @@ impl PlanWriter {
 async fn write_first_that_fits(resource: &ServedResource<'_>, texts: &[String]) -> Result<(), Failure> {
     let mut outcome = Ok(());
     for text in texts {
-        outcome = write(resource, Some(text)).await;
+        outcome = resource.annotate(PLAN, Some(text)).await;
         // The server finds a resource invalid if its annotations are too long together.
         if !outcome.as_ref().is_err_and(|failure| failure.reason == Reason::ObjectInvalid) {
             break;
         }
     }
     outcome
-}
-
-/// Sets or removes the annotation. A merge patch leaves the fields of every other manager as they are.
-async fn write(resource: &ServedResource<'_>, text: Option<&str>) -> Result<(), Failure> {
-    let Some(path) = resource.path().await? else { return Ok(()) };
-    let patch = json!({"metadata": {"uid": resource.object["metadata"]["uid"], "annotations": {PLAN: text}}});
-    match resource.context.cluster.api.merge(&path, &patch).await {
-        Ok(written) => resource.queue.offer(written, false),
-        Err(error) if error.is_absent() => {}
-        Err(error) => return Err(Failure::from(error).about(format_args!("writing the annotation {PLAN}"))),
-    }
-    Ok(())
 }

@@ -1,5 +1,6 @@
 //! The latest state of one resource, and the work that is queued for it. Requests for the same work merge into one.
 
+use crate::api::running::RUNNING;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
@@ -215,7 +216,7 @@ fn stamp_of(resource: &Value) -> u64 {
     let annotations = metadata["annotations"].as_object().into_iter().flatten();
     hash_of((
         ["generation", "labels", "deletionTimestamp"].map(|name| &metadata[name]),
-        Vec::from_iter(annotations.filter(|(name, _)| *name != PLAN && *name != OPERATOR)),
+        Vec::from_iter(annotations.filter(|(name, _)| ![PLAN, OPERATOR, RUNNING].contains(&name.as_str()))),
         &resource["spec"],
         // A kind may tell a default from the same value once someone has written it.
         BTreeSet::from_iter(fields::spec_writers(resource)),

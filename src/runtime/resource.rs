@@ -1,13 +1,14 @@
 //! One resource during one pass: whether it is still current, its finalizer, and the operator that it names.
 
+use crate::api::running::RUNNING;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use serde_json::{Value, json};
 
 use super::queue::{self, Queue};
 use crate::api::Owner;
-use crate::api::plan_annotation::{self, PLAN};
-use crate::api::requests::{APPROVE, EJECTED, HOLD, OPERATOR, POLICY};
+use crate::api::plan_annotation::PLAN;
+use crate::api::requests::{APPROVE, APPROVED_BY, EJECTED, HOLD, OPERATOR, POLICY};
 use crate::failure::Failure;
 use crate::kinds::ResourceKind;
 use crate::manifest::{has_finalizer, is_being_deleted, items, text};
@@ -61,6 +62,18 @@ impl ServedResource<'_> {
         Ok(self.kind.served_as(&catalog).map(|kind| kind.path(&owner.namespace, &owner.name)))
     }
 
+    /// Sets or removes an annotation. A merge patch leaves the fields of every other manager as they are.
+    pub async fn annotate(&self, name: &str, text: Option<&str>) -> Result<(), Failure> {
+        let Some(path) = self.path().await? else { return Ok(()) };
+        let patch = json!({"metadata": {"uid": self.object["metadata"]["uid"], "annotations": {name: text}}});
+        match self.context.cluster.api.merge(&path, &patch).await {
+            Ok(written) => self.queue.offer(written, false),
+            Err(error) if error.is_absent() => {}
+            Err(error) => return Err(Failure::from(error).about(format_args!("writing the annotation {name}"))),
+        }
+        Ok(())
+    }
+
     pub async fn remove_finalizer(&self) -> Result<(), Failure> {
         self.set_finalizer(&self.queue.resource(), false).await.map(drop)
     }
@@ -90,9 +103,11 @@ impl ServedResource<'_> {
             json!({"metadata": {"resourceVersion": state["metadata"]["resourceVersion"], "finalizers": finalizers}});
         patch["metadata"]["annotations"][OPERATOR] =
             is_wanted.then_some(self.context.settings.namespace.as_str()).into();
-        if !is_wanted && plan_annotation::text_in(state).is_some() {
-            // Nothing keeps the plan up to date once the operator has let go of the resource.
-            patch["metadata"]["annotations"][PLAN] = Value::Null;
+        // Nothing keeps these up to date once the operator has let go of the resource.
+        for name in
+            [PLAN, RUNNING].into_iter().filter(|name| !is_wanted && !state["metadata"]["annotations"][name].is_null())
+        {
+            patch["metadata"]["annotations"][name] = Value::Null;
         }
         match self.context.cluster.api.merge(&path, &patch).await {
             Ok(patched) => self.queue.offer(patched, false),
@@ -110,8 +125,9 @@ impl ServedResource<'_> {
         if is_same && latest["apiVersion"] == self.object["apiVersion"] {
             self.queue.offer(latest.clone(), false);
         }
-        let asks_the_same =
-            [APPROVE, HOLD, POLICY, EJECTED].iter().all(|name| was["annotations"][name] == is["annotations"][name]);
+        let asks_the_same = [APPROVE, APPROVED_BY, HOLD, POLICY, EJECTED]
+            .iter()
+            .all(|name| was["annotations"][name] == is["annotations"][name]);
         let is_current =
             is_same && was["generation"] == is["generation"] && asks_the_same && !self.is_anothers(&latest);
         Ok(is_current.then_some(latest))

@@ -1,5 +1,6 @@
 //! Writes a resource's status, and the Events and gauges that follow from it.
 
+use super::running_writer::RunningWriter;
 use std::borrow::Cow;
 
 use jiff::Timestamp;
@@ -27,6 +28,7 @@ use crate::status_format::{NewStatus, StatusInput};
 pub struct StatusWriter {
     pace: Pace,
     plan: PlanWriter,
+    running: RunningWriter,
     gauges: Vec<Share>,
     sample: Sample,
     /// The last request to reconcile that has been met.
@@ -77,7 +79,7 @@ impl StatusWriter {
         };
         let mut timeout = None;
         let timing = if is_foreign {
-            self.measure(resource, &format.read(&latest), 0);
+            self.measure(resource, &format.read(&latest), objects.contested.len());
             self.pace.plain_timing(change.stored, change.wanted)
         } else {
             self.measure(resource, &new, objects.contested.len());
@@ -107,7 +109,8 @@ impl StatusWriter {
         if let Some(token) = request.filter(|_| again.is_none()) {
             self.acknowledge(resource, token).await;
         }
-        again.into_iter().chain(timeout).chain(self.plan.take_due()).min()
+        let running_due = if is_foreign || again.is_some() { None } else { self.running.publish(resource, &new).await };
+        again.into_iter().chain(running_due).chain(timeout).chain(self.plan.take_due()).min()
     }
 
     /// Takes a resource that the operator no longer drives out of the metrics.
@@ -120,7 +123,8 @@ impl StatusWriter {
         self.gauges = vec![
             Share::new(&metrics.contested_fields, contested as i64),
             Share::new(&metrics.stalled_releases, new.is_true(STALLED).into()),
-            Share::new(&metrics.unready_releases, (!new.is_true(READY)).into()),
+            Share::new(&metrics.unready_releases, (!new.is_healthy()).into()),
+            Share::new(&metrics.drifted_releases, new.is_true(DRIFTED).into()),
             Share::new(&metrics.waiting_releases, new.awaits_permission().into()),
             Share::new(&metrics.pending_upgrades, new.is_true(UPGRADE_PENDING).into()),
             Share::new(&metrics.held_releases, new.is_true(HELD).into()),
@@ -258,7 +262,12 @@ fn new_troubles(change: &Change<'_>, report: &Report) -> Vec<Event> {
         change.old.condition(kind).is_none_or(|old| old.message != condition.message).then_some(condition)
     };
     let mut events = Vec::new();
-    if let Some(plan) = if_new(UPGRADE_PENDING).filter(|plan| ["Approval", "Window"].contains(&&*plan.reason)) {
+    // What a promotion lacks changes with each step of its stages.
+    let waits = |status: &Status| status.condition(UPGRADE_PENDING).is_some_and(|it| it.reason == "Promotion");
+    let is_new_promotion = waits(change.new) && !waits(change.old);
+    if let Some(plan) =
+        if_new(UPGRADE_PENDING).filter(|plan| ["Approval", "Window"].contains(&&*plan.reason) || is_new_promotion)
+    {
         events.push(Event::new(Severity::Normal, UPGRADE_PENDING, ValueFree::vouched(&plan.message)));
     }
     let mut warn = |kind: &str, message: ValueFree| {

@@ -18,4 +18,4 @@ pub use local::{Local, bundled, is_bundled};
 pub use remote::{
     Artifact, ChartForm, Credentials, DeclaredChart, Origin, Remote, Repository, Subscription, install_tls_provider,
 };
-pub use wanted::Wanted;
+pub use wanted::{Wanted, newest_of};

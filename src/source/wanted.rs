@@ -9,6 +9,8 @@ use crate::template::version::{Constraint, Version};
 
 /// How many names or versions a message lists.
 const MOST_LISTED: usize = 20;
+/// A longer version isn't shown in status.
+const LONGEST_VERSION: usize = 128;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Wanted {
@@ -118,6 +120,12 @@ impl Query<'_> {
         let versions = list(versions.iter().rev().map(|(_, text)| *text));
         format!("no version of the chart {name:?} {asked} {place}; versions at hand: {versions}")
     }
+}
+
+/// The newest of some versions that is no prerelease.
+pub fn newest_of<'a>(versions: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let sound = versions.into_iter().filter(|text| has_three_numbers(text) && text.len() <= LONGEST_VERSION);
+    Wanted::default().query().ok()?.choose(sound.map(|text| (text, text))).map(String::from)
 }
 
 pub(super) fn has_three_numbers(version: &str) -> bool {

@@ -10,7 +10,7 @@ mod records;
 
 pub use hook_output::HookOutput;
 pub use pin::{
-    Action, Claim, Deletions, Entry, FailedTry, Hold, HookRun, Inputs, Pin, Planned, Predecessor, Progress,
+    Action, Claim, Deletions, Entry, FailedTry, Hold, HookRun, Inputs, Pin, Planned, Predecessor, Progress, Provenance,
     RenderRules, RenderSnapshot, Replacement, Secrecy, StartedHooks, TestResult, Tries, UninstallCause, Uninstalling,
 };
 pub use pin_secret::{PIN_TYPE, PinSecret, Pins};

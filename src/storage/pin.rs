@@ -134,6 +134,9 @@ pub struct Planned {
     pub seed: [u8; 32],
     pub clock: Timestamp,
     pub memo: BTreeMap<String, String>,
+    /// A digest of `upgrades.after`, once all of its stages have proven the plan. They may then move on to a newer version.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub promoted: Option<String>,
 }
 
 /// A rollback that a person has asked for, and that lasts although the spec says otherwise.
@@ -248,6 +251,31 @@ pub struct Entry {
     /// [`Inputs::spec`] of the revision, or of the one that it repeats. It is kept only where revisions follow inputs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub spec: Option<String>,
+    #[serde(default, skip_serializing_if = "Provenance::is_empty")]
+    pub provenance: Provenance,
+}
+
+/// What a revision was made of, and who let it through. The fields are those of a [`HistoryEntry`](crate::api::status::HistoryEntry).
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Provenance {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approved_by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chart_digest: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value_digests: Option<String>,
+}
+
+impl Provenance {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// The words to add to a description of the revision.
+    pub fn approval(&self) -> String {
+        self.approved_by.as_ref().map(|name| format!(", approved by {name}")).unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]

@@ -128,7 +128,12 @@ fn the_demo_measures_what_it_promises_and_keeps_a_usable_cluster_until_it_is_sto
     helm.args(["list", "--all-namespaces", "--output=json"])
         .env_clear()
         .env("KUBECONFIG", rest.lines().next().unwrap());
-    assert_eq!(run(helm.env("HOME", demo.folder.path())).json()[0]["revision"], "4");
+    let listed = run(helm.env("HOME", demo.folder.path())).json();
+    assert_eq!(listed.as_array().unwrap().iter().find(|it| it["name"] == "istio-cni").unwrap()["revision"], "4");
+    let page = crate::ui::Address::of(&output);
+    eventually("the page", || {
+        ["Needs approval", "</span> Unhealthy</span> </td>"].iter().all(|part| page.get("/").contains(part))
+    });
 
     follow_tutorial(&demo, &output);
 

@@ -49,6 +49,31 @@ fn store(t: &Scenario, name: &str, values: &str) -> Value {
 }
 
 #[test]
+fn no_screen_of_the_page_shows_a_secret() {
+    let t = Scenario::new();
+    let copy = "{apiVersion: v1, kind: ConfigMap, metadata: {name: copy}, data: {a: {{ quote .Values.word }}, b: {{ b64enc .Values.word }} }}";
+    t.chart("app", "1.0.0", &[("templates/secret.yaml", SECRET), ("templates/copy.yaml", copy)]);
+    let _operator = t.start_operator();
+    let web = t.release(
+        "web",
+        json!({"chart": {"name": "app"}, "valuesFrom": store(&t, "words", &format!("word: {CANARY}"))}),
+    );
+    web.wait_revision(1);
+    store(&t, "words", &format!("word: {ROTATED}"));
+    web.wait_revision(2);
+    web.patch(json!({"spec": {"upgrades": {"approval": "Manual"}}}));
+    web.wait_field("/status/observedGeneration", 2);
+    store(&t, "words", &format!("word: {CANARY}"));
+    t.object("ConfigMap", "copy").patch(json!({"data": {"a": CANARY}}));
+    let (page, target) = (crate::ui::Ui::of(&t, None, ""), crate::ui::target(&t, "web"));
+    eventually("the plan's diff", || page.address.get("/plans").contains("<ins>"));
+    let screens = ["/".into(), "/plans".into(), format!("/release?{target}&revision=2"), format!("/rollback?{target}")];
+    let shown = screens.map(|screen: String| page.address.get(&screen));
+    shown[1..].iter().for_each(|screen| assert_contains(screen, "Secret/web"));
+    [CANARY, ROTATED].iter().for_each(|secret| assert_unsaid(&shown.concat(), secret));
+}
+
+#[test]
 fn no_failure_shows_a_secret() {
     let t = Scenario::new();
     let from_secret = json!({"valuesFrom": store(&t, "words", &format!("word: {CANARY}"))});

@@ -1,6 +1,7 @@
 //! The integration tests: the real binary, against a real control plane and real Helm. `support` explains the harness.
 #![expect(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod approvals;
 mod bad_input;
 mod binary;
 mod charts;
@@ -25,11 +26,13 @@ mod kinds_flag;
 mod layout;
 mod leaks;
 mod lifecycle;
+mod many_releases;
 mod monitoring;
 mod peers;
 mod pin;
 mod post_render;
 mod programs;
+mod promotion;
 mod real_pods;
 mod records;
 mod references;
@@ -42,6 +45,7 @@ mod sources;
 mod storage_namespace;
 mod templates;
 mod tenants;
+mod ui;
 mod upgrades;
 mod webhook;
 

@@ -11,7 +11,7 @@ rules:
 # The four kinds. An Istio makes and deletes its revisions.
 - {apiGroups: [sailoperator.io], resources: [istios, istiorevisions, istiorevisiontags, ztunnels], verbs: [get, list, watch, patch]}
 - {apiGroups: [sailoperator.io], resources: [istios/status, istiorevisions/status, istiorevisiontags/status, ztunnels/status], verbs: [patch]}
-- {apiGroups: [sailoperator.io], resources: [istiorevisions], verbs: [create, update, delete]}
+- {apiGroups: [sailoperator.io], resources: [istiorevisions], verbs: [create, update, delete, pass-on-approval]}
 - {apiGroups: [sailoperator.io], resources: [istios/finalizers], verbs: [update]}
 # Istio's CRDs, which are never deleted, and OpenShift's TLS profile.
 - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, create, patch]}

@@ -21,7 +21,7 @@ const DEADLINE: Duration = Duration::from_secs(120);
 const QUIET: Duration = Duration::from_secs(2);
 
 const OPERATOR_LOG: &str = "operator.log";
-/// The operator's charts folder, which is empty until someone follows the tutorial.
+/// The operator's charts folder.
 const CHARTS: &str = "charts";
 
 pub(super) fn say(line: impl Display) -> Result<(), Failure> {
@@ -34,6 +34,7 @@ fn say_indented(text: &str) -> Result<(), Failure> {
 
 pub(super) struct Stage {
     operator: Mutex<Option<Process>>,
+    page: Mutex<Option<Process>>,
     operator_user: User,
     plane: ControlPlane,
     programs: Programs,
@@ -57,7 +58,14 @@ impl Stage {
         say("   No container runs: its one Node is made up, and a stand-in reports each Pod as ready.")?;
 
         let operator_user = plane.new_user()?;
-        let this = Self { operator: Mutex::default(), operator_user, plane, programs, folder: Folder::new()? };
+        let this = Self {
+            operator: Mutex::default(),
+            page: Mutex::default(),
+            operator_user,
+            plane,
+            programs,
+            folder: Folder::new()?,
+        };
         this.start_operator().await?;
         Ok(this)
     }
@@ -78,8 +86,37 @@ impl Stage {
         Ok(())
     }
 
-    pub(super) fn explain_access(&self) -> Result<(), Failure> {
-        say("\nEverything keeps running until Ctrl-C. In another shell:\n")?;
+    /// Starts `evenkeel ui`, and returns its address.
+    async fn start_page(&self) -> Result<String, Failure> {
+        let (mut command, log) = (self.plane.admin().command(std::env::current_exe()?), self.path("page.log"));
+        command.args(["ui", "--charts-dir"]).arg(self.path(CHARTS)).arg("--cache-dir").arg(self.path("cache"));
+        *self.page.lock() = Some(Process::spawn(&mut command, &log)?);
+        let line = self
+            .wait_for("the page", async || {
+                Ok(fs::read_to_string(&log)?.split_once('\n').map(|(line, _)| line.to_owned()))
+            })
+            .await?;
+        if line.starts_with("http://") { Ok(line) } else { Err(format!("the page doesn't start: {line}").into()) }
+    }
+
+    /// Writes a file of one of the operator's charts.
+    pub(super) fn write_chart_file(&self, file: &str, text: &str) -> Result<(), Failure> {
+        let path = self.path(CHARTS).join(file);
+        path.parent().map(fs::create_dir_all).transpose()?;
+        Ok(fs::write(path, text)?)
+    }
+
+    /// Applies some objects, and prints nothing.
+    pub(super) async fn apply(&self, manifest: &str) -> Result<(), Failure> {
+        fs::write(self.path("applied.yaml"), manifest)?;
+        self.run(Program::Kubectl, &["apply", "-f", "applied.yaml"]).await.map(drop)
+    }
+
+    pub(super) async fn explain_access(&self) -> Result<(), Failure> {
+        let address = self.start_page().await?;
+        say("\nEverything keeps running until Ctrl-C. The page has a plan to approve, and a release in trouble:\n")?;
+        say(format!("   {address}"))?;
+        say("\nIn another shell:\n")?;
         say(format!("   export KUBECONFIG={}", quoted(&self.plane.admin().kubeconfig().to_string_lossy())))?;
         let bin = self.path("bin");
         fs::create_dir(&bin)?;

@@ -108,6 +108,7 @@ pub fn verdict(preview: &Preview) -> String {
     };
     match preview.waits_for {
         Some(WaitsFor::Approval) => outcome + ", once it is approved",
+        Some(WaitsFor::Promotion) => outcome + ", once it is promoted",
         Some(_) => outcome + ", in the next window",
         None if preview.suspended && preview.differs && !preview.deleted => outcome + ", once it is resumed",
         None => outcome,

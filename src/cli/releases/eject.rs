@@ -8,8 +8,10 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+use super::place_args::PlaceArgs;
 use super::relocate::relocate;
-use super::session::{PlaceArgs, Session};
+use crate::session::Session;
+
 use super::wait::WaitArgs;
 use crate::api::plan_annotation::{self, PLAN};
 use crate::api::requests::{EJECTED, OPERATOR};

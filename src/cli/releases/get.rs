@@ -1,23 +1,34 @@
 //! `evenkeel get`.
 
+use std::collections::BTreeMap;
 use std::process::ExitCode;
+use std::time::Duration;
 
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
 use serde_json::json;
 
-use super::session::PlaceArgs;
-use crate::cli::output::{Failure, block_on, print, print_json, print_text};
-use crate::review::Summary;
+use super::place_args::FleetArgs;
+use super::table::Table;
+use crate::cli::output::{Failure, block_on, print, print_json, print_problems};
+use crate::review::fleet::{Fleet, Reach};
+use crate::review::{Headline, State, Summary};
 use crate::yaml;
 
-/// Without `-o wide`, a message is cut to this many characters.
-const LONGEST_MESSAGE: usize = 72;
+/// Clusters that answer within this time of each other are printed together, so that their columns line up.
+const GRACE: Duration = Duration::from_millis(300);
 
 #[derive(clap::Args)]
+#[command(after_help = "A cluster that can't be read is reported, the others are listed, and the exit code is 1.")]
 pub struct Args {
-    /// Only this resource, as NAME or KIND/NAME
-    name: Option<String>,
     #[command(flatten)]
-    place: PlaceArgs,
+    fleet: FleetArgs,
+    /// Only the releases that are in one of these states
+    #[arg(long = "state", value_name = "STATES", value_delimiter = ',', ignore_case = true)]
+    states: Vec<State>,
+    /// Go on, and print each release again when it changes
+    #[arg(short, long)]
+    watch: bool,
     /// The form of the output
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Output,
@@ -33,55 +44,148 @@ enum Output {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     block_on(async {
-        let session = args.place.open().await?;
-        let resources = session.resources();
-        let found = match &args.name {
-            Some(name) => vec![resources.find(name, args.place.namespace.is_none()).await?],
-            None => resources.all().await?,
-        };
-        let mut all = Vec::new();
-        for one in &found {
-            all.push(resources.summary(&one.resource).await);
-        }
-        match args.output {
-            Output::Json => print_json(&json!({"releases": all}))?,
-            Output::Yaml => print(&format!("{}\n", yaml::write(&json!({"releases": all}))?.trim_end()))?,
-            _ if all.is_empty() && session.namespace.is_empty() => eprintln!("No releases found."),
-            _ if all.is_empty() => eprintln!("No releases found in the namespace {}.", session.namespace),
-            output => print_text(&table(&all, session.namespace.is_empty(), output == Output::Wide))?,
-        }
-        Ok(ExitCode::SUCCESS)
+        let contexts = args.fleet.context_names()?;
+        let has_contexts = !args.fleet.contexts.is_empty();
+        let table = Table::new(has_contexts, args.fleet.place.all_namespaces, args.output == Output::Wide);
+        if args.watch { watch(&args, &contexts, table).await } else { list(&args, &contexts, table).await }
     })
 }
 
-fn table(all: &[Summary], has_namespaces: bool, is_wide: bool) -> String {
-    let or_dash = |text: Option<String>| text.filter(|text| !text.is_empty()).unwrap_or("-".into());
-    let row = |one: &Summary| {
-        let states = [(one.suspended, "Suspended"), (one.held, "Held"), (one.pending, "Pending")];
-        let states = Vec::from_iter(states.into_iter().filter(|(holds, _)| *holds).map(|(_, word)| word)).join(",");
-        let mut why = crate::message::printable(&format!("{}: {}", one.headline.reason, one.headline.message));
-        if !is_wide && let Some((end, _)) = why.char_indices().nth(LONGEST_MESSAGE) {
-            why.replace_range(end.., "…");
+/// The releases of one cluster, and the namespace that was looked in.
+async fn read(args: &Args, context: &str) -> Result<(Vec<Summary>, String), Failure> {
+    let session = args.fleet.open(context).await.map_err(|failure| in_context(context, failure))?;
+    let mut all = session.resources().summaries(&args.fleet.find_in(&session).await?).await;
+    all.retain(|one| one.has_any_of(&args.states));
+    all.iter_mut().for_each(|one| one.context = Some(context.to_owned()).filter(|context| !context.is_empty()));
+    Ok((all, session.namespace))
+}
+
+fn in_context(context: &str, failure: Failure) -> Failure {
+    if context.is_empty() { failure } else { format!("the context {context}: {failure}").into() }
+}
+
+async fn list(args: &Args, contexts: &[String], mut table: Table) -> Result<ExitCode, Failure> {
+    let is_table = matches!(args.output, Output::Text | Output::Wide);
+    let mut reading = FuturesUnordered::from_iter(
+        contexts.iter().enumerate().map(async |(index, context)| (index, read(args, context).await)),
+    );
+    let (mut unprinted, mut errors, mut namespace, mut count) = (BTreeMap::new(), BTreeMap::new(), String::new(), 0);
+    loop {
+        let next = tokio::time::timeout(GRACE, reading.next()).await;
+        if is_table && !matches!(next, Ok(Some(_))) {
+            print(&table.lines(std::mem::take(&mut unprinted).values().flatten()))?;
         }
-        [
-            or_dash(Some(one.namespace.clone())),
-            one.kind.clone(),
-            one.name.clone(),
-            if one.ready { "True" } else { "False" }.into(),
-            or_dash(one.revision.map(|revision| revision.to_string())),
-            or_dash(one.chart_version.clone()),
-            or_dash(Some(states)),
-            or_dash(one.plan_id.clone()),
-            why,
-        ]
-    };
-    let titles = ["NAMESPACE", "KIND", "NAME", "READY", "REVISION", "VERSION", "STATE", "PLAN", "WHY"];
-    let rows: Vec<_> = [titles.map(String::from)].into_iter().chain(all.iter().map(row)).collect();
-    let columns = (0..titles.len())
-        .filter(|at| (titles[*at] != "NAMESPACE" || has_namespaces) && (titles[*at] != "PLAN" || is_wide));
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or_default();
-    let columns: Vec<_> = columns.map(|column| (column, width(column))).collect();
-    let line =
-        |row: &[String; 9]| String::from_iter(columns.iter().map(|(at, width)| format!("{:width$}   ", row[*at])));
-    rows.iter().map(|row| format!("{}\n", line(row).trim_end())).collect()
+        match next {
+            Ok(Some((index, Ok((found, looked_in))))) => {
+                (count, namespace) = (count + found.len(), looked_in);
+                unprinted.insert(index, found);
+            }
+            Ok(Some((_, Err(failure)))) if args.fleet.contexts.is_empty() => return Err(failure),
+            Ok(Some((index, Err(failure)))) => drop(errors.insert(index, failure.to_string())),
+            Ok(None) => break,
+            Err(_) => {}
+        }
+    }
+    let mut report = json!({"releases": Vec::from_iter(unprinted.values().flatten())});
+    if !args.fleet.contexts.is_empty() {
+        report["errors"] =
+            errors.iter().map(|(index, error)| json!({"context": contexts[*index], "error": error})).collect();
+    }
+    match args.output {
+        Output::Json => print_json(&report)?,
+        Output::Yaml => print(&format!("{}\n", yaml::write(&report)?.trim_end()))?,
+        Output::Text | Output::Wide => {}
+    }
+    if count == 0 && errors.is_empty() && (is_table || args.fleet.selector.is_some()) {
+        eprintln!("{}", crate::message::printable(&none_found(args, &namespace)));
+    }
+    print_problems(&[], &Vec::from_iter(errors.values().cloned()));
+    Ok(if errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn none_found(args: &Args, namespace: &str) -> String {
+    let mut words = "No releases found".to_owned();
+    words.extend((!namespace.is_empty()).then(|| format!(" in the namespace {namespace}")));
+    words.extend(args.fleet.selector.iter().map(|selector| format!(" with the labels {selector}")));
+    let states = Vec::from_iter(args.states.iter().map(|state| format!("{state:?}").to_lowercase())).join(" or ");
+    words.extend((!states.is_empty()).then(|| format!(" that are {states}")));
+    words + "."
+}
+
+/// A release is printed once more when it leaves the states that are asked for, and when it is deleted.
+async fn watch(args: &Args, contexts: &[String], mut table: Table) -> Result<ExitCode, Failure> {
+    let (mut scopes, mut named) = (Vec::new(), None);
+    for context in contexts {
+        let mut session = args.fleet.open(context).await.map_err(|failure| in_context(context, failure))?;
+        // A fault in the arguments shows at once. Among several clusters, it can't be told from one that is down.
+        if args.fleet.contexts.is_empty() || args.fleet.name.is_some() && named.is_none() {
+            let found = args.fleet.find_in(&session).await?;
+            named = found.first().filter(|_| args.fleet.name.is_some()).map(|found| session.summary_of(found));
+        }
+        named
+            .iter()
+            .filter(|named| !named.namespace.is_empty())
+            .for_each(|named| session.namespace.clone_from(&named.namespace));
+        scopes.push(session.scope());
+    }
+    let (fleet, mut shown, mut reaches) = (Fleet::follow(scopes), BTreeMap::new(), BTreeMap::new());
+    let mut changes = fleet.changes();
+    loop {
+        changes.changed().await?;
+        tokio::time::sleep(GRACE).await;
+        changes.mark_unchanged();
+        let mut news = Vec::new();
+        for cluster in &fleet.clusters {
+            let reach = cluster.reach();
+            tell_of_reach(cluster.context(), reaches.insert(cluster.context(), reach.clone()).as_ref(), &reach);
+            if reach == Reach::Up {
+                let rows = cluster.rows();
+                let all = rows
+                    .iter()
+                    .map(|row| &row.summary)
+                    .filter(|one| named.as_ref().is_none_or(|named| named.title() == one.title()));
+                news.extend(changed(shown.entry(cluster.context()).or_default(), all, &args.states));
+            }
+        }
+        news.iter_mut().for_each(|one| drop(one.context.take_if(|context| context.is_empty())));
+        match args.output {
+            Output::Json => news.iter().try_for_each(|one| print(&format!("{}\n", json!(one))))?,
+            Output::Yaml => news.iter().try_for_each(|one| {
+                print(&format!("---\n{}\n", yaml::write(&json!(one)).unwrap_or_default().trim_end()))
+            })?,
+            Output::Text | Output::Wide => print(&table.lines(&news))?,
+        }
+    }
+}
+
+fn tell_of_reach(context: &str, before: Option<&Reach>, now: &Reach) {
+    let cluster = if context.is_empty() { "the cluster".into() } else { format!("the context {context}") };
+    match (before, now) {
+        (Some(Reach::Down(_)), Reach::Up) => eprintln!("Note: {cluster} is up again"),
+        (Some(Reach::Down(_)), _) => {}
+        (_, Reach::Down(why)) => print_problems(&[format!("{cluster} is down: {why}")], &[]),
+        _ => {}
+    }
+}
+
+/// The releases to print. `shown` has those that were last printed in one of `states`, by their titles.
+fn changed<'a>(
+    shown: &mut BTreeMap<String, Summary>,
+    all: impl Iterator<Item = &'a Summary>,
+    states: &[State],
+) -> Vec<Summary> {
+    let (mut before, mut news) = (std::mem::take(shown), Vec::new());
+    for one in all {
+        let is_news = before.remove(&one.title()).map_or(one.has_any_of(states), |old| json!(old) != json!(one));
+        news.extend(is_news.then(|| one.clone()));
+        shown.extend(one.has_any_of(states).then(|| (one.title(), one.clone())));
+    }
+    let headline = Headline { reason: "Deleted".into(), message: "the resource is gone, or no longer selected".into() };
+    news.extend(before.into_values().map(|gone| Summary {
+        ready: false,
+        states: [].into(),
+        headline: headline.clone(),
+        ..gone
+    }));
+    news
 }

@@ -1,13 +1,14 @@
 //! The commands that look at the releases in a cluster, and that ask the operator for something.
-//!
-//! They use the caller's own rights. A request is a change of the resource, so a tenant can make it.
 
 pub mod approve;
 pub mod eject;
 pub mod get;
+mod place_args;
 mod plan_text;
 mod relocate;
 pub mod requests;
-mod session;
+pub mod restart;
+pub mod rollback;
+mod table;
 mod wait;
 pub mod why;

@@ -1,9 +1,9 @@
-//! A pending plan, as `why` and `approve` print it.
+//! A pending plan and the changes between revisions, as the commands print them.
 
 use crate::api::status::{Plan, UPGRADE_PENDING};
 use crate::api::upgrades::Effects;
 use crate::plan::gate::words;
-use crate::review::Summary;
+use crate::review::{PastChange, Summary};
 
 /// A line for each part of the plan. If the plan itself can't be read, the condition's message has the gist.
 pub fn lines(summary: &Summary) -> Vec<String> {
@@ -32,4 +32,14 @@ pub fn lines(summary: &Summary) -> Vec<String> {
     }
     lines.extend(warnings.iter().map(|warning| format!("Warning: {warning}")));
     lines
+}
+
+/// Each object that differs between two revisions, with its fields.
+pub fn changes(all: &[PastChange]) -> String {
+    let mut text = if all.is_empty() { "No object changed.\n".into() } else { String::new() };
+    for change in all {
+        text += &format!("{} {}\n", change.object, change.change);
+        text.extend(change.fields.iter().map(|field| format!("  {field}\n")));
+    }
+    text
 }

@@ -1,21 +1,20 @@
-//! Changing a resource, and waiting for what comes of it.
+//! Waiting for what comes of a request.
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde::Serialize;
 use tokio::time::Instant;
 
-use super::session::Session;
-use crate::api::policy::parse_duration;
-use crate::api::requests::is_ejected;
+use crate::api::duration::parse_duration;
 use crate::api::status::{READY, RECONCILED, RECONCILING, STALLED};
 use crate::cli::output::{Failure, Format, print_json, print_text};
 use crate::failure::Reason;
 use crate::manifest::text;
 use crate::message::printable;
 use crate::review::{Found, Summary};
+use crate::session::Session;
 
 const POLL_GAP: Duration = Duration::from_millis(250);
 const SPINNER: [char; 4] = ['|', '/', '-', '\\'];
@@ -39,30 +38,6 @@ pub enum Progress {
     Taken,
     Done,
     Refused(String),
-}
-
-/// Patches the resource as it is now. `make` is asked again whenever someone else has changed the resource in between.
-pub async fn change(
-    session: &Session,
-    found: &mut Found,
-    make: impl Fn(&Value) -> Result<Value, String>,
-) -> Result<(), Failure> {
-    if is_ejected(&found.resource) {
-        return Err("the resource has been ejected, so the operator no longer serves it".into());
-    }
-    for _ in 0..20 {
-        let mut patch = make(&found.resource)?;
-        patch["metadata"]["resourceVersion"] = found.resource["metadata"]["resourceVersion"].clone();
-        match session.api.merge(&found.path(), &patch).await {
-            Err(error) if error.is_conflict() => found.resource = read(session, found).await?,
-            patched => return patched.map(|patched| found.resource = patched).map_err(Failure::from),
-        }
-    }
-    Err("the resource keeps changing".into())
-}
-
-async fn read(session: &Session, found: &Found) -> Result<Value, Failure> {
-    session.api.get(&found.path()).await?.ok_or_else(|| "the resource has been deleted".into())
 }
 
 /// The message of an Event with this reason that has `part` in it.
@@ -96,13 +71,44 @@ fn work(summary: &Summary) -> Work {
     }
 }
 
-/// Waits until `progress` and the resource's status give an outcome, prints that, and exits by it.
+/// What has come of a request.
+#[derive(Serialize)]
+pub struct Outcome {
+    #[serde(flatten)]
+    pub summary: Summary,
+    pub succeeded: bool,
+    pub result: String,
+}
+
+impl Outcome {
+    /// Prints the outcome, and exits by it.
+    pub fn report(&self, format: Format) -> Result<ExitCode, Failure> {
+        if format == Format::Json {
+            print_json(self)?;
+        }
+        self.tell(format).map(|()| ExitCode::SUCCESS)
+    }
+
+    /// Fails unless the request has succeeded. A success is printed, but only as text.
+    pub fn tell(&self, format: Format) -> Result<(), Failure> {
+        let line = format!("{}: {}", self.summary.full_title(), self.result);
+        if !self.succeeded {
+            return Err(printable(&line).into());
+        }
+        if format == Format::Text {
+            print_text(&(line + "\n"))?;
+        }
+        Ok(())
+    }
+}
+
+/// Waits until `progress` and the resource's status give an outcome.
 pub async fn for_outcome(
     session: &Session,
     found: &mut Found,
     args: &WaitArgs,
     mut progress: impl AsyncFnMut(&Found, &Summary) -> Progress,
-) -> Result<ExitCode, Failure> {
+) -> Result<Outcome, Failure> {
     let deadline = Instant::now() + args.timeout;
     let is_terminal = std::io::stderr().is_terminal();
     let mut spinner = SPINNER.into_iter().cycle();
@@ -142,17 +148,7 @@ pub async fn for_outcome(
     if is_terminal {
         eprint!("\r\x1b[K");
     }
-    match (args.output, &ended) {
-        (Format::Json, Ok(result) | Err(result)) => {
-            let mut report = json!(summary);
-            report["succeeded"] = ended.is_ok().into();
-            report["result"] = result.as_str().into();
-            print_json(&report)?;
-        }
-        (Format::Text, Ok(result)) => print_text(&format!("{}: {result}\n", summary.title()))?,
-        (Format::Text, Err(_)) => {}
-    }
-    ended.map(|_| ExitCode::SUCCESS).map_err(|why| printable(&format!("{}: {why}", summary.title())).into())
+    Ok(Outcome { summary, succeeded: ended.is_ok(), result: ended.unwrap_or_else(|why| why) })
 }
 
 fn describe(summary: &Summary) -> String {

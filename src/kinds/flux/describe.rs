@@ -10,7 +10,7 @@ use super::digests::{self, SpecDigests};
 use super::status::{HelmReleaseStatus, Inventory, InventoryEntry, ReleaseAction, Snapshot, TestHooks, TestRun};
 use super::{conditions, helm_chart};
 use crate::api::conventions::values_digest;
-use crate::api::policy::go_duration_text;
+use crate::api::duration::go_duration_text;
 use crate::api::status::{Cause, Condition};
 use crate::manifest::{ObjectKey, text};
 use crate::objects::Object;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::spec::{ChartTemplate, HelmReleaseSpec};
 use super::status::HelmReleaseStatus;
 use crate::api::Owner;
-use crate::api::policy::{go_duration, go_duration_text};
+use crate::api::duration::{go_duration, go_duration_text};
 use crate::kinds::{Child, Order, Ownership};
 use crate::manifest::{ObjectKey, is_being_deleted, text};
 

@@ -1,5 +1,6 @@
 //! `HelmRelease` as a kind that the operator serves.
 
+use crate::api::running::Running;
 use crate::kinds::descriptor::Controller;
 use std::sync::Arc;
 
@@ -82,6 +83,19 @@ impl StatusFormat for HelmReleaseFormat {
     fn is_rolled_back(&self, resource: &Value) -> bool {
         let status = HelmReleaseStatus::of(resource);
         status.conditions().iter().any(|it| it.kind == conditions::REMEDIATED && it.reason == "RollbackSucceeded")
+    }
+
+    fn running(&self, resource: &Value) -> Option<Running> {
+        let status = HelmReleaseStatus::of(resource);
+        let deployed = status.history().iter().find(|snapshot| snapshot.status == "deployed")?.clone();
+        Some(Running {
+            revision: deployed.version,
+            chart_name: Some(deployed.chart_name),
+            chart_version: deployed.chart_version,
+            deployed_at: deployed.last_deployed,
+            config_digest: Some(deployed.config_digest),
+            ..Running::default()
+        })
     }
 
     fn held_objects(&self, resource: &Value) -> Vec<ObjectKey> {

@@ -7,7 +7,7 @@ use super::conditions::{self, RELEASED, REMEDIATED, TEST_SUCCESS};
 use super::describe::Description;
 use super::status::{HelmReleaseStatus, ReleaseAction};
 use crate::api::status::{
-    Condition, DRIFTED, HELD, READY, RECONCILED, RECONCILING, STALLED, Status, Truth, UPGRADE_PENDING,
+    Condition, DRIFTED, HEALTHY, HELD, READY, RECONCILED, RECONCILING, STALLED, Status, Truth, UPGRADE_PENDING,
 };
 use crate::failure::{Failure, Reason};
 use crate::manifest::{is_being_deleted, text};
@@ -67,7 +67,7 @@ pub fn of(
     }
     let mut all = status.conditions.take().unwrap_or_default();
     let is_ours = |condition: &Condition| [HELD, UPGRADE_PENDING].contains(&&*condition.kind);
-    all.retain(|one| !is_ours(one) && ![STALLED, RECONCILING, READY, DRIFTED].contains(&&*one.kind));
+    all.retain(|one| !is_ours(one) && ![STALLED, RECONCILING, READY, DRIFTED, HEALTHY].contains(&&*one.kind));
     all.extend(summary.conditions.iter().filter(|one| is_ours(one)).cloned());
     let is_settled =
         Verdict { resource, status: &mut status, all: &mut all, is_deleted, retries_by_default }.add(&report.outcome);
@@ -83,6 +83,7 @@ pub fn of(
     if status.is_installed() && has_succeeded {
         all.extend(drift(resource, report));
     }
+    all.extend(health(&all, old, &status, report));
     all.sort_by_key(|condition| ORDER.iter().position(|kind| *kind == condition.kind).unwrap_or(ORDER.len()));
     for condition in &mut all {
         condition.message = printable(&condition.message[..condition.message.floor_char_boundary(LONGEST_MESSAGE)]);
@@ -115,10 +116,27 @@ fn lasting_stall<'a>(old: &'a [Condition], generation: Option<i64>, outcome: &Ou
     (is_silence && stall.observed_generation == generation).then_some(stall)
 }
 
+/// `Ready` says only how the last action ended. This condition says when the workloads belie it, and since when they no longer do.
+fn health(all: &[Condition], old: &HelmReleaseStatus, new: &HelmReleaseStatus, report: &Report) -> Option<Condition> {
+    let objects = &report.objects;
+    let revision = |status: &HelmReleaseStatus| status.newest().map(|snapshot| snapshot.version);
+    let before = old.conditions().iter().find(|it| it.kind == HEALTHY).filter(|_| revision(old) == revision(new));
+    all.iter().find(|it| it.kind == READY && (it.status == Truth::True || it.reason == UPGRADE_PENDING))?;
+    if objects.unready.is_empty() {
+        return before.map(|_| Condition::new(HEALTHY, Truth::True, "Healthy", "all workloads have rolled out"));
+    }
+    // Even an annotation gives a workload a new generation, which says nothing of its Pods.
+    if objects.unready.len() == objects.unobserved && revision(old) == revision(new) {
+        return before.cloned();
+    }
+    Some(Condition::new(HEALTHY, Truth::False, "Unhealthy", some_of(objects.unready.iter().cloned(), "; ")))
+}
+
 fn drift(resource: &Value, summary: &Report) -> Option<Condition> {
     let findings = summary.objects.drifted.iter().chain(&summary.objects.contested).cloned();
     let (findings, mode) = (some_of(findings, "; "), text(&resource["spec"]["driftDetection"]["mode"]));
-    matches!(mode, "enabled" | "warn").then(|| match findings.is_empty() {
+    // The annotation with the policy may ask for drift to be reported, although the spec doesn't.
+    (matches!(mode, "enabled" | "warn") || !findings.is_empty()).then(|| match findings.is_empty() {
         true => Condition::new(DRIFTED, Truth::False, "NoDriftDetected", "No drift detected against the cluster state"),
         false => Condition::new(DRIFTED, Truth::True, "DriftDetected", findings),
     })

@@ -14,9 +14,10 @@ use crate::api::actions::{ActionPolicy, Actions, ApplyMethod};
 use crate::api::conventions::{
     Conventions, EchoedRequests, Inherited, InputRule, Remediation, Remedy, Retrying, Stall,
 };
+use crate::api::duration::go_duration;
 use crate::api::expression;
 use crate::api::health::{HealthChecks, Rules};
-use crate::api::policy::{AdoptionPolicy, CrdPolicy, DriftMode, DriftPolicy, FieldRule, Policy, go_duration};
+use crate::api::policy::{AdoptionPolicy, CrdPolicy, DriftMode, DriftPolicy, FieldRule, Policy};
 use crate::api::status::{Condition, STALLED, Truth};
 use crate::failure::{Failure, Reason};
 use crate::kinds::kind::invalid;

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::api::status::{Condition, READY, RECONCILED, RECONCILING, Status, Truth};
+use crate::api::status::{Condition, READY, RECONCILED, RECONCILING, Status, Truth, UPGRADE_PENDING};
 use crate::failure::Reason;
 
 pub const IN_USE: &str = "InUse";
@@ -13,7 +13,10 @@ pub const NAME_ALREADY_EXISTS: &str = "NameAlreadyExists";
 
 /// Gives `Reconciled` and `Ready` Sail's reasons. The precise one stays in `Stalled` or `Reconciling`.
 pub fn reword(status: &mut Status, when_unreconciled: &str, when_unready: &str) {
-    for condition in status.conditions.iter_mut().filter(|condition| condition.status != Truth::True) {
+    // Nothing is wrong with a release whose new spec only waits at the gate.
+    let is_trouble =
+        |condition: &&mut Condition| condition.status != Truth::True && condition.reason != UPGRADE_PENDING;
+    for condition in status.conditions.iter_mut().filter(is_trouble) {
         match (condition.kind.as_str(), condition.status) {
             (RECONCILED, _) => condition.reason = when_unreconciled.into(),
             (READY, Truth::Unknown) => condition.reason = "ReadinessCheckFailed".into(),

@@ -10,7 +10,7 @@ use super::release::{self, Component, IstioChart, base};
 use super::settings::Settings;
 use super::types::{self, IstioRevisionTagStatus};
 use super::{descriptor, lease, usage, values};
-use crate::api::status::{RECONCILED, STALLED};
+use crate::api::status::{HELD, RECONCILED, STALLED};
 use crate::cluster::Selection;
 use crate::failure::{Failure, Reason};
 use crate::kinds::kind::invalid;
@@ -110,11 +110,16 @@ impl StatusFormat for TagFormat {
             _ => true,
         };
         let reached = usable_target(resource, around.watched).ok().filter(|_| is_applied).filter(has_arrived);
+        // A held tag leads where its webhook does, whatever its spec says.
+        let led_to = match &around.gathered.tallied {
+            Tallied::Known(keys) if summary.is_true(HELD) => usage::led_to(name, keys),
+            _ => None,
+        };
         let before = |field| text(&resource["status"][field]);
         json!(IstioRevisionTagStatus {
             state: conditions::state(&release, &[RECONCILED, IN_USE]),
             release,
-            istio_revision: reached.map_or(before("istioRevision"), mesh::name).into(),
+            istio_revision: led_to.unwrap_or_else(|| reached.map_or(before("istioRevision"), mesh::name).into()),
             istiod_namespace: reached.map_or(before("istiodNamespace"), mesh::namespace).into(),
         })
         .into()

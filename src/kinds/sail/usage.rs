@@ -16,8 +16,8 @@ use super::conditions::IN_USE;
 use super::mesh::{self, DEFAULT, REVISION, TAG};
 use crate::api::status::{Condition, Status, Truth};
 use crate::cluster::{Kind, Selection};
-use crate::kinds::{Keys, Surroundings, Tallied, Tally};
-use crate::manifest::{items, text};
+use crate::kinds::{Keys, StaleWorkload, Surroundings, Tallied, Tally};
+use crate::manifest::{ObjectKey, is_being_deleted, items, split_api_version, text};
 
 const REVISION_KEY: &str = "istio.io/rev";
 /// A Pod that has ended, as by an eviction, never talks to an istiod again.
@@ -92,6 +92,11 @@ pub fn leads_elsewhere(tag: &str, revision: &str, keys: &Keys) -> bool {
     keys.after(&format!("webhook/{tag}/")).next().is_some() && !keys.has(&format!("webhook/{tag}/{revision}"))
 }
 
+/// The revision that the tag's webhook sends Pods to.
+pub fn led_to(tag: &str, keys: &Keys) -> Option<String> {
+    keys.after(&format!("webhook/{tag}/")).next().map(String::from)
+}
+
 /// Whether a tag points at the revision, or is about to.
 fn points_at(tag: &Value, revision: &str) -> bool {
     let reference = &tag["spec"]["targetRef"];
@@ -150,7 +155,7 @@ pub fn users(resource: &Value, objects: &[Value]) -> Vec<String> {
     for pod in mesh::of_kind(objects, "Pod") {
         let asks = named_by_pod(pod) == Some(name) && !labelled.contains_key(text(&pod["metadata"]["namespace"]));
         if asks || is_revision && injected_by(pod) == Some(name) {
-            *workloads.entry(workload(pod)).or_default() += 1;
+            *workloads.entry(workload(pod).title()).or_default() += 1;
         }
     }
     let counted = |(workload, count)| format!("{workload}: {count} {}", if count == 1 { "Pod" } else { "Pods" });
@@ -158,15 +163,48 @@ pub fn users(resource: &Value, objects: &[Value]) -> Vec<String> {
 }
 
 /// The Pod's controller, or the Pod itself. A Deployment's name is that of its ReplicaSet less the template's hash.
-fn workload(pod: &Value) -> String {
+fn workload(pod: &Value) -> ObjectKey {
     let metadata = &pod["metadata"];
     let controller = items(&metadata["ownerReferences"]).iter().find(|owner| owner["controller"] == true);
-    let (kind, name) =
-        controller.map_or(("Pod", mesh::name(pod)), |owner| (text(&owner["kind"]), text(&owner["name"])));
+    let Some(owner) = controller else {
+        return ObjectKey::new("", "Pod", text(&metadata["namespace"]), mesh::name(pod));
+    };
+    let (kind, name) = (text(&owner["kind"]), text(&owner["name"]));
     let hash = metadata["labels"]["pod-template-hash"].as_str().filter(|_| kind == "ReplicaSet");
     let deployment = hash.and_then(|hash| name.strip_suffix(hash)?.strip_suffix('-'));
     let (kind, name) = deployment.map_or((kind, name), |name| ("Deployment", name));
-    format!("{kind} {}/{name}", text(&metadata["namespace"]))
+    ObjectKey::new(split_api_version(text(&owner["apiVersion"])).0, kind, text(&metadata["namespace"]), name)
+}
+
+/// The workloads with a sidecar from a revision that `is_old`, in the order of their namespaces.
+pub fn with_old_sidecars(is_old: impl Fn(&str) -> bool, objects: &[Value]) -> Vec<StaleWorkload> {
+    let namespaces = BTreeMap::from_iter(
+        mesh::of_kind(objects, "Namespace").filter_map(|it| Some((mesh::name(it), named_by_namespace(it)?))),
+    );
+    let webhooks = mesh::of_kind(objects, "MutatingWebhookConfiguration").map(|found| &found["metadata"]["labels"]);
+    let tags = BTreeMap::from_iter(
+        webhooks.filter_map(|labels| labels[TAG_LABEL].as_str().zip(labels[REVISION_KEY].as_str())),
+    );
+    let mut found = BTreeMap::new();
+    for pod in mesh::of_kind(objects, "Pod").filter(|pod| !is_being_deleted(pod)) {
+        let Some(revision) = injected_by(pod).filter(|revision| is_old(revision)) else { continue };
+        let named = namespaces.get(text(&pod["metadata"]["namespace"])).copied().or(named_by_pod(pod));
+        let obstacle = match named.map(|name| (name, tags.get(name).copied().unwrap_or(name))) {
+            Some((name, next)) if is_old(next) && name == next => {
+                Some(format!("its labels or its namespace's still name {name}"))
+            }
+            Some((tag, next)) if is_old(next) => Some(format!("its tag {tag} still leads to {next}")),
+            None => Some("no label asks for a sidecar any more".into()),
+            _ => None,
+        };
+        let key = workload(pod);
+        found.entry((key.namespace.clone(), key.clone())).or_insert(StaleWorkload {
+            key,
+            revision: revision.into(),
+            obstacle,
+        });
+    }
+    found.into_values().collect()
 }
 
 #[cfg(test)]

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use super::{hold, plans, windows};
+use super::{hold, plans, promotion, windows};
 use crate::api::upgrades::{Approval, WaitsFor};
 use crate::plan::change::{self, Found};
-use crate::plan::{Change, Facts, Findings, Gate, Need, Purpose, State, Step, Wait, recovery, takeover, tries};
-use crate::storage::Inputs;
+use crate::plan::{
+    Change, Facts, Findings, Gate, Need, Promotion, Purpose, State, Step, Wait, recovery, takeover, tries,
+};
+use crate::storage::{Inputs, Planned};
 
 /// A release with dependencies waits this long before a revision, in case a change to one of them is on its way.
 const DEPENDENCY_GRACE: Duration = Duration::from_millis(1500);
@@ -28,7 +30,14 @@ pub fn check(facts: &Facts, findings: &Findings, inputs: &Inputs, found: Found) 
     }
     if is_binding(facts, inputs, found) {
         let changes = findings.changes.as_ref().ok_or(Need::Changes(change, Purpose::Plan))?;
-        if let Some(blocked) = check_permission(facts, found, plans::id(&facts.stored.pin, &changes.changes)) {
+        let promotion = match &findings.promotion {
+            None if !facts.policy.upgrades.after.is_empty() => {
+                return Err(Need::Promotion { is_new_chart: promotion::may_be_new_chart(facts, inputs) });
+            }
+            known => known.as_ref().filter(|promotion| !promotion.missing.is_empty()),
+        };
+        if let Some(blocked) = check_permission(facts, found, promotion, plans::id(&facts.stored.pin, &changes.changes))
+        {
             return Ok(Some(blocked));
         }
     }
@@ -44,7 +53,16 @@ fn has_passed(facts: &Facts, inputs: &Inputs) -> bool {
     tries::is_admitted(facts, inputs) && !is_remedied && !facts.stored.was_installed() && facts.successor.is_none()
 }
 
-/// A first install changes nothing that runs, so it needs no approval and no window.
+/// Who has approved the change that has just passed the gate, if anyone has.
+pub fn approver<'a>(facts: &Facts<'a>, findings: &Findings) -> Option<&'a str> {
+    let (pin, requests) = (&facts.stored.pin, facts.requests);
+    let is_approved = |planned: &Planned| requests.approved.contains(&plans::id(pin, &planned.changes));
+    let follows_uninstall = facts.policy.upgrades.approval == Approval::Manual
+        && findings.inputs.iter().flatten().any(|inputs| has_passed(facts, inputs));
+    requests.approved_by.as_deref().filter(|_| findings.changes.as_ref().is_some_and(is_approved) || follows_uninstall)
+}
+
+/// A first install changes nothing that runs, so it needs no promotion, no approval and no window.
 pub fn is_first_install(facts: &Facts) -> bool {
     !facts.stored.was_installed() && facts.stored.pin.predecessor.is_none()
 }
@@ -62,12 +80,15 @@ pub fn can_have_plan(facts: &Facts) -> bool {
     !is_first_install(facts) && (is_pinned || has_to_wait && !facts.policy.suspend)
 }
 
-fn check_permission(facts: &Facts, found: Found, id: String) -> Option<Blocked> {
+fn check_permission(facts: &Facts, found: Found, unproven: Option<&Promotion>, id: String) -> Option<Blocked> {
     let upgrades = &facts.policy.upgrades;
     let is_offered = matches!(found, Found::Offered(_));
     let needs_approval = upgrades.approval == Approval::Manual || is_offered;
     let mut until = None;
-    let waits_for = if needs_approval && !facts.requests.approved.contains(&id) {
+    let waits_for = if let Some(promotion) = unproven {
+        until = promotion.until;
+        WaitsFor::Promotion
+    } else if needs_approval && !facts.requests.approved.contains(&id) {
         WaitsFor::Approval
     } else if !windows::is_open(&upgrades.windows, facts.now) {
         until = windows::next_opening(&upgrades.windows, facts.now);

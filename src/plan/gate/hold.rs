@@ -54,7 +54,7 @@ pub fn relevant_revisions(stored: &Stored, requests: &Requests) -> Vec<u32> {
 }
 
 /// The revision that a request goes back to, or why there is none.
-fn target<'a>(stored: &'a Stored, request: &HoldRequest) -> Result<&'a Entry, String> {
+pub fn target<'a>(stored: &'a Stored, request: &HoldRequest) -> Result<&'a Entry, String> {
     let pin = &stored.pin;
     let Some(to) = request.to else {
         // A copy stands for its original, so a second rollback goes further back and never to what the first undid.

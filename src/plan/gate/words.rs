@@ -6,15 +6,19 @@ use crate::message::some_of;
 
 /// The start of every message about a plan.
 pub fn headline(id: &str, waits_for: WaitsFor, not_before: Option<&str>) -> String {
-    let what = match (waits_for, not_before) {
+    format!("plan {id} waits for {}", awaited(waits_for, not_before))
+}
+
+pub fn awaited(waits_for: WaitsFor, not_before: Option<&str>) -> String {
+    match (waits_for, not_before) {
         (WaitsFor::Approval, _) => "approval".into(),
         (WaitsFor::Window, Some(time)) => format!("the window that opens at {time}"),
         (WaitsFor::Window, None) => "a window".into(),
         (WaitsFor::Hold, _) => "the hold to end".into(),
         (WaitsFor::Suspension, _) => "the suspension to end".into(),
+        (WaitsFor::Promotion, _) => "promotion".into(),
         (WaitsFor::Dependency, _) => "a dependency".into(),
-    };
-    format!("plan {id} waits for {what}")
+    }
 }
 
 pub fn message(plan: &Plan) -> String {
@@ -28,6 +32,7 @@ pub fn message(plan: &Plan) -> String {
     });
     let changes = Vec::from_iter(changes);
     let lists = [
+        ("missing", &plan.missing),
         ("uninstalls", uninstalls),
         ("changes", &changes),
         ("recreates", recreates),

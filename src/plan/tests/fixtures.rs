@@ -39,7 +39,14 @@ pub fn add_record(stored: &mut Stored, record: Arc<Record>, status: RecordStatus
 
 pub fn described(manifest: &str) -> Described {
     let (chart_version, summary) = Default::default();
-    Described { generation: 1, manifest_hash: manifest.into(), chart_version, secrecy: Secrecy::Nothing, summary }
+    Described {
+        generation: 1,
+        manifest_hash: manifest.into(),
+        chart_version,
+        secrecy: Secrecy::Nothing,
+        summary,
+        provenance: Default::default(),
+    }
 }
 
 pub static POLICY: LazyLock<Policy> = LazyLock::new(Policy::default);
@@ -47,6 +54,7 @@ pub const IDLE: Duration = Duration::from_secs(100);
 
 pub fn entry(revision: u32, cause: Cause, action: Action, manifest: &str) -> Entry {
     Entry {
+        provenance: Default::default(),
         revision,
         cause,
         action,
@@ -151,7 +159,7 @@ pub fn revision(cause: Cause, content: Content, record: Record, render: Option<R
 }
 
 pub fn planned(changes: &str) -> Planned {
-    Planned { id: String::new(), changes: changes.into(), seed: [0; 32], clock: NOW, memo: [].into() }
+    Planned { id: String::new(), changes: changes.into(), seed: [0; 32], clock: NOW, memo: [].into(), promoted: None }
 }
 
 pub fn spec(digest: &str) -> Option<SpecDigests<'_>> {

@@ -154,7 +154,12 @@ impl World {
                         Some(findings.deployed_hash.as_deref().map(inputs_of) == Some(inputs_of(&fresh)));
                 }
                 Err(Need::Dependencies) => findings.dependencies = Some(Unready::default()),
-                Err(need @ (Need::CrdChanges | Need::RenderWithOldCapabilities | Need::Restarts(_))) => {
+                Err(
+                    need @ (Need::CrdChanges
+                    | Need::Promotion { .. }
+                    | Need::RenderWithOldCapabilities
+                    | Need::Restarts(_)),
+                ) => {
                     panic!("nothing calls for {need:?}")
                 }
             }

@@ -3,6 +3,7 @@
 //! Whoever may write Secrets can forge a record, and a rollback would apply it with the release's rights. So such a record is
 //! a way back only if the cluster already holds what it says.
 
+use crate::storage::Provenance;
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -37,6 +38,7 @@ pub async fn way_back(release: &Release<'_>, stored: &Stored, next: &Candidate) 
     }
     let bodies = Vec::from_iter(objects.iter().map(|object| object.body.clone()));
     let described = Described {
+        provenance: Provenance::default(),
         generation: release.desired.generation,
         manifest_hash: manifest_hash(&bodies, &stored.pin.key),
         chart_version: release.scrub(&record.chart_field("version")),

@@ -195,6 +195,7 @@ impl Rollout<'_> {
         let is_by_spec = matches!(entry.cause, Cause::Installed | Cause::SpecChanged | Cause::Redeployed);
         let by =
             resource.spec_writer().filter(|_| is_by_spec).map(|manager| format!(" by {manager}")).unwrap_or_default();
+        let by = by + &entry.provenance.approval();
         let Candidate { previous, objects, .. } = self.revision;
         let is_spared = |key: &ObjectKey| stored.pin.inventory.get(key) == Some(&Claim::Spared);
         let details = spared::describe(&previous.deployed, is_spared, |old| explain::details(release, old, objects));

@@ -1,5 +1,7 @@
 //! Asks the plan for its decision, and finds out what it needs to know.
 
+use crate::reconcile::promotion;
+use crate::storage::Provenance;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
@@ -10,7 +12,7 @@ use super::propose;
 use crate::failure::Failure;
 use crate::plan::writes::{Accepted, Adopted, Described, Rendered};
 use crate::plan::{
-    self, Change, Content, Decision, Facts, Findings, Gate, Need, Purpose, State, Step, Unready, change,
+    self, Change, Content, Decision, Facts, Findings, Gate, Need, Purpose, State, Step, Unready, change, gate,
 };
 use crate::reconcile::Release;
 use crate::reconcile::inputs::Resolved;
@@ -52,6 +54,13 @@ pub async fn assess(
                 proposed.map(|proposed| proposal = Some(Box::new(proposed)))
             }
             Err(Need::Restarts(change)) => Box::pin(propose::find_restarts(&mut finder, change)).await,
+            Err(Need::Promotion { is_new_chart }) => {
+                let found = async {
+                    Ok(promotion::find(release.wanted(), facts, &*finder.inputs()?, is_new_chart, &finder.findings)
+                        .await)
+                };
+                Box::pin(found).await.map(|found| finder.findings.promotion = Some(found))
+            }
             Err(Need::Dependencies) => match dependencies.take() {
                 Some(asking) => asking.await.map(|unready| finder.findings.dependencies = Some(unready)),
                 None => Err(Failure::internal("the dependencies were asked for twice")),
@@ -62,7 +71,10 @@ pub async fn assess(
     };
     let waiting = proposal.take_if(|_| decision.plan_id.is_some());
     let work = match proposal.filter(|_| decision.gate == Gate::Passed && decision.change != Some(Change::Crds)) {
-        Some(passed) => Ok(Work::Changes(passed)),
+        Some(mut passed) => {
+            passed.approved_by = gate::approver(facts, &finder.findings).map(|name| release.scrub(name));
+            Ok(Work::Changes(passed))
+        }
         None => Box::pin(work_of(&mut finder, &decision)).await,
     };
     let work = work.unwrap_or_else(|failure| {
@@ -134,6 +146,7 @@ async fn accepted(finder: &mut Finder<'_>, content: Content) -> Result<Accepted,
         chart_version: release.scrub(&record.chart_field("version")),
         secrecy,
         summary: "taken as it was".into(),
+        provenance: Provenance::default(),
     };
     let objects = release.objects_of(record, &inputs.crds).await?.into_iter().map(|object| object.key).collect();
     let render =

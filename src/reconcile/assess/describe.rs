@@ -1,5 +1,6 @@
 //! A proposal's changes as people read them, in a plan or a diff.
 
+use crate::api::upgrades::WaitsFor;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -117,6 +118,8 @@ pub async fn pending_plan(
             }
         },
     };
+    let promotion =
+        assessment.findings.promotion.clone().filter(|_| waits_for == WaitsFor::Promotion).unwrap_or_default();
     let chart_version = proposal.inputs.as_ref().map_or("", |inputs| &inputs.chart.metadata.version);
     Ok(PendingPlan::Waiting(Box::new(Plan {
         id: id.clone(),
@@ -124,6 +127,8 @@ pub async fn pending_plan(
         reason: change.cause(),
         chart_version: release.scrub(chart_version),
         release: None,
+        missing: promotion.missing.iter().map(|words| release.scrub(words)).collect(),
+        awaited: promotion.awaited.into_iter().collect(),
         not_before: until.map(|time| format!("{time:.0}")),
         effects,
     })))

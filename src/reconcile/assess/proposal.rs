@@ -20,7 +20,7 @@ use crate::plan::{Changes, Content, Stored};
 use crate::reconcile::Release;
 use crate::reconcile::inputs::{Resolved, versions};
 use crate::reconcile::render::Render;
-use crate::storage::{Action, Record, RenderSnapshot, SECRET_LIMIT, Secrecy};
+use crate::storage::{Action, Provenance, Record, RenderSnapshot, SECRET_LIMIT, Secrecy};
 
 /// This much room is left for what a record gains later: its description and its hooks' runs.
 const RECORD_MARGIN: usize = 4096;
@@ -33,6 +33,8 @@ pub struct Proposal {
     pub inputs: Option<Arc<Resolved>>,
     pub revision: Option<Candidate>,
     pub outgoing: Option<Outgoing>,
+    /// Who has approved the plan that this is, if that took an approval.
+    pub approved_by: Option<String>,
 }
 
 /// A revision that is to be made or finished.
@@ -91,7 +93,7 @@ impl Proposal {
     pub fn new(release: &Release<'_>, stored: &Stored, inputs: Option<Arc<Resolved>>) -> Self {
         let crds = inputs.as_ref().map_or("", |inputs| &inputs.crds_digest);
         let changes = Changes::new(stored, &release.place, crds);
-        Self { changes, stored: stored.clone(), inputs, revision: None, outgoing: None }
+        Self { changes, stored: stored.clone(), inputs, revision: None, outgoing: None, approved_by: None }
     }
 
     pub async fn of_revision(
@@ -235,6 +237,18 @@ impl Candidate {
         }
     }
 
+    fn provenance(&self, proposal: &Proposal) -> Provenance {
+        let original = self.content.original().and_then(|original| proposal.stored.pin.entry(original));
+        let inputs = proposal.inputs.as_ref().filter(|_| self.render.is_some());
+        Provenance {
+            approved_by: proposal.approved_by.clone(),
+            chart_digest: original
+                .map_or_else(|| inputs?.source_digest.clone(), |entry| entry.provenance.chart_digest.clone()),
+            value_digests: inputs
+                .map_or_else(|| original?.provenance.value_digests.clone(), |inputs| inputs.value_digests.clone()),
+        }
+    }
+
     /// The revision as it is written at `now`. Its summary and its absent objects are left for the caller to fill in.
     pub async fn encode(
         &self,
@@ -274,6 +288,7 @@ impl Candidate {
             chart_version,
             secrecy: self.secrecy,
             summary: String::new(),
+            provenance: self.provenance(proposal),
         };
         Ok(Revision {
             cause: self.cause,

@@ -31,8 +31,14 @@ pub async fn for_purpose(finder: &mut Finder<'_>, change: Change, purpose: Purpo
     let fresh = proposal.revision.as_ref().filter(|revision| revision.content == Content::Fresh);
     let memo = fresh.and_then(|revision| revision.render.as_ref()).map_or(&chance.memo, |render| &render.snapshot.memo);
     let changes = proposal.changes.digest();
-    finder.findings.changes =
-        Some(Planned { id: String::new(), changes, seed: chance.seed, clock: chance.now, memo: memo.clone() });
+    finder.findings.changes = Some(Planned {
+        id: String::new(),
+        changes,
+        seed: chance.seed,
+        clock: chance.now,
+        memo: memo.clone(),
+        promoted: None,
+    });
     Ok(proposal)
 }
 

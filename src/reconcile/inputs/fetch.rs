@@ -1,5 +1,7 @@
 //! Getting a chart from whichever source the spec names.
 
+use crate::source::newest_of;
+use crate::template::version::Version;
 use std::sync::Arc;
 
 use serde_json::json;
@@ -74,6 +76,18 @@ pub(super) async fn fetch_chart(
             Ok(Fetched { chart, wanted: Some(wanted.clone()) })
         }
     }
+}
+
+/// Goes by what the source has listed already, and asks nobody.
+pub(super) fn newer_version(release: &Release<'_>, source: &ChartSource, fetched: &Fetched) -> Option<String> {
+    let wanted = fetched.wanted.as_ref()?;
+    let is_local = matches!(source, ChartSource::Local(_) | ChartSource::LocalThenRemote { .. });
+    let local = is_local.then(|| release.context.local.newest_version(&wanted.name)).flatten();
+    let remote = release.remote_chart.as_ref().and_then(|remote| remote.newest_version(&wanted.name));
+    let own = &fetched.chart.metadata.version;
+    let newest = newest_of([own].into_iter().chain(&local).chain(&remote).map(String::as_str))?;
+    (newest != *own && !wanted.admits(&newest) && Version::parse(&newest).ok()? > Version::parse(own).ok()?)
+        .then_some(newest)
 }
 
 /// Artifacts are served inside the cluster, where a command seldom runs. It then asks where the source has asked.

@@ -1,5 +1,6 @@
 //! The values that a release is given: those of its references, of its spec, and perhaps of its last revision.
 
+use super::value_digests::{self, at};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -18,11 +19,13 @@ use crate::repository::placeholder;
 use crate::storage::{Action, Record, Secrecy};
 use crate::{memory, yaml};
 
-pub(super) struct GivenValues {
+pub struct GivenValues {
     pub values: Map<String, Value>,
     /// The JSON pointers to the integers that the parser of `--set` has made. To a chart, any other number is a float.
     pub integers: Vec<String>,
     pub secrecy: Secrecy,
+    /// The JSON pointers to the values that came from Secrets.
+    pub from_secrets: Vec<String>,
 }
 
 /// The values of the references so far, and the inline ones that go on top of them.
@@ -59,12 +62,13 @@ fn is_parsed(reference: &ValuesRef) -> bool {
     reference.target_path.is_some() && reference.path_rule == PathRule::Parsed
 }
 
-pub(super) async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<GivenValues, Failure> {
+pub async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<GivenValues, Failure> {
     let mut secrecy = Secrecy::Nothing;
     let mut layers = Layers { merged: Map::new(), inline: spec.values.clone() };
     // The same is done to a copy in which every file's numbers are floats, so that the parser's integers stand out.
     let as_floats = || Layers { merged: Map::new(), inline: values::as_read_from_file(spec.values.clone()) };
     let mut typed = spec.values_from.iter().any(is_parsed).then(as_floats);
+    let mut of_secrets = Vec::new();
     // All references share the limits, which many small ones could otherwise get round.
     let (mut reader, mut length) = (yaml::Reader::default(), 0);
     for reference in &spec.values_from {
@@ -106,6 +110,10 @@ pub(super) async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<
         if *kind == ValuesKind::Secret {
             release.scrubber.lock().learn_values(&value, &spec.values);
             secrecy = Secrecy::Values;
+            Arena::current().hold(memory::weigh(&value)).await?;
+            let mut alone = Layers { merged: Map::new(), inline: Map::new() };
+            alone.add(value.clone(), reference).map_err(invalid)?;
+            of_secrets.push(alone.merged);
         }
         // The parser may cut the text into pieces, which no longer look like the secret.
         if let Some(text) = value.as_str().filter(|_| *kind == ValuesKind::Secret && is_parsed(reference)) {
@@ -128,7 +136,13 @@ pub(super) async fn merged_values(release: &Release<'_>, spec: &Spec) -> Result<
         }
     }
     let integers = typed.map(|typed| numbers::integers_in(&typed.into_values())).unwrap_or_default();
-    Ok(GivenValues { values, integers, secrecy })
+    let is_inline = |pointer: &str| at(&spec.values, pointer).is_some_and(|own| Some(own) == at(&values, pointer));
+    let leaves = of_secrets
+        .iter()
+        .flat_map(value_digests::walk)
+        .filter(|(_, value)| !value.is_object() && !value.is_array() && !value.is_null());
+    let from_secrets = leaves.map(|(pointer, _)| pointer).filter(|pointer| !is_inline(pointer)).collect();
+    Ok(GivenValues { values, integers, secrecy, from_secrets })
 }
 
 /// The texts and numbers among `values` that are one of these secrets, or hold one that is long enough to be recognised.

@@ -4,8 +4,10 @@ mod declared;
 mod fetch;
 mod fingerprint;
 mod given_values;
+pub mod value_digests;
 pub mod versions;
 
+use crate::api::values::ValuesKind;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
@@ -13,7 +15,8 @@ use serde_json::{Map, Value};
 pub use self::fetch::chart_failure;
 use self::fetch::fetch_chart;
 pub use self::fingerprint::{Fingerprint, unknown_values};
-use self::given_values::{GivenValues, merged_values, on_top_of, reused};
+pub use self::given_values::merged_values;
+use self::given_values::{GivenValues, on_top_of, reused};
 use self::versions::Running;
 use super::desired::{FitToCluster, Respell};
 use super::{ChartOffer, ChartSource, Context, Release, Spec};
@@ -33,6 +36,8 @@ use crate::yaml;
 
 /// A revision holds this many copies of its values at once: as they are merged, rendered and recorded.
 const COPIES_OF_VALUES: usize = 4;
+/// Status keeps this much of the digest of each revision's chart.
+const DIGEST_LENGTH: usize = 32;
 
 #[derive(Clone)]
 pub struct Resolved {
@@ -46,6 +51,12 @@ pub struct Resolved {
     pub crds: Vec<Value>,
     pub crds_digest: String,
     pub digests: Inputs,
+    /// A digest of the chart as its source gave it.
+    pub source_digest: Option<String>,
+    /// See [`value_digests`].
+    pub value_digests: Option<String>,
+    /// The newest version that the source lists, if the spec doesn't allow it.
+    pub newer_version: Option<String>,
     pub secrecy: Secrecy,
     pub post_render: Arc<PostRender>,
     fit_to_cluster: Option<FitToCluster>,
@@ -104,7 +115,10 @@ impl Resolved {
 pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<Resolved, Failure> {
     let scope = release.scope_for(stored.map_or(Action::Install, Stored::next_action));
     let spec = release.desired.spec.as_ref().map_err(Failure::clone)?;
-    let GivenValues { values, integers, mut secrecy } = merged_values(release, spec).await?;
+    let GivenValues { values, integers, mut secrecy, from_secrets } = merged_values(release, spec).await?;
+    let has_config_maps = spec.values_from.iter().any(|reference| reference.kind == ValuesKind::ConfigMap);
+    let value_digests = (has_config_maps && !scope.policy.follows_inputs())
+        .then(|| value_digests::of(&values, &spec.values, &from_secrets));
     Arena::current().hold(COPIES_OF_VALUES * memory::weigh_map(&values)).await?;
     let policy = scope.crd_policy();
     let Spec { fit_to_cluster, respell, .. } = *spec;
@@ -113,6 +127,9 @@ pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<R
     let fetched = fetch_chart(release, &versions::source_for(spec, running.as_ref()), scope.action).await;
     let borrowed = borrowed_crds(release, &scope, spec).await;
     let wanted = fetched.as_ref().ok().and_then(|fetched| fetched.wanted.clone());
+    let source_digest =
+        fetched.as_ref().ok().map(|fetched| digest(&fetched.chart.digest())[..DIGEST_LENGTH].to_owned());
+    let newer_version = fetched.as_ref().ok().and_then(|fetched| fetch::newer_version(release, &spec.chart, fetched));
     let (chart, mut values) = adapted(spec, fetched.map(|fetched| fetched.chart), values, stored).await?;
     if let Some((wanted, running)) = wanted.zip(running) {
         versions::check_is_no_step_back(&wanted, &chart, &running)?;
@@ -174,6 +191,9 @@ pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<R
             crds,
             crds_digest,
             digests,
+            source_digest,
+            value_digests,
+            newer_version,
             secrecy,
             post_render,
             fit_to_cluster,

@@ -6,7 +6,7 @@ use super::reading::read_into;
 use crate::api::Owner;
 use crate::cluster::Selection;
 use crate::failure::Failure;
-use crate::kinds::{Child, DesiredState, Gathered, Section, Surroundings};
+use crate::kinds::{Child, DesiredState, Gathered, ResourceKind, Section, StaleWorkload, Surroundings};
 use crate::manifest::items;
 use crate::reconcile::{Context, Desired};
 use crate::runtime::operator::Operator;
@@ -105,14 +105,30 @@ async fn desired(
 
 /// What a resource's kind has to add to `why`.
 pub async fn explain(operator: &Operator, resource: &Value) -> Result<Vec<Section>, Failure> {
-    let (context, kind) = (&operator.context, operator.kinds.of(resource));
-    let Some((kind, needs)) = kind.and_then(|kind| Some((kind, kind.needs(resource)?))) else { return Ok(Vec::new()) };
+    let Some(kind) = operator.kinds.of(resource) else { return Ok(Vec::new()) };
+    Ok(related(&operator.context, &**kind, resource)
+        .await?
+        .map(|objects| kind.explain(resource, &objects))
+        .unwrap_or_default())
+}
+
+/// The workloads that `restart` is for. None if the resource's kind has none of the sort.
+pub async fn stale_workloads(operator: &Operator, resource: &Value) -> Result<Option<Vec<StaleWorkload>>, Failure> {
+    let Some(kind) = operator.kinds.of(resource) else { return Ok(None) };
+    Ok(related(&operator.context, &**kind, resource)
+        .await?
+        .and_then(|objects| kind.stale_workloads(resource, &objects)))
+}
+
+/// The objects that a kind watches and counts. None for a kind that needs nothing of the sort.
+async fn related(context: &Context, kind: &dyn ResourceKind, resource: &Value) -> Result<Option<Vec<Value>>, Failure> {
+    let Some(needs) = kind.needs(resource) else { return Ok(None) };
     let mut objects = list(context, &kind.watches(resource)).await?;
     for tally in needs.tallies {
         let keep_if_counted = |object| objects.extend((!(tally.keys)(&object).is_empty()).then_some(object));
         context.cluster.api.visit(&tally.selection, keep_if_counted).await?;
     }
-    Ok(kind.explain(resource, &objects))
+    Ok(Some(objects))
 }
 
 async fn list(context: &Context, selections: &[Selection]) -> Result<Vec<Value>, Failure> {

@@ -5,6 +5,7 @@ mod entry;
 mod tests;
 mod walk;
 
+use super::wanted::newest_of;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -107,6 +108,13 @@ impl Local {
         let first = self.rescan();
         std::thread::sleep(Duration::from_millis(300));
         self.has_news.fetch_or(self.rescan() || first, Ordering::Relaxed);
+    }
+
+    /// The newest version of a chart in the folder, or among the bundled ones.
+    pub fn newest_version(&self, name: &str) -> Option<String> {
+        let identities = Vec::from_iter(self.entries.lock().values().map(|entry| entry.identity()));
+        let in_folder = identities.iter().filter(|it| it.name == name).filter_map(|it| it.version.as_deref());
+        newest_of(in_folder.chain(embedded::CHARTS.iter().filter(|it| it.name == name).map(|it| it.version.as_str())))
     }
 
     /// Blocks while the chart is loaded for the first time.

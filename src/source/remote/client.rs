@@ -1,6 +1,8 @@
 //! From a name and a range to a loaded chart, in two steps behind the cache: `resolve` finds out which archive is
 //! meant, and `load` downloads it.
 
+use parking_lot::Mutex;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use http::header::ACCEPT;
@@ -62,6 +64,8 @@ pub struct Client {
     pub cache: Arc<Cache>,
     pub source: Arc<Source>,
     session: Session,
+    /// The newest version of each chart that has been looked for in an index or among tags.
+    newest: Mutex<HashMap<String, Option<String>>>,
 }
 
 impl Client {
@@ -77,7 +81,7 @@ impl Client {
         let chart = (url.scheme() == "oci").then(|| wanted.name.clone());
         let reach = network.allowed.reach(repository.trust);
         let source = Arc::new(Source { url, chart, credentials: repository.credentials.clone(), reach });
-        let client = Self { network, cache, source, session: Session::default() };
+        let client = Self { network, cache, source, session: Session::default(), newest: Mutex::default() };
         match &client.source.chart {
             Some(name) => drop(client.place(&client.source.url, name)?),
             None => client.network.allowed.check(&client.source.url)?,
@@ -232,11 +236,19 @@ impl Client {
     /// A chart may have very many versions, each of which is parsed.
     pub async fn choose(&self, index: Arc<Index>, wanted: &Wanted) -> Result<Target, Error> {
         let (wanted, url) = (wanted.clone(), self.source.url.clone());
-        blocking(move || {
+        let name = wanted.name.clone();
+        let (target, newest) = blocking(move || {
             let offer = index.choose(&wanted.query()?, &url)?.clone();
-            Ok(Target::Entry { content: offer.digest.as_ref().unwrap_or(&index.revision.digest).clone(), offer })
+            let content = offer.digest.as_ref().unwrap_or(&index.revision.digest).clone();
+            Ok((Target::Entry { content, offer }, index.newest_version(&wanted.name)))
         })
-        .await
+        .await?;
+        self.newest.lock().insert(name, newest);
+        Ok(target)
+    }
+
+    pub fn newest_version(&self, name: &str) -> Option<String> {
+        self.newest.lock().get(name)?.clone()
     }
 
     async fn download(
@@ -342,7 +354,9 @@ impl Client {
     ) -> Result<Arc<Manifest>, Error> {
         let tags = self.cache.get(&self.key("tags".into()), freshness, |_| place.registry.tags()).await?;
         let (wanted, location) = (query.wanted.clone(), format!("in {}", shown(&self.source.url)));
-        let tag = blocking(move || tags.choose(&wanted.query()?, &location)).await?;
+        let (tag, newest) =
+            blocking(move || Ok((tags.choose(&wanted.query()?, &location)?, tags.newest_version()))).await?;
+        self.newest.lock().insert(query.name.into(), newest);
         self.listed_manifest(place, &tag, freshness).await
     }
 

@@ -1,5 +1,6 @@
 //! A Helm repository's `index.yaml`: fetching it, and choosing a version from it.
 
+use crate::source::newest_of;
 use std::sync::Arc;
 
 use http::header::{ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED};
@@ -69,6 +70,10 @@ impl Index {
             Ok(Some(Arc::new(Self { charts: read(&bytes, &shown(&url))?, revision })))
         })
         .await
+    }
+
+    pub fn newest_version(&self, name: &str) -> Option<String> {
+        newest_of(self.charts.get(name)?.iter().map(|offer| offer.version.as_str()))
     }
 
     /// With a digest, the version that has it comes before a newer one.

@@ -3,6 +3,7 @@
 //! They are made here because `oci-client` follows redirects unasked, reads answers of any size and takes no client
 //! certificate.
 
+use crate::source::newest_of;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -41,6 +42,10 @@ impl Tags {
         let filter =
             filter.map_err(|_| Error::InvalidSource("the filter for tags is no valid regular expression".into()))?;
         Ok(Self(self.0.iter().filter(|version| filter.is_match(&version.replace('+', "_"))).cloned().collect()))
+    }
+
+    pub fn newest_version(&self) -> Option<String> {
+        newest_of(self.0.iter().map(String::as_str))
     }
 
     /// As in Helm, a tag needs all three numbers unless it is asked for by its very text, since build numbers and

@@ -62,8 +62,8 @@ fn the_undisturbed_runs_do_what_their_names_say() {
     assert!(history(Operation::Resume).contains(r#"[4,"deployed","SpecChanged"]"#));
     assert_eq!(outcome(Operation::Upgrade).deleted, ["configmaps/NAME-edition-1"]);
     assert_eq!(outcome(Operation::Uninstall).objects, BTreeMap::new());
-    assert_eq!(Operation::ALL.map(hooks), [0, 0, 2, 1, 2, 0, 0, 1, 0]);
-    assert_eq!(Operation::ALL.map(|operation| outcome(operation).passwords_used), [2, 3, 3, 3, 2, 2, 3, 3, 4]);
+    assert_eq!(Operation::ALL.map(hooks), [0, 0, 2, 1, 2, 0, 0, 1, 0, 0]);
+    assert_eq!(Operation::ALL.map(|operation| outcome(operation).passwords_used), [2, 3, 3, 3, 2, 2, 3, 3, 4, 3]);
     assert!(Operation::ALL.into_iter().all(|operation| outcome(operation).passwords_are_as_recorded));
 }
 

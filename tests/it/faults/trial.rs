@@ -26,10 +26,12 @@ pub enum Operation {
     Hold,
     /// The end of that hold.
     Resume,
+    /// An upgrade that has waited for another release, which now runs the same value.
+    Promotion,
 }
 
 impl Operation {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Install,
         Self::Upgrade,
         Self::UpgradeWithHooks,
@@ -39,11 +41,12 @@ impl Operation {
         Self::Approval,
         Self::Hold,
         Self::Resume,
+        Self::Promotion,
     ];
 
     fn spec(self, edition: u32) -> Value {
         let hooks = match self {
-            Self::Install | Self::Upgrade | Self::Plan | Self::Approval | Self::Resume => json!({}),
+            Self::Install | Self::Upgrade | Self::Plan | Self::Approval | Self::Resume | Self::Promotion => json!({}),
             Self::Hold => json!({"pre-rollback": "succeed"}),
             Self::UpgradeWithHooks => json!({"pre-upgrade": "succeed", "post-upgrade": "succeed"}),
             Self::Rollback => json!({"post-upgrade": "fail"}),
@@ -133,7 +136,7 @@ impl Trial {
             Operation::Uninstall => resource.is_null(),
             Operation::Rollback => ready_reason(resource) == Some("RolledBack"),
             Operation::Plan => is_at(resource, 1, "Approval"),
-            Operation::Approval => is_at(resource, 2, ""),
+            Operation::Approval | Operation::Promotion => is_at(resource, 2, ""),
             Operation::Hold => is_at(resource, 3, "Hold"),
             Operation::Resume => is_at(resource, 4, ""),
             _ => ready_reason(resource) == Some("Ready"),
@@ -171,9 +174,15 @@ impl Trial {
 /// Whether a resource has come to rest at a revision, with a plan that waits for this, or with none.
 fn is_at(resource: &Value, revision: u32, waits_for: &str) -> bool {
     let status = &resource["status"];
-    ready_reason(resource) == Some(if waits_for == "Approval" { "UpgradePending" } else { "Ready" })
+    ready_reason(resource)
+        == Some(if ["Approval", "Promotion"].contains(&waits_for) { "UpgradePending" } else { "Ready" })
         && status["revision"] == revision
         && status["plan"]["waitsFor"].as_str().unwrap_or_default() == waits_for
+}
+
+/// The release that a trial's promotion waits for. Its name hasn't the trial's in it, so no fault strikes its own pass.
+fn stage_of(name: &str) -> String {
+    name.replace("trial", "stage")
 }
 
 pub const PREPARATIONS: usize = 3;
@@ -182,6 +191,11 @@ pub const PREPARATIONS: usize = 3;
 pub fn prepare(t: &Scenario, name: &str, operation: Operation, step: usize) {
     match (operation, step) {
         (Operation::Install, _) => {}
+        (Operation::Promotion, 1) => {
+            let mut spec = operation.spec(2);
+            spec["upgrades"]["after"] = json!([{"name": stage_of(name), "values": ["/edition"]}]);
+            t.release(name, spec);
+        }
         (_, 0) => drop(t.release(name, operation.spec(1))),
         (Operation::Approval | Operation::Hold | Operation::Resume, 1) => drop(t.release(name, operation.spec(2))),
         (Operation::Resume, 2) => begin(t, name, Operation::Hold),
@@ -192,6 +206,7 @@ pub fn prepare(t: &Scenario, name: &str, operation: Operation, step: usize) {
 pub fn is_prepared(operation: Operation, step: usize, resource: &Value) -> bool {
     match (operation, step) {
         (Operation::Approval, 1..) => is_at(resource, 1, "Approval"),
+        (Operation::Promotion, 1..) => is_at(resource, 1, "Promotion"),
         (Operation::Resume, 2) => is_at(resource, 3, "Hold"),
         _ => resource.is_null() || ready_reason(resource) == Some("Ready"),
     }
@@ -202,6 +217,7 @@ pub fn begin(t: &Scenario, name: &str, operation: Operation) {
     let annotate = |key: &str, value: Value| resource.patch(json!({"metadata": {"annotations": {key: value}}}));
     match operation {
         Operation::Uninstall => resource.delete(),
+        Operation::Promotion => drop(t.release(&stage_of(name), operation.spec(2))),
         Operation::Approval => annotate("evenkeel.dev/approve", resource.field("/status/plan/id")),
         Operation::Hold => annotate("evenkeel.dev/hold", r#"{"id": "1", "reason": "a trial"}"#.into()),
         Operation::Resume => annotate("evenkeel.dev/hold", r#"{"id": "2", "resume": true}"#.into()),

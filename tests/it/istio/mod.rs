@@ -8,6 +8,7 @@ mod canary;
 pub mod corpus;
 mod faults;
 mod in_place;
+pub mod restart;
 mod restore;
 mod sources;
 mod surroundings;

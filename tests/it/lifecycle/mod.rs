@@ -223,7 +223,7 @@ pub fn changes(requests: &[Request]) -> Vec<String> {
 }
 
 /// Stores a record of the release `name` as Helm would. `record` adds to the least that Helm needs.
-fn plant_record(t: &Scenario, name: &str, revision: u32, record: Value) {
+pub fn plant_record(t: &Scenario, name: &str, revision: u32, record: Value) {
     let least = json!({
         "name": name, "namespace": t.namespace, "version": revision, "info": {"status": "deployed"},
         "chart": {"metadata": {"name": "any", "version": "1.0.0"}},

@@ -3,6 +3,7 @@
 mod causes;
 mod deployed;
 mod hooks;
+mod restart;
 mod soak;
 mod upgrades;
 

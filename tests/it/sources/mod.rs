@@ -18,7 +18,7 @@ use crate::support::*;
 pub struct Repository {
     scenario: Scenario,
     folder: PathBuf,
-    server: Server,
+    pub server: Server,
     is_down: Arc<AtomicBool>,
 }
 

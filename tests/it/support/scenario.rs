@@ -271,6 +271,24 @@ impl Scenario {
     }
 
     /// A folder for the test's own files, removed with the scenario.
+    /// A kubeconfig with a context of this name for each scenario. If a user is given, each acts as that one.
+    pub fn kubeconfig_of(&self, contexts: &[(&str, &Self)], user: Option<&str>) -> PathBuf {
+        let mut all = json!({"apiVersion": "v1", "kind": "Config", "current-context": contexts[0].0, "clusters": [], "users": [], "contexts": []});
+        for (name, scenario) in contexts {
+            let mut own: Value =
+                serde_json::from_slice(&fs::read(scenario.control_plane().admin().kubeconfig()).unwrap()).unwrap();
+            own["users"][0]["user"]["as"] = user.into();
+            own["contexts"][0]["context"] = json!({"cluster": name, "user": name, "namespace": scenario.namespace});
+            for list in ["clusters", "users", "contexts"] {
+                own[list][0]["name"] = (*name).into();
+                all[list].as_array_mut().unwrap().push(own[list][0].take());
+            }
+        }
+        let file = self.scratch().join(format!("{}-{}.kubeconfig", contexts.len(), user.unwrap_or("admin")));
+        fs::write(&file, all.to_string()).unwrap();
+        file
+    }
+
     pub fn scratch(&self) -> &Path {
         self.folder.path()
     }

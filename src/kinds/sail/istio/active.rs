@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::api::requests::{APPROVE, POLICY};
+use crate::api::requests::{APPROVE, APPROVED_BY, POLICY};
 use crate::chart::values::merge;
 use crate::failure::{Failure, Reason};
 use crate::fields::quantity;
@@ -83,7 +83,12 @@ pub fn revision(istio: &Value, spec: &IstioSpec, settings: &Settings, around: &S
     let (given, mut annotations) = (&istio["metadata"]["annotations"], json!({}));
     let approval = given[APPROVE].as_str().map(String::from);
     // People may also annotate the revision itself, so only what the Istio has, or has had, is set or removed there.
-    let of_istio = policy_annotation::read(istio).unwrap_or_default();
+    let mut of_istio = policy_annotation::read(istio).unwrap_or_default();
+    // A stage that names no kind is of the kind that its author has annotated.
+    let stages = of_istio.get_mut("upgrades").and_then(|upgrades| upgrades.get_mut("after")?.as_array_mut());
+    for stage in stages.into_iter().flatten().filter(|stage| stage.is_object() && stage["kind"].is_null()) {
+        stage["kind"] = mesh::ISTIO.into();
+    }
     let policy = Vec::from_iter(of_istio.keys().cloned());
     // An annotation that can't be read stays, so that the revision goes on refusing it.
     if let Ok(had) = policy_annotation::read(live.unwrap_or(&Value::Null)) {
@@ -97,6 +102,7 @@ pub fn revision(istio: &Value, spec: &IstioSpec, settings: &Settings, around: &S
     annotations[mesh::WRITTEN] = written_digest(istio).into();
     if approval != note.and_then(|note| note.approval) {
         annotations[APPROVE] = given[APPROVE].clone();
+        annotations[APPROVED_BY] = given[APPROVED_BY].clone();
     }
     annotations[ANNOTATION] = json!(Note { version, spec: digest(&spec), kept, policy, approval }).to_string().into();
     let metadata = json!({"name": name, "annotations": annotations});

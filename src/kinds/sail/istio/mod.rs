@@ -21,7 +21,8 @@ use crate::cluster::Selection;
 use crate::failure::{Failure, Reason};
 use crate::kinds::kind::{invalid, is_suspended_by_annotation, spec_of};
 use crate::kinds::{
-    Child, Descriptor, DesiredState, Needs, ResourceKind, Section, Surroundings, Tallied, policy_annotation,
+    Child, Descriptor, DesiredState, Needs, ResourceKind, Section, StaleWorkload, Surroundings, Tallied,
+    policy_annotation,
 };
 use crate::manifest::{is_being_deleted, text};
 use crate::status_format::{NewStatus, StatusFormat, StatusInput};
@@ -105,6 +106,29 @@ impl ResourceKind for IstioKind {
             sections.push(Section { title, lines: usage::users(old, objects) });
         }
         sections
+    }
+
+    fn stale_workloads(&self, resource: &Value, objects: &[Value]) -> Option<Vec<StaleWorkload>> {
+        let active = text(&resource["status"]["activeRevisionName"]);
+        let is_own = |name: &str| match mesh::find(objects, REVISION, name) {
+            Some(revision) => mesh::is_owned_by(revision, resource),
+            // The revision may have been deleted while Pods still had its sidecar.
+            None => {
+                name.strip_prefix(mesh::name(resource)).is_some_and(|rest| rest.is_empty() || rest.starts_with("-v"))
+            }
+        };
+        Some(usage::with_old_sidecars(|name| !active.is_empty() && name != active && is_own(name), objects))
+    }
+
+    fn way_back(&self, resource: &Value) -> Option<String> {
+        let name = mesh::name(resource);
+        (resource["spec"]["updateStrategy"]["type"] == "RevisionBased").then(|| {
+            format!(
+                "each version has a control plane of its own. To go back, set spec.version to the earlier version, which \
+                `evenkeel why istio/{name}` lists, and then run `evenkeel restart istio/{name}`. To move only a tag back, run \
+                `evenkeel rollback istiorevisiontag/NAME`"
+            )
+        })
     }
 }
 

@@ -5,7 +5,7 @@
 use serde_json::Value;
 
 use super::Values;
-use crate::api::policy::{go_duration, go_duration_text};
+use crate::api::duration::{go_duration, go_duration_text};
 
 /// The keys of the values that Sail passes on as they are.
 const UNTYPED: [&str; 2] = ["experimental", "gatewayClasses"];

@@ -53,6 +53,8 @@ struct State {
     answer: Option<Result<Found, Error>>,
     /// How many times in a row the chart was loaded and nobody collected it.
     uncollected: u32,
+    /// The newest version that the subscribers have been able to see.
+    newest: Option<String>,
 }
 
 impl State {
@@ -125,7 +127,21 @@ impl Loader {
     }
 
     pub fn set_target(&self, new: Result<Target, Error>) {
-        self.target.send_if_modified(|target| target.replace(new) != *target);
+        let is_new_target = self.target.send_if_modified(|target| target.replace(new) != *target);
+        let (newest, mut state) = (self.client.newest_version(&self.wanted.name), self.state.lock());
+        // A version that the subscribers don't want is news to their status alone.
+        if state.newest != newest && state.newest.is_some() && !is_new_target {
+            let woken = Vec::from_iter(state.subscribers.values().cloned());
+            state.newest = newest;
+            drop(state);
+            woken.iter().for_each(|wake| wake());
+        }
+    }
+
+    pub fn newest_version(&self) -> Option<String> {
+        let newest = self.client.newest_version(&self.wanted.name);
+        self.state.lock().newest.clone_from(&newest);
+        newest
     }
 
     /// Polls the source ahead of time, and returns once the answer is up to date with that poll.

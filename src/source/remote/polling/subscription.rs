@@ -91,6 +91,10 @@ impl Subscription {
         self.loader.answer(self.id)
     }
 
+    pub fn newest_version(&self) -> Option<String> {
+        self.loader.newest_version()
+    }
+
     /// Asks the source ahead of its interval. The future is ready once [`Self::answer`] is up to date with that.
     pub fn ask_again(&self) -> impl Future<Output = ()> + use<> {
         let loader = Arc::clone(&self.loader);
