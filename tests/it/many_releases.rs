@@ -67,7 +67,9 @@ fn each_state_finds_its_release() {
     assert_eq!(names("--state held,drifted -l app!=held"), ["drifted"]);
     assert_eq!(operator.metric("evenkeel_drifted_releases"), 1.0);
     let table = t.evenkeel("get -o wide").success();
-    ["DriftDetected: ", "Suspended: holidays", "2.0.0"].map(|part| assert_contains(&table, part));
+    for part in ["DriftDetected: ", "Suspended: holidays", "2.0.0"] {
+        assert_contains(&table, part);
+    }
     assert_contains(&t.evenkeel("get --state sad").failure(), "sad");
     assert_contains(&t.evenkeel("get -l team=nobody").stderr, "team=nobody");
     assert_contains(&t.evenkeel("get -l =(").failure(), "=(");

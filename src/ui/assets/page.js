@@ -111,14 +111,18 @@ function listen() {
 document.addEventListener("visibilitychange", listen);
 listen();
 
-document.addEventListener("input", ({ target }) => {
+/** @param {Event} event */
+function applyFilter({ target }) {
   const filter = target instanceof Element && target.closest("#filter");
   if (!(filter instanceof HTMLFormElement)) return;
   const query = new URLSearchParams();
   for (const [name, value] of new FormData(filter)) if (typeof value === "string" && value) query.set(name, value);
   history.replaceState(null, "", `/?${query.toString()}`);
   void refresh();
-});
+}
+
+document.addEventListener("input", applyFilter);
+document.addEventListener("change", applyFilter);
 
 document.addEventListener("click", ({ target }) => {
   if (!(target instanceof Element && target.hasAttribute("data-renews"))) return;

@@ -25,7 +25,8 @@ fn a_chart_and_a_listed_value_wait_for_the_stage_and_other_values_do_not() {
     let mark = operator.settle();
     std::thread::sleep(Duration::from_secs(2));
     let mut requests = operator.requests_since(mark);
-    requests.retain(|request| request.verb != "watch" && request.resource != "leases");
+    // Discovery has no resource. The operator repeats it when another test adds a CRD to the shared server.
+    requests.retain(|request| request.verb != "watch" && !["leases", ""].contains(&request.resource.as_str()));
     assert!(requests.is_empty(), "{requests:#?}");
 
     ship(&staging, "2.0.0", json!({"image": {"tag": "one"}}));
@@ -38,7 +39,9 @@ fn a_chart_and_a_listed_value_wait_for_the_stage_and_other_values_do_not() {
 #[test]
 fn a_soak_starts_again_after_a_break_and_writes_nothing_while_it_lasts() {
     let (t, mut operator, staging, production) = start(json!([{"name": "staging", "soak": "1h"}]));
-    [&staging, &production].map(|release| ship(release, "2.0.0", json!({})));
+    for release in [&staging, &production] {
+        ship(release, "2.0.0", json!({}));
+    }
     let first_end = wait_missing(&production, "has to stay ready until")["status"]["plan"]["notBefore"].clone();
     let mark = operator.settle();
     operator.restart();
@@ -152,7 +155,9 @@ fn a_helm_release_is_proven_by_its_real_health_and_by_the_values_that_it_runs() 
     let staging = flux.release("staging", json!({"valuesFrom": [{"kind": "ConfigMap", "name": "paint"}]}));
     let production = flux.release("production", json!({"values": {"colour": "blue"}}));
     let policy = |text: &str| production.patch(json!({"metadata": {"annotations": {"evenkeel.dev/policy": text}}}));
-    [&staging, &production].map(|release| wait_released(release, 1));
+    for release in [&staging, &production] {
+        wait_released(release, 1);
+    }
     policy("upgrades: {after: [{name: staging, soak: -5m}]}");
     assert_contains(&wait_for(&production, "Stalled", "InvalidSpec"), "soak: \"-5m\"");
     policy("upgrades: {after: [{name: staging, values: [/colour]}]}");

@@ -72,7 +72,8 @@ fn plans_are_read_and_approved_and_one_that_has_changed_is_refused() {
     browser.click(&format!("input[value$='{new}']"));
     browser.click(&format!("input[value$='{}']", ids[1]));
     browser.click("#approve-chosen");
-    [&first, &third].map(|resource| resource.wait_revision(2));
+    first.wait_revision(2);
+    third.wait_revision(2);
     browser.wait_texts(".plan .id", &[&ids[0]]);
     // The Enter key presses the button.
     browser.type_into("button[name=only]", "\u{e007}");
