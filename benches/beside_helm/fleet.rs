@@ -1,14 +1,15 @@
-//! Many releases of one chart on a control plane of their own.
+//! Many releases on a control plane of their own.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams, WatchEvent, WatchParams};
 
-use crate::source_controller;
+use crate::controller::{Controller, wait_idle};
+use crate::source_controller::{self, Artifact};
 use crate::support::server::Server;
 use crate::support::*;
 
@@ -25,11 +26,11 @@ pub struct Fleet {
     pub t: Scenario,
     /// The namespaces of the releases.
     homes: Vec<Scenario>,
-    /// What each resource is, apart from its name.
-    resource: Value,
+    /// They are dealt out to the namespaces in turn.
+    resources: Vec<Value>,
     pub size: usize,
-    /// The operator that is measured.
-    pub program: PathBuf,
+    /// The controller that is measured.
+    pub controller: Controller,
     /// The address on loopback that has the chart, which tenants may use only if the operator allows it.
     repository: Option<String>,
 }
@@ -65,13 +66,27 @@ fn name_of(t: &Scenario, chart: &Path) -> Value {
     read_documents(&t.helm4(&format!("show chart {}", chart.display())).success())[0]["name"].clone()
 }
 
+fn copies_of(resource: &Value, count: usize) -> Vec<Value> {
+    (0..count).map(|index| named(resource.clone(), &format!("r{index}"))).collect()
+}
+
+fn named(mut resource: Value, name: &str) -> Value {
+    resource["metadata"]["name"] = name.into();
+    resource
+}
+
+fn has_deployed(resource: &Value, revision: u32) -> bool {
+    let (status, newest) = (&resource["status"], &resource["status"]["history"][0]);
+    status["revision"] == revision || newest["version"] == revision && newest["status"] == "deployed"
+}
+
 impl Fleet {
     /// Stores ChartReleases that are in the operator's namespace, and act as the operator. No operator runs yet.
     pub fn new(chart: &Path, size: usize, settings: usize) -> Self {
         let t = Scenario::private();
         run(Command::new("cp").arg("-r").arg(chart).arg(t.charts_dir())).success();
         let resource = chart_release(json!({"name": name_of(&t, chart)}), settings);
-        Self::store(t.clone(), vec![t], resource, size)
+        Self::store(t.clone(), vec![t], copies_of(&resource, size))
     }
 
     /// Spreads the releases over namespaces in which they act as a ServiceAccount. They ask for a range of versions from a
@@ -96,7 +111,8 @@ impl Fleet {
             }
             Kind::HelmRelease => {
                 let url = format!("{}/{}", server.url, archive.file_name().display());
-                source_controller::start(&t, &url, &std::fs::read(archive.path()).unwrap(), size);
+                let artifact = Artifact::new(url, &archive.path());
+                source_controller::start(&t, HashMap::from([(name.as_str().unwrap().into(), artifact)]), size);
                 helm_release(&name, range, interval)
             }
         };
@@ -105,52 +121,85 @@ impl Fleet {
         for home in &homes {
             home.apply(&include_str!("../../examples/tenant.yaml").replace("shop", "$NS"));
         }
-        (Self { repository: Some(server.url.clone()), ..Self::store(t, homes, resource, size) }, server)
+        (Self { repository: Some(server.url.clone()), ..Self::store(t, homes, copies_of(&resource, size)) }, server)
     }
 
-    fn store(t: Scenario, homes: Vec<Scenario>, resource: Value, size: usize) -> Self {
-        let fleet = Self { t, homes, resource, size, program: env!("CARGO_BIN_EXE_evenkeel").into(), repository: None };
-        block_on(fleet.apply_all(&fleet.resource));
+    /// One HelmRelease of each chart, with its default values, without hooks or waiting, in a namespace of its own.
+    /// `folder` has each chart as `NAME/chart.tgz`.
+    pub fn of_charts(folder: &Path, names: &[String]) -> (Self, Server) {
+        let (t, served) = (Scenario::private(), folder.to_owned());
+        let server = Server::start(None, move |request| server::file(&served, request));
+        let (mut artifacts, mut homes, mut resources) = (HashMap::new(), Vec::new(), Vec::new());
+        for name in names {
+            let archive = format!("{name}/chart.tgz");
+            artifacts.insert(name.clone(), Artifact::new(format!("{}/{archive}", server.url), &folder.join(&archive)));
+            let home = t.another_namespace(name);
+            let account = format!("{}:default", home.namespace);
+            home.kubectl(&format!(
+                "create clusterrolebinding {account} --clusterrole cluster-admin --serviceaccount {account}"
+            ))
+            .success();
+            homes.push(home);
+            let mut resource = named(helm_release(&json!(name), "*", "1h"), name);
+            resource["spec"]["values"] = json!({});
+            resource["spec"]["serviceAccountName"] = "default".into();
+            resource["spec"]["install"] = json!({"disableHooks": true, "disableWait": true});
+            resources.push(resource);
+        }
+        source_controller::start(&t, artifacts, names.len());
+        (Self { repository: Some(server.url.clone()), ..Self::store(t, homes, resources) }, server)
+    }
+
+    fn store(t: Scenario, homes: Vec<Scenario>, resources: Vec<Value>) -> Self {
+        let fleet =
+            Self { t, homes, size: resources.len(), resources, controller: Controller::this_build(), repository: None };
+        fleet.apply_all(|_| {});
         fleet
     }
 
-    async fn apply_all(&self, resource: &Value) {
-        let apply_one = async |index: usize| {
+    /// Applies each resource with an edit of its spec.
+    fn apply_all(&self, edit: impl Fn(&mut Value)) {
+        let apply_one = async |(resource, home): (&Value, &Scenario)| {
             let mut resource = resource.clone();
-            resource["metadata"]["name"] = format!("r{index}").into();
-            apply(&self.homes[index % self.homes.len()], &resource).await;
+            edit(&mut resource["spec"]);
+            apply(home, &resource).await;
         };
-        stream::iter(0..self.size).for_each_concurrent(AT_ONCE, apply_one).await;
+        block_on(
+            stream::iter(self.resources.iter().zip(self.homes.iter().cycle())).for_each_concurrent(AT_ONCE, apply_one),
+        );
     }
 
-    /// The time from the operator's start until every resource has a deployed revision.
+    /// Starts the controller, and waits for nothing.
+    pub fn start(&self) -> Operator {
+        let has_helm_releases = self.resources[0]["kind"] == "HelmRelease";
+        self.controller.launch(&self.t, self.repository.as_deref(), has_helm_releases).spawn()
+    }
+
+    /// The time from the controller's start until every resource has a deployed revision.
     pub fn install(&self) -> (Operator, Duration) {
-        let mut launch = self.t.operator().program(&self.program).flag("--lease-duration", "15s");
-        if let Some(url) = &self.repository {
-            launch = launch.flag("--allowed-repositories", url);
-        }
-        if self.resource["kind"] == "HelmRelease" {
-            launch = launch.flag("--kinds", "helmrelease").flag("--flux-namespace", &self.t.namespace);
-        }
-        self.time_until(1, || launch.spawn())
+        self.time_until(1, || self.start())
+    }
+
+    /// The names of the resources whose first revision is deployed.
+    pub fn installed(&self) -> Vec<String> {
+        let all = self.homes.iter().flat_map(|home| home.list(self.resources[0]["kind"].as_str().unwrap(), ""));
+        all.filter(|one| has_deployed(one, 1)).map(|one| one["metadata"]["name"].as_str().unwrap().into()).collect()
     }
 
     /// The time from the first change of a resource's values until every resource has deployed its change.
     pub fn upgrade(&self) -> Duration {
-        let mut changed = self.resource.clone();
-        changed["spec"]["values"]["podAnnotations"] = json!({"example.com/round": "2"});
-        self.time_until(2, || block_on(self.apply_all(&changed))).1
+        self.time_until(2, || {
+            self.apply_all(|spec| spec["values"]["podAnnotations"] = json!({"example.com/round": "2"}))
+        })
+        .1
     }
 
     fn time_until<T>(&self, revision: u32, begin: impl FnOnce() -> T) -> (T, Duration) {
-        let api = Api::<DynamicObject>::all_with(self.t.control_plane().client(), &kind_of(&self.resource));
+        let api = Api::<DynamicObject>::all_with(self.t.control_plane().client(), &kind_of(&self.resources[0]));
         let config = kube::runtime::watcher::Config::default();
         let mut changes = kube::runtime::WatchStreamExt::applied_objects(kube::runtime::watcher(api, config)).boxed();
         block_on(changes.by_ref().take(self.size).count());
-        let has_deployed = |one: &DynamicObject| {
-            let (status, newest) = (&one.data["status"], &one.data["status"]["history"][0]);
-            status["revision"] == revision || newest["version"] == revision && newest["status"] == "deployed"
-        };
+        let has_deployed = |one: &DynamicObject| has_deployed(&one.data, revision);
         let start = Instant::now();
         std::thread::scope(|threads| {
             // The watch is read meanwhile, because the server ends one that falls behind.
@@ -167,6 +216,10 @@ impl Fleet {
     }
 
     pub fn wait_ready(&self, operator: &Operator) {
+        if matches!(self.controller, Controller::HelmController(_)) {
+            wait_idle(operator);
+            return;
+        }
         while operator.metric("evenkeel_unready_releases") > 0.0 {
             std::thread::sleep(Duration::from_secs(1));
         }

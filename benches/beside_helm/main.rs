@@ -1,12 +1,18 @@
-//! Evenkeel beside Helm, in one run on one machine. `docs/benchmarks.md` explains the rows.
+//! Evenkeel beside Helm and helm-controller, in one run on one machine. `docs/benchmarks.md` explains the rows.
 #![expect(clippy::unwrap_used, reason = "a panic is how a benchmark fails")]
 
 #[path = "../../tests/it/isolation/abuse.rs"]
 mod abuse;
+#[path = "../../tests/it/ui/browser.rs"]
+pub mod browser;
+mod commands;
+mod controller;
+mod figures;
 mod fleet;
 mod mesh;
 #[path = "../../tests/it/repository/oracle.rs"]
 mod oracle;
+mod public_charts;
 mod registry;
 mod repository;
 mod rivals;
@@ -20,6 +26,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Parser, ValueEnum};
+use controller::Controller;
 use fleet::{Fleet, Kind};
 use rivals::Rivals;
 use support::{Operator, Program, processor_ticks};
@@ -39,9 +46,12 @@ struct Args {
     /// For the parts `tenants` and `remote-rest`: the number of namespaces, in each of which the releases act as a ServiceAccount
     #[arg(long, default_value_t = 50)]
     tenants: usize,
-    /// For the part `tenants`: another build of the operator to measure first, with ChartReleases
+    /// For the parts `tenants` and `public-charts`: the build of the operator to measure [default: this one]
     #[arg(long)]
     operator: Option<PathBuf>,
+    /// For the parts `tenants` and `public-charts`: Flux's helm-controller, to measure first
+    #[arg(long)]
+    helm_controller: Option<PathBuf>,
     /// How long the fleet is watched at rest
     #[arg(long, default_value_t = 300)]
     rest_seconds: u64,
@@ -63,6 +73,10 @@ enum Part {
     Template,
     Fleet,
     Tenants,
+    /// It is skipped without --charts
+    PublicCharts,
+    /// It needs Chromium and ChromeDriver
+    Commands,
     NoControllers,
     ManyObjects,
     ManyReleases,
@@ -89,11 +103,23 @@ fn main() {
     if wanted(Part::Fleet) {
         whole_fleet(&chart, args.releases, Duration::from_secs(args.rest_seconds));
     }
+    let operator = args.operator.clone().map_or_else(Controller::this_build, Controller::Evenkeel);
+    let peer = args.helm_controller.clone().map(Controller::HelmController);
     if wanted(Part::Tenants) {
-        let measure = |kind, program| tenants::measure(&chart, args.releases, args.tenants, kind, program);
-        args.operator.iter().for_each(|other| measure(Kind::ChartRelease, Some(other.as_path())));
-        measure(Kind::ChartRelease, None);
-        measure(Kind::HelmRelease, None);
+        let measure = |kind, controller| tenants::measure(&chart, args.releases, args.tenants, kind, controller);
+        let theirs = peer.clone().map(|peer| measure(Kind::HelmRelease, peer)).inspect(|theirs| theirs.print(None));
+        measure(Kind::HelmRelease, operator.clone()).print(theirs.as_ref());
+        measure(Kind::ChartRelease, operator.clone()).print(theirs.as_ref());
+    }
+    if let Some(folder) = args.charts.as_deref().filter(|_| wanted(Part::PublicCharts)) {
+        let names = public_charts::that_install(folder);
+        let measure = |controller| public_charts::measure(folder, &names, controller);
+        let theirs = peer.clone().map(measure).inspect(|theirs| theirs.print(None));
+        measure(operator).print(theirs.as_ref());
+    }
+    if wanted(Part::Commands) {
+        let (fleet, _repository) = Fleet::of_repository(&chart, args.releases, args.tenants, "1h", Kind::ChartRelease);
+        commands::measure(&fleet);
     }
     if wanted(Part::Abuse) {
         println!("beside abusive tenants:\n{}", abuse::run(1, Duration::from_secs(60)));

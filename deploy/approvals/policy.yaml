@@ -81,6 +81,12 @@ spec:
       variables.mayApprove || variables.passesOn
     reason: Forbidden
     message: loosening `upgrades`, or changing a policy annotation that has it, takes the verb `approve` on this resource
+  # Under RevisionBased, a new version is a first install, which needs no approval.
+  - expression: >-
+      request.operation != 'UPDATE' || !variables.wasManual || request.resource.resource != 'istios' ||
+      object.?spec.?updateStrategy.?type == oldObject.?spec.?updateStrategy.?type || variables.mayApprove
+    reason: Forbidden
+    message: changing the update strategy of an Istio that needs approvals takes the verb `approve` on it
   # The garbage collector deletes a resource whose owner has gone.
   - expression: >-
       request.operation != 'UPDATE' || !variables.wasManual ||

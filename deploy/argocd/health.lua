@@ -20,6 +20,8 @@ if obj.kind == "ChartRelease" and obj.spec.suspend then
   health = "Suspended"
 elseif ready.status == "True" then
   health = "Healthy"
+elseif (conditions.Healthy or {}).status == "False" then
+  return { status = health, message = conditions.Healthy.message }
 elseif (conditions.Reconciled or {}).status == "False" and not (conditions.Reconciling or conditions.Stalled) then
   -- The spec waits for a person: for an approval, for a window, or for a suspension to end.
   health = "Suspended"

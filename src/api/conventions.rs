@@ -18,6 +18,8 @@ pub struct Conventions {
     pub takes_only_crds: bool,
     /// An object with this label or annotation, as a name and a value, isn't repaired.
     pub exempt_mark: Option<(&'static str, &'static str)>,
+    /// A label that the other controller gives to each object. Objects that it has left behind are watched by that.
+    pub origin_label: Option<&'static str>,
     /// The field manager of the release's applies, if that isn't the operator's own. With the other controller's name, that
     /// controller removes the fields which a chart drops after it has taken the release back.
     pub field_manager: Option<&'static str>,

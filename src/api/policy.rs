@@ -48,6 +48,8 @@ pub struct Policy {
     pub takeover_mark: Option<&'static str>,
     /// Whether a variable that a chart repeats is written as Helm's patch leaves it, because the earlier operator may return.
     pub gathers_repeats: bool,
+    /// Whether the release is installed beside one of an older version, whose work it is to take over.
+    pub succeeds_older_version: bool,
     /// Whether a workload that has no Pod to run counts as unready.
     pub requires_pods: bool,
     /// Whether even a CRD that only this release has written keeps the versions and fields that a later chart drops.
@@ -93,6 +95,7 @@ impl Default for Policy {
             adopts_only_chart: None,
             takeover_mark: None,
             gathers_repeats: false,
+            succeeds_older_version: false,
             requires_pods: false,
             never_narrows_crds: false,
             injected_config_maps: &[],

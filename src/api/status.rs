@@ -17,6 +17,8 @@ pub const UPGRADE_PENDING: &str = "UpgradePending";
 pub const HELD: &str = "Held";
 /// The workloads' health, where `Ready` doesn't follow them. It is left out while there has been nothing to say.
 pub const HEALTHY: &str = "Healthy";
+/// The reason for workloads that were ready, and are no longer.
+pub const UNHEALTHY: &str = "Unhealthy";
 
 /// What was deployed, and how it is doing.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -75,6 +77,7 @@ impl Status {
     /// Whether the release is unready only because its new spec waits for an approval, a window or a promotion.
     pub fn awaits_permission(&self) -> bool {
         self.condition(READY).is_some_and(|ready| ready.reason == UPGRADE_PENDING)
+            && self.condition(HEALTHY).is_none_or(|healthy| healthy.status == Truth::True)
     }
 
     /// The entry of the deployed revision.

@@ -1,14 +1,17 @@
 //! The flags that choose a cluster, as kubectl has them.
 
-use crate::message::some_of;
-use regex::Regex;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use kube::config::{KubeConfigOptions, Kubeconfig};
+use regex::Regex;
 
 use super::output::Failure;
 use crate::cluster::Api;
+use crate::message::some_of;
+
+const LONGEST_LOGIN: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args, Default)]
 pub struct ClusterArgs {
@@ -65,6 +68,21 @@ impl ClusterArgs {
                 .map_err(|error| format!("no cluster to talk to; set KUBECONFIG ({error})"))?,
         };
         let namespace = config.default_namespace.clone();
-        Ok((Api::new(config)?, namespace))
+        // The kubeconfig may run a program for its credentials, which must not hold up other clusters.
+        Ok((tokio::task::spawn_blocking(|| Api::new(config)).await??, namespace))
+    }
+
+    /// As [`Self::connect_to`], for one of several clusters that are followed. One that can't be opened gets a way that leads
+    /// nowhere, so that it can be shown as down.
+    pub async fn connect_or_fail_later(&self, context: &str) -> Result<(Api, String, Option<String>), Failure> {
+        if context.is_empty() {
+            return self.connect().await.map(|(api, namespace)| (api, namespace, None));
+        }
+        let fault = match tokio::time::timeout(LONGEST_LOGIN, self.connect_to(context)).await {
+            Ok(Ok((api, namespace))) => return Ok((api, namespace, None)),
+            Ok(Err(failure)) => failure.to_string(),
+            Err(_) => "its credentials take too long".into(),
+        };
+        Ok((Api::offline()?, String::new(), Some(format!("{fault}; start the command again once that is mended"))))
     }
 }

@@ -53,7 +53,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         let names =
             if args.contexts.is_empty() { vec![String::new()] } else { args.cluster.matching(&args.contexts)? };
         let open = async |name: String| {
-            let (api, own_namespace) = args.cluster.connect_to(&name).await?;
+            let (api, own_namespace, fault) = args.cluster.connect_or_fail_later(&name).await?;
             let mut operator = flags.open(api.clone(), |_| {})?;
             operator.context.remote = remote.clone();
             let context = Some(name)
@@ -61,7 +61,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
                 .or_else(|| args.cluster.current())
                 .unwrap_or("cluster".into());
             let namespace = args.resource_namespace.clone().unwrap_or_default();
-            let mut session = Session { operator, api, context, namespace, labels: String::new() };
+            let mut session = Session { operator, api, context, namespace, labels: String::new(), fault };
             if session.namespace.is_empty() && session.is_confined().await {
                 session.namespace = own_namespace;
             }

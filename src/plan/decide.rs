@@ -164,7 +164,7 @@ fn add_plan(facts: &Facts, findings: &Findings, decision: &mut Decision) -> Resu
     decision.change = Some(change);
     let purpose = if gate::is_binding(facts, inputs, found) { Purpose::Plan } else { Purpose::Show };
     plans::keep(decision, findings.changes.as_ref().ok_or(Need::Changes(change, purpose))?, purpose);
-    promotion::remember(facts, findings, decision);
+    promotion::remember(findings, decision);
     Ok(())
 }
 

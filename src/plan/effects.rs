@@ -210,11 +210,16 @@ pub fn bounded(all: Effects, scrub: impl Fn(&str) -> String, scrub_path: impl Fn
             paths: first(change.paths, MOST_PATHS, &|path| cut(scrub_path(path), LONGEST_PATH)),
         }
     };
+    let mut changes = all.changes;
+    if changes.len() > MOST_CHANGES {
+        // What is deleted must not be among what is left out.
+        changes.sort_by_key(|change| change.change != Change::Removed);
+    }
     Effects {
         uninstalls: lines(all.uninstalls),
         recreates: lines(all.recreates),
         leaves: lines(all.leaves),
-        changes: all.changes.into_iter().take(MOST_CHANGES).map(change).collect(),
+        changes: changes.into_iter().take(MOST_CHANGES).map(change).collect(),
         restarts: lines(all.restarts),
         regenerates: lines(all.regenerates),
         hooks: lines(all.hooks),
@@ -235,10 +240,13 @@ mod tests {
             let object = |index| (ObjectKey::new("", "ConfigMap", "shop", &format!("c{index}")), json!({"data": data}));
             Bodies::from_iter((0..500).map(object))
         };
-        let all = of_changes(&Changes::default(), &[Comparison::new(manifest("old"), manifest("new"), None)], "shop");
+        let mut new = manifest("new");
+        new.remove(&ObjectKey::new("", "ConfigMap", "shop", "c99"));
+        let all = of_changes(&Changes::default(), &[Comparison::new(manifest("old"), new, None)], "shop");
         let effects = bounded(all, str::to_owned, str::to_owned);
         assert_eq!(effects.warnings, ["450 more objects change, which `evenkeel diff` shows"]);
-        assert_eq!(effects.changes[0].paths[MOST_PATHS], "and 32 more");
+        assert_eq!(effects.changes[0].change, Change::Removed);
+        assert_eq!(effects.changes[1].paths[MOST_PATHS], "and 32 more");
         assert!(json!(effects).to_string().len() < 80_000);
     }
 }

@@ -148,9 +148,7 @@ pub enum Need {
     CrdChanges,
     Dependencies,
     /// What the stages in `upgrades.after` have proven.
-    Promotion {
-        is_new_chart: bool,
-    },
+    Promotion,
     /// Whether a change would replace Pods.
     Restarts(Change),
     /// All that a change would do.

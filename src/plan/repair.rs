@@ -39,14 +39,18 @@ pub fn awaits_successor(stored: &Stored, key: &ObjectKey) -> bool {
     stored.pin.progress.replacements.get(key) == Some(&Replacement::Begun)
 }
 
-/// Whether the deployed objects are neither read nor watched nor labelled, because nothing depends on their state.
-pub fn are_unwatched(policy: &Policy) -> bool {
+/// Whether only the health of the deployed workloads is followed. No object is then compared, or given our label.
+pub fn follows_only_health(policy: &Policy) -> bool {
     policy.follows_inputs() && (policy.drift.mode == DriftMode::Disabled || policy.suspend)
 }
 
 /// A suspended release only reports its drift.
 fn mode(policy: &Policy) -> DriftMode {
-    if policy.suspend && policy.drift.mode == DriftMode::Repair { DriftMode::Report } else { policy.drift.mode }
+    match policy.drift.mode {
+        _ if follows_only_health(policy) => DriftMode::Disabled,
+        DriftMode::Repair if policy.suspend => DriftMode::Report,
+        mode => mode,
+    }
 }
 
 /// What is done about a missing object. None if its absence is fine. `seen` is what the watch last saw of it.
@@ -77,5 +81,6 @@ pub fn when_present(object: &Object, live: &Value, is_changing: bool, id: &Relea
     let label = Path::default().field("metadata").field("labels").field(RELEASE_LABEL);
     let is_taken_off = !fields::ours(live).is_null() && label.managed_by(fields::ours(live)) != Managed::Whole;
     let is_mended_by_repair = mode == DriftMode::Repair && !ownership::has_helm_fields(live) && is_taken_off;
-    WhenPresent { mode, needs_takeover: ownership::needs_takeover(live, id) && !policy.suspend && !is_mended_by_repair }
+    let may_write = !policy.suspend && !follows_only_health(policy);
+    WhenPresent { mode, needs_takeover: ownership::needs_takeover(live, id) && may_write && !is_mended_by_repair }
 }

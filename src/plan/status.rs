@@ -14,7 +14,7 @@ use crate::api::ReleaseId;
 use crate::api::conventions::EchoedRequests;
 use crate::api::status::{
     CONTESTED, Cause, Condition, DRIFTED, HEALTHY, HELD, HistoryEntry, Plan, READY, RECONCILED, RECONCILING, SHARED,
-    Status, Truth, UPGRADE_PENDING,
+    Status, Truth, UNHEALTHY, UPGRADE_PENDING,
 };
 use crate::api::upgrades::WaitsFor;
 use crate::failure::{Failure, Reason};
@@ -27,7 +27,6 @@ const LONGEST_VERSION: usize = 128;
 /// This is added to a timeout, because a record's time is rounded down to the second.
 const ROUNDING: Duration = Duration::from_secs(1);
 
-const UNHEALTHY: &str = "Unhealthy";
 /// This stands between what isn't ready and why.
 const CAUSES: &str = ". Cause: ";
 

@@ -208,6 +208,6 @@ pub struct Promotion {
     pub recheck: Option<Timestamp>,
     /// See [`Plan::awaited`](crate::api::status::Plan::awaited).
     pub awaited: BTreeSet<String>,
-    /// Whether any stage had to be asked.
-    pub is_needed: bool,
+    /// See [`Planned::proven_by`](crate::storage::Planned::proven_by).
+    pub proven_by: BTreeSet<String>,
 }

@@ -1,5 +1,6 @@
 //! Reads the stages in `upgrades.after`, and finds out what they have proven of a change.
 
+use crate::api::status::{Status, UPGRADE_PENDING};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +18,7 @@ use crate::api::values::{PathRule, ValuesKind};
 use crate::api::{Owner, plan_annotation};
 use crate::cluster::{Cluster, Selection};
 use crate::failure::{Failure, Reason};
-use crate::manifest::{is_being_deleted, text};
+use crate::manifest::{digest, is_being_deleted, text};
 use crate::plan::gate::promotion::{self, Proof, StageState, WantedChart};
 use crate::plan::{Facts, Findings, Promotion};
 use crate::remote_cluster::RemoteCluster;
@@ -29,18 +30,11 @@ const RECHECK: Duration = Duration::from_secs(30);
 /// The search for a cycle reads no more resources than this, and a plan names no more.
 const MOST_AWAITED: usize = 32;
 
-/// `may_be_new_chart` is false if the chart is known to give what is deployed.
-pub async fn find(
-    release: &Release<'_>,
-    facts: &Facts<'_>,
-    inputs: &Resolved,
-    may_be_new_chart: bool,
-    findings: &Findings,
-) -> Promotion {
+pub async fn find(release: &Release<'_>, facts: &Facts<'_>, inputs: &Resolved, findings: &Findings) -> Promotion {
     let metadata = &inputs.chart.metadata;
     let chart =
         WantedChart { name: &metadata.name, version: &metadata.version, digest: inputs.source_digest.as_deref() };
-    let is_new_chart = may_be_new_chart && !chart.is_deployed(facts);
+    let is_new_chart = !chart.is_deployed(facts.stored, &inputs.digests);
     let deployed = facts.stored.last_success().and_then(|entry| facts.stored.record(entry.revision));
     let deployed = deployed.map(|record| record.config.as_ref());
     let is_new_value = |pointer: &String| {
@@ -55,9 +49,10 @@ pub async fn find(
     let values = inline.map_or(&inputs.values, |spec| &spec.values);
     let readings = join_all(stages.iter().map(|stage| read_in_time(release, stage, values))).await;
 
-    let mut found = Promotion { is_needed: !stages.is_empty(), ..Promotion::default() };
-    let (was_promoted, mut soaks) = (promotion::was_promoted(facts, findings), Vec::new());
+    let mut found = Promotion { proven_by: promotion::proven_before(facts, findings), ..Promotion::default() };
+    let mut soaks = Vec::new();
     for (stage, reading) in stages.into_iter().zip(readings) {
+        let entry = digest(stage);
         let words = match reading {
             Ok(Reading::Missing) => "doesn't exist".into(),
             Ok(Reading::InCycle(awaited)) => {
@@ -65,8 +60,15 @@ pub async fn find(
                 "waits for this resource in turn, so upgrades.after has a cycle".into()
             }
             Ok(Reading::Found { state, awaited }) => {
-                let words = match state.proof(&chart, stage.soak().unwrap_or_default(), was_promoted, facts.now) {
-                    Proof::Given => continue,
+                if state.takes_back(&chart) {
+                    found.proven_by.remove(&entry);
+                }
+                let has_proven = found.proven_by.contains(&entry);
+                let words = match state.proof(&chart, stage.soak().unwrap_or_default(), has_proven, facts.now) {
+                    Proof::Given => {
+                        found.proven_by.insert(entry);
+                        continue;
+                    }
                     Proof::Soaking(end) => format!("has to stay ready until {:.0}", soaks.push_mut(end)),
                     Proof::Missing(words) => words,
                 };
@@ -131,7 +133,7 @@ async fn read_in_time(release: &Release<'_>, stage: &Stage, values: &Map<String,
     read
 }
 
-/// The cluster of a stage, as the release's account or as the user of the stage's kubeconfig.
+/// The cluster of a stage, as the release would act in it.
 struct StageCluster<'a> {
     release: &'a Release<'a>,
     cluster: Cluster,
@@ -146,7 +148,7 @@ impl<'a> StageCluster<'a> {
         let remote = release.open_cluster(&named.secret_ref).await?;
         release.stages.iter().for_each(|watches| watches.follow_cluster(&remote));
         release.check_cluster(&remote, &named.secret_ref).await?;
-        Ok(Self { release, cluster: remote.cluster.clone(), remote: Some(remote) })
+        Ok(Self { release, cluster: release.remote_as_account(&remote), remote: Some(remote) })
     }
 
     /// Reads a resource, and has the release woken when it changes. A child that has its releases takes its place.
@@ -188,10 +190,18 @@ impl<'a> StageCluster<'a> {
             return Ok(Reading::InCycle(awaited));
         }
         let spec = desired.as_ref().and_then(|desired| desired.spec.as_ref().ok());
+        let generation = resource["metadata"]["generation"].as_i64().unwrap_or_default();
+        let other_values = match desired.as_ref().zip(running.as_ref()) {
+            _ if stage.values.is_empty() => None,
+            Some((desired, running)) if !may_lag(desired, running, &status, generation) => {
+                self.other_values(desired, running, &stage.values, values).await?
+            }
+            _ => Some("has a change that waits, so it may not run its spec's values".into()),
+        };
         let state = StageState {
-            generation: resource["metadata"]["generation"].as_i64().unwrap_or_default(),
+            generation,
             is_rolled_back: format.is_rolled_back(&resource),
-            other_values: self.other_values(desired.as_ref().zip(running.as_ref()), &stage.values, values).await,
+            other_values,
             are_values_inline: spec.is_some_and(|spec| spec.values_from.is_empty()),
             has_listed_values: !stage.values.is_empty(),
             status,
@@ -222,50 +232,62 @@ impl<'a> StageCluster<'a> {
     /// Why the stage's running revision doesn't prove the values at `pointers`. The words have no value in them.
     async fn other_values(
         &self,
-        stage: Option<(&Desired, &Running)>,
+        desired: &Desired,
+        running: &Running,
         pointers: &[String],
         wanted: &Map<String, Value>,
-    ) -> Option<String> {
+    ) -> Result<Option<String>, Failure> {
         for pointer in pointers {
-            match self.has_value(stage, pointer, at(wanted, pointer)).await {
+            match self.has_value(desired, running, pointer, at(wanted, pointer)).await? {
                 Some(true) => {}
-                Some(false) => return Some(format!("runs another value at {pointer}")),
-                None => return Some(format!("doesn't show which value it runs at {pointer}")),
+                Some(false) => return Ok(Some(format!("runs another value at {pointer}"))),
+                None => return Ok(Some(format!("doesn't show which value it runs at {pointer}"))),
             }
         }
-        None
+        Ok(None)
     }
 
+    /// None if the stage doesn't tell.
     async fn has_value(
         &self,
-        stage: Option<(&Desired, &Running)>,
+        desired: &Desired,
+        running: &Running,
         pointer: &str,
         wanted: Option<&Value>,
-    ) -> Option<bool> {
-        let (desired, running) = stage?;
-        let spec = desired.spec.as_ref().ok()?;
+    ) -> Result<Option<bool>, Failure> {
+        let Ok(spec) = &desired.spec else { return Ok(None) };
         let inline = at(&spec.values, pointer);
         let may_be_overridden =
             spec.values_from.iter().any(|it| it.target_path.is_some() && it.path_rule != PathRule::Plain);
         if spec.values_from.is_empty() || inline.is_some_and(|value| !value.is_object()) && !may_be_overridden {
-            return Some(is_same(inline, wanted));
+            return Ok(Some(is_same(inline, wanted)));
         }
-        let Some(recorded) = &running.config_digest else {
+        if running.config_digest.is_none() {
             let has_config_maps = spec.values_from.iter().any(|reference| reference.kind == ValuesKind::ConfigMap);
-            return value_digests::has(
-                running.value_digests.as_ref().filter(|_| has_config_maps)?,
-                pointer,
-                inline,
-                wanted,
-            );
-        };
+            let digests = running.value_digests.as_ref().filter(|_| has_config_maps);
+            return Ok(digests.and_then(|digests| value_digests::has(digests, pointer, inline, wanted)));
+        }
         // Such a status has only a digest of all values, which shows whether the references still give them.
         let mut theirs = Release::new(self.release.context, desired);
         theirs.home.api = self.cluster.api.clone();
-        let values = merged_values(&theirs, spec).await.ok()?.values;
-        (digest_as_written(&values) == *recorded || values_digest(&values) == *recorded)
-            .then(|| is_same(at(&values, pointer), wanted))
+        let values = merged_values(&theirs, spec).await?.values;
+        Ok(has_values(running, &values).then(|| is_same(at(&values, pointer), wanted)))
     }
+}
+
+/// Whether a stage's spec may be ahead of its running revision. It stays ready behind a suspension or a held dependency.
+fn may_lag(desired: &Desired, running: &Running, status: &Status, generation: i64) -> bool {
+    let is_applied = status.deployed_entry().is_some_and(|entry| entry.generation == generation)
+        || desired.spec.as_ref().is_ok_and(|spec| has_values(running, &spec.values));
+    (status.is_true(UPGRADE_PENDING) || desired.policy.suspend) && !is_applied
+}
+
+/// Whether a revision's digest of all its values says that they are these.
+fn has_values(running: &Running, values: &Map<String, Value>) -> bool {
+    running
+        .config_digest
+        .as_ref()
+        .is_some_and(|recorded| *recorded == digest_as_written(values) || *recorded == values_digest(values))
 }
 
 fn uid_of(resource: &Value) -> &str {

@@ -264,14 +264,18 @@ impl<'a> Release<'a> {
         }
     }
 
+    /// Another cluster, as the user of its kubeconfig. Where the operator has read that, the user impersonates the release's account.
+    pub(super) fn remote_as_account(&self, remote: &RemoteCluster) -> Cluster {
+        let account = self.desired.account.as_deref().filter(|_| self.desired.policy.conventions.reads_as_operator);
+        Cluster { api: identity(&remote.cluster.api, self.desired, account), ..remote.cluster.clone() }
+    }
+
     /// Turns `scope` to the cluster of the release's kubeconfig, if it has one. That scope has no watches yet.
     pub(super) async fn connect(&mut self) -> Result<(), Failure> {
         let Some(reference) = &self.desired.kube_config else { return Ok(()) };
         let remote = self.open_cluster(reference).await?;
         self.remote_cluster = Some(remote.clone());
-        let Cluster { api, discovery } = remote.cluster.clone();
-        let account = self.desired.account.as_ref().filter(|_| self.desired.policy.conventions.reads_as_operator);
-        let api = identity(&api, self.desired, account.map(String::as_str));
+        let Cluster { api, discovery } = self.remote_as_account(&remote);
         (self.scope.api, self.scope.discovery, self.scope.watches) = (api, discovery, None);
         self.check_cluster(&remote, reference).await
     }

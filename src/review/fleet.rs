@@ -37,6 +37,8 @@ pub struct Scope {
     /// Empty for all.
     pub namespace: String,
     pub labels: String,
+    /// Why the context couldn't be opened, if so.
+    pub fault: Option<String>,
 }
 
 pub struct ClusterView {
@@ -122,9 +124,36 @@ impl ClusterView {
         }
     }
 
+    /// Empty if all are followed.
+    #[cfg(feature = "ui")]
+    pub fn namespace(&self) -> &str {
+        &self.scope.namespace
+    }
+
+    /// The kinds that the user may not list, by the names of their CRDs.
+    #[cfg(feature = "ui")]
+    pub fn forbidden_kinds(&self) -> Vec<String> {
+        let state = self.state.lock();
+        state
+            .lists
+            .iter()
+            .filter(|(_, list)| matches!(list.sync, Sync::Forbidden(_)))
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
+
+    /// Whether the cluster has the CRD of any kind of release.
+    #[cfg(feature = "ui")]
+    pub fn has_kinds(&self) -> bool {
+        !self.state.lock().lists.is_empty()
+    }
+
     /// A resource that leaves its releases to a child has that child's revisions and plan.
     pub fn rows(&self) -> Vec<Arc<Row>> {
-        let mut rows = Vec::from_iter(self.state.lock().lists.values().flat_map(|list| list.rows.values().cloned()));
+        let known = |list: &List| {
+            if matches!(list.sync, Sync::Forbidden(_)) { Vec::new() } else { list.rows.values().cloned().collect() }
+        };
+        let mut rows = Vec::from_iter(self.state.lock().lists.values().flat_map(known));
         for index in 0..rows.len() {
             let Some(Owner { kind, name, .. }) = &rows[index].delegate else { continue };
             let Some(child) = rows.iter().find(|row| row.summary.kind == *kind && row.summary.name == *name) else {
@@ -143,6 +172,9 @@ impl ClusterView {
     }
 
     async fn follow(self: Arc<Self>) {
+        if let Some(fault) = &self.scope.fault {
+            return self.update(|state| state.probe = Some(Err(fault.clone())));
+        }
         let (mut watches, mut probes) = (BTreeMap::new(), 0);
         loop {
             let is_search_due = probes % PROBES_PER_SEARCH == 0;

@@ -14,7 +14,7 @@ use crate::failure::{Failure, Reason};
 use crate::plan::Stored;
 use crate::plan::gate::hold;
 use crate::reconcile::inputs::merged_values;
-use crate::reconcile::inputs::value_digests::{at, is_same, overlap, walk};
+use crate::reconcile::inputs::value_digests::{self, at, is_same};
 use crate::reconcile::observe::read_record;
 use crate::reconcile::{Context, Desired, Release};
 use crate::storage::{Action, Entry, Provenance, RecordStatus, Secrecy};
@@ -56,6 +56,7 @@ impl RollbackPreview {
         let secrets = Vec::from_iter(BTreeSet::from_iter(references.map(|reference| reference.name.clone())));
         let release = match Release::connected(context, &desired).await {
             Ok(release) => release,
+            Err(failure) if failure.is_outage() => return Err(NoRollback::Failed(failure.value_free().to_string())),
             Err(_) => return Ok(Self { to, restored_secrets: secrets, ..Self::default() }),
         };
         match Self::of(&release, history, to, &secrets).await {
@@ -83,22 +84,27 @@ impl RollbackPreview {
             Ok(spec) if !secrets.is_empty() => merged_values(release, spec).await.ok().map(|given| given.from_secrets),
             _ => Some(Vec::new()),
         };
-        let request = HoldRequest { to, ..HoldRequest::default() };
-        let mut target = match hold::target(&choice, &request) {
+        // Without the pin, and for revisions of an earlier operator, only the records show a rotation.
+        let mut rotations = Vec::new();
+        for index in (1..choice.pin.entries.len()).rev() {
+            let [before, entry] = [index - 1, index].map(|index| &choice.pin.entries[index]);
+            let (revisions, pointers) =
+                ([before.revision, entry.revision], from_secrets.as_deref().unwrap_or_default());
+            let is_rotation = entry.provenance.is_rotation
+                || entry.cause == Cause::ValuesChanged
+                    && is_rotation(release, &mut stored, revisions, pointers).await?;
+            if !is_rotation {
+                break;
+            }
+            rotations.push(entry.revision);
+            choice.pin.entries[index].provenance.is_rotation = true;
+        }
+        let target = match hold::target(&choice, &HoldRequest { to, ..HoldRequest::default() }) {
             Ok(entry) => entry.revision,
             Err(why) => return Ok(Err(why)),
         };
-        let mut passed_over = Vec::new();
-        while let (None, Some(pointers), [.., before, last]) = (to, &from_secrets, &choice.pin.entries[..]) {
-            let (before, last, cause) = (before.revision, last.revision, last.cause);
-            if cause != Cause::ValuesChanged || !is_rotation(release, &mut stored, [before, last], pointers).await? {
-                break;
-            }
-            choice.pin.entries.pop();
-            let Ok(earlier) = hold::target(&choice, &request) else { break };
-            target = earlier.revision;
-            passed_over.push(last);
-        }
+        let goes_further = to.is_none() && rotations.last().is_some_and(|oldest| target + 1 < *oldest);
+        let passed_over = if goes_further { rotations } else { Vec::new() };
         let present = stored.newest().map(|head| head.revision);
         let compared = past::compare(release, &mut stored, target, present).await?;
         let [old, new] = [Some(target), present].map(|revision| values_of(&stored, revision));
@@ -132,11 +138,7 @@ async fn is_rotation(
     }
     let [one, other] = revisions.map(|revision| stored.record(revision).map(|record| record.chart_field("version")));
     let [old, new] = revisions.map(|revision| values_of(stored, Some(revision)));
-    let mut pointers = walk(&old).chain(walk(&new)).filter(|(_, value)| !value.is_object()).map(|(pointer, _)| pointer);
-    let is_explained = |pointer: String| {
-        is_same(at(&old, &pointer), at(&new, &pointer)) || from_secrets.iter().any(|it| overlap(it, &pointer))
-    };
-    Ok(one.is_some() && one == other && old != new && pointers.all(is_explained))
+    Ok(one.is_some() && one == other && value_digests::is_rotation(&old, &new, from_secrets))
 }
 
 /// What Helm's records and the status say in the place of the pin, oldest first.

@@ -69,7 +69,7 @@ pub enum State {
     Held,
     /// Upgrades and repairs are stopped
     Suspended,
-    /// The source lists a newer version than the spec allows
+    /// The source lists a newer version than the spec allows.
     Outdated,
 }
 

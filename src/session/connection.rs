@@ -19,6 +19,8 @@ pub struct Session {
     pub namespace: String,
     /// A selector of labels. Empty for all.
     pub labels: String,
+    /// Why the context couldn't be opened, if so. No request is then sent.
+    pub fault: Option<String>,
 }
 
 impl Session {
@@ -36,6 +38,7 @@ impl Session {
             context: self.context.clone(),
             namespace: self.namespace.clone(),
             labels: self.labels.clone(),
+            fault: self.fault.clone(),
         })
     }
 
@@ -84,6 +87,7 @@ impl Session {
             kinds,
             namespace: self.namespace.clone(),
             labels: self.labels.clone(),
+            fault: self.fault.clone(),
         }
     }
 
@@ -129,6 +133,8 @@ impl Session {
             return Err(format!("{title} has no revision to go back to").into());
         }
         let release = self.first_release(&driver.resource).await?;
+        // While a move waits, the revisions are those of the release that it would replace.
+        let release = release.replaces.first().cloned().unwrap_or(release);
         match Box::pin(RollbackPreview::read(&mut self.operator.context, release, &history, to)).await {
             Ok(preview) => Ok(preview),
             Err(NoRollback::Failed(why)) => Err(format!("{title}: {why}").into()),

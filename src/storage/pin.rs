@@ -134,9 +134,9 @@ pub struct Planned {
     pub seed: [u8; 32],
     pub clock: Timestamp,
     pub memo: BTreeMap<String, String>,
-    /// A digest of `upgrades.after`, once all of its stages have proven the plan. They may then move on to a newer version.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub promoted: Option<String>,
+    /// A digest of each entry of `upgrades.after` that has proven the plan. Its stage may then move on to a newer version.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub proven_by: BTreeSet<String>,
 }
 
 /// A rollback that a person has asked for, and that lasts although the spec says otherwise.
@@ -265,6 +265,9 @@ pub struct Provenance {
     pub chart_digest: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value_digests: Option<String>,
+    /// Whether only values from Secrets set it apart from the revision before. Status doesn't show this.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_rotation: bool,
 }
 
 impl Provenance {

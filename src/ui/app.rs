@@ -1,6 +1,6 @@
 //! What all requests share, and the frame around each screen.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -119,9 +119,14 @@ impl App {
 
     pub fn render(&self, frame: &FrameQuery, Screen { template, title, events, mut content }: Screen) -> Response {
         let (mut down, mut connecting, mut plans) = (Vec::new(), Vec::new(), 0);
+        let mut partial = Vec::new();
         for cluster in &self.fleet.clusters {
             match cluster.reach() {
                 Reach::Up => {
+                    let (forbidden, lacks_kinds) = (cluster.forbidden_kinds().join(", "), !cluster.has_kinds());
+                    if lacks_kinds || !forbidden.is_empty() {
+                        partial.push(json!({"name": cluster.context(), "forbidden": forbidden}));
+                    }
                     plans +=
                         cluster.rows().iter().filter(|row| row.summary.needs_approval && row.delegate.is_none()).count()
                 }
@@ -129,7 +134,9 @@ impl App {
                 Reach::Down(why) => down.push(json!({"name": cluster.context(), "why": why})),
             }
         }
+        let namespaces = self.fleet.clusters.iter().map(|cluster| cluster.namespace()).filter(|it| !it.is_empty());
         content["frame"] = json!({
+            "partial": partial, "namespaces": Vec::from_iter(BTreeSet::from_iter(namespaces)).join(", "),
             "title": title, "screen": template, "events": events, "token": self.links.token(), "plans": plans,
             "down": down, "connecting": connecting, "readOnly": self.rights.is_read_only,
             "notice": frame.notice.and_then(|number| self.notices.lock().get(&number).cloned()),

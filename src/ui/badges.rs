@@ -17,6 +17,7 @@ pub enum Badge {
     Suspended,
     Progressing,
     Outdated,
+    Ejected,
     Ready,
 }
 
@@ -25,6 +26,9 @@ impl Badge {
     pub fn all_of(summary: &Summary, is_up: bool) -> Vec<Self> {
         if !is_up {
             return vec![Self::Unknown];
+        }
+        if summary.is_ejected {
+            return vec![Self::Ejected];
         }
         let badge = |state: &State| match state {
             State::Unhealthy => Self::Unhealthy,
@@ -54,6 +58,7 @@ impl Serialize for Badge {
             Self::Suspended => ("Suspended", "‖", "plain"),
             Self::Progressing => ("Progressing", "…", "plain"),
             Self::Outdated => ("Outdated", "↑", "plain"),
+            Self::Ejected => ("Ejected", "○", "plain"),
             Self::Ready => ("Ready", "✓", "good"),
         };
         serializer.collect_map([("word", word), ("sign", sign), ("tone", tone)])

@@ -18,6 +18,9 @@ use crate::review::{State, Summary};
 /// A longer list is cut, and says so.
 const MOST_ROWS: usize = 2000;
 
+/// The state of a release whose cluster is down.
+const UNKNOWN: &str = "unknown";
+
 /// An empty field lets everything through.
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -62,6 +65,7 @@ impl Filter {
 impl Entry {
     fn has(&self, state: &str) -> bool {
         state.is_empty()
+            || !self.is_up && state == UNKNOWN
             || self.is_up && State::from_str(state, true).is_ok_and(|state| self.row.summary.states.contains(&state))
     }
 }
@@ -125,7 +129,8 @@ fn tiles(app: &App, filter: &Filter, entries: &[&Entry]) -> Vec<Value> {
         ("suspended", Some(Badge::Suspended)),
         ("outdated", Some(Badge::Outdated)),
     ];
-    all.map(tile).into()
+    let has_unknown = filter.state == UNKNOWN || entries.iter().any(|entry| !entry.is_up);
+    all.into_iter().chain(has_unknown.then_some((UNKNOWN, Some(Badge::Unknown)))).map(tile).collect()
 }
 
 fn line(app: &App, Entry { row, is_up, badges }: &Entry) -> Value {

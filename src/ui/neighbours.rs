@@ -16,7 +16,10 @@ pub fn of(app: &App, own: &Summary) -> Value {
     let own_target = Target::of(own);
     let node = |target: Target, relation: String| {
         let row = app.row(&target).ok();
-        let is_known_missing = app.cluster(&target.cluster).is_some_and(|cluster| cluster.reach() == Reach::Up);
+        let is_known_missing = app.cluster(&target.cluster).is_some_and(|cluster| {
+            let is_followed = ["", &target.namespace].contains(&cluster.namespace());
+            cluster.reach() == Reach::Up && is_followed && cluster.forbidden_kinds().is_empty()
+        });
         json!({
             "link": row.as_ref().map(|row| app.links.to_release(&row.summary)), "target": target, "relation": relation,
             "version": row.as_ref().map(|row| &row.summary.chart_version), "missing": row.is_none() && is_known_missing,

@@ -61,7 +61,7 @@ impl PlanDiffs {
 
     async fn make(self, session: Result<Session, Error>, kind: Kind, target: Target, plan_id: String) {
         let _turn = self.turns.acquire().await;
-        let previewed = tokio::time::timeout(LONGEST_TIME, Box::pin(preview(session, kind, &target))).await;
+        let previewed = tokio::time::timeout(LONGEST_TIME, Box::pin(preview(session, kind, &target, &plan_id))).await;
         let previewed = previewed.unwrap_or_else(|_| Err("the cluster or the chart's source doesn't answer".into()));
         if let Some(entry) = self.known.lock().get_mut(&target).filter(|entry| entry.plan_id == plan_id) {
             entry.failed_at = previewed.is_err().then(Instant::now);
@@ -73,12 +73,21 @@ impl PlanDiffs {
     }
 }
 
-async fn preview(session: Result<Session, Error>, kind: Kind, target: &Target) -> Result<Preview, Error> {
+async fn preview(
+    session: Result<Session, Error>,
+    kind: Kind,
+    target: &Target,
+    plan_id: &str,
+) -> Result<Preview, Error> {
     let mut session = session?;
     let resource = session.api.get(&kind.path(&target.namespace, &target.name)).await?.ok_or("the resource is gone")?;
     let preview = session.preview_plan(&Found { kind, resource }).await?;
     match preview.errors.first() {
         Some(error) if preview.changes.is_empty() => Err(error.as_str().into()),
+        _ if preview.plan_id.as_deref().is_some_and(|own| own != plan_id) => {
+            Err("what your machine renders isn't this plan, perhaps because it has other charts than the operator"
+                .into())
+        }
         _ => Ok(preview),
     }
 }
@@ -89,6 +98,6 @@ fn shown(preview: &Preview, plan_id: &str) -> Value {
     });
     json!({
         "changes": Vec::from_iter(changes), "folded": preview.changes.iter().filter(|change| change.folded.is_some()).count(),
-        "isOfPlan": preview.plan_id.as_deref() == Some(plan_id),
+        "errors": preview.errors, "isOfPlan": preview.plan_id.as_deref() == Some(plan_id),
     })
 }

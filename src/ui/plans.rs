@@ -11,7 +11,7 @@ use super::address::Target;
 use super::app::{App, FrameQuery, Screen};
 use super::rights::Refusals;
 use crate::api::status::Plan;
-use crate::api::upgrades::{Change, Effects};
+use crate::api::upgrades::{Change, Effects, ObjectChange};
 use crate::plan::gate::words;
 use crate::review::fleet::{PATIENCE, Reach, Row};
 
@@ -26,7 +26,7 @@ pub async fn show(State(app): State<Arc<App>>, Query(frame): Query<FrameQuery>) 
     rows.sort_by_key(|row| !row.summary.needs_approval);
     let cards = join_all(Vec::from_iter(rows.iter().take(MOST_PLANS).map(|row| card(&app, row, "plans")))).await;
     let content = json!({
-        "approvable": cards.iter().filter(|card| card["needsApproval"] == true && card["refusal"].is_null()).count() > 1,
+        "approvable": cards.iter().any(|card| card["needsApproval"] == true && card["refusal"].is_null()),
         "plans": cards, "more": rows.len().saturating_sub(MOST_PLANS), "allUp": up.count() == app.fleet.clusters.len(),
     });
     app.render(
@@ -52,7 +52,7 @@ pub async fn card(app: &App, row: &Row, screen: &str) -> Value {
     json!({
         "element": target.element_id(), "id": plan.id, "target": target, "link": app.links.to_release(summary), "screen": screen,
         "choice": format!("{}&plan={}", serde_urlencoded::to_string(&target).unwrap_or_default(), plan.id),
-        "reason": plan.reason, "from": summary.chart_version, "to": plan.chart_version, "awaited": awaited, "missing": plan.missing,
+        "release": plan.release, "reason": plan.reason, "from": summary.chart_version, "to": plan.chart_version, "awaited": awaited, "missing": plan.missing,
         "needsApproval": summary.needs_approval, "refusal": refusals.approve,
         "dangers": dangers(plan), "restarts": restarts, "hooks": hooks, "changes": changes,
         "diff": app.diffs.get(session, &row.kind, &target, &plan.id),
@@ -62,7 +62,11 @@ pub async fn card(app: &App, row: &Row, screen: &str) -> Value {
 fn dangers(plan: &Plan) -> Vec<Value> {
     let Effects { uninstalls, changes, recreates, leaves, regenerates, warnings, .. } = &plan.effects;
     let removed = changes.iter().filter(|change| change.change == Change::Removed);
-    let removed = Vec::from_iter(removed.map(|change| format!("{}/{}", change.kind, change.name)));
+    let title = |change: &ObjectChange| match &*change.namespace {
+        "" => format!("{}/{}", change.kind, change.name),
+        namespace => format!("{}/{} in {namespace}", change.kind, change.name),
+    };
+    let removed = Vec::from_iter(removed.map(title));
     let lists = [
         ("Uninstalls", uninstalls),
         ("Deletes", &removed),

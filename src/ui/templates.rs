@@ -1,6 +1,8 @@
 //! The templates. Handlebars escapes every value, and no template takes one unescaped.
 
-use handlebars::{Handlebars, TemplateError};
+use handlebars::{Handlebars, TemplateError, html_escape};
+
+use crate::message::printable;
 
 const ALL: [(&str, &str); 9] = [
     ("frame", include_str!("assets/frame.hbs")),
@@ -18,6 +20,8 @@ pub fn all() -> Result<Handlebars<'static>, TemplateError> {
     let mut templates = Handlebars::new();
     // Indenting a partial would also indent the lines of a log.
     templates.set_prevent_indent(true);
+    // A control character could reorder what is read, so it is spelt out, as the commands do.
+    templates.register_escape_fn(|text| html_escape(&Vec::from_iter(text.split('\n').map(printable)).join("\n")));
     ALL.iter().try_for_each(|(name, text)| templates.register_template_string(name, text.trim_end()))?;
     Ok(templates)
 }

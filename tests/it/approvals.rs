@@ -132,6 +132,13 @@ fn only_those_with_the_verb_get_past_an_approval_and_nobody_forges_a_name() {
         "approving",
     );
 
+    t.kubectl("create clusterrole istios --verb get,patch --resource istios").success();
+    t.kubectl("create clusterrolebinding istios --clusterrole istios --user sam").success();
+    crate::istio::apply(&t, "Istio", "mesh", json!({"version": "v1.0.0"}))
+        .patch(annotations(json!({"evenkeel.dev/policy": policy})));
+    let canary = json!({"spec": {"updateStrategy": {"type": "RevisionBased"}}});
+    assert_contains(&patch(&t, "sam", "istio/mesh", canary).failure(), "changing the update strategy");
+
     // What loosens nothing needs no verb.
     apply("green");
     patch(&t, "sam", own, with_stage(json!({"soak": "2h", "values": ["/a", "/b"]}))).success();

@@ -101,11 +101,17 @@ fn a_repository_s_newer_version_makes_a_release_outdated_without_another_request
 }
 
 #[test]
-fn a_watch_prints_each_change() {
+fn a_watch_prints_each_change_although_another_context_has_no_credentials() {
     let (t, _operator) = start();
     let web = install(&t, "web", json!({}));
     let mut command = t.command(env!("CARGO_BIN_EXE_evenkeel"));
-    let mut watch = command.args(["get", "-w", "-n", &t.namespace]).stdout(Stdio::piped()).spawn().unwrap();
+    let kubeconfig = t.kubeconfig_of(&[("expired", &t), ("home", &t)], None);
+    let mut contents: Value = serde_json::from_slice(&std::fs::read(&kubeconfig).unwrap()).unwrap();
+    contents["users"][0]["user"] =
+        json!({"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "false"}});
+    std::fs::write(&kubeconfig, contents.to_string()).unwrap();
+    command.env("KUBECONFIG", kubeconfig).args(["get", "web", "-w", "--contexts", "expired,home"]);
+    let mut watch = command.stdout(Stdio::piped()).spawn().unwrap();
     let (sender, lines) = std::sync::mpsc::channel();
     let output = BufReader::new(watch.stdout.take().unwrap());
     std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
@@ -190,5 +196,14 @@ fn a_rollback_passes_over_a_rotation_and_asks_before_an_old_secret_comes_back() 
     );
     assert_eq!(web.field("/metadata/annotations/evenkeel.dev~1hold"), Value::Null);
     assert_contains(&t.evenkeel("rollback web --reason bad --yes").success(), "/data/colour");
+    assert_eq!(t.object("ConfigMap", "web").field("/data/colour"), "good");
+
+    // The operator makes the same choice for a caller who can't read Helm's records.
+    paint(&web, json!({"colour": "worse"}));
+    web.wait_revision(5);
+    rotate("canary-three");
+    web.wait_revision(6);
+    web.patch(json!({"metadata": {"annotations": {"evenkeel.dev/hold": r#"{"id": "2"}"#}}}));
+    web.wait_revision(7);
     assert_eq!(t.object("ConfigMap", "web").field("/data/colour"), "good");
 }

@@ -59,7 +59,9 @@ fn a_wiped_status_is_rebuilt_and_nothing_else_is_written() {
     let operator = t.start_operator();
     web.wait_revision(1);
     set_colour(&web, "red");
-    let before = web.wait_revision(2);
+    let mut before = web.wait_revision(2);
+    // Only status knows for how long an earlier revision was ready.
+    before["history"][1].as_object_mut().unwrap().remove("ready").unwrap();
 
     let mark = operator.settle();
     web.patch_subresource("status", json!({"status": null}));

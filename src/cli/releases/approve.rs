@@ -131,11 +131,11 @@ impl Shown<'_> {
                 _ if !now.is_current() => Progress::NotYet,
                 Some(same) if same == id && waits_for_approval => Progress::NotYet,
                 Some(same) if same == id => Progress::Done,
-                Some(_) if has_made_revision || has_other_releases => Progress::Taken,
+                Some(_) if has_made_revision || has_other_releases => Progress::RollingOut,
                 // The annotation with the next plan comes a moment before the status with the new revision.
                 Some(_) if !std::mem::replace(&mut has_seen_other, true) => Progress::NotYet,
                 Some(other) => Progress::Refused(format!("the plan has changed to {other}, and nothing was applied")),
-                None => Progress::Taken,
+                None => Progress::RollingOut,
             }
         };
         wait::for_outcome(session, &mut driver, args, progress).await

@@ -1,10 +1,12 @@
 //! `evenkeel get`.
 
+use crate::session::Session;
 use std::collections::BTreeMap;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use futures::StreamExt;
+use futures::future::{select_ok, try_join_all};
 use futures::stream::FuturesUnordered;
 use serde_json::json;
 
@@ -19,7 +21,8 @@ use crate::yaml;
 const GRACE: Duration = Duration::from_millis(300);
 
 #[derive(clap::Args)]
-#[command(after_help = "A cluster that can't be read is reported, the others are listed, and the exit code is 1.")]
+#[command(after_help = "A cluster that can't be read is reported, the others are listed, and the exit code is 1.\n\
+    `outdated` is known only where the operator itself reads the list of a chart's versions.")]
 pub struct Args {
     #[command(flatten)]
     fleet: FleetArgs,
@@ -114,20 +117,18 @@ fn none_found(args: &Args, namespace: &str) -> String {
 
 /// A release is printed once more when it leaves the states that are asked for, and when it is deleted.
 async fn watch(args: &Args, contexts: &[String], mut table: Table) -> Result<ExitCode, Failure> {
-    let (mut scopes, mut named) = (Vec::new(), None);
-    for context in contexts {
-        let mut session = args.fleet.open(context).await.map_err(|failure| in_context(context, failure))?;
-        // A fault in the arguments shows at once. Among several clusters, it can't be told from one that is down.
-        if args.fleet.contexts.is_empty() || args.fleet.name.is_some() && named.is_none() {
-            let found = args.fleet.find_in(&session).await?;
-            named = found.first().filter(|_| args.fleet.name.is_some()).map(|found| session.summary_of(found));
-        }
-        named
-            .iter()
-            .filter(|named| !named.namespace.is_empty())
-            .for_each(|named| session.namespace.clone_from(&named.namespace));
-        scopes.push(session.scope());
+    let mut sessions = try_join_all(contexts.iter().map(|context| args.fleet.open_to_follow(context))).await?;
+    let mut named = None;
+    // A fault in the arguments shows at once. Among several clusters, it can't be told from one that is down.
+    if args.fleet.contexts.is_empty() || args.fleet.name.is_some() {
+        let find = async |session| Ok::<_, Failure>((session, args.fleet.find_in(session).await?));
+        let (session, found) = select_ok(sessions.iter().map(|session| Box::pin(find(session)))).await?.0;
+        named = found.first().filter(|_| args.fleet.name.is_some()).map(|found| session.summary_of(found));
     }
+    if let Some(named) = named.as_ref().filter(|named| !named.namespace.is_empty()) {
+        sessions.iter_mut().for_each(|session| session.namespace.clone_from(&named.namespace));
+    }
+    let scopes = sessions.iter().map(Session::scope).collect();
     let (fleet, mut shown, mut reaches) = (Fleet::follow(scopes), BTreeMap::new(), BTreeMap::new());
     let mut changes = fleet.changes();
     loop {

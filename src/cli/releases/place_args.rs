@@ -3,7 +3,7 @@
 use crate::cli::cluster_args::ClusterArgs;
 use crate::cli::operator_args::OperatorArgs;
 use crate::cli::output::Failure;
-use crate::cluster::Api;
+use crate::cluster::{Api, ApiError};
 use crate::review::Found;
 use crate::review::fleet::PATIENCE;
 use crate::session::Session;
@@ -25,10 +25,10 @@ pub struct NameArgs {
     /// The resource's name, or KIND/NAME. Without -n it may also be in another namespace, if only one has it
     name: String,
     #[command(flatten)]
-    place: PlaceArgs,
+    pub place: PlaceArgs,
 }
 
-/// The flags of a command for many releases.
+// The flags of a command for many releases. A doc comment here would replace that command's own description.
 #[derive(clap::Args)]
 pub struct FleetArgs {
     /// Only this resource, as NAME or KIND/NAME
@@ -52,7 +52,7 @@ impl PlaceArgs {
         let namespace =
             if self.all_namespaces { String::new() } else { self.namespace.clone().unwrap_or(context_namespace) };
         let operator = OperatorArgs::default().with_all_kinds().open(api.clone(), |_| {})?;
-        Ok(Session { operator, api, context, namespace, labels: String::new() })
+        Ok(Session { operator, api, context, namespace, labels: String::new(), fault: None })
     }
 }
 
@@ -83,6 +83,13 @@ impl FleetArgs {
         Ok(Session { labels: self.selector.clone().unwrap_or_default(), ..session })
     }
 
+    /// As [`Self::open`], but a context that can't be opened gives a session with a fault.
+    pub async fn open_to_follow(&self, context: &str) -> Result<Session, Failure> {
+        let (api, namespace, fault) = self.place.cluster.connect_or_fail_later(context).await?;
+        let session = self.place.session(context.into(), (api, namespace))?;
+        Ok(Session { labels: self.selector.clone().unwrap_or_default(), fault, ..session })
+    }
+
     pub async fn find_in(&self, session: &Session) -> Result<Vec<Found>, Failure> {
         let find = async {
             // A cluster that has frozen would keep the others waiting for as long as any request may take.
@@ -97,11 +104,13 @@ impl FleetArgs {
             }
         };
         find.await.map_err(|failure: Failure| match &self.selector {
-            Some(selector) if failure.to_string().contains("unable to parse") => {
-                format!("the selector {selector:?}: {failure}").into()
-            }
+            Some(selector) if is_bad_request(&failure) => format!("the selector {selector:?}: {failure}").into(),
             _ if session.context.is_empty() => failure,
             _ => format!("the context {}: {failure}", session.context).into(),
         })
     }
+}
+
+fn is_bad_request(failure: &Failure) -> bool {
+    failure.downcast_ref::<ApiError>().is_some_and(|error| error.code() == Some(400))
 }

@@ -27,7 +27,8 @@ const POLL_GAP: Duration = Duration::from_millis(500);
 #[derive(clap::Args)]
 #[command(
     after_help = "It restarts as `kubectl rollout restart` does, with your own rights, and stops at the first workload that \
-    doesn't become ready. It names what it can't move to the new revision, such as a Pod without a controller, and leaves that."
+    doesn't become ready. It names what it can't move to the new revision, such as a Pod without a controller, and leaves that. \
+    With -n, it keeps to the workloads in that namespace."
 )]
 pub struct Args {
     #[command(flatten)]
@@ -53,7 +54,11 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         let (session, found) = args.name.find().await?;
         let (summary, api) = (session.summary_of(&found), &session.api);
         let stale = stale_workloads(&session.operator, &found.resource).await?;
-        let stale = stale.ok_or_else(|| format!("{} has no sidecars; `restart` is for istio/NAME", summary.title()))?;
+        let mut stale =
+            stale.ok_or_else(|| format!("{} has no sidecars; `restart` is for istio/NAME", summary.title()))?;
+        if let Some(namespace) = &args.name.place.namespace {
+            stale.retain(|workload| workload.key.namespace == *namespace);
+        }
         if !args.dry_run && !summary.ready {
             return Err(printable(&format!(
                 "{} is not ready, so nothing is restarted: {}",

@@ -6,7 +6,7 @@ use crate::review::Summary;
 /// Unless the table is wide, a message is cut to this many characters.
 const LONGEST_MESSAGE: usize = 72;
 const TITLES: [&str; 11] =
-    ["CONTEXT", "NAMESPACE", "KIND", "NAME", "READY", "REVISION", "VERSION", "NEWER", "STATE", "PLAN", "WHY"];
+    ["CONTEXT", "NAMESPACE", "KIND", "NAME", "READY", "REVISION", "VERSION", "STATE", "PLAN", "NEWER", "WHY"];
 
 pub struct Table {
     /// The index of each column that is shown, with its width so far.
@@ -62,9 +62,9 @@ impl Table {
             if one.ready { "True" } else { "False" }.into(),
             or_dash(one.revision.map(|revision| revision.to_string())),
             or_dash(one.chart_version.clone()),
-            or_dash(one.newer_version.clone()),
             or_dash(Some(states)),
             or_dash(one.plan_id.clone()),
+            or_dash(one.newer_version.clone()),
             why,
         ]
     }

@@ -32,10 +32,13 @@ pub struct WaitArgs {
 }
 
 /// Whether a command's request has been acted on.
+#[derive(Clone)]
 pub enum Progress {
     NotYet,
     /// The outcome is what status says once the work is over.
     Taken,
+    /// As `Taken`, but the workloads must be ready too, whatever the kind's own conditions say.
+    RollingOut,
     Done,
     Refused(String),
 }
@@ -112,23 +115,27 @@ pub async fn for_outcome(
     let deadline = Instant::now() + args.timeout;
     let is_terminal = std::io::stderr().is_terminal();
     let mut spinner = SPINNER.into_iter().cycle();
-    let mut is_taken = false;
+    let mut taken = None;
     let (summary, ended) = loop {
         let summary = session.summary_of(found);
-        let state = if is_taken { Progress::Taken } else { progress(found, &summary).await };
-        is_taken = matches!(state, Progress::Taken);
+        let state = match taken.take() {
+            Some(taken) => taken,
+            None => progress(found, &summary).await,
+        };
+        taken = matches!(state, Progress::Taken | Progress::RollingOut).then(|| state.clone());
         let ended = match state {
             _ if args.timeout.is_zero() => Some(Ok("the request is made".into())),
             Progress::NotYet => None,
             Progress::Done => Some(Ok(describe(&summary))),
             Progress::Refused(why) => Some(Err(why)),
-            Progress::Taken => match work(&summary) {
+            Progress::RollingOut if summary.status.is_true(READY) && !summary.status.is_healthy() => None,
+            Progress::Taken | Progress::RollingOut => match work(&summary) {
                 Work::GoesOn => None,
                 Work::Succeeded => Some(Ok(describe(&summary))),
                 Work::Failed => Some(Err(describe(&summary))),
             },
         };
-        let doing = if is_taken { summary.headline.message.clone() } else { "waiting for the operator".into() };
+        let doing = if taken.is_some() { summary.headline.message.clone() } else { "waiting for the operator".into() };
         if let Some(ended) = ended {
             break (summary, ended);
         } else if Instant::now() >= deadline {

@@ -121,12 +121,14 @@ fn health(all: &[Condition], old: &HelmReleaseStatus, new: &HelmReleaseStatus, r
     let objects = &report.objects;
     let revision = |status: &HelmReleaseStatus| status.newest().map(|snapshot| snapshot.version);
     let before = old.conditions().iter().find(|it| it.kind == HEALTHY).filter(|_| revision(old) == revision(new));
-    all.iter().find(|it| it.kind == READY && (it.status == Truth::True || it.reason == UPGRADE_PENDING))?;
+    let is_at_rest = |it: &Condition| it.kind == READY && (it.status == Truth::True || it.reason == UPGRADE_PENDING);
+    all.iter().find(|it| is_at_rest(it))?;
     if objects.unready.is_empty() {
         return before.map(|_| Condition::new(HEALTHY, Truth::True, "Healthy", "all workloads have rolled out"));
     }
     // Even an annotation gives a workload a new generation, which says nothing of its Pods.
-    if objects.unready.len() == objects.unobserved && revision(old) == revision(new) {
+    let was_judged = revision(old) == revision(new) && old.conditions().iter().any(is_at_rest);
+    if objects.unready.len() == objects.unobserved && was_judged {
         return before.cloned();
     }
     Some(Condition::new(HEALTHY, Truth::False, "Unhealthy", some_of(objects.unready.iter().cloned(), "; ")))

@@ -76,6 +76,7 @@ pub fn of(
             ignores_only_in_repairs: true,
             takes_only_crds: true,
             exempt_mark: Some(DRIFT_MARK),
+            origin_label: Some("helm.toolkit.fluxcd.io/name"),
             field_manager: Some(FIELD_MANAGER),
             overridden_managers: if detects_drift { flags.override_manager.clone() } else { Vec::new() },
             is_sharded: flags.watch_label_selector.is_some(),

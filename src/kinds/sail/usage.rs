@@ -8,6 +8,7 @@
 //! | `injected/REVISION` | The Pods whose sidecar came from the revision |
 //! | `webhook/TAG/REVISION` | The tag's webhook, which sends Pods to the revision |
 
+use crate::api::status::READY;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
@@ -185,6 +186,8 @@ pub fn with_old_sidecars(is_old: impl Fn(&str) -> bool, objects: &[Value]) -> Ve
     let tags = BTreeMap::from_iter(
         webhooks.filter_map(|labels| labels[TAG_LABEL].as_str().zip(labels[REVISION_KEY].as_str())),
     );
+    let is_ready =
+        |name: &str| mesh::find(objects, REVISION, name).is_some_and(|it| mesh::has_condition(it, READY, Truth::True));
     let mut found = BTreeMap::new();
     for pod in mesh::of_kind(objects, "Pod").filter(|pod| !is_being_deleted(pod)) {
         let Some(revision) = injected_by(pod).filter(|revision| is_old(revision)) else { continue };
@@ -194,6 +197,9 @@ pub fn with_old_sidecars(is_old: impl Fn(&str) -> bool, objects: &[Value]) -> Ve
                 Some(format!("its labels or its namespace's still name {name}"))
             }
             Some((tag, next)) if is_old(next) => Some(format!("its tag {tag} still leads to {next}")),
+            Some((name, next)) if !is_ready(next) => {
+                Some(format!("its labels name {name}, which leads to no ready revision"))
+            }
             None => Some("no label asks for a sidecar any more".into()),
             _ => None,
         };

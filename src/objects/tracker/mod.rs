@@ -34,6 +34,8 @@ pub struct Seen {
     /// Whether it has been ready before, with this fingerprint.
     pub was_ready: bool,
     version: u64,
+    /// Whether it has our label, which decides the watch that it is in.
+    is_labelled: bool,
     /// False while the release's own check has yet to be evaluated for this version. `health` is provisional until then.
     is_judged: bool,
     /// The [class of a pending claim](volume_claims::pending_class), hashed.
@@ -49,6 +51,7 @@ impl Seen {
             vanished: false,
             was_ready: false,
             version: watch::version_of(live),
+            is_labelled: !live["metadata"]["labels"][RELEASE_LABEL].is_null(),
             is_judged: !has_check,
             pending_class: volume_claims::pending_class(key, live).filter(|_| rules == Rules::Own).map(hash_of),
         }
@@ -253,6 +256,7 @@ impl Tracker {
             let missing = objects.iter_mut().filter(|(key, seen)| {
                 key.is(&selection.kind.group, &selection.kind.name)
                     && (selection.namespace.is_empty() || selection.namespace == key.namespace)
+                    && seen.is_labelled == (selection.labels == RELEASE_LABEL)
                     && seen.fingerprint.is_some()
                     && !listed.contains(&hash_of(key))
             });
@@ -274,7 +278,10 @@ impl Tracked {
 
     /// Makes sure that changes to this object are heard of. Call it before reading the object.
     pub fn follow(&self, kind: &Kind, key: &ObjectKey) {
-        let selection = self.selection(kind, key);
+        self.watch(self.selection(kind, key));
+    }
+
+    fn watch(&self, selection: Selection) {
         let mut watches = self.watches.lock();
         if watches.iter().all(|watch| watch.selection != selection) {
             watches.push(self.tracker.watch(&selection));
@@ -286,10 +293,17 @@ impl Tracked {
         Selection::new(kind.clone(), namespace).labelled(RELEASE_LABEL)
     }
 
-    /// Forgets all objects but these, and stops following their kinds.
-    pub fn keep_only<'a>(&self, objects: impl Iterator<Item = (&'a Kind, &'a ObjectKey)>) {
-        let (selections, keys): (HashSet<_>, HashSet<_>) =
+    /// Forgets all objects but these, and stops following other kinds. With `other_label`, those that have that label in the place
+    /// of ours are followed too.
+    pub fn keep_only<'a>(&self, objects: impl Iterator<Item = (&'a Kind, &'a ObjectKey)>, other_label: Option<&str>) {
+        let (mut selections, keys): (HashSet<_>, HashSet<_>) =
             objects.map(|(kind, key)| (self.selection(kind, key), key)).unzip();
+        if let Some(label) = other_label {
+            let others =
+                Vec::from_iter(selections.iter().map(|own| own.clone().labelled(format!("{label},!{RELEASE_LABEL}"))));
+            others.iter().for_each(|other| self.watch(other.clone()));
+            selections.extend(others);
+        }
         self.forget_unless(|key| keys.contains(key));
         self.mounts.lock().retain(|key, _| keys.contains(key));
         self.watches.lock().retain(|watch| selections.contains(&watch.selection));
@@ -463,7 +477,11 @@ impl Tracked {
         let seen = Seen::of(key, live, has_check, checks.rules);
         let mut new = Seen { fingerprint: seen.fingerprint.filter(|_| exists), ..seen };
         let mut objects = self.objects.lock();
-        if origin != Origin::List && objects.get(key).is_some_and(|old| new.version < old.version) {
+        // An object that gets or loses our label leaves one watch in the very version in which it enters another.
+        let is_outdated = |old: &Seen| {
+            new.version < old.version || !exists && new.version == old.version && new.is_labelled != old.is_labelled
+        };
+        if origin != Origin::List && objects.get(key).is_some_and(is_outdated) {
             return News::Nothing;
         }
         if has_check {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{hold, plans, promotion, windows};
+use super::{hold, plans, windows};
 use crate::api::upgrades::{Approval, WaitsFor};
 use crate::plan::change::{self, Found};
 use crate::plan::{
@@ -31,9 +31,7 @@ pub fn check(facts: &Facts, findings: &Findings, inputs: &Inputs, found: Found) 
     if is_binding(facts, inputs, found) {
         let changes = findings.changes.as_ref().ok_or(Need::Changes(change, Purpose::Plan))?;
         let promotion = match &findings.promotion {
-            None if !facts.policy.upgrades.after.is_empty() => {
-                return Err(Need::Promotion { is_new_chart: promotion::may_be_new_chart(facts, inputs) });
-            }
+            None if !facts.policy.upgrades.after.is_empty() => return Err(Need::Promotion),
             known => known.as_ref().filter(|promotion| !promotion.missing.is_empty()),
         };
         if let Some(blocked) = check_permission(facts, found, promotion, plans::id(&facts.stored.pin, &changes.changes))
@@ -62,9 +60,11 @@ pub fn approver<'a>(facts: &Facts<'a>, findings: &Findings) -> Option<&'a str> {
     requests.approved_by.as_deref().filter(|_| findings.changes.as_ref().is_some_and(is_approved) || follows_uninstall)
 }
 
-/// A first install changes nothing that runs, so it needs no promotion, no approval and no window.
+/// A first install changes nothing that runs, so it needs no promotion, no approval and no window. But one that
+/// brings a newer version beside an older one is what its stages are there for.
 pub fn is_first_install(facts: &Facts) -> bool {
-    !facts.stored.was_installed() && facts.stored.pin.predecessor.is_none()
+    let is_promoted = facts.policy.succeeds_older_version && !facts.policy.upgrades.after.is_empty();
+    !facts.stored.was_installed() && facts.stored.pin.predecessor.is_none() && !is_promoted
 }
 
 /// Whether the change is made only as a plan that has been approved, or that has waited for its window.

@@ -57,17 +57,9 @@ pub fn relevant_revisions(stored: &Stored, requests: &Requests) -> Vec<u32> {
 pub fn target<'a>(stored: &'a Stored, request: &HoldRequest) -> Result<&'a Entry, String> {
     let pin = &stored.pin;
     let Some(to) = request.to else {
-        // A copy stands for its original, so a second rollback goes further back and never to what the first undid.
-        let original = |entry: &&Entry| pin.entry(entry.copy_of.filter(|old| *old < entry.revision)?);
-        let oldest = std::iter::successors(stored.last(), original).last();
-        let is_earlier = |entry: &&Entry| {
-            oldest.is_some_and(|oldest| {
-                entry.revision < oldest.copy_of.unwrap_or(oldest.revision)
-                    && entry.manifest_hash != oldest.manifest_hash
-            })
-        };
-        let mut earlier = pin.entries.iter().rev().filter(|entry| entry.succeeded).filter(is_earlier);
-        let found = earlier.clone().find(|entry| !entry.unproven).or_else(|| earlier.next());
+        // A revision that only rotated a Secret isn't what is to be undone, unless there is nothing else.
+        let change = pin.entries.iter().rfind(|entry| !entry.provenance.is_rotation);
+        let found = change.and_then(|change| before(pin, change)).or_else(|| before(pin, stored.last()?));
         return found.ok_or("no earlier revision with another manifest is left to go back to".into());
     };
     match pin.entry(to) {
@@ -78,6 +70,18 @@ pub fn target<'a>(stored: &'a Stored, request: &HoldRequest) -> Result<&'a Entry
         }
         None => Err(format!("there is no revision {to}")),
     }
+}
+
+/// The revision that undoes `entry`: the newest before it with another manifest, and one that was ready if there is any.
+fn before<'a>(pin: &'a Pin, entry: &'a Entry) -> Option<&'a Entry> {
+    // A copy stands for its original, so a second rollback goes further back and never to what the first undid.
+    let original = |entry: &&Entry| pin.entry(entry.copy_of.filter(|old| *old < entry.revision)?);
+    let oldest = std::iter::successors(Some(entry), original).last()?;
+    let is_earlier = |entry: &&Entry| {
+        entry.revision < oldest.copy_of.unwrap_or(oldest.revision) && entry.manifest_hash != oldest.manifest_hash
+    };
+    let mut earlier = pin.entries.iter().rev().filter(|entry| entry.succeeded).filter(is_earlier);
+    earlier.clone().find(|entry| !entry.unproven).or_else(|| earlier.next())
 }
 
 /// The step that a request or a hold calls for, which needs no chart. None if the release is free to follow its spec.

@@ -1,14 +1,15 @@
 //! Whether a stage has proven a chart and some values, by what its resource says.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
 use crate::api::running::Running;
-use crate::api::status::{Cause, HEALTHY, HELD, HistoryEntry, Period, READY, Status};
-use crate::manifest::digest;
-use crate::plan::{Decision, Facts, Findings};
+use crate::api::status::{Cause, HEALTHY, HELD, HistoryEntry, Period, READY, Status, UNHEALTHY};
+use crate::plan::{Decision, Facts, Findings, Stored};
 use crate::storage::Inputs;
+use crate::template::version::Version;
 
 /// Times in a status are rounded down to the second.
 const ROUNDING: Duration = Duration::from_secs(1);
@@ -53,60 +54,75 @@ impl WantedChart<'_> {
             && self.is(&running.chart_version, running.chart_digest.as_deref())
     }
 
-    /// Whether the release's last success was of this chart.
-    pub fn is_deployed(&self, facts: &Facts) -> bool {
-        let entry = facts.stored.last_success();
-        let record = entry.and_then(|entry| facts.stored.record(entry.revision));
-        record.is_some_and(|record| record.chart_field("name") == self.name)
-            && entry.is_some_and(|entry| self.is(&entry.chart_version, entry.provenance.chart_digest.as_deref()))
+    /// Whether the release's last success was of this chart. `inputs` are the present ones.
+    pub fn is_deployed(&self, stored: &Stored, inputs: &Inputs) -> bool {
+        let is_of_pinned_render = stored.last().is_some_and(|last| last.succeeded && last.copy_of.is_none());
+        let entry = stored.last_success();
+        let record = entry.and_then(|entry| stored.record(entry.revision));
+        let is_recorded = record.is_some_and(|record| record.chart_field("name") == self.name)
+            && entry.is_some_and(|entry| self.is(&entry.chart_version, entry.provenance.chart_digest.as_deref()));
+        // An adopted record may be of another chart than the pin's inputs, and an entry may lack the chart's digest.
+        is_recorded && (!is_of_pinned_render || stored.pin.inputs.chart == inputs.chart)
+    }
+
+    fn is_newer_than(&self, version: &str) -> bool {
+        Version::parse(self.version).ok().zip(Version::parse(version).ok()).is_some_and(|(own, other)| own > other)
     }
 }
 
 /// A source may end a version in its own generation, which says nothing of the chart, and differs from cluster to cluster.
 fn without_generation(version: &str) -> &str {
-    let is_generation = |last: &str| last.len() < 6 && last.bytes().all(|byte| byte.is_ascii_digit());
-    let parts = version.rsplit_once(['+', '.']).filter(|(_, last)| version.contains('+') && is_generation(last));
-    parts.map_or(version, |(rest, _)| rest)
+    let is_generation = |text: &str| text.len() < 6 && text.bytes().all(|byte| byte.is_ascii_digit());
+    let is_commit = |text: &str| text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let Some((plain, build)) = version.split_once('+') else { return version };
+    match build.split_once('.') {
+        None if is_generation(build) => plain,
+        Some((commit, last)) if is_commit(commit) && is_generation(last) => &version[..version.len() - last.len() - 1],
+        _ => version,
+    }
 }
 
-/// False if the chart is known to give what is deployed. A chart may have changed long ago, and to no effect.
-pub fn may_be_new_chart(facts: &Facts, inputs: &Inputs) -> bool {
-    let pin = &facts.stored.pin;
-    let is_of_pinned_render = facts.stored.last().is_some_and(|last| last.succeeded && last.copy_of.is_none());
-    let was = facts.verified.and_then(|verified| verified.inputs_for(pin)).unwrap_or(&pin.inputs);
-    !is_of_pinned_render || was.chart != inputs.chart
-}
-
-/// Whether the pin says that the stages have proven these very changes before.
-pub fn was_promoted(facts: &Facts, findings: &Findings) -> bool {
+/// The digests of the stages that have proven these very changes before, as the pin says.
+pub fn proven_before(facts: &Facts, findings: &Findings) -> BTreeSet<String> {
     let kept = facts.stored.pin.planned.as_ref().zip(findings.changes.as_ref());
-    kept.is_some_and(|(kept, now)| {
-        kept.changes == now.changes && kept.promoted == Some(digest(&facts.policy.upgrades.after))
-    })
+    kept.filter(|(kept, now)| kept.changes == now.changes).map(|(kept, _)| kept.proven_by.clone()).unwrap_or_default()
 }
 
-/// Notes in the plan that it has been promoted, while it waits for something else.
-pub(in crate::plan) fn remember(facts: &Facts, findings: &Findings, decision: &mut Decision) {
-    let is_promoted = findings.promotion.as_ref().is_some_and(|found| found.is_needed && found.missing.is_empty());
-    if let Some(planned) = decision.pin.planned.as_mut().filter(|_| is_promoted) {
-        let promoted = Some(digest(&facts.policy.upgrades.after));
-        decision.is_pin_due |= planned.promoted != promoted;
-        planned.promoted = promoted;
+/// Notes in the plan which stages have proven it, while it waits for something else.
+pub(in crate::plan) fn remember(findings: &Findings, decision: &mut Decision) {
+    if let Some((planned, found)) = decision.pin.planned.as_mut().zip(findings.promotion.as_ref()) {
+        decision.is_pin_due |= planned.proven_by != found.proven_by;
+        planned.proven_by.clone_from(&found.proven_by);
     }
 }
 
 impl StageState {
-    /// `was_promoted` says that the stage has proven the change before, so that it only has to not take that back.
-    pub fn proof(&self, chart: &WantedChart, soak: Duration, was_promoted: bool, now: Timestamp) -> Proof {
-        let current = self.current_proof(chart, soak, now);
-        let has_moved_on =
-            self.running.as_ref().is_some_and(|running| !chart.is_run_by(running)) || self.other_values.is_some();
-        let has_gone_back = self.is_rolled_back || self.status.is_true(HELD);
-        if was_promoted && has_moved_on && !has_gone_back || self.has_past_proof(chart, soak) {
-            Proof::Given
-        } else {
-            current
-        }
+    /// `has_proven` says that the stage has proven the change before, so that it only has to not take that back.
+    pub fn proof(&self, chart: &WantedChart, soak: Duration, has_proven: bool, now: Timestamp) -> Proof {
+        let is_kept = has_proven && self.has_moved_on(chart) && !self.takes_back(chart);
+        if is_kept || self.has_past_proof(chart, soak) { Proof::Given } else { self.current_proof(chart, soak, now) }
+    }
+
+    fn has_moved_on(&self, chart: &WantedChart) -> bool {
+        self.running.as_ref().is_some_and(|running| !chart.is_run_by(running)) || self.other_values.is_some()
+    }
+
+    /// Whether the stage has gone back from the change, or has fallen ill while it runs it. An earlier proof then counts no more.
+    pub fn takes_back(&self, chart: &WantedChart) -> bool {
+        let (status, history) = (&self.status, &self.status.history);
+        let is_ill =
+            [READY, HEALTHY].iter().any(|kind| status.condition(kind).is_some_and(|it| it.reason == UNHEALTHY));
+        let newest = history.iter().find(|entry| chart.is(&entry.chart_version, entry.chart_digest.as_deref()));
+        self.is_rolled_back
+            || status.is_true(HELD)
+            || self.is_behind(chart)
+            || newest.is_some_and(|entry| is_undone(entry, history))
+            || is_ill && !self.has_moved_on(chart)
+    }
+
+    /// Under GitOps, people roll back by asking for the earlier version again.
+    fn is_behind(&self, chart: &WantedChart) -> bool {
+        self.running.as_ref().is_some_and(|running| chart.is_newer_than(&running.chart_version))
     }
 
     fn current_proof(&self, chart: &WantedChart, soak: Duration, now: Timestamp) -> Proof {
@@ -172,7 +188,7 @@ impl StageState {
                 && has_values(entry)
                 && has_soaked(entry)
         };
-        history.iter().any(|entry| proves(entry) && !is_undone(entry, history))
+        !self.is_behind(chart) && history.iter().any(|entry| proves(entry) && !is_undone(entry, history))
     }
 }
 
@@ -268,15 +284,17 @@ mod tests {
         assert!(!proves(&[third.clone(), second(Some([2, 2])), first.clone()]));
         assert!(!proves(&[third.clone(), second(None), first.clone()]));
         assert!(!proves(&[back_to("1"), third.clone(), second(Some([2, 9])), first.clone()]));
+        assert!(!proves(&[entry(3, "1", "SpecChanged", None), second(Some([2, 9])), first.clone()]));
         assert!(proves(&[back_to("2"), third, second(Some([2, 9])), first]));
     }
 
     #[test]
     fn only_a_source_s_generation_is_left_out_of_a_version() {
-        let versions = ["1.2.3", "1.2.3+4", "1.2.3+0123456789ab.7", "1.2.3+012345678901", "1.2.3-rc.1"];
+        let versions =
+            ["1.2.3", "1.2.3+4", "1.2.3+0123456789ab.7", "1.2.3+012345678901", "1.2.3-rc.1", "1.2.3+build.41"];
         assert_eq!(
             versions.map(without_generation),
-            ["1.2.3", "1.2.3", "1.2.3+0123456789ab", "1.2.3+012345678901", "1.2.3-rc.1"]
+            ["1.2.3", "1.2.3", "1.2.3+0123456789ab", "1.2.3+012345678901", "1.2.3-rc.1", "1.2.3+build.41"]
         );
     }
 }

@@ -159,7 +159,14 @@ pub fn revision(cause: Cause, content: Content, record: Record, render: Option<R
 }
 
 pub fn planned(changes: &str) -> Planned {
-    Planned { id: String::new(), changes: changes.into(), seed: [0; 32], clock: NOW, memo: [].into(), promoted: None }
+    Planned {
+        id: String::new(),
+        changes: changes.into(),
+        seed: [0; 32],
+        clock: NOW,
+        memo: [].into(),
+        proven_by: [].into(),
+    }
 }
 
 pub fn spec(digest: &str) -> Option<SpecDigests<'_>> {

@@ -155,10 +155,7 @@ impl World {
                 }
                 Err(Need::Dependencies) => findings.dependencies = Some(Unready::default()),
                 Err(
-                    need @ (Need::CrdChanges
-                    | Need::Promotion { .. }
-                    | Need::RenderWithOldCapabilities
-                    | Need::Restarts(_)),
+                    need @ (Need::CrdChanges | Need::Promotion | Need::RenderWithOldCapabilities | Need::Restarts(_)),
                 ) => {
                     panic!("nothing calls for {need:?}")
                 }

@@ -54,11 +54,9 @@ pub async fn assess(
                 proposed.map(|proposed| proposal = Some(Box::new(proposed)))
             }
             Err(Need::Restarts(change)) => Box::pin(propose::find_restarts(&mut finder, change)).await,
-            Err(Need::Promotion { is_new_chart }) => {
-                let found = async {
-                    Ok(promotion::find(release.wanted(), facts, &*finder.inputs()?, is_new_chart, &finder.findings)
-                        .await)
-                };
+            Err(Need::Promotion) => {
+                let found =
+                    async { Ok(promotion::find(release.wanted(), facts, &*finder.inputs()?, &finder.findings).await) };
                 Box::pin(found).await.map(|found| finder.findings.promotion = Some(found))
             }
             Err(Need::Dependencies) => match dependencies.take() {

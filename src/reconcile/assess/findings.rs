@@ -186,7 +186,7 @@ impl<'a> Finder<'a> {
                 let changes = crd_changes(self.release, self.stored, &*self.inputs()?).await?;
                 self.findings.do_crds_differ = Some(changes.iter().any(|crd| crd.old.as_ref() != Some(&crd.new)));
             }
-            Need::Dependencies | Need::Promotion { .. } | Need::Changes(..) | Need::Restarts(_) => {
+            Need::Dependencies | Need::Promotion | Need::Changes(..) | Need::Restarts(_) => {
                 return Err(Failure::internal("a need is met in the wrong place"));
             }
         }

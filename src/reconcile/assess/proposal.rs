@@ -1,5 +1,6 @@
 //! A step's changes, with the record and the objects that it takes to make them.
 
+use crate::reconcile::inputs::value_digests::is_rotation;
 use std::collections::BTreeSet;
 use std::mem::take;
 use std::sync::Arc;
@@ -240,7 +241,13 @@ impl Candidate {
     fn provenance(&self, proposal: &Proposal) -> Provenance {
         let original = self.content.original().and_then(|original| proposal.stored.pin.entry(original));
         let inputs = proposal.inputs.as_ref().filter(|_| self.render.is_some());
+        let earlier = proposal.stored.newest_record().and_then(|record| record.config.as_ref());
+        let is_rotation = |inputs: &Arc<Resolved>| {
+            self.cause == Cause::ValuesChanged
+                && earlier.is_some_and(|earlier| is_rotation(earlier, &inputs.values, &inputs.from_secrets))
+        };
         Provenance {
+            is_rotation: inputs.is_some_and(is_rotation),
             approved_by: proposal.approved_by.clone(),
             chart_digest: original
                 .map_or_else(|| inputs?.source_digest.clone(), |entry| entry.provenance.chart_digest.clone()),

@@ -37,7 +37,7 @@ pub async fn for_purpose(finder: &mut Finder<'_>, change: Change, purpose: Purpo
         seed: chance.seed,
         clock: chance.now,
         memo: memo.clone(),
-        promoted: None,
+        proven_by: [].into(),
     });
     Ok(proposal)
 }

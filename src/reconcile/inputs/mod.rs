@@ -55,6 +55,8 @@ pub struct Resolved {
     pub source_digest: Option<String>,
     /// See [`value_digests`].
     pub value_digests: Option<String>,
+    /// The pointers to the values that came from Secrets.
+    pub from_secrets: Vec<String>,
     /// The newest version that the source lists, if the spec doesn't allow it.
     pub newer_version: Option<String>,
     pub secrecy: Secrecy,
@@ -193,6 +195,7 @@ pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<R
             digests,
             source_digest,
             value_digests,
+            from_secrets,
             newer_version,
             secrecy,
             post_render,

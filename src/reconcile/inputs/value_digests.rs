@@ -51,11 +51,21 @@ pub fn walk(values: &Map<String, Value>) -> impl Iterator<Item = (String, &Value
 }
 
 /// Whether one pointer leads into what the other names, or is the same.
-pub fn overlap(one: &str, other: &str) -> bool {
+fn overlap(one: &str, other: &str) -> bool {
     let is_within = |inner: &str, outer: &str| {
         inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     };
     is_within(one, other) || is_within(other, one)
+}
+
+/// Whether two sets of values differ, but only at the pointers `from_secrets`.
+pub fn is_rotation(old: &Map<String, Value>, new: &Map<String, Value>, from_secrets: &[String]) -> bool {
+    if from_secrets.is_empty() {
+        return false;
+    }
+    let leaves = walk(old).chain(walk(new)).filter(|(_, value)| !value.is_object());
+    let mut changed = leaves.filter(|(pointer, _)| !is_same(at(old, pointer), at(new, pointer))).peekable();
+    changed.peek().is_some() && changed.all(|(pointer, _)| from_secrets.iter().any(|secret| overlap(secret, &pointer)))
 }
 
 /// `from_secrets` are the pointers to the values that came from Secrets.

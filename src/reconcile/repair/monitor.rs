@@ -1,5 +1,6 @@
 //! What is known of a release's live objects, and which of them need to be checked again.
 
+use crate::plan::effects::keeps_pods_running;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
@@ -184,7 +185,7 @@ impl Monitor {
             .map(|object| (object.key.clone(), applied.remove(&object.key).unwrap_or_default()))
             .collect();
         self.basis = basis(release, entry, false);
-        self.follow_only(&catalog, objects);
+        self.follow_only(&catalog, objects, None);
         self.fights.revised();
         self.put_back.clear();
         self.pods.replacing = Replacing::Carefully;
@@ -201,18 +202,20 @@ impl Monitor {
         skipped: Option<&ObjectKey>,
     ) -> Result<(), Failure> {
         self.fights.expire(Instant::now());
-        if plan::repair::are_unwatched(&release.desired.policy) {
+        let policy = &release.desired.policy;
+        let follows_only_health = plan::repair::follows_only_health(policy);
+        if follows_only_health && (stored.state() != State::Deployed || plan::testing::are_due(stored, policy)) {
             self.checked.clear();
-            if stored.state() == State::Deployed && !plan::testing::are_due(stored, &release.desired.policy) {
-                self.tracked.keep_only(std::iter::empty());
-            }
             return Ok(());
         }
         let (kept, attempt) = plan::repair::revisions(stored).unzip();
-        let Some(kept) = manifest(release, stored, kept).await? else {
+        let Some(mut kept) = manifest(release, stored, kept).await? else {
             self.checked.clear();
             return Ok(());
         };
+        if follows_only_health {
+            kept.objects.retain(|object| keeps_pods_running(&object.key));
+        }
         let attempt = manifest(release, stored, attempt.flatten()).await?;
         let is_partly_applied = attempt.is_some() && !plan::repair::is_untouched_since(&stored.pin, kept.entry);
         let (catalog, basis) = (release.scope.catalog().await?, basis(release, kept.entry, is_partly_applied));
@@ -227,7 +230,7 @@ impl Monitor {
             |check: &Check| check.is_changing && plan::repair::awaits_successor(stored, &check.object.key);
         checks.retain(|check| Some(&check.object.key) != skipped && !is_replaced(check));
         if stored.state() == State::Deployed {
-            self.follow_only(&catalog, &kept.objects);
+            self.follow_only(&catalog, &kept.objects, policy.conventions.origin_label.filter(|_| follows_only_health));
         }
         self.run_checks(release, &checks).await
     }
@@ -245,8 +248,9 @@ impl Monitor {
             || self.tracked.needs_read(key)
     }
 
-    fn follow_only(&self, catalog: &Catalog, objects: &[Object]) {
-        self.tracked.keep_only(objects.iter().filter_map(|object| Some((object.kind(catalog)?, &object.key))));
+    fn follow_only(&self, catalog: &Catalog, objects: &[Object], other_label: Option<&str>) {
+        let objects = objects.iter().filter_map(|object| Some((object.kind(catalog)?, &object.key)));
+        self.tracked.keep_only(objects, other_label);
     }
 
     /// The checks that are due. An object that a partly applied `attempt` has reached is kept as that revision has it.

@@ -73,6 +73,30 @@ function updateChildren(old, next) {
   }
 }
 
+/** The reason that was being typed. Its field is gone while the cluster is down. */
+let reason = "";
+
+/** How long a plan's controls ignore the pointer after they have appeared or moved, in milliseconds. */
+const SETTLING = 1000;
+
+/** @param {Element} next */
+function show(next) {
+  const controls = () => [...live.querySelectorAll(".plan :is(button, input)")];
+  const tops = new Map(controls().map((control) => [control, control.getBoundingClientRect().top]));
+  const focused = document.activeElement;
+  const field = () => /** @type {HTMLInputElement | null} */ (document.getElementById("reason"));
+  reason = field()?.value ?? reason;
+  update(live, next);
+  const renewed = field();
+  if (renewed && renewed.value !== reason) renewed.value = reason;
+  if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
+  // A click that was meant for one plan must not land on another that has just taken its place.
+  for (const control of controls()) {
+    if (tops.get(control) === control.getBoundingClientRect().top) continue;
+    control.animate({ pointerEvents: ["none", "none"], opacity: [0.4, 1] }, SETTLING);
+  }
+}
+
 let isFetching = false;
 let isDue = false;
 
@@ -86,9 +110,7 @@ async function refresh() {
       const answer = await fetch(location.href);
       const next = new DOMParser().parseFromString(await answer.text(), "text/html").getElementById("live");
       offline.hidden = next !== null;
-      const focused = document.activeElement;
-      if (next) update(live, next);
-      if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
+      if (next) show(next);
     } catch {
       offline.hidden = false;
     }

@@ -34,6 +34,10 @@ fn workloads_on_the_old_revision_are_restarted_in_turn_until_one_fails() {
     let listed = t.evenkeel("restart istio/mesh --dry-run").success();
     assert_eq!(listed.matches("would be restarted").count(), 3, "{listed}");
     assert_contains(&listed, "/bare: left on mesh-v1-0-0, as it has no controller");
+    assert_contains(&t.in_namespace("default").evenkeel("restart istio/mesh").success(), "No workload has");
+    label_namespace(&t, json!({"istio-injection": null, "istio.io/rev": "mistyped"}));
+    assert_contains(&t.evenkeel("restart istio/mesh").success(), "mistyped, which leads to no ready revision");
+    label_namespace(&t, json!({"istio-injection": "enabled", "istio.io/rev": null}));
     let mark = operator.settle();
     let stopped = t.evenkeel("restart istio/mesh --timeout 8s");
     assert_contains(&stopped.stdout, "/a: restarted, and ready");

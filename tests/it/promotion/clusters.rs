@@ -107,3 +107,20 @@ fn an_istio_is_promoted_under_crds_that_keep_only_conditions() {
     meshes[0].patch(json!({"spec": {"version": "v1.1.0"}}));
     eventually("the promotion", || production.in_namespace("istio-system").records("mesh-istiod").len() == 2);
 }
+
+#[test]
+fn a_canary_revision_waits_for_its_stage_and_the_tag_stays_meanwhile() {
+    let (t, _) = istio::cluster(&["1.0.0", "1.1.0"]);
+    let _operator = start(&t);
+    let spec = json!({"version": "v1.0.0", "updateStrategy": {"type": "RevisionBased"}});
+    let [staging, production] = ["staging", "mesh"].map(|name| istio::apply(&t, "Istio", name, spec.clone()));
+    let tag = istio::apply(&t, "IstioRevisionTag", "stable", json!({"targetRef": {"kind": "Istio", "name": "mesh"}}));
+    tag.wait_field("/status/istioRevision", "mesh-v1-0-0");
+    let annotations = json!({"evenkeel.dev/policy": "upgrades: {after: [{name: staging}]}"});
+    production.patch(json!({"metadata": {"annotations": annotations}, "spec": {"version": "v1.1.0"}}));
+    wait_missing(&t.object("IstioRevision", "mesh-v1-1-0"), "runs version 1.0.0 and not 1.1.0");
+    assert!(t.in_namespace("istio-system").records("mesh-v1-1-0-istiod").is_empty());
+    assert_eq!(tag.field("/status/istioRevision"), "mesh-v1-0-0");
+    staging.patch(json!({"spec": {"version": "v1.1.0"}}));
+    tag.wait_field("/status/istioRevision", "mesh-v1-1-0");
+}

@@ -8,7 +8,7 @@ use crate::lifecycle::{config_map, set_outcome};
 
 fn start(after: Value) -> (Scenario, Operator, Object, Object) {
     let t = Scenario::new();
-    publish(&t, &["1.0.0", "2.0.0", "3.0.0"]);
+    publish(&t, &["1.0.0", "2.0.0", "3.0.0", "4.0.0"]);
     let operator = t.start_operator();
     let (staging, production) = (release(&t, "staging", json!([])), release(&t, "production", after));
     (t, operator, staging, production)
@@ -76,12 +76,43 @@ fn an_earlier_revision_proves_its_chart_unless_a_hold_has_undone_it() {
     ship(&production, "3.0.0", json!({}));
     wait_missing(&production, "runs version 2.0.0 and not 3.0.0, and is held");
 
-    ship(&staging, "1.0.0", json!({}));
+    ship(&staging, "4.0.0", json!({}));
     staging.wait_revision(5);
-    production.poke();
-    wait_missing(&production, "runs version 1.0.0 and not 3.0.0");
+    wait_missing(&production, "runs version 4.0.0 and not 3.0.0");
     ship(&production, "2.0.0", json!({}));
     production.wait_revision(2);
+}
+
+#[test]
+fn a_proof_that_a_rollback_has_taken_back_stays_so_when_the_hold_ends() {
+    let (_t, _operator, staging, production) = &start(json!([{"name": "staging", "values": ["/colour"]}]));
+    production.patch(json!({"spec": {"upgrades": {"approval": "Manual"}}}));
+    for release in [staging, production] {
+        ship(release, "1.0.0", json!({"colour": "red"}));
+    }
+    production.wait_field("/status/plan/waitsFor", "Approval");
+    staging.wait_revision(2);
+    let request = json!({"id": "1", "reason": "broken"}).to_string();
+    staging.patch(json!({"metadata": {"annotations": {"evenkeel.dev/hold": request}}}));
+    wait_missing(production, "and is held");
+    ship(staging, "1.0.0", json!({"colour": "green"}));
+    wait_missing(production, "runs another value at /colour");
+}
+
+#[test]
+fn a_stage_whose_spec_waits_behind_a_held_dependency_proves_no_value() {
+    let (t, operator, staging, production) = start(json!([{"name": "staging", "values": ["/colour"]}]));
+    let database = release(&t, "database", json!([]));
+    staging.patch(json!({"spec": {"dependsOn": [{"name": "database"}]}}));
+    ship(&database, "2.0.0", json!({"colour": "red"}));
+    database.wait_revision(2);
+    t.evenkeel("rollback database --reason broken").success();
+    ship(&staging, "1.0.0", json!({"colour": "red"}));
+    staging.wait_field("/status/plan/waitsFor", "Dependency");
+    ship(&production, "1.0.0", json!({"colour": "red"}));
+    wait_missing(&production, "has a change that waits");
+    operator.settle();
+    assert_eq!(t.records("production").len(), 1);
 }
 
 #[test]
@@ -162,6 +193,9 @@ fn a_helm_release_is_proven_by_its_real_health_and_by_the_values_that_it_runs() 
     assert_contains(&wait_for(&production, "Stalled", "InvalidSpec"), "soak: \"-5m\"");
     policy("upgrades: {after: [{name: staging, values: [/colour]}]}");
 
+    // The workload is as helm-controller would have left it, without our label, and drift detection is off.
+    t.object("Deployment", "staging").patch(json!({"metadata": {"labels": {"evenkeel.dev/release": null}}}));
+    flux.operator.assert_still(|| staging.poke());
     set_outcome(t, "app=staging", Some("fail"));
     wait_for(&staging, "Healthy", "Unhealthy");
     assert_eq!(staging.condition("Ready")["status"], "True");
@@ -175,4 +209,11 @@ fn a_helm_release_is_proven_by_its_real_health_and_by_the_values_that_it_runs() 
     assert_eq!(t.records("production").len(), 1);
     set_outcome(t, "app=staging", Some("succeed"));
     wait_released(&production, 2);
+
+    // `approve` goes by the real health too, so that it would stop before the next cluster.
+    staging.patch(json!({"metadata": {"annotations": {"evenkeel.dev/policy": "upgrades: {approval: Manual}"}}}));
+    staging.patch(json!({"spec": {"values": {"outcome": "fail"}}}));
+    wait_for(&staging, "UpgradePending", "Approval");
+    assert_contains(&t.evenkeel("approve hr/staging --yes --timeout 8s").failure(), "no outcome within");
+    wait_released(&staging, 3);
 }

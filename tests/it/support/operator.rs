@@ -75,6 +75,12 @@ impl Launch {
         Self { program: path.into(), ..self }
     }
 
+    /// Runs another maker's controller, with only these arguments. What needs Evenkeel's endpoints then doesn't work.
+    pub fn peer(self, path: &Path, arguments: &[&str]) -> Self {
+        let (words, namespace) = (arguments.iter().map(|&word| word.into()).collect(), self.scenario.namespace.clone());
+        Self { program: path.into(), words, flags: Vec::new(), ..self }.env("RUNTIME_NAMESPACE", &namespace)
+    }
+
     /// Sends its requests through [`Operator::proxy`]. With a second control plane, those are the requests to that one.
     pub fn proxied(self) -> Self {
         Self { is_proxied: true, ..self }
@@ -318,8 +324,16 @@ impl Operator {
 
     /// The most memory that it has had resident, the mapped program included.
     pub fn peak_mebibytes(&self) -> f64 {
+        self.mebibytes("VmHWM:")
+    }
+
+    pub fn resident_mebibytes(&self) -> f64 {
+        self.mebibytes("VmRSS:")
+    }
+
+    fn mebibytes(&self, label: &str) -> f64 {
         let status = fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).expect("the operator has ended");
+        let line = status.lines().find_map(|line| line.strip_prefix(label)).expect("the operator has ended");
         line.trim_end_matches("kB").trim().parse::<f64>().unwrap() / 1024.0
     }
 

@@ -5,7 +5,6 @@ use std::process::Command;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use evenkeel::sandbox::{Folder, Process};
 
-use super::client;
 use crate::support::*;
 
 /// The key of an element's id in WebDriver's answers.
@@ -16,6 +15,12 @@ pub struct Browser {
     url: String,
     _driver: Process,
     _folder: Folder,
+}
+
+/// It uses no proxy, and follows no redirect.
+pub fn loopback_client() -> reqwest::Client {
+    let _ = server::provider().install_default();
+    reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap()
 }
 
 impl Browser {
@@ -56,7 +61,7 @@ impl Browser {
     }
 
     fn send(&self, path: &str, body: Value) -> Result<Value, String> {
-        let request = client().post(format!("{}{path}", self.url)).body(body.to_string());
+        let request = loopback_client().post(format!("{}{path}", self.url)).body(body.to_string());
         let answer = block_on(async { request.send().await?.text().await }).unwrap();
         let value = serde_json::from_str::<Value>(&answer).unwrap()["value"].take();
         if value["error"].is_string() { Err(value["message"].to_string()) } else { Ok(value) }

@@ -11,16 +11,17 @@ fn a_request_needs_the_token_the_own_host_and_the_own_origin() {
     let send = |request: reqwest::RequestBuilder| block_on(request.send()).unwrap();
     let Address { origin, token } = &ui.address;
     for path in ["/", "/plans", "/events", "/page.js", "/?token=", &format!("/?token={}", &token[1..])] {
-        assert_eq!(send(client().get(format!("{origin}{path}"))).status(), 403, "{path}");
+        assert_eq!(send(loopback_client().get(format!("{origin}{path}"))).status(), 403, "{path}");
     }
-    let home = || client().get(ui.address.url("/"));
+    let home = || loopback_client().get(ui.address.url("/"));
     assert_eq!(send(home().header("host", origin.replace("http://127.0.0.1", "example.com"))).status(), 403);
     assert_eq!(send(home().header("origin", "http://example.com")).status(), 403);
     let policy = send(home()).headers()["content-security-policy"].to_str().unwrap().to_owned();
     assert!(policy.starts_with("default-src 'none'; script-src 'self';") && !policy.contains("unsafe"), "{policy}");
 
     let suspend = |ui: &Ui, origin: Option<&str>| {
-        let request = client().post(ui.address.url(&format!("/suspension?{}", target(&t, "web")))).body("suspend=true");
+        let request =
+            loopback_client().post(ui.address.url(&format!("/suspension?{}", target(&t, "web")))).body("suspend=true");
         let request = origin.into_iter().fold(request, |request, origin| request.header("origin", origin));
         send(request.header("content-type", "application/x-www-form-urlencoded")).status()
     };

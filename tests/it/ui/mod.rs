@@ -9,6 +9,7 @@ use std::process::Command;
 
 use evenkeel::sandbox::Process;
 
+use self::browser::loopback_client;
 use crate::flux::APP;
 use crate::support::*;
 
@@ -55,13 +56,9 @@ impl Address {
     }
 
     pub fn get(&self, path: &str) -> String {
-        block_on(async { client().get(self.url(path)).send().await?.error_for_status()?.text().await }).unwrap()
+        block_on(async { loopback_client().get(self.url(path)).send().await?.error_for_status()?.text().await })
+            .unwrap()
     }
-}
-
-fn client() -> reqwest::Client {
-    let _ = server::provider().install_default();
-    reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap()
 }
 
 /// The query for a ChartRelease in the context `home`.

@@ -146,6 +146,7 @@ fn someone_who_may_only_read_is_told_why_each_action_is_disabled() {
         browser.wait_text(".plan .refusal", why);
         assert_eq!(browser.texts("button:enabled"), ["Compare"]);
         browser.wait_text(".plan", "colour");
+        assert_eq!(browser.texts("#banners").concat().contains("you may not list istiocnis"), why != "--read-only");
         browser.open("about:blank");
     }
 }
@@ -181,6 +182,7 @@ fn a_cluster_that_goes_down_is_shown_as_down_until_it_returns_and_hostile_text_s
     block_on(other.control_plane().start_api_server()).unwrap();
     browser.wait_text("#timeline", "2.0.0");
     browser.wait_texts("#banners p", &[]);
+    browser.wait_text("#scope", &t.namespace);
 
     // No kubelet keeps a log here, so the hook's last words are put into Helm's record, as the operator would.
     web.patch(json!({"spec": {"retries": 0, "values": {"hooks": {"pre-upgrade": "fail"}}}}));

@@ -89,8 +89,8 @@ fn a_tenant_can_do_all_of_it_with_its_own_rights_and_no_output_shows_a_secret() 
     assert_eq!(answer("y\n"), (true, json!("red")));
     assert_contains(&tenant("why web --revision 2").success(), "Secret/login changed");
     assert_contains(&tenant("why web --revision 7").failure(), "no readable record of revision 7");
-    tenant("rollback web --reason=red").success();
-    assert_contains(&tenant("get").success(), "Held,Pending");
+    tenant("rollback web --reason=red --yes").success();
+    assert_contains(&tenant("get").success(), "Pending,Held");
     assert_contains(&diff("red", "text").stdout, "Warning: the release is held after a rollback");
     let metrics = operator.http_get("/metrics").1;
     [sample("held", 1), sample("ready", 1), sample("revision", 3)].iter().for_each(|it| assert_contains(&metrics, it));

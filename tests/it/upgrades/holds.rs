@@ -67,6 +67,7 @@ fn a_hold_goes_where_it_is_told_even_while_suspended_and_resume_ends_it() {
     t.evenkeel("rollback web --to 2 --reason=third").success();
     assert_eq!(colour(&t), "green");
 
+    assert_contains(&t.evenkeel("resume web").success(), "revision 6, ready; Held");
     assert_contains(&t.evenkeel("resume web").success(), "revision 7, ready");
     assert_eq!(
         (colour(&t), web.condition("Held"), web.field("/spec/suspend")),

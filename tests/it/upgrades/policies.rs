@@ -103,8 +103,9 @@ fn another_kind_takes_its_policy_from_an_annotation_and_works_although_its_crd_d
     t.evenkeel("suspend one").success();
     settings.patch(json!({"data": {"colour": "mud"}}));
     site.wait_condition("Drifted", "True");
-    assert_contains(&t.evenkeel("resume one").success(), "waits for approval");
+    assert_contains(&t.evenkeel("resume one").success(), "Held");
     settings.wait_field("/data/colour", "blue");
+    assert_contains(&t.evenkeel("resume one").success(), "waits for approval");
 
     site.patch(policy("upgrades: {aproval: Manual}"));
     assert_contains(&site.wait_reason("Stalled", "InvalidSpec"), "unknown field `aproval`");

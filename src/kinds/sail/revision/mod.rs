@@ -71,6 +71,7 @@ impl ResourceKind for RevisionKind {
         let policy = Arc::new(Policy {
             crds: if is_newest(resource, watched) { CrdPolicy::Update } else { CrdPolicy::Create },
             deletion: deletion.policy(),
+            succeeds_older_version: has_older_sibling(resource, watched),
             ..release::policy()
         });
         let release = |component, namespace, name: &str| {
@@ -158,6 +159,14 @@ fn is_newest(revision: &Value, objects: &[Value]) -> bool {
     let version = |revision: &Value| version::parse(text(&revision["spec"]["version"]));
     let is_in_use = |other: &&Value| mesh::name(other) != mesh::name(revision) && !is_being_deleted(other);
     mesh::of_kind(objects, REVISION).filter(is_in_use).all(|other| version(other) <= version(revision))
+}
+
+/// Whether the revision's Istio also has one of an earlier version.
+fn has_older_sibling(revision: &Value, objects: &[Value]) -> bool {
+    let version = |revision: &Value| version::parse(text(&revision["spec"]["version"]));
+    let Some(istio) = mesh::owner(revision) else { return false };
+    let mut siblings = mesh::of_kind(objects, REVISION).filter(|other| mesh::owner(other) == Some(istio));
+    siblings.any(|other| version(other) < version(revision))
 }
 
 /// Whether the node agents that the revision's values call for are healthy. That never holds an install back.
