@@ -1,5 +1,5 @@
 # A GitHub workflow that comments on each pull request with what it would do to the releases. It needs no cluster.
-# Copy it to .github/workflows/, and replace OWNER, the path and the arguments. docs/pull-requests.md has the steps.
+# Copy it to .github/workflows/, and replace OWNER, the path and the arguments. docs/guides/pull-requests.md has the steps.
 name: Helm releases
 on: pull_request
 permissions:

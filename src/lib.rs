@@ -1,7 +1,7 @@
 //! Evenkeel drives Helm releases on Kubernetes and then keeps still.
 //!
 //! The library exists for the binary, its tests and its benchmarks. A module imports only from those declared
-//! after it, which `tests/it/layout.rs` checks. `docs/architecture.md` gives each module's job.
+//! after it, which `tests/it/layout.rs` checks. `docs/internals/architecture.md` gives each module's job.
 // The compiler needs this depth to see that the future of a whole pass can move between threads.
 #![recursion_limit = "256"]
 

@@ -1,4 +1,4 @@
-//! Evenkeel beside Helm and helm-controller, in one run on one machine. `docs/benchmarks.md` explains the rows.
+//! Evenkeel beside Helm and helm-controller, in one run on one machine. `docs/internals/benchmarks.md` explains the rows.
 #![expect(clippy::unwrap_used, reason = "a panic is how a benchmark fails")]
 
 #[path = "../../tests/it/isolation/abuse.rs"]

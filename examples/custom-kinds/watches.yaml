@@ -1,4 +1,4 @@
-# The charts are not part of this repository. docs/custom-kinds.md says how to put them into charts/.
+# The charts are not part of this repository. docs/guides/custom-kinds.md says how to put them into charts/.
 - group: example.com
   version: v1
   kind: DatadogAgent

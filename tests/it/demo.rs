@@ -75,7 +75,7 @@ impl Demo {
 fn follow_tutorial(demo: &Demo, demos_output: &str) {
     let exports = demos_output.lines().filter(|line| line.trim_start().starts_with("export "));
     let (exports, mut output, mut checked) = (Vec::from_iter(exports).join("\n"), String::new(), 0);
-    let blocks = include_str!("../../docs/tutorial.md").split("```").skip(1).step_by(2);
+    let blocks = include_str!("../../docs/start/tutorial.md").split("```").skip(1).step_by(2);
     for (language, block) in blocks.filter_map(|block| block.split_once('\n')) {
         if language == "sh" && !block.contains("cargo run") {
             let mut shell = Command::new("bash");

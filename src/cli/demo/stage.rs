@@ -126,7 +126,7 @@ impl Stage {
         symlink(std::env::current_exe()?, bin.join("evenkeel"))?;
         say(format!("   export EVENKEEL_CHARTS_DIR={}", quoted(&self.path(CHARTS).to_string_lossy())))?;
         say(format!("   export PATH={}:\"$PATH\"", quoted(&bin.to_string_lossy())))?;
-        say("\nThe tutorial, docs/tutorial.md, goes on from there. To follow the operator's log:\n")?;
+        say("\nThe tutorial, docs/start/tutorial.md, goes on from there. To follow the operator's log:\n")?;
         say(format!("   tail -f {}", quoted(&self.path(OPERATOR_LOG).to_string_lossy())))
     }
 

@@ -1,4 +1,4 @@
-//! The Sail operator's kinds, from its users' manifests unchanged. `docs/istio.md` describes them.
+//! The Sail operator's kinds, from its users' manifests unchanged. `docs/guides/istio.md` describes them.
 
 mod conditions;
 mod descriptor;

@@ -1,4 +1,4 @@
-//! Crashes, outages and failover. docs/resilience.md states the promises that these tests hold the operator to.
+//! Crashes, outages and failover. docs/concepts/resilience.md states the promises that these tests hold the operator to.
 
 mod leadership;
 mod outage;

@@ -8,7 +8,7 @@ use crate::support::*;
 
 const ALERTS: &str = include_str!("../../../deploy/monitoring/alerts.yaml");
 const DASHBOARD: &str = include_str!("../../../deploy/monitoring/dashboard.json");
-const GUIDE: &str = include_str!("../../../docs/operations.md");
+const GUIDE: &str = include_str!("../../../docs/guides/operations.md");
 
 fn with_web() -> (Scenario, Operator) {
     let t = Scenario::new();

@@ -1,4 +1,4 @@
-//! The Handlebars dialect, as `docs/templates.md` describes it.
+//! The Handlebars dialect, as `docs/reference/templates.md` describes it.
 
 use super::Chart;
 
