@@ -1,4 +1,5 @@
-# A tag such as v0.1.0 publishes binaries, an image, the Helm chart and an install manifest under this repository's name.
+# A tag such as v0.1.0 publishes, under this repository's name, the command for Linux and macOS, an image for Linux, the
+# Helm chart and the install manifests. SHA256SUMS has the checksum of each file.
 name: release
 
 on:
@@ -23,14 +24,65 @@ jobs:
     - run: rustup default 1.95.0
     - run: cargo test --locked
 
-  build:
+  command:
     needs: test
     strategy:
       matrix:
         include:
-        # The oldest runners, so that the binaries also run on an older C library.
-        - {runner: ubuntu-22.04, arch: amd64}
-        - {runner: ubuntu-22.04-arm, arch: arm64}
+        # A program needs parts of the C library that it was linked with, and the runners' own library is too new for
+        # many users. So the Linux binaries are built in Debian 12.
+        - {name: linux-amd64, target: x86_64-unknown-linux-gnu, runner: ubuntu-24.04, container: "rust:1.95.0-bookworm"}
+        - {name: linux-arm64, target: aarch64-unknown-linux-gnu, runner: ubuntu-24.04-arm, container: "rust:1.95.0-bookworm"}
+        # GitHub is retiring its Intel Macs. The Intel binary is cross-compiled, and tried through Rosetta.
+        - {name: darwin-amd64, target: x86_64-apple-darwin, runner: macos-26}
+        - {name: darwin-arm64, target: aarch64-apple-darwin, runner: macos-26}
+    runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
+    env:
+      NAME: ${{ matrix.name }}
+      TARGET: ${{ matrix.target }}
+      OUTPUT: target/${{ matrix.target }}/dist
+      # The oldest systems that the binaries run on. RHEL 9 and Amazon Linux 2023 have this glibc.
+      OLDEST_GLIBC: "2.34"
+      MACOSX_DEPLOYMENT_TARGET: "11.0"
+    steps:
+    - uses: actions/checkout@v5
+      with: {persist-credentials: false}
+    - run: rustup default 1.95.0 && rustup target add "$TARGET"
+    - name: Build for Linux
+      if: runner.os == 'Linux'
+      run: cargo build --profile dist --locked --target "$TARGET" --bin evenkeel
+    - name: Check that the binary needs no newer C library
+      if: runner.os == 'Linux'
+      run: |
+        needed="$(objdump -p "$OUTPUT/evenkeel" | grep -oP 'GLIBC_\K[0-9.]+' | sort -V | tail -n 1)"
+        echo "The binary needs glibc $needed, and may need $OLDEST_GLIBC at most."
+        printf '%s\n' "$needed" "$OLDEST_GLIBC" | sort -V --check=quiet
+    - name: Build for macOS, without the demo, whose control plane is for Linux
+      if: runner.os == 'macOS'
+      run: cargo build --profile dist --locked --target "$TARGET" --bin evenkeel --no-default-features --features ui
+    - name: Try the binary and pack it
+      env:
+        # This keeps macOS's tar from adding a ._ file for each file's attributes.
+        COPYFILE_DISABLE: "1"
+      run: |
+        "$OUTPUT/evenkeel" template istio-cni cni > /dev/null
+        tar -czf "evenkeel-$GITHUB_REF_NAME-$NAME.tar.gz" LICENSE -C "$OUTPUT" evenkeel
+    - uses: actions/upload-artifact@v4
+      with:
+        name: binary-${{ matrix.name }}
+        path: evenkeel-*.tar.gz
+        if-no-files-found: error
+
+  image:
+    # No image is pushed unless every binary has been built.
+    needs: command
+    strategy:
+      matrix:
+        include:
+        # The image brings its own C library, so the runners' version is no obstacle here.
+        - {runner: ubuntu-24.04, arch: amd64}
+        - {runner: ubuntu-24.04-arm, arch: arm64}
     runs-on: ${{ matrix.runner }}
     permissions:
       contents: read
@@ -41,27 +93,23 @@ jobs:
     - uses: actions/checkout@v5
       with: {persist-credentials: false}
     - run: rustup default 1.95.0
-    - name: Build the binary
+    - name: Build the image
       run: |
-        cargo build --release --locked --bin evenkeel
-        tar -czf "evenkeel-$GITHUB_REF_NAME-linux-$ARCH.tar.gz" LICENSE -C target/release evenkeel
-    - uses: actions/upload-artifact@v4
-      with:
-        name: binary-${{ matrix.arch }}
-        path: evenkeel-*.tar.gz
-    - name: Build the image, push it and try it
+        # Ubuntu keeps the older names of time zones, such as US/Eastern, in tzdata-legacy.
+        sudo apt-get update
+        sudo apt-get install --yes umoci skopeo ca-certificates tzdata tzdata-legacy
+        deploy/image/build image.tar
+    - name: Push the image and try it
       env:
         GH_TOKEN: ${{ github.token }}
       run: |
         image="ghcr.io/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}-$ARCH"
-        sudo apt-get update && sudo apt-get install --yes umoci skopeo ca-certificates tzdata
-        deploy/image/build image.tar
         docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$GH_TOKEN"
         skopeo copy oci-archive:image.tar "docker://$image"
         docker run --rm --read-only "$image" template istio-cni cni > /dev/null
 
   publish:
-    needs: build
+    needs: [command, image]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
