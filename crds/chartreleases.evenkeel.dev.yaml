@@ -68,7 +68,7 @@ spec:
                     properties:
                       interval:
                         default: 10m
-                        description: How often a version range is resolved again.
+                        description: How often the repository is asked whether the chart has changed.
                         minLength: 2
                         pattern: ^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?([0-9]{1,6}ms)?$
                         type: string
@@ -287,7 +287,7 @@ spec:
                 nullable: true
                 properties:
                   secretRef:
-                    description: A Secret in this resource's namespace, with a kubeconfig whose credentials are inline. Its name is immutable.
+                    description: A Secret in this resource's namespace, with a kubeconfig whose credentials are inline.
                     properties:
                       key:
                         description: 'The key to read. Default: value, else value.yaml.'
@@ -495,7 +495,7 @@ spec:
                           nullable: true
                           properties:
                             secretRef:
-                              description: A Secret in this resource's namespace, with a kubeconfig whose credentials are inline.
+                              description: A Secret with a kubeconfig whose credentials are inline. It is in this resource's namespace, or else in the operator's.
                               properties:
                                 key:
                                   description: 'The key to read. Default: value, else value.yaml.'

@@ -40,7 +40,7 @@ pub struct Stage {
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StageCluster {
-    /// A Secret in this resource's namespace, with a kubeconfig whose credentials are inline.
+    /// A Secret with a kubeconfig whose credentials are inline. It is in this resource's namespace, or else in the operator's.
     pub secret_ref: SecretKeyRef,
 }
 

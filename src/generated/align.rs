@@ -43,10 +43,14 @@ pub(super) fn align(value: &[u8], places: &[Place], deployed: &[u8]) -> Vec<Foun
     places.iter().zip(found).map(answer).collect()
 }
 
+/// A longer text is taken for a password, whatever its letters.
+const LONGEST_STAND_IN: usize = "placeholder".len();
+
 /// A chart that begins to generate a password must not keep a stand-in such as `""`, `none` or `changeme` for it.
 fn may_be_generated(deployed: &[u8], new: &[u8]) -> bool {
     let is_number = |text: &[u8]| !text.is_empty() && text.iter().all(u8::is_ascii_digit);
     deployed.len() == new.len()
+        || deployed.len() > LONGEST_STAND_IN
         || is_number(deployed) && is_number(new)
         || deployed.len() >= SHORTEST_DISTINCT && (!is_plain_word(deployed) || is_plain_word(new))
 }

@@ -244,6 +244,9 @@ fn a_value_that_is_given_wins_and_a_stand_in_is_not_kept() {
     for stand_in in [r#""""#, r#""changeme""#] {
         each_upgrade(&chart(stand_in), &chart(PASSWORD), |_, later| assert_eq!(later.value("db/password").len(), 16));
     }
+    each_upgrade(&chart(r#""correcthorsebattery""#), &chart(PASSWORD), |_, later| {
+        assert_eq!(later.value("db/password"), "correcthorsebattery");
+    });
     each_upgrade(&chart(PASSWORD), &chart("randAlphaNum 32"), |first, later| {
         assert_eq!(later.value("db/password"), first.value("db/password"));
     });

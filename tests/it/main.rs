@@ -26,6 +26,7 @@ mod kinds_flag;
 mod layout;
 mod leaks;
 mod lifecycle;
+mod manual;
 mod many_releases;
 mod monitoring;
 mod peers;

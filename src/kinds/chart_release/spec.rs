@@ -183,7 +183,7 @@ pub struct RepositoryRef {
     pub url: String,
     /// A Secret in this resource's namespace with credentials and a CA.
     pub secret_ref: Option<SecretRef>,
-    /// How often a version range is resolved again.
+    /// How often the repository is asked whether the chart has changed.
     #[serde(default = "default_interval")]
     #[schemars(length(min = 2), pattern(DURATION_PATTERN))]
     pub interval: String,
@@ -209,6 +209,6 @@ pub struct Dependency {
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct KubeConfig {
-    /// A Secret in this resource's namespace, with a kubeconfig whose credentials are inline. Its name is immutable.
+    /// A Secret in this resource's namespace, with a kubeconfig whose credentials are inline.
     pub secret_ref: SecretKeyRef,
 }

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::fields::{Kustomization, Role, role_at_top, role_when_nested};
+use super::schemas;
 use crate::manifest::{digest, text};
 use crate::repository::{DocumentReader, Entry, Error, Tree, digest_of, path};
 
@@ -32,7 +33,8 @@ pub(super) struct Copy {
 impl Copy {
     /// Unless `has_remote`, the bases at an address are left out.
     pub fn gather(tree: &Tree, top: Kustomization, has_remote: bool, build_plugins: BuildPlugins) -> Self {
-        let mut gatherer = Gatherer { tree, has_remote, build_plugins, copy: Self::default(), depth: 0 };
+        let mut gatherer =
+            Gatherer { tree, has_remote, build_plugins, copy: Self::default(), depth: 0, needs_schemas: false };
         gatherer.add(top);
         gatherer.copy
     }
@@ -53,14 +55,19 @@ struct Gatherer<'a> {
     build_plugins: BuildPlugins<'a>,
     copy: Copy,
     depth: usize,
+    needs_schemas: bool,
 }
 
 impl Gatherer<'_> {
     fn add(&mut self, Kustomization { file, mut fields }: Kustomization) {
         self.copy.rewritten.insert(file.clone(), Bytes::new());
+        self.needs_schemas |= schemas::are_needed_by(&fields);
         self.depth += 1;
         self.rewrite_fields(&file, &mut fields, role_at_top);
         self.depth -= 1;
+        if self.depth == 0 && !self.needs_schemas && self.copy.remote.is_empty() {
+            fields.insert("openapi".into(), json!({"path": self.make_file(&file, schemas::NONE.into())}));
+        }
         self.copy.rewritten.insert(file, Value::from(fields).to_string().into());
     }
 

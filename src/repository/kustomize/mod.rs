@@ -7,6 +7,7 @@
 mod copy;
 mod fields;
 mod runner;
+mod schemas;
 
 pub use fields::{Kustomization, file_in};
 pub use runner::{Build, Kustomize};

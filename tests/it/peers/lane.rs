@@ -144,14 +144,14 @@ impl Lane {
     }
 }
 
-/// The status and reason of each condition, by its type.
+/// The status and reason of each condition, by its type. `Healthy` is Evenkeel's addition, and is left out.
 pub fn reasons(resource: &Value) -> Value {
     let conditions = resource["status"]["conditions"].as_array().into_iter().flatten();
     let short = |condition: &Value| {
         let [kind, status, reason] = ["type", "status", "reason"].map(|field| condition[field].as_str().unwrap());
         (kind.to_owned(), Value::from(format!("{status} {reason}")))
     };
-    Value::Object(conditions.map(short).collect())
+    Value::Object(conditions.filter(|it| it["type"] != "Healthy").map(short).collect())
 }
 
 /// Waits until no HelmRelease is at work and none has changed for a while. One that never ends is left to the comparison.

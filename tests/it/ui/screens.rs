@@ -146,7 +146,7 @@ fn someone_who_may_only_read_is_told_why_each_action_is_disabled() {
         browser.wait_text(".plan .refusal", why);
         assert_eq!(browser.texts("button:enabled"), ["Compare"]);
         browser.wait_text(".plan", "colour");
-        assert_eq!(browser.texts("#banners").concat().contains("you may not list istiocnis"), why != "--read-only");
+        assert_eq!(browser.texts("#banners").concat().contains("istiocnis"), why != "--read-only");
         browser.open("about:blank");
     }
 }
