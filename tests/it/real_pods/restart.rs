@@ -12,6 +12,15 @@ fn a_restart_waits_for_each_batch_of_real_pods() {
     let istio = crate::istio::apply(&t, "Istio", name, json!({"version": "v1.1.0"}));
     let ready = json!([{"type": "Ready", "status": "True"}]);
     istio.patch_subresource("status", json!({"status": {"observedGeneration": 1, "activeRevisionName": format!("{name}-v1-1-0"), "conditions": ready}}));
+    let canary = format!("{name}-v1-1-0");
+    let values = json!({"revision": canary, "global": {"istioNamespace": "istio-system"}});
+    let revision = crate::istio::apply(
+        &t,
+        "IstioRevision",
+        &canary,
+        json!({"version": "v1.1.0", "namespace": "istio-system", "values": values}),
+    );
+    revision.patch_subresource("status", json!({"status": {"conditions": ready}}));
     t.kubectl(&format!("label namespace {name} istio.io/rev={name}-v1-1-0")).success();
     let container = json!({
         "name": "app", "image": node::IMAGE, "command": ["sh", "-c", "sleep 2; touch /tmp/up; sleep 600"],
@@ -31,6 +40,7 @@ fn a_restart_waits_for_each_batch_of_real_pods() {
 
     let output = t.evenkeel(&format!("restart istio/{name}")).success();
     istio.delete();
+    revision.delete();
     assert_eq!(output.matches("restarted, and ready").count(), 2, "{output}");
     let [first, second] = ["a", "b"].map(newest);
     assert!(first["metadata"]["uid"] != before[0] && second["metadata"]["uid"] != before[1]);
