@@ -7,6 +7,7 @@ use crate::cli::output::Failure;
 use crate::sandbox::Program;
 
 const NAMESPACE: &str = "shop";
+const ACCOUNT: &str = "demo-releases";
 const VERSIONS: [&str; 2] = ["1.4.2", "1.5.0"];
 
 pub(super) async fn set_up(stage: &Stage) -> Result<(), Failure> {
@@ -27,11 +28,11 @@ pub(super) async fn set_up(stage: &Stage) -> Result<(), Failure> {
     };
     let all = [
         json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NAMESPACE}}).to_string(),
-        // The namespace is not the operator's own, so its releases act as its account `default`.
+        json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": ACCOUNT, "namespace": NAMESPACE}}).to_string(),
         json!({
-            "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "RoleBinding", "metadata": {"name": "releases", "namespace": NAMESPACE},
+            "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "RoleBinding", "metadata": {"name": ACCOUNT, "namespace": NAMESPACE},
             "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"},
-            "subjects": [{"kind": "ServiceAccount", "name": "default", "namespace": NAMESPACE}],
+            "subjects": [{"kind": "ServiceAccount", "name": ACCOUNT, "namespace": NAMESPACE}],
         })
         .to_string(),
         checkout(old, json!({"cache": true})),
@@ -51,6 +52,7 @@ pub(super) async fn set_up(stage: &Stage) -> Result<(), Failure> {
 
 fn release(name: &str, version: &str, mut spec: Value) -> String {
     spec["chart"] = json!({"name": "service", "version": version});
+    spec["serviceAccountName"] = ACCOUNT.into();
     let metadata = json!({"name": name, "namespace": NAMESPACE});
     json!({"apiVersion": "evenkeel.dev/v1alpha1", "kind": "ChartRelease", "metadata": metadata, "spec": spec})
         .to_string()
