@@ -53,6 +53,11 @@ pub trait StatusFormat: Send + Sync {
         Value::Null
     }
 
+    /// Whether the status of `resource` has the digest of this very record, which need not be the newest.
+    fn remembers(&self, _resource: &Value, _record: &Record) -> bool {
+        false
+    }
+
     /// What the status of `resource` says of a record that the pin lacks.
     fn vouches_for(&self, _resource: &Value, _record: &Record) -> Vouched {
         Vouched::No

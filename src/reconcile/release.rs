@@ -299,6 +299,15 @@ impl<'a> Release<'a> {
         self.remote_cluster.as_ref().map_or(&self.context.cluster, |remote| &remote.cluster)
     }
 
+    /// Whether the resource's status shows that an earlier controller has made this very record for it.
+    pub(super) fn is_remembered(&self, record: &Record) -> bool {
+        self.desired
+            .status_format
+            .as_ref()
+            .zip(self.resource)
+            .is_some_and(|(format, resource)| format.remembers(resource, record))
+    }
+
     /// Text as it may leave the process. Messages stay as they are until then.
     pub fn scrub(&self, text: &str) -> String {
         self.scrubber.lock().scrub(text)

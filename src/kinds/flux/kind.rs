@@ -107,6 +107,12 @@ impl StatusFormat for HelmReleaseFormat {
         json!(describe::describe(release))
     }
 
+    fn remembers(&self, resource: &Value, record: &Record) -> bool {
+        HelmReleaseStatus::of(resource).snapshot_of(record).is_some_and(|snapshot| {
+            snapshot.digest == digests::of_record(record, snapshot.oci_digest.as_deref().unwrap_or_default())
+        })
+    }
+
     /// These are helm-controller's own tests for a release that needs no upgrade, apart from the chart and the values.
     fn vouches_for(&self, resource: &Value, record: &Record) -> Vouched {
         let status = HelmReleaseStatus::of(resource);
@@ -116,8 +122,7 @@ impl StatusFormat for HelmReleaseFormat {
             || status.observed_post_renderers_digest == spec.post_renderers
                 && status.observed_common_metadata_digest == spec.common_metadata;
         // A snapshot from before Helm 4 has a digest of another form.
-        let is_intact = newest.api_version.as_deref() != Some("v2")
-            || newest.digest == digests::of_record(record, newest.oci_digest.as_deref().unwrap_or_default());
+        let is_intact = newest.api_version.as_deref() != Some("v2") || self.remembers(resource, record);
         if status.snapshot_of(record) != Some(newest) || !is_intact {
             Vouched::No
         } else if has_same_patches {

@@ -1,9 +1,10 @@
 //! The way back from the first upgrade of a release that someone else has installed.
 //!
 //! Whoever may write Secrets can forge a record, and a rollback would apply it with the release's rights. So such a record is
-//! a way back only if the cluster already holds what it says.
+//! a way back only if the resource's status has its digest, or the cluster already holds what it says.
 
-use crate::storage::Provenance;
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -17,26 +18,21 @@ use crate::plan::writes::{self, Described};
 use crate::plan::{State, Stored, tries};
 use crate::reconcile::Release;
 use crate::reconcile::assess::Candidate;
-use crate::storage::{Entry, RecordStatus, Secrecy};
+use crate::storage::{Entry, Provenance, Record, RecordStatus, Secrecy};
 
 /// The pin's entry for the deployed record that `next` follows. None if the policy never goes back, or can't go there.
 pub async fn way_back(release: &Release<'_>, stored: &Stored, next: &Candidate) -> Result<Option<Entry>, Failure> {
-    let is_deployed = stored.newest().is_some_and(|head| head.status == RecordStatus::Deployed);
-    let is_wanted = stored.state() == State::Unpinned && is_deployed && tries::may_roll_back(&release.desired.policy);
-    let objects = &next.previous.deployed;
-    let Some(record) = stored.newest_record().filter(|_| is_wanted && !objects.is_empty()) else { return Ok(None) };
-    for object in objects {
-        if !is_in_place(&release.scope, object).await? {
-            return Ok(None);
-        }
+    let deployed = stored.deployed().and_then(|head| stored.record(head.revision));
+    let is_anothers = |record: &&Arc<Record>| stored.last().is_none_or(|last| last.revision < record.version);
+    let Some(record) = deployed.filter(is_anothers).filter(|_| tries::may_roll_back(&release.desired.policy)) else {
+        return Ok(None);
+    };
+    // An earlier controller may have left a failed upgrade on top of it.
+    let is_remembered = release.is_remembered(record);
+    if !is_remembered && !is_held_by_cluster(release, stored, next).await? {
+        return Ok(None);
     }
-    // A rollback deletes what the record lacks, so the record must not have left out an object that exists.
-    for added in next.objects.iter().filter(|new| objects.iter().all(|old| old.key != new.key)) {
-        if read(&release.scope, added).await?.is_some() {
-            return Ok(None);
-        }
-    }
-    let bodies = Vec::from_iter(objects.iter().map(|object| object.body.clone()));
+    let bodies = Vec::from_iter(release.objects_of(record, &[]).await?.into_iter().map(|object| object.body));
     let described = Described {
         provenance: Provenance::default(),
         generation: release.desired.generation,
@@ -45,7 +41,31 @@ pub async fn way_back(release: &Release<'_>, stored: &Stored, next: &Candidate) 
         secrecy: next.secrecy.max(Secrecy::Values),
         summary: "taken as it was".into(),
     };
-    Ok(Some(Entry { has_unvouched_hooks: true, ..writes::adopted_entry(described, record, Timestamp::now()) }))
+    Ok(Some(Entry {
+        has_unvouched_hooks: !is_remembered,
+        ..writes::adopted_entry(described, record, Timestamp::now())
+    }))
+}
+
+/// Whether the newest record of a release without a pin is deployed, and the cluster holds exactly its objects.
+async fn is_held_by_cluster(release: &Release<'_>, stored: &Stored, next: &Candidate) -> Result<bool, Failure> {
+    let is_deployed = stored.newest().is_some_and(|head| head.status == RecordStatus::Deployed);
+    let objects = &next.previous.deployed;
+    if stored.state() != State::Unpinned || !is_deployed || objects.is_empty() {
+        return Ok(false);
+    }
+    for object in objects {
+        if !is_in_place(&release.scope, object).await? {
+            return Ok(false);
+        }
+    }
+    // A rollback deletes what the record lacks, so the record must not have left out an object that exists.
+    for added in next.objects.iter().filter(|new| objects.iter().all(|old| old.key != new.key)) {
+        if read(&release.scope, added).await?.is_some() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// None if the object doesn't exist, or the release may not read it.

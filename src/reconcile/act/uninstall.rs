@@ -42,7 +42,10 @@ pub async fn remove(release: &Release<'_>, resource: &dyn Resource, mut pin_only
     }
     let was_anothers = resource.has_previous_finalizer() || release.desired.policy.conventions.names_a_release();
     let mut writer = Writer::new(release, &observed);
-    let is_ours = uninstall::is_ours(&observed.stored, was_anothers && observed.check_adoption(release).is_ok());
+    let is_inherited = was_anothers && observed.check_adoption(release).is_ok();
+    // The pin may be older than a release that the other controller has installed anew.
+    let is_remembered = observed.stored.newest_record().is_some_and(|record| release.is_remembered(record));
+    let is_ours = uninstall::is_ours(&observed.stored, is_inherited) || is_inherited && is_remembered;
     if !is_ours && !uninstall::has_only_spared(&observed.stored) {
         if observed.is_pinned {
             writer.delete_pin().await?;

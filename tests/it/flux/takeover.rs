@@ -159,3 +159,31 @@ fn a_pin_from_before_the_other_controllers_last_try_causes_no_further_try() {
     assert!(writes.iter().all(|write| write.resource != "pods"), "{writes:#?}");
     assert_eq!(statuses(), before);
 }
+
+#[test]
+fn a_failed_upgrade_of_the_other_controller_can_be_rolled_back_or_uninstalled() {
+    let mut flux = Flux::start();
+    let t = flux.t.clone();
+    let spec = |colour, outcome| json!({"values": {"colour": colour, "hooks": {"post-upgrade": outcome}}});
+    let deleted = flux.release("deleted", spec("blue", "succeed"));
+    wait_released(&deleted, 1);
+    assert!(flux.operator.terminate().success());
+
+    let other = as_the_other_controller(&t);
+    crate::lifecycle::remove(&deleted);
+    let [_, kept] = ["deleted", "kept"].map(|name| {
+        wait_released(&flux.release(name, spec("green", "succeed")), 1);
+        let resource = flux.release(name, spec("red", "fail"));
+        wait_for(&resource, "Stalled", "RetriesExceeded");
+        resource
+    });
+    assert!(other.terminate().success());
+    t.kubectl("label secrets --selector owner=helm evenkeel.dev/owner-").success();
+    take_back(&mut flux, &[&deleted, &kept]);
+
+    crate::lifecycle::remove(&deleted);
+    assert!(t.records("deleted").is_empty() && !t.object("ConfigMap", "deleted").exists());
+    kept.patch(json!({"spec": {"upgrade": {"remediation": {"remediateLastFailure": true}}}}));
+    wait_for(&kept, "Remediated", "RollbackSucceeded");
+    assert_eq!(t.object("ConfigMap", "kept").field("/data/colour"), "green");
+}
