@@ -84,6 +84,7 @@ pub enum Reach {
 #[derive(Clone)]
 pub struct Row {
     pub summary: Summary,
+    #[cfg_attr(not(feature = "ui"), expect(dead_code, reason = "only the page reads a row's resource again"))]
     pub kind: Arc<Kind>,
     /// The child that has its releases.
     pub delegate: Option<Owner>,

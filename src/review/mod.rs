@@ -34,7 +34,9 @@ pub use past::PastChange;
 pub use resources::{Found, Resources};
 pub use revision::RevisionChanges;
 pub use rollback::{NoRollback, RollbackPreview};
-pub use story::{Story, approvals_enforced_since};
+pub use story::Story;
+#[cfg(feature = "ui")]
+pub use story::approvals_enforced_since;
 pub use summary::{Headline, State, Summary};
 pub use verdict::{CheckedRelease, Verdict};
 pub use workloads::{ObjectHealth, objects};
