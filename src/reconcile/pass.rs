@@ -288,12 +288,12 @@ impl Pass<'_> {
         }
         // Deleting an object is how a person lets its immutable field change. The old object is then not put back, and
         // the retry that creates the new one comes at once.
-        let cleared = self.last.immutable_object().filter(|key| self.monitor.is_gone(key));
-        if cleared.is_some() {
+        let obstacle = self.last.immutable_object();
+        if obstacle.is_some_and(|key| self.monitor.is_gone(key)) {
             self.backoffs.unblock();
         }
         let is_first_look = !self.monitor.has_objects() && stored.state() == State::Deployed;
-        let repaired = self.monitor.repair(self.release, stored, cleared).await;
+        let repaired = self.monitor.repair(self.release, stored, obstacle).await;
         // Only Pods can tell a new process that a workload which looks ready is between two crashes.
         if is_first_look && self.monitor.has_objects() && status::is_shown_unready(self.resource.object()) {
             self.monitor.pods.doubt_all();

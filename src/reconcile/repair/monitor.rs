@@ -193,13 +193,13 @@ impl Monitor {
         Ok(())
     }
 
-    /// Checks the objects that need it, except `skipped`, and repairs them as the policy says. Fails only if the server
-    /// couldn't say what is there.
+    /// Checks the objects that need it, and repairs them as the policy says. `obstacle` is never created again. Fails only if
+    /// the server couldn't say what is there.
     pub async fn repair(
         &mut self,
         release: &Release<'_>,
         stored: &Stored,
-        skipped: Option<&ObjectKey>,
+        obstacle: Option<&ObjectKey>,
     ) -> Result<(), Failure> {
         self.fights.expire(Instant::now());
         let policy = &release.desired.policy;
@@ -228,11 +228,12 @@ impl Monitor {
         let mut checks = self.due_checks(&catalog, &kept, attempt.as_ref(), is_partly_applied, &stored.pin.render);
         let is_replaced =
             |check: &Check| check.is_changing && plan::repair::awaits_successor(stored, &check.object.key);
-        checks.retain(|check| Some(&check.object.key) != skipped && !is_replaced(check));
+        let cleared = obstacle.filter(|key| self.is_gone(key));
+        checks.retain(|check| Some(&check.object.key) != cleared && !is_replaced(check));
         if stored.state() == State::Deployed {
             self.follow_only(&catalog, &kept.objects, policy.conventions.origin_label.filter(|_| follows_only_health));
         }
-        self.run_checks(release, &checks).await
+        self.run_checks(release, &checks, obstacle).await
     }
 
     fn health(&self, key: &ObjectKey) -> Option<Health> {
@@ -293,7 +294,12 @@ impl Monitor {
     }
 
     /// Reads several objects at once, and repairs them in the manifest's order.
-    async fn run_checks(&mut self, release: &Release<'_>, checks: &[Check<'_>]) -> Result<(), Failure> {
+    async fn run_checks(
+        &mut self,
+        release: &Release<'_>,
+        checks: &[Check<'_>],
+        obstacle: Option<&ObjectKey>,
+    ) -> Result<(), Failure> {
         let mut checker = Checker { release, fights: &mut self.fights, put_back: &mut self.put_back };
         let mut result = Ok(());
         for batch in checks.chunks(IN_FLIGHT) {
@@ -302,6 +308,8 @@ impl Monitor {
             for (check, live) in batch.iter().zip(read) {
                 let key = &check.object.key;
                 let checked = match live {
+                    // The read may be ahead of the watch. It has woken the release, which then finds the object gone.
+                    Ok(None) if Some(key) == obstacle => continue,
                     Ok(live) => match checker.check(check, live.as_ref()).await {
                         Err(failure) if !failure.is_outage() => {
                             let earlier = self.checked.get(key).and_then(|old| old.backoff);

@@ -70,7 +70,8 @@ fn a_workload_that_keeps_crashing_stays_unready_at_no_cost_until_it_is_mended() 
     eventually("another crash", || restarts(&t, "app") > 1);
     let mut requests = operator.requests_since(mark);
     requests.retain(|request| request.is_read() || request.is_write());
-    assert!(requests.is_empty(), "{requests:#?}");
+    // The watch of the Node begins with two lists, once the Pod has been unready for long enough.
+    assert!(requests.len() <= 2 && requests.iter().all(|request| request.resource == "nodes"), "{requests:#?}");
 
     // The new operator first sees the Deployment while that looks ready.
     let status = web.field("/status");
