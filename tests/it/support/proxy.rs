@@ -107,7 +107,7 @@ impl Proxy {
         &self.kubeconfig
     }
 
-    /// Lets `rule` decide on each request from now on.
+    /// Lets `rule` decide on each request from now on, one at a time. It may block.
     pub fn intercept(&self, rule: impl FnMut(&Call) -> Verdict + Send + 'static) {
         *self.shared.rule.lock() = Box::new(rule);
     }
@@ -159,7 +159,9 @@ async fn forward(request: Request<Incoming>, shared: Arc<Shared>) -> Result<Resp
     let body = body.collect().await?.to_bytes();
     let call =
         Call { method: head.method.clone(), uri: head.uri.to_string(), body: String::from_utf8_lossy(&body).into() };
-    let verdict = shared.rule.lock()(&call);
+    // A rule may make requests of its own. Those need the runtime's workers, so no worker runs a rule or waits for one.
+    let judge = shared.clone();
+    let (verdict, call) = tokio::task::spawn_blocking(move || (judge.rule.lock()(&call), call)).await?;
     if let Verdict::Refuse(code) = verdict {
         let body = Full::from(status(code, "", "refused by the test's proxy").to_string());
         let response = Response::builder().status(code).header("content-type", "application/json");

@@ -75,8 +75,7 @@ fn edit_before_applies(operator: &Operator, deployment: &Object, most: usize) ->
         let is_apply = call.is_write() && call.uri.contains("/deployments/app?") && call.uri.contains("force=true");
         if is_apply && made.load(Ordering::Relaxed) < most {
             let edit = json!([{"op": "replace", "path": format!("{MAIN}/env/2/value"), "value": "other"}]);
-            let send = || deployment.send("PATCH", "?fieldManager=test", "application/json-patch+json", Some(&edit));
-            tokio::task::block_in_place(send).unwrap();
+            deployment.send("PATCH", "?fieldManager=test", "application/json-patch+json", Some(&edit)).unwrap();
             made.fetch_add(1, Ordering::Relaxed);
         }
         Verdict::Pass
