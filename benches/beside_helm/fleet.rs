@@ -56,7 +56,8 @@ fn chart_release(chart: Value, settings: usize) -> Value {
 }
 
 fn helm_release(name: &Value, range: &str, interval: &str) -> Value {
-    let chart = json!({"chart": name, "version": range, "sourceRef": {"kind": "HelmRepository", "name": "charts"}});
+    let source = json!({"kind": "HelmRepository", "name": "charts"});
+    let chart = json!({"chart": name, "version": range, "interval": "1h", "sourceRef": source});
     let (values, drift) = (json!({"replicaCount": 0}), json!({"mode": "enabled"}));
     let spec = json!({"interval": interval, "chart": {"spec": chart}, "values": values, "driftDetection": drift});
     json!({"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "spec": spec})
@@ -73,6 +74,10 @@ fn copies_of(resource: &Value, count: usize) -> Vec<Value> {
 fn named(mut resource: Value, name: &str) -> Value {
     resource["metadata"]["name"] = name.into();
     resource
+}
+
+fn change_values(spec: &mut Value) {
+    spec["values"]["podAnnotations"] = json!({"example.com/round": "2"});
 }
 
 fn has_deployed(resource: &Value, revision: u32) -> bool {
@@ -188,10 +193,17 @@ impl Fleet {
 
     /// The time from the first change of a resource's values until every resource has deployed its change.
     pub fn upgrade(&self) -> Duration {
-        self.time_until(2, || {
-            self.apply_all(|spec| spec["values"]["podAnnotations"] = json!({"example.com/round": "2"}))
-        })
-        .1
+        self.time_until(2, || self.apply_all(change_values)).1
+    }
+
+    /// Gives upgraded HelmReleases another interval, and counts the controller's requests in one such interval at rest.
+    pub fn requests_in_interval(&self, controller: &Operator, interval: Duration) -> usize {
+        self.apply_all(|spec| {
+            change_values(spec);
+            spec["interval"] = format!("{}s", interval.as_secs()).into();
+        });
+        wait_idle(controller);
+        self.rest(controller, interval).0
     }
 
     fn time_until<T>(&self, revision: u32, begin: impl FnOnce() -> T) -> (T, Duration) {

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use crate::controller::{Controller, wait_idle};
-use crate::figures::Figures;
+use crate::figures::{Figures, report_requests};
 use crate::fleet::Fleet;
+use crate::support::Mark;
 
 /// Those of the folder's charts that this build installs with their default values, beside each other.
 pub fn that_install(folder: &Path) -> Vec<String> {
@@ -27,6 +28,7 @@ pub fn measure(folder: &Path, names: &[String], controller: Controller) -> Figur
     fleet.controller = controller;
     let (operator, install) = fleet.install();
     wait_idle(&operator);
+    report_requests("install", &operator.requests_since(Mark::default()), names.len());
     let mut figures = Figures::default();
     figures.add("seconds to install all", install.as_secs_f64());
     figures.add_costs(&operator);
