@@ -200,6 +200,16 @@ impl Api {
         absent_as_none(async { object_of(&self.fetch(path, JSON, LONGEST_ANSWER).await?).await }.await)
     }
 
+    /// Notes that this identity has just been allowed to read from a collection.
+    pub fn note_readable(&self, collection: &str) {
+        self.pool.readable.note(hash_of((&self.user, collection)));
+    }
+
+    /// Whether that was noted a short while ago.
+    pub fn is_readable(&self, collection: &str) -> bool {
+        self.pool.readable.has(hash_of((&self.user, collection)))
+    }
+
     /// Reads one of the server's own documents. All releases wait for those of the operator's own cluster, so that read
     /// doesn't wait for memory. A remote cluster's stays charged to the current arena.
     pub(super) async fn read(&self, url: &str, accept: &str) -> Result<Value, ApiError> {

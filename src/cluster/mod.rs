@@ -15,6 +15,7 @@ mod link;
 mod notifications;
 pub mod operators;
 mod pool;
+mod readable;
 pub mod subscriptions;
 mod unknown_fields;
 pub mod watch;

@@ -10,6 +10,7 @@ use tokio::sync::watch;
 
 use super::client;
 use super::link::Link;
+use super::readable::Readable;
 use crate::addresses::Reach;
 
 pub(super) struct Pool {
@@ -18,6 +19,7 @@ pub(super) struct Pool {
     pub link: Option<Arc<Link>>,
     /// The server's warnings of deprecated APIs since they were last taken. None until someone has asked for them.
     pub deprecations: Mutex<Option<BTreeSet<String>>>,
+    pub readable: Readable,
     /// The client, and how many there were before it.
     current: watch::Sender<(kube::Client, Generation)>,
 }
@@ -35,6 +37,7 @@ impl Pool {
             config,
             link,
             deprecations: Mutex::default(),
+            readable: Readable::default(),
         })
     }
 

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
+use super::object::flatten;
 use super::order::install_order;
 use crate::memory::{self, Charge};
 use crate::yaml;
@@ -133,6 +134,12 @@ impl Manifest {
             }
         }
         Ok(())
+    }
+
+    /// Takes the objects out of the documents and then the hooks, which keep only their texts.
+    pub fn take_objects(&mut self) -> Vec<Value> {
+        let all = self.documents.iter_mut().chain(self.hooks.iter_mut().map(|hook| &mut hook.document));
+        flatten(all.map(|document| document.object.take()))
     }
 
     /// The `manifest` field of a Helm record.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 
-use super::apply::ApplyRequest;
+use super::apply::{ApplyRequest, only_if_absent};
 use super::namesake::Namesake;
 use super::owner::{self, Belongs};
 use super::roles::EarlierRoles;
@@ -17,7 +17,7 @@ use crate::cluster::{ApiError, Catalog, Kind};
 use crate::failure::{Failure, Reason};
 use crate::fields::ownership::{self, RELEASE_LABEL};
 use crate::fields::repeats;
-use crate::manifest::{ObjectKey, is_being_deleted, is_kept};
+use crate::manifest::{ObjectKey, is_being_deleted, is_kept, text};
 use crate::storage::Claim;
 
 /// What a manifest is applied for, as far as that decides which existing objects it may take.
@@ -98,7 +98,13 @@ impl Preflight<'_> {
         let Some(kind) = request.object.kind(catalog) else {
             return if has_own_crd { Ok(true) } else { Err(unknown_kind(request.object, catalog)) };
         };
+        if !has_own_crd && self.passes_as_new(request, kind).await? {
+            return Ok(true);
+        }
         let live = scope.api.get(&kind.path_of(key)).await.map_err(|error| Failure::from(error).about(key))?;
+        if live.is_none() {
+            scope.api.note_readable(&kind.collection(&key.namespace));
+        }
         if let Some(live) = &live {
             self.check_owner(kind, key, live, namesake).await?;
         }
@@ -119,6 +125,19 @@ impl Preflight<'_> {
             Err(error) if error.is_missing_namespace() && !may_appear => Err(namespace::missing(scope, &key.namespace)),
             _ => Ok(live.is_none()),
         }
+    }
+
+    /// Whether one dry run shows both that an object is absent and that the server would take it. A read would then only
+    /// check the right to read, so it is left out if another read has just done that. Any refusal is left to the full check.
+    async fn passes_as_new(&self, request: &ApplyRequest<'_>, kind: &Kind) -> Result<bool, Failure> {
+        let (api, key) = (&self.scope.api, &request.object.key);
+        if self.inventory.contains_key(key) || !api.is_readable(&kind.collection(&key.namespace)) {
+            return Ok(false);
+        }
+        let body = only_if_absent(request.body(self.scope, None).await?);
+        let answer = api.dry_run().tersely().apply(&kind.path_of(key), &body).await;
+        // An extension's server may pass over the condition, and then answers with the version that it has stored.
+        Ok(answer.is_ok_and(|tried| matches!(text(&tried["metadata"]["resourceVersion"]), "" | "1")))
     }
 
     async fn check_owner(

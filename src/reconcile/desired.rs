@@ -45,6 +45,8 @@ pub struct Desired {
     pub has_finalizers: bool,
     /// Whether the release's pin may be under the name of another kubeconfig than the present one.
     pub can_change_cluster: bool,
+    /// The resource's children as this pass has just read them. The chart's source may be one.
+    pub live_children: Vec<Value>,
     /// What to render, or why the resource doesn't say. The release can be repaired and deleted either way.
     pub spec: Result<Spec, Failure>,
 }
@@ -88,6 +90,7 @@ impl Desired {
             replacement_order: ReplacementOrder::default(),
             has_finalizers: !items(&resource["metadata"]["finalizers"]).is_empty(),
             can_change_cluster: false,
+            live_children: Vec::new(),
             spec,
         }
     }

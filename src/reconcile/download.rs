@@ -5,14 +5,13 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::chart::Chart;
 use crate::cluster::watch::Task;
-use crate::source::{Artifact, Error, Remote};
+use crate::source::{Artifact, Error, PackedChart, Remote};
 
 const FIRST_GAP: Duration = Duration::from_secs(1);
 const LONGEST_GAP: Duration = Duration::from_secs(30);
 
-type Answer = Result<Arc<Chart>, Error>;
+type Answer = Result<Arc<PackedChart>, Error>;
 
 pub struct Download {
     pub artifact: Artifact,

@@ -252,8 +252,9 @@ impl Pass<'_> {
         if let Some((inputs, record)) = inputs.zip(stored.newest_record())
             && stored.state() == State::Deployed
         {
-            let crds = release.scope.place(inputs.crds.clone(), &[]).await?;
-            objects = Some([release.objects_of(record, &inputs.crds).await?, crds].concat());
+            let mut all = release.objects_of(record, &inputs.crds).await?;
+            all.extend(release.scope.place(inputs.crds.clone(), &[]).await?);
+            objects = Some(all);
         }
         let tracked_digest = release.tracked_digest.lock().clone();
         self.carryover.describe(&format.describe(&ReleaseView {

@@ -16,7 +16,7 @@ use crate::blocking::off_thread;
 use crate::chart::Chart;
 use crate::failure::{Failure, Reason};
 use crate::memory::Arena;
-use crate::source::{Artifact, Credentials, Remote, Repository, Subscription, Wanted, is_bundled};
+use crate::source::{Artifact, Credentials, PackedChart, Remote, Repository, Subscription, Wanted, is_bundled};
 use crate::template::version::Version;
 
 pub struct RemoteChart {
@@ -59,7 +59,7 @@ impl RemoteChart {
     }
 
     /// As [`Self::get`], for an artifact that the cache lacks.
-    pub fn get_artifact(&self, remote: &Remote, artifact: &Artifact) -> Result<Arc<Chart>, Failure> {
+    pub fn get_artifact(&self, remote: &Remote, artifact: &Artifact) -> Result<Arc<PackedChart>, Failure> {
         let mut states = self.states.lock();
         let state = states.entry(String::new()).or_default();
         if state.download.as_ref().is_none_or(|old| old.artifact != *artifact) {

@@ -12,7 +12,7 @@ use crate::cluster::read_kubeconfig;
 use crate::failure::Failure;
 use crate::plan::{Stored, identity, rollout, writes};
 use crate::reconcile::assess::{Proposal, assess_ungated};
-use crate::reconcile::inputs::{Fingerprint, Resolved, unknown_values};
+use crate::reconcile::inputs::{Fingerprint, unknown_values};
 use crate::reconcile::{Context, Desired, Release};
 use crate::remote_cluster::fingerprint;
 use crate::storage::{Pin, TestResult};
@@ -52,7 +52,10 @@ pub async fn render_offline(context: &Context, desired: &Desired) -> Result<Rend
     let with_cause =
         |failure: Failure| [vec![release.scrub(&failure.message)], unknown_values(&release)].concat().join("; ");
     let proposal = first_install(&release).await.map_err(with_cause)?;
-    let crds = Resolved::crds_of(proposal.inputs.as_deref()).to_vec();
+    let crds = match &proposal.inputs {
+        Some(inputs) => inputs.whole_crds().await.map_err(with_cause)?,
+        None => Vec::new(),
+    };
     let render = proposal.revision.and_then(|revision| revision.render).ok_or("there is no render")?;
     let all = render.manifest.documents.iter().chain(render.manifest.hooks.iter().map(|hook| &hook.document));
     let text = all.map(ToString::to_string).collect();

@@ -130,7 +130,8 @@ impl Controller {
         workers.remove(&owner);
         let queue = Arc::new(Queue::default());
         queue.offer(resource, from_list);
-        let working = Worker::new(self.shared.clone(), kind.clone(), uid.clone(), queue.clone()).run(owner.clone());
+        let worker = Box::new(Worker::new(self.shared.clone(), kind.clone(), uid.clone(), queue.clone()));
+        let working = worker.run(owner.clone());
         let task = match self.leases.fence(kind) {
             Some(fence) => {
                 let working = Box::pin(working);

@@ -124,7 +124,8 @@ impl Worker {
         }
     }
 
-    pub async fn run(mut self, owner: Owner) {
+    /// The worker is boxed, because the future would otherwise have room for it twice.
+    pub async fn run(mut self: Box<Self>, owner: Owner) {
         let (shared, kind, queue) = (self.shared.clone(), self.kind.clone(), self.queue.clone());
         let (metrics, mut status_due) = (&shared.operator.context.metrics, None);
         let span = tracing::info_span!("release", kind = owner.kind, namespace = owner.namespace, name = owner.name);
@@ -282,7 +283,7 @@ impl Worker {
         self.read_surroundings(resource).await?;
         let mut desired = self.desired(resource)?;
         self.gatherer.iter_mut().for_each(|gatherer| gatherer.follow(&desired));
-        let (releases, other_operator) = (std::mem::take(&mut desired.releases), desired.other_operator.take());
+        let (mut releases, other_operator) = (std::mem::take(&mut desired.releases), desired.other_operator.take());
         if !releases.iter().all(|release| context.settings.serves(release)) {
             return Ok(Update::Withdraw.into());
         }
@@ -308,18 +309,23 @@ impl Worker {
         if resource.is_deleted() || requests::is_ejected(&resource.object) {
             return self.finalize(resource, &releases, &desired.unwanted_in(Order::BeforeReleases)).await;
         }
-        self.before_releases(resource, &desired).await?;
+        let children = self.before_releases(resource, &desired).await?;
+        releases.iter_mut().for_each(|release| release.live_children.clone_from(&children));
         for (reconciler, desired) in self.releases.iter_mut().zip(&releases) {
             Box::pin(reconciler.reconcile(context, desired, resource)).await;
         }
         self.after_releases(resource, desired).await
     }
 
-    /// Sees to the children that the releases need.
-    async fn before_releases(&self, resource: &ServedResource<'_>, desired: &DesiredState) -> Result<(), Failure> {
+    /// Sees to the children that the releases need, and returns them as they are now.
+    async fn before_releases(
+        &self,
+        resource: &ServedResource<'_>,
+        desired: &DesiredState,
+    ) -> Result<Vec<Value>, Failure> {
         delete_or_fail(resource, &desired.unwanted_in(Order::BeforeReleases)).await?;
         let applied = children::apply_all(resource, &self.listener, &desired.children_in(Order::BeforeReleases)).await;
-        applied.failure.map_or(Ok(()), Err)
+        applied.failure.map_or(Ok(applied.live), Err)
     }
 
     /// Sees to all else that the resource asks for besides its releases.

@@ -16,6 +16,7 @@ pub use chart_files::{ChartFiles, RemoteDependency, ValuesFiles};
 pub use error::Error;
 pub use local::{Local, bundled, is_bundled};
 pub use remote::{
-    Artifact, ChartForm, Credentials, DeclaredChart, Origin, Remote, Repository, Subscription, install_tls_provider,
+    Artifact, ChartForm, Credentials, DeclaredChart, Origin, PackedChart, Remote, Repository, Subscription,
+    install_tls_provider,
 };
 pub use wanted::{Wanted, newest_of};

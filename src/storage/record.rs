@@ -1,6 +1,7 @@
 //! Helm's release record, in the form that Helm 3 and Helm 4 both read.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use base64::prelude::*;
 use jiff::Timestamp;
@@ -57,6 +58,7 @@ impl RecordStatus {
     }
 }
 
+/// Clones share the chart and the manifest, which may have megabytes.
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Record {
     pub name: String,
@@ -66,11 +68,11 @@ pub struct Record {
     pub version: u32,
     pub info: Info,
     /// The chart is most of a record's bytes, and is only ever copied, so it stays unparsed.
-    chart: Box<RawValue>,
+    chart: Arc<RawValue>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub config: Option<Map<String, Value>>,
     #[serde(default)]
-    pub manifest: String,
+    pub manifest: Arc<str>,
     #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
     pub hooks: Vec<RecordHook>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -163,16 +165,16 @@ impl Record {
             namespace: target_namespace.into(),
             version: 0,
             info: Info { status, description, notes, first_deployed: None, last_deployed: None, rest },
-            chart: RawValue::NULL.to_owned(),
+            chart: RawValue::NULL.to_owned().into(),
             config: Some(config).filter(|config| !config.is_empty()),
-            manifest: manifest.text(),
+            manifest: manifest.text().into(),
             hooks: hooks.collect(),
             apply_method: None,
         }
     }
 
     pub fn set_chart(&mut self, chart: &Value) -> serde_json::Result<()> {
-        self.chart = serde_json::value::to_raw_value(chart)?;
+        self.chart = serde_json::value::to_raw_value(chart)?.into();
         Ok(())
     }
 

@@ -27,6 +27,24 @@ subjects: [{kind: ServiceAccount, name: deployer, namespace: {{ .Release.Namespa
 {{- end }}
 "#;
 
+/// An account that may write ConfigMaps, but not read them.
+const WRITER: &str = "
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: writer}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: writer}
+rules:
+- {apiGroups: [''], resources: [secrets], verbs: ['*']}
+- {apiGroups: [''], resources: [configmaps], verbs: [create, patch, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: writer}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: writer}
+subjects: [{kind: ServiceAccount, name: writer, namespace: $NS}]
+";
+
 /// What the operator does in a tenant's namespace under its own name.
 fn is_the_operators_own(request: &Request) -> bool {
     let only_hears_of_changes = matches!(&*request.verb, "list" | "watch");
@@ -79,4 +97,40 @@ fn references_lookups_hooks_repairs_and_the_uninstall_have_only_the_tenants_righ
     {
         assert!(theirs.iter().any(|request| request.verb == verb && request.name == name), "no {verb} of {name}");
     }
+}
+
+#[test]
+fn a_new_object_is_checked_by_a_dry_run_alone_only_for_an_account_that_was_seen_to_read_its_kind() {
+    let t = Scenario::new();
+    let shop = t.another_namespace("shop");
+    t.chart(
+        "note",
+        "1.0.0",
+        &[("templates/all.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ .Release.Name }}'}}")],
+    );
+    shop.apply(&include_str!("../../examples/tenant.yaml").replace("shop", "$NS"));
+    shop.apply(WRITER);
+    shop.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: taken}, data: {owner: someone}}");
+    let operator = t.start_operator();
+    let release = |name: &str, account: &str| {
+        shop.release(name, json!({"chart": {"name": "note"}, "serviceAccountName": account}))
+    };
+    let requests_before_the_write = |name: &str| {
+        let mut requests = operator.requests_since(Mark::default());
+        requests.retain(|request| request.resource == "configmaps" && request.name == name);
+        Vec::from_iter(requests.into_iter().take_while(|request| !request.is_write()).map(|request| request.verb))
+    };
+
+    release("first", "deployer").wait_revision(1);
+    release("second", "deployer").wait_revision(1);
+    assert_eq!(requests_before_the_write("first"), ["get", "patch"]);
+    assert_eq!(requests_before_the_write("second"), ["patch"]);
+
+    assert_contains(&release("taken", "deployer").wait_reason("Reconciled", "Conflict"), "belongs to no release");
+    assert_contains(
+        &release("unread", "writer").wait_reason("Reconciled", "Forbidden"),
+        "cannot get resource \"configmaps\"",
+    );
+    assert!(shop.revisions("taken").is_empty() && shop.revisions("unread").is_empty());
+    assert!(!shop.object("ConfigMap", "unread").exists());
 }

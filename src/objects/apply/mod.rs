@@ -15,7 +15,7 @@ pub use self::dry_run::{Objection, replaces_pods, try_apply};
 use self::refusal::Blame;
 pub use self::replace::{Outdated, create_successor};
 pub use self::request::ApplyRequest;
-pub use self::write::write;
+pub use self::write::{only_if_absent, write};
 use super::crds::await_definition;
 use super::owner::{self, Belongs};
 use super::{Scope, autoscaling};
@@ -130,7 +130,7 @@ impl Attempt<'_> {
         let Self { scope, kind, request, .. } = self;
         let key = &request.object.key;
         scope.tracked().inspect(|tracked| tracked.follow(kind, key));
-        match self.send(&write::only_if_absent(request.wanted(scope, None).await?.body), None, &[]).await {
+        match self.send(&only_if_absent(request.wanted(scope, None).await?.body), None, &[]).await {
             Err(error) if error.is_conflict() || error.is_untypeable() => Ok(None),
             created => created.map(Some).map_err(|error| Failure::from(error).about(key)),
         }

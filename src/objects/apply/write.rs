@@ -27,7 +27,7 @@ pub(super) fn only_if_unchanged(body: &mut Value, live: &Value) {
 /// A body whose write is a conflict if the object exists.
 ///
 /// The server ignores the resource version of an apply that creates an object, and etcd gives no object the version 1.
-pub(super) fn only_if_absent(mut body: Value) -> Value {
+pub fn only_if_absent(mut body: Value) -> Value {
     if !repeats::any(&body) {
         body["metadata"]["resourceVersion"] = "1".into();
     }

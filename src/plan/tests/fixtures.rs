@@ -119,7 +119,7 @@ pub fn fetched(stored: &Stored) -> Findings {
     let newest = stored.newest().filter(|head| head.status == Deployed).and(stored.newest_record());
     Findings {
         inputs: Some(Ok(Inputs::default())),
-        deployed_hash: newest.map(|record| record.manifest.clone()),
+        deployed_hash: newest.map(|record| record.manifest.to_string()),
         dependencies: Some(Unready::default()),
         changes: Some(planned("changes")),
         ..Findings::default()

@@ -111,7 +111,7 @@ impl World {
     }
 
     pub fn manifest(&self, revision: u32) -> String {
-        self.stored.records[&revision].record.manifest.clone()
+        self.stored.records[&revision].record.manifest.to_string()
     }
 
     pub fn deployed(&self) -> Vec<u32> {
@@ -329,7 +329,7 @@ impl World {
 
     fn roll_out(&mut self, mut staged: Stored) -> Result<(), Crash> {
         let record = staged.last().and_then(|last| staged.intact(last.revision));
-        let manifest = record.expect("only a record that the pin vouches for is applied").manifest.clone();
+        let manifest = record.expect("only a record that the pin vouches for is applied").manifest.to_string();
         self.write(rollout::trim_history(&staged, &self.policy))?;
         if rollout::phases(&staged.pin, "").contains(&Phase::Apply) {
             if has_values(&manifest, REFUSED) {

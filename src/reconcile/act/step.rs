@@ -15,7 +15,7 @@ use crate::message::{ValueFree, some_of, value_free};
 use crate::objects::{causes, prune};
 use crate::plan::gate::hold;
 use crate::plan::{self, Conclusion, Flow, Step, Update, identity, recovery, writes};
-use crate::reconcile::assess::{Assessment, Proposal, Work, check};
+use crate::reconcile::assess::{Assessment, Candidate, Proposal, Work, check};
 use crate::reconcile::repair::Monitor;
 use crate::reconcile::{ReplacementOrder, Resource, render};
 use crate::storage::{Hold, Pin, Predecessor, UninstallCause};
@@ -40,7 +40,7 @@ impl Actor<'_, '_> {
         let inputs = assessment.inputs.as_deref().filter(|_| decision.uses_chart);
         let stored = self.writer.stored();
         match (decision.step.clone(), std::mem::replace(&mut assessment.work, Work::Plain), inputs) {
-            (Step::Revise(..) | Step::Resume, Work::Changes(proposal), _) => self.roll_out(&proposal).await,
+            (Step::Revise(..) | Step::Resume, Work::Changes(proposal), _) => self.roll_out(proposal).await,
             (Step::BeginUninstall(cause), Work::Changes(proposal), _) => self.begin_uninstall(cause, &proposal).await,
             (Step::Uninstall, Work::Changes(proposal), _) => self.uninstall(&proposal).await,
             (Step::Accept(_), Work::Accept(accepted), Some(inputs)) => {
@@ -77,11 +77,12 @@ impl Actor<'_, '_> {
         self.writer.write([pin.into()]).await.map(|()| true)
     }
 
-    async fn roll_out(&mut self, proposal: &Proposal) -> Result<Flow, Failure> {
+    async fn roll_out(&mut self, mut proposal: Box<Proposal>) -> Result<Flow, Failure> {
+        proposal.revision.iter_mut().for_each(Candidate::drop_rendered_manifest);
         let revision = proposal.revision.as_ref().ok_or_else(|| Failure::internal("a step lacks its revision"))?;
         let mut absent = BTreeSet::new();
         if !revision.has_begun {
-            absent = match revise::begin(self.writer, self.resource, proposal, revision).await? {
+            absent = match revise::begin(self.writer, self.resource, &proposal, revision).await? {
                 Beginning::Begun { absent } => absent,
                 Beginning::Outdated(flow) => return Ok(flow),
             };

@@ -203,7 +203,7 @@ async fn add_crds(
             let deployed = stored.deployed().and_then(|head| stored.record(head.revision));
             let recorded = deployed.map(|record| roles::parse(record.crd_files())).unwrap_or_default();
             let mut old = bodies(release, recorded, &[]).await?;
-            let new = bodies(release, inputs.crds.clone(), &[]).await?;
+            let new = bodies(release, inputs.whole_crds().await?, &[]).await?;
             new.into_iter().map(|(key, new)| CrdChange { old: old.remove(&key), key, new, warning: None }).collect()
         }
         other => other?,

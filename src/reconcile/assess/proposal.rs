@@ -215,6 +215,14 @@ impl Candidate {
         })
     }
 
+    /// Frees the render's own copy of the manifest, which only a preview reads.
+    pub fn drop_rendered_manifest(&mut self) {
+        if let Some(render) = &mut self.render {
+            render.manifest = Default::default();
+            render.documents = Vec::new();
+        }
+    }
+
     /// `scope` with the options of the revision's action.
     pub fn scope_in(&self, scope: &Scope) -> Scope {
         let action = writes::policy_for(self.action, &scope.policy);

@@ -4,7 +4,7 @@ use crate::source::newest_of;
 use crate::template::version::Version;
 use std::sync::Arc;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::declared::{self, Declaration};
 use super::versions;
@@ -118,11 +118,12 @@ async fn fetch_artifact(release: &Release<'_>, source: &ObjectKey, form: ChartFo
     artifact.form = form;
     artifact.trust = release.trust();
     *release.tracked_digest.lock() = artifact.tracked_digest().map(str::to_owned);
-    let chart = match (remote.cached_artifact(&artifact).await, &release.remote_chart) {
+    let packed = match (remote.cached_artifact(&artifact).await, &release.remote_chart) {
         (Some(cached), _) => cached,
         (None, Some(followed)) => followed.get_artifact(remote, &artifact)?,
         (None, None) => remote.fetch_artifact(&artifact).await?,
     };
+    let chart = packed.chart().await?;
     Arena::current().hold(chart.weight().min(memory::budget().limit() / 4)).await?;
     if let Some(wanted) = &wanted {
         versions::check_build(wanted, &chart)?;
@@ -136,6 +137,13 @@ struct Offered {
     wanted: Option<Wanted>,
 }
 
+impl Offered {
+    /// Fails with the reason why the source has no artifact.
+    fn by(source: &Value) -> Result<Self, String> {
+        Ok(Self { artifact: Artifact::of(source)?, wanted: DeclaredChart::versions_of(source) })
+    }
+}
+
 async fn offered_artifact(release: &Release<'_>, source: &ObjectKey) -> Result<Offered, Failure> {
     let (home, catalog) = (&release.home, release.home.catalog().await?);
     let name = format!("the {} {}/{}", source.kind, source.namespace, source.name);
@@ -146,10 +154,15 @@ async fn offered_artifact(release: &Release<'_>, source: &ObjectKey) -> Result<O
         return Err(Failure::new(reason, format!("{name} is of a kind that the cluster doesn't serve")));
     };
     home.listen(kind, &source.namespace, &source.name);
+    // Whoever has read a child listens for it too.
+    let child = release.desired.live_children.iter().find(|child| ObjectKey::of(child) == *source);
+    if let Some(offered) = child.and_then(|child| Offered::by(child).ok()) {
+        return Ok(offered);
+    }
     let missing = || Failure::new(Reason::SourceNotFound, format!("{name} doesn't exist"));
     let object = home.api.get(&kind.path_of(source)).await?.ok_or_else(missing)?;
     let unready = |why| Failure::new(Reason::SourceNotReady, format!("{name} is not ready: {why}"));
-    Ok(Offered { artifact: Artifact::of(&object).map_err(unready)?, wanted: DeclaredChart::versions_of(&object) })
+    Offered::by(&object).map_err(unready)
 }
 
 pub fn chart_failure(error: chart::Error) -> Failure {

@@ -1,5 +1,6 @@
 //! Fetching what a render starts from: the chart and the values.
 
+mod crd_files;
 mod declared;
 mod fetch;
 mod fingerprint;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+use self::crd_files::CrdFiles;
 pub use self::fetch::chart_failure;
 use self::fetch::fetch_chart;
 pub use self::fingerprint::{Fingerprint, unknown_values};
@@ -26,13 +28,12 @@ use crate::blocking::off_thread;
 use crate::chart::{Asked, Capabilities, Chart, File, numbers, values};
 use crate::cluster::Catalog;
 use crate::failure::{Failure, Reason};
+use crate::manifest::digest;
 use crate::manifest::post_render::PostRender;
-use crate::manifest::{self, ObjectKey, digest};
-use crate::memory::{self, Arena};
+use crate::memory::{self, Arena, Charge};
 use crate::objects::{Scope, definitions};
 use crate::plan::Stored;
 use crate::storage::{Action, Inputs, RenderRules, Secrecy};
-use crate::yaml;
 
 /// A revision holds this many copies of its values at once: as they are merged, rendered and recorded.
 const COPIES_OF_VALUES: usize = 4;
@@ -47,8 +48,9 @@ pub struct Resolved {
     pub integers: Vec<String>,
     /// The defaults of an earlier chart, if the policy puts them in the place of this one's.
     pub defaults: Option<Map<String, Value>>,
-    /// The objects under `crds/` that the policy installs.
+    /// The objects under `crds/` that the policy installs, without their schemas. [`Self::whole_crds`] has those.
     pub crds: Vec<Value>,
+    crd_files: CrdFiles,
     pub crds_digest: String,
     pub digests: Inputs,
     /// A digest of the chart as its source gave it.
@@ -76,17 +78,23 @@ struct BorrowedFile {
 }
 
 impl Resolved {
+    /// The release's own CRDs.
+    pub async fn whole_crds(&self) -> Result<Vec<Value>, Failure> {
+        let files = self.crd_files.clone();
+        off_thread(move || files.read()).await?
+    }
+
     /// The release's own CRDs, and the borrowed ones.
     pub async fn crds_to_install(&self) -> Result<Vec<Value>, Failure> {
-        let mut all = self.crds.clone();
+        let mut all = self.whole_crds().await?;
         if let Some(BorrowedFile { file, except, .. }) = self.borrowed_crds.clone() {
             let is_wanted = |crd: &Value| !except.iter().any(|name| crd["metadata"]["name"] == **name);
-            all.extend(off_thread(move || read_crds(&file)).await??.into_iter().filter(is_wanted));
+            all.extend(off_thread(move || crd_files::read_file(&file)).await??.into_iter().filter(is_wanted));
         }
         Ok(all)
     }
 
-    /// The objects under `crds/`, of which there are none without a chart.
+    /// As [`Self::crds`]. There are none without a chart.
     pub fn crds_of(inputs: Option<&Self>) -> &[Value] {
         inputs.map_or(&[], |inputs| &inputs.crds)
     }
@@ -159,17 +167,18 @@ pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<R
         } else {
             chart.crds(&as_rendered, defaults.as_ref()).map_err(chart_failure)?
         };
-        let mut crds = Vec::new();
-        for file in &files {
-            crds.extend(read_crds(file)?);
-        }
-        crds.retain(|object| !takes_only_crds || ObjectKey::of(object).is_crd());
-        crds.iter_mut().for_each(|crd| post_render.add_origin_labels(crd));
-        let crds_digest = match &borrowed_crds {
-            Some(borrowed) => digest(&(&crds, policy, &borrowed.digest)),
-            None if crds.is_empty() => String::new(),
-            None => digest(&(&crds, policy)),
-        };
+        let crd_files = CrdFiles { files, takes_only_crds, post_render: post_render.clone() };
+        let (crds, crds_digest) = memory::scope(|| {
+            let mut crds = crd_files.read()?;
+            let crds_digest = match &borrowed_crds {
+                Some(borrowed) => digest(&(&crds, policy, &borrowed.digest)),
+                None if crds.is_empty() => String::new(),
+                None => digest(&(&crds, policy)),
+            };
+            crds.iter_mut().for_each(crd_files::drop_schemas);
+            Ok::<_, Failure>((crds, crds_digest))
+        })?;
+        Charge::of(crds.iter().map(memory::weigh).sum())?.keep();
         // Patches count among the values, so that a change of them is never taken for a mere move of the chart.
         let given = post_render.digest().map_or_else(|| digest(&as_rendered), |added| digest(&(&as_rendered, added)));
         // An artifact's chart may have been given a version that its files don't show.
@@ -191,6 +200,7 @@ pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<R
             integers,
             defaults,
             crds,
+            crd_files,
             crds_digest,
             digests,
             source_digest,
@@ -205,13 +215,6 @@ pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<R
         })
     })
     .await?
-}
-
-fn read_crds(file: &File) -> Result<Vec<Value>, Failure> {
-    let documents = yaml::decode(&file.data).and_then(yaml::read_objects);
-    documents
-        .map(manifest::flatten)
-        .map_err(|e| Failure::of_input(e.is_limit(), Reason::ChartInvalid, e).about(&file.name))
 }
 
 /// The chart and the values as the spec's adapter leaves them.

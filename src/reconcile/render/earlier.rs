@@ -65,9 +65,9 @@ impl Sources {
 
 /// The documents of a record that may be Secrets. One that isn't YAML was never applied.
 fn secrets_of(record: &Record) -> Result<Vec<Value>, Failure> {
-    let texts = [&record.manifest].into_iter().chain(record.hooks.iter().map(|hook| &hook.manifest));
+    let texts = [&*record.manifest].into_iter().chain(record.hooks.iter().map(|hook| &*hook.manifest));
     let mut all = Vec::new();
-    for (_, document) in texts.flat_map(|text| manifest::split(text)).filter(|(_, text)| text.contains("Secret")) {
+    for (_, document) in texts.flat_map(manifest::split).filter(|(_, text)| text.contains("Secret")) {
         match yaml::read_objects(document) {
             Ok(objects) => all.extend(manifest::flatten(objects)),
             Err(error) if error.is_limit() => return Err(Failure::new(Reason::LimitExceeded, error.to_string())),

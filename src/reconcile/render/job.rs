@@ -9,7 +9,7 @@ use crate::chart::{self, Capabilities, Chart, Rendered, Request, numbers};
 use crate::failure::{Failure, Reason};
 use crate::generated::{self, Kept, ReadBack, Rotation, Sample, Secrets};
 use crate::manifest::post_render::PostRender;
-use crate::manifest::{self, Manifest, manifest_hash};
+use crate::manifest::{Manifest, manifest_hash};
 use crate::memory::{self, Arena, Charge};
 use crate::objects::lookup::{Log, Lookups};
 use crate::reconcile::inputs::{Resolved, chart_failure};
@@ -18,6 +18,7 @@ use crate::template::{Call, Chance};
 
 /// A render, with the snapshot that repeats it.
 pub struct Render {
+    /// The texts. Their objects have moved into `documents`.
     pub manifest: Manifest,
     /// The objects and the hooks.
     pub documents: Vec<Value>,
@@ -85,10 +86,10 @@ impl Job {
         let edited = manifest.edit(|document| self.kept.substitute(document, &release.namespace));
         edited.map_err(|error| Failure::of_input(error.is_limit(), Reason::InvalidManifest, error))?;
 
-        let all = || manifest.documents.iter().chain(manifest.hooks.iter().map(|hook| &hook.document));
-        // The record takes the text once as it is and once as JSON.
-        Charge::of(all().map(|document| memory::weigh(&document.object) + 2 * document.body.len()).sum())?.keep();
-        let documents = manifest::flatten(all().map(|document| document.object.clone()));
+        let all = manifest.documents.iter().chain(manifest.hooks.iter().map(|hook| &hook.document));
+        // The record takes the text once as it is and once as JSON, and the objects to apply are read from it.
+        Charge::of(all.map(|document| memory::weigh(&document.object) + 2 * document.body.len()).sum())?.keep();
+        let documents = manifest.take_objects();
         let mut kept = self.kept.clone();
         kept.note_calls(&generated.calls);
         let snapshot = RenderSnapshot {

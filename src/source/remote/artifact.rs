@@ -9,12 +9,12 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::address::shown;
-use super::archive::{Archive, verify};
-use super::blocking::blocking;
+use super::archive::verify;
 use super::cache::{Cache, Freshness, Key, Otherwise};
 use super::credentials::Credentials;
 use super::declared::DIGITS_IN_VERSION;
 use super::manifest::Manifest;
+use super::packed::PackedChart;
 use super::repository::Source;
 use super::transport::{self, Network, Transport};
 use crate::addresses::Trust;
@@ -135,12 +135,12 @@ impl Artifact {
         format!("artifact {} {:?} {:?}", self.digest, self.tracked_revision, self.form)
     }
 
-    pub(super) async fn unpack(&self, bytes: Vec<u8>, place: String) -> Result<Arc<Archive>, Error> {
+    pub(super) async fn unpack(&self, bytes: Vec<u8>, place: String) -> Result<Arc<PackedChart>, Error> {
         let artifact = self.clone();
-        blocking(move || artifact.check_and_load(&bytes, &place)).await
+        PackedChart::new(bytes, Arc::new(move |bytes| artifact.check_and_load(bytes, &place))).await.map(Arc::new)
     }
 
-    fn check_and_load(&self, bytes: &[u8], place: &str) -> Result<Arc<Archive>, Error> {
+    fn check_and_load(&self, bytes: &[u8], place: &str) -> Result<Chart, Error> {
         let algorithm = self.digest.split(':').next().unwrap_or_default();
         let found = match algorithm {
             "sha256" => hex::encode(Sha256::digest(bytes)),
@@ -155,7 +155,7 @@ impl Artifact {
         if self.form.skips_schema {
             chart.drop_schemas();
         }
-        Ok(Arc::new(Archive { chart: Arc::new(chart), digest: self.digest.clone() }))
+        Ok(chart)
     }
 
     /// Releases that want the same artifact share its download and its chart.
@@ -164,7 +164,7 @@ impl Artifact {
         network: &Arc<Network>,
         cache: &Cache,
         otherwise: Otherwise,
-    ) -> Result<Arc<Chart>, Error> {
+    ) -> Result<Arc<PackedChart>, Error> {
         let url = self.address()?;
         network.allowed.check(&url)?;
         let reach = network.allowed.reach(if other_host().is_some() { Trust::Trusted } else { self.trust });
@@ -176,7 +176,7 @@ impl Artifact {
             self.unpack(bytes, shown(&url)).await
         };
         let freshness = Freshness { otherwise, ..Freshness::since(Instant::now()).for_ever() };
-        cache.get(&key, freshness, fetch).await.map(|archive| archive.chart.clone())
+        cache.get(&key, freshness, fetch).await
     }
 }
 

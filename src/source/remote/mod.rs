@@ -13,6 +13,7 @@ mod declared;
 mod index;
 mod index_format;
 mod manifest;
+mod packed;
 mod pauses;
 mod polling;
 mod registry;
@@ -32,6 +33,7 @@ use self::cache::{Cache, Freshness, Otherwise};
 use self::client::{Client, Reference};
 pub use self::credentials::Credentials;
 pub use self::declared::{DeclaredChart, Origin};
+pub use self::packed::PackedChart;
 pub use self::polling::Subscription;
 use self::polling::Subscriptions;
 pub use self::repository::Repository;
@@ -112,7 +114,7 @@ impl Remote {
         Ok(self.subscriptions.add(self.client(repository, wanted)?, repository.interval, wanted, wake))
     }
 
-    pub async fn fetch_artifact(&self, artifact: &Artifact) -> Result<Arc<Chart>, Error> {
+    pub async fn fetch_artifact(&self, artifact: &Artifact) -> Result<Arc<PackedChart>, Error> {
         artifact.load(&self.network, &self.cache, Otherwise::Ask).await
     }
 
@@ -133,12 +135,11 @@ impl Remote {
         let manifest = client.follow(name, reference, freshness).await?;
         let artifact = Artifact::of_manifest(&manifest, form);
         let fetch = async |_| artifact.unpack(client.archive_of(name, &manifest).await?, name.into()).await;
-        let archive = self.cache.get(&client.key(artifact.cache_item()), freshness.for_ever(), fetch).await?;
-        Ok(archive.chart.clone())
+        self.cache.get(&client.key(artifact.cache_item()), freshness.for_ever(), fetch).await?.chart().await
     }
 
     /// An artifact's chart, if that takes no request.
-    pub async fn cached_artifact(&self, artifact: &Artifact) -> Option<Arc<Chart>> {
+    pub async fn cached_artifact(&self, artifact: &Artifact) -> Option<Arc<PackedChart>> {
         artifact.load(&self.network, &self.cache, Otherwise::Fail).await.ok()
     }
 

@@ -1,0 +1,47 @@
+//! The files under a chart's `crds/`. Their schemas take many megabytes as trees, so they are read only when they are needed.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::chart::File;
+use crate::failure::{Failure, Reason};
+use crate::manifest::post_render::PostRender;
+use crate::manifest::{self, ObjectKey};
+use crate::yaml;
+
+#[derive(Clone)]
+pub struct CrdFiles {
+    pub files: Vec<File>,
+    /// Whether objects of other kinds are passed over.
+    pub takes_only_crds: bool,
+    pub post_render: Arc<PostRender>,
+}
+
+impl CrdFiles {
+    /// The objects as they are installed. This blocks.
+    pub fn read(&self) -> Result<Vec<Value>, Failure> {
+        let mut objects = Vec::new();
+        for file in &self.files {
+            objects.extend(read_file(file)?);
+        }
+        objects.retain(|object| !self.takes_only_crds || ObjectKey::of(object).is_crd());
+        objects.iter_mut().for_each(|object| self.post_render.add_origin_labels(object));
+        Ok(objects)
+    }
+}
+
+pub fn read_file(file: &File) -> Result<Vec<Value>, Failure> {
+    let documents = yaml::decode(&file.data).and_then(yaml::read_objects);
+    documents
+        .map(manifest::flatten)
+        .map_err(|e| Failure::of_input(e.is_limit(), Reason::ChartInvalid, e).about(&file.name))
+}
+
+/// Takes the schemas out of a CRD. What is left still says which kinds it defines.
+pub fn drop_schemas(object: &mut Value) {
+    let versions = object.pointer_mut("/spec/versions").and_then(Value::as_array_mut).into_iter().flatten();
+    for version in versions.filter_map(Value::as_object_mut) {
+        version.remove("schema");
+    }
+}

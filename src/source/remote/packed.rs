@@ -1,0 +1,91 @@
+//! A chart that is kept as its archive, which takes a small part of the memory, and is unpacked only while it is in use.
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use bytes::Bytes;
+use parking_lot::Mutex;
+
+use super::blocking::blocking;
+use super::cache::Weighed;
+use crate::chart::Chart;
+use crate::memory::Arena;
+use crate::source::Error;
+
+/// A chart stays unpacked for this long after it was last asked for, so that releases which follow each other share it.
+const IDLE_TIME: Duration = Duration::from_secs(2);
+
+type Unpack = dyn Fn(&[u8]) -> Result<Chart, Error> + Send + Sync;
+
+pub struct PackedChart {
+    archive: Bytes,
+    unpack: Arc<Unpack>,
+    unpacked: Mutex<Weak<Chart>>,
+    /// The cache has to have room for the unpacked chart too.
+    weight: usize,
+}
+
+impl Weighed for PackedChart {
+    fn weight(&self) -> usize {
+        self.weight
+    }
+}
+
+impl PackedChart {
+    /// Fails if `unpack` does, which may block.
+    pub async fn new(archive: Vec<u8>, unpack: Arc<Unpack>) -> Result<Self, Error> {
+        let archive = Bytes::from(archive.into_boxed_slice());
+        let mut packed = Self { weight: archive.len(), archive, unpack, unpacked: Mutex::default() };
+        packed.weight += packed.chart().await?.weight();
+        Ok(packed)
+    }
+
+    /// Two callers may both unpack the chart, because neither may wait for another who is waiting for memory.
+    pub async fn chart(&self) -> Result<Arc<Chart>, Error> {
+        let in_use = self.unpacked.lock().upgrade();
+        let chart = match in_use {
+            Some(chart) => chart,
+            None => {
+                let (archive, unpack) = (self.archive.clone(), self.unpack.clone());
+                Arc::new(Arena::nested().run(blocking(move || unpack(&archive))).await?)
+            }
+        };
+        *self.unpacked.lock() = Arc::downgrade(&chart);
+        let kept = chart.clone();
+        tokio::spawn(async move {
+            tokio::time::sleep(IDLE_TIME).await;
+            drop(kept);
+        });
+        Ok(chart)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_chart_is_unpacked_again_only_after_nobody_has_used_it_for_a_while() {
+        let count = Arc::new(AtomicUsize::new(0));
+        let counted = count.clone();
+        let unpack = move |_: &[u8]| {
+            counted.fetch_add(1, Ordering::Relaxed);
+            Ok(Chart::default())
+        };
+        let packed = PackedChart::new(Vec::new(), Arc::new(unpack)).await.unwrap();
+        let held = packed.chart().await.unwrap();
+        tokio::time::sleep(2 * IDLE_TIME).await;
+        assert!(Arc::ptr_eq(&held, &packed.chart().await.unwrap()));
+        assert_eq!(count.load(Ordering::Relaxed), 1);
+
+        let watched = Arc::downgrade(&held);
+        drop(held);
+        assert!(watched.upgrade().is_some());
+        tokio::time::sleep(2 * IDLE_TIME).await;
+        assert!(watched.upgrade().is_none());
+        packed.chart().await.unwrap();
+        assert_eq!(count.load(Ordering::Relaxed), 2);
+    }
+}
