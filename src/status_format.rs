@@ -119,6 +119,7 @@ pub struct ReleaseView<'a> {
     pub inputs: Option<&'a Inputs>,
     /// The digest of the artifact's source, if that has entered the chart's version.
     pub tracked_digest: Option<&'a str>,
-    /// The objects of the newest revision and of `crds/`. None unless that revision is deployed and the chart is known.
+    /// The objects of the newest revision and of `crds/`, of which only the keys and API versions count. None unless that
+    /// revision is deployed and the chart is known.
     pub objects: Option<&'a [Object]>,
 }

@@ -162,4 +162,9 @@ fn hold_little_memory() {
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::disable_transparent_huge_pages(true);
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+    // One thread often builds a tree that another frees. The allocator gives such memory back at once only if no thread owns
+    // its page. So threads let go of full pages and don't take them back, and they collect freed memory more often.
+    mimalloc::option_set(mimalloc::sys::mi_option_page_full_retain, 0);
+    mimalloc::option_set(mimalloc::sys::mi_option_page_reclaim_on_free, -1);
+    mimalloc::option_set(mimalloc::sys::mi_option_generic_collect, 500);
 }

@@ -176,7 +176,7 @@ impl<'a> Hook<'a> {
     }
 
     async fn create(&self, scope: &Scope, kind: &Kind, object: &Object) -> Result<Value, Failure> {
-        let mut body = nulls::accepted_body(scope, object).await?;
+        let mut body = nulls::accepted_body(scope, object).await?.into_owned();
         if object.key.is_crd()
             && let Some(live) = read(scope, kind, object).await?
             && let Some(warning) = crd_schemas::keep_what_is_held(scope, &mut body, &live, &[]).await?

@@ -25,4 +25,4 @@ pub mod tracker;
 pub mod validity;
 
 pub use object::Object;
-pub use scope::{Completion, IN_FLIGHT, Scope, Watches};
+pub use scope::{Completion, IN_FLIGHT, Scope, Watches, writes_in_flight};

@@ -3,6 +3,8 @@
 //! A key that a template leaves empty is a null. Where the schema allows a null, it is data and must be sent. Elsewhere
 //! the server drops it from what Helm 3 sends, but refuses it in an apply.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::{Object, Scope};
@@ -10,14 +12,14 @@ use crate::cluster::ApiError;
 use crate::failure::Failure;
 
 /// The object's body, without the nulls that its schema refuses. Only a body that has a null costs a dry run.
-pub async fn accepted_body(scope: &Scope, object: &Object) -> Result<Value, Failure> {
-    let mut body = object.body.clone();
+pub async fn accepted_body<'a>(scope: &Scope, object: &'a Object) -> Result<Cow<'a, Value>, Failure> {
+    let mut body = Cow::Borrowed(&object.body);
     if !object.key.is_crd()
         && has_null(&body)
         && let Some(kind) = object.kind(&*scope.catalog().await?)
         && let Err(refusal) = scope.api.dry_run().apply(&kind.path_of(&object.key), &body).await
     {
-        drop_refused(&mut body, "", &refusal);
+        drop_refused(body.to_mut(), "", &refusal);
     }
     Ok(body)
 }

@@ -10,7 +10,7 @@ use super::namesake::Namesake;
 use super::owner::{self, Belongs};
 use super::roles::EarlierRoles;
 use super::scope::unknown_kind;
-use super::{IN_FLIGHT, Object, Scope, definitions, namespace};
+use super::{IN_FLIGHT, Object, Scope, definitions, namespace, writes_in_flight};
 use crate::api::ReleaseId;
 use crate::api::policy::AdoptionPolicy;
 use crate::cluster::{ApiError, Catalog, Kind};
@@ -58,15 +58,19 @@ impl Preflight<'_> {
             catalog = self.scope.discovery.refresh().await?;
         }
         let namesake = Namesake::new(self.scope);
-        let checks: Vec<_> = requests
-            .iter()
-            .map(|request| self.check_one(request, &catalog, &namesake, is_own(request.object)))
-            .collect();
         let tolerate = |checked: Result<bool, Failure>| match checked {
             Err(failure) if self.tolerated.contains(&failure.reason) => Ok(false),
             other => other,
         };
-        let are_absent: Vec<bool> = stream::iter(checks).buffered(IN_FLIGHT).map(tolerate).try_collect().await?;
+        let mut are_absent = Vec::new();
+        for alike in requests.chunk_by(|one, next| one.object.key.is_crd() == next.object.key.is_crd()) {
+            let checks: Vec<_> = alike
+                .iter()
+                .map(|request| self.check_one(request, &catalog, &namesake, is_own(request.object)))
+                .collect();
+            let checked = stream::iter(checks).buffered(writes_in_flight(&alike[0].object.key)).map(tolerate);
+            are_absent.extend(checked.try_collect::<Vec<_>>().await?);
+        }
         let hooks = self.hooks.iter().filter(|hook| !is_own(hook));
         let checks: Vec<_> = hooks.map(|hook| self.check_hook(hook, &catalog)).collect();
         stream::iter(checks).buffered(IN_FLIGHT).try_collect::<()>().await?;

@@ -25,6 +25,13 @@ use crate::storage::{Pins, Records};
 
 /// How many requests one release has under way at most.
 pub const IN_FLIGHT: usize = 8;
+/// The same for writes of CRDs, each of which holds copies of a schema that may take megabytes.
+const CRDS_IN_FLIGHT: usize = 2;
+
+/// How many writes of objects like this one are under way at once.
+pub fn writes_in_flight(like: &ObjectKey) -> usize {
+    if like.is_crd() { CRDS_IN_FLIGHT } else { IN_FLIGHT }
+}
 
 #[derive(Clone)]
 pub struct Scope {

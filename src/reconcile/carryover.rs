@@ -21,6 +21,10 @@ pub struct Carryover {
     pub records: Option<Vec<Head>>,
     /// The watch of Helm's records sets this when they may have changed.
     pub have_records_changed: Arc<AtomicBool>,
+    /// Whether a pass has looked at the release yet.
+    pub has_observed: bool,
+    /// See [`Remembered::is_new`](super::observe::Remembered::is_new).
+    pub is_new: bool,
     pub verified: Option<Verified>,
     pub deployed: Option<Deployed>,
     /// What the kind has noted of the release, if it has a status format. It is kept as JSON, which takes far less memory.

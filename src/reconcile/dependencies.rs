@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::assess::assess_alone;
-use super::observe::observe;
+use super::observe::{Remembered, observe};
 use super::{Context, Release, ready_expression};
 use crate::api::Owner;
 use crate::api::status::{HELD, READY, UPGRADE_PENDING};
@@ -85,7 +85,7 @@ async fn is_changing(context: &Context, resource: &Value, is_upgrade: bool) -> R
             continue;
         }
         // Without a pin the release is another operator's, and its status is all that there is to go by.
-        let stored = match observe(&release, None).await {
+        let stored = match observe(&release, Remembered::default()).await {
             Ok(observed) if observed.stored.last().is_some() => observed.stored,
             Err(failure) if failure.is_outage() => return Err(Failure::transient("a dependency can't be read")),
             _ => continue,

@@ -15,6 +15,7 @@ mod given;
 mod holders;
 pub mod inputs;
 pub mod observe;
+mod outline;
 mod pass;
 mod promotion;
 mod ready_expression;

@@ -21,44 +21,37 @@ pub struct Observed {
     pub secret: PinSecret,
     /// Whether the resource has a pin for the release.
     pub is_pinned: bool,
+    /// Whether the pin is only taken to be absent. See [`observe_as_new`].
+    pub is_pin_unread: bool,
     /// Whether the pin has to be written, because its name or its cluster's address has changed.
     pub has_moved: bool,
     /// The resource that drove the release before, if its pin has outlived it.
     former_owner: Option<Owner>,
 }
 
+/// What earlier passes know, which spares requests.
+#[derive(Default)]
+pub struct Remembered {
+    /// The records that the last pass left, if the watch has shown no change to them since. They spare a list, for which
+    /// the server goes through every Secret in the namespace.
+    pub records: Option<Vec<Head>>,
+    /// Whether the resource came with neither a finalizer nor records, and has had no pin since. It is then not searched for
+    /// one under another name.
+    pub is_new: bool,
+}
+
 /// Reads the pin and Helm's records. Fails with a conflict unless the release is, or may become, this resource's.
-///
-/// `remembered` are the records that the last pass left, if the watch has shown no change to them since. They spare a
-/// list, for which the server goes through every Secret in the namespace.
-pub async fn observe(release: &Release<'_>, remembered: Option<Vec<Head>>) -> Result<Observed, Failure> {
-    release.check_connected()?;
+pub async fn observe(release: &Release<'_>, remembered: Remembered) -> Result<Observed, Failure> {
+    listen_for_records(release)?;
     let records = release.scope.records();
-    release.scope.listener().inspect(|listener| listener.listen_for_records(&release.scope.id));
-    let pin_only = read_pin(release).await;
-    let remembered = remembered.filter(|_| pin_only.is_ok());
-    let is_remembered = remembered.is_some();
-    // An error in listing comes before one about the pin, so that an account which may not read the records learns
-    // nothing of the release.
-    let guess = match remembered {
-        Some(heads) => heads,
-        None => records.cached_heads(pin_only.as_ref().ok().and_then(|found| found.secret.resource_version())).await?,
+    let mut observed = match find_pin(release, remembered.is_new).await {
+        Ok(pin_only) => pin_only,
+        // An error in listing comes before one about the pin, so that an account which may not read the records learns
+        // nothing of the release.
+        Err(failure) => return records.heads().await.and(Err(failure)),
     };
-    let mut observed = pin_only?;
-    let stored = &mut observed.stored;
-    // A cache or a memory is believed only where it agrees with the pin.
-    let last = stored.last().map(|entry| entry.revision);
-    let mut is_believed = match last {
-        _ if guess.iter().map(|head| head.revision).max() != last => false,
-        Some(last) => records.read(last + 1).await?.is_none(),
-        None => true,
-    };
-    if is_believed {
-        read_records(release, stored, guess).await?;
-        is_believed = !is_remembered || stored.state() == State::Deployed;
-    }
-    if !is_believed {
-        read_records(release, stored, records.heads().await?).await?;
+    if !observed.read_as_expected(release, remembered.records).await? {
+        read_records(release, &mut observed.stored, records.heads().await?).await?;
     }
     observed.locate(release);
     // The watch of records passes over one that only we have written, and taking a label off leaves no other writer.
@@ -69,18 +62,45 @@ pub async fn observe(release: &Release<'_>, remembered: Option<Vec<Head>>) -> Re
     Ok(observed)
 }
 
+/// Observes a release that is likely to be new, and takes its pin to be absent. None if the release has records.
+///
+/// Creating the pin fails if there is one after all. The outcome of a step that hasn't created it counts only once the
+/// pin has been read.
+pub(super) async fn observe_as_new(release: &Release<'_>) -> Result<Option<Observed>, Failure> {
+    listen_for_records(release)?;
+    if !release.scope.records().heads().await?.is_empty() {
+        return Ok(None);
+    }
+    let mut observed = Observed::of_pin(release, release.scope.pins.absent(&release.desired.id), None)?;
+    observed.is_pin_unread = true;
+    observed.locate(release);
+    Ok(Some(observed))
+}
+
+fn listen_for_records(release: &Release<'_>) -> Result<(), Failure> {
+    release.check_connected()?;
+    release.scope.listener().inspect(|listener| listener.listen_for_records(&release.scope.id));
+    Ok(())
+}
+
 /// As [`observe`], for someone who may not read the pin. The release then looks like one that has lost it.
 pub async fn observe_without_pin(release: &Release<'_>) -> Result<Observed, Failure> {
     let desired = release.desired;
     let stored = Stored::without_records(Pin::new(desired.owner.clone(), String::new()));
     let secret = release.scope.pins.absent(&desired.id);
-    let pin_only = Observed { stored, secret, is_pinned: false, has_moved: false, former_owner: None };
+    let pin_only =
+        Observed { stored, secret, is_pinned: false, is_pin_unread: false, has_moved: false, former_owner: None };
     let observed = pin_only.with_records(release).await?;
     observed.check_adoption(release).map(|()| observed)
 }
 
 /// Reads the pin alone. Fails with a conflict if another resource drives the release.
 pub(super) async fn read_pin(release: &Release<'_>) -> Result<Observed, Failure> {
+    find_pin(release, false).await
+}
+
+/// As [`read_pin`]. For `is_new`, see [`Remembered::is_new`].
+async fn find_pin(release: &Release<'_>, is_new: bool) -> Result<Observed, Failure> {
     let pins = &release.scope.pins;
     let desired = release.desired;
     let listen = || release.home.listen(&Kind::secret(), &pins.namespace, &Pins::name_for(&desired.id));
@@ -96,16 +116,10 @@ pub(super) async fn read_pin(release: &Release<'_>) -> Result<Observed, Failure>
             return Err(Failure::new(Reason::Conflict, format!("the release {} belongs to {owner}", desired.id)));
         }
     }
-    if pin.is_none() && desired.can_change_cluster && desired.has_finalizers {
+    if pin.is_none() && desired.can_change_cluster && desired.has_finalizers && !is_new {
         pin = pins.find_moved(&desired.id, &desired.owner).await?;
     }
-    let is_pinned = pin.is_some();
-    let pin = pin.unwrap_or_else(|| Pin::new(desired.owner.clone(), release.context.settings.shard.clone()));
-    let has_moved = pin.moved_from.is_some();
-    let pin = identity::with_target(identity::as_last_run(pin), &desired.id, &desired.target_namespace)?;
-    let with_secrets = pin.entries.iter().rev().filter(|entry| entry.secrecy > Secrecy::Nothing);
-    *release.unread_secrets.lock() = with_secrets.take(MOST_RECALLED).map(|entry| entry.revision).collect();
-    Ok(Observed { stored: Stored::without_records(pin), secret, is_pinned, has_moved, former_owner })
+    Ok(Observed { former_owner, ..Observed::of_pin(release, secret, pin)? })
 }
 
 /// A resource that exists but can't be understood, such as one of a kind that isn't served, keeps its release.
@@ -118,6 +132,42 @@ async fn still_drives(release: &Release<'_>, owner: &Owner) -> Result<bool, Fail
 }
 
 impl Observed {
+    /// An observation of the resource's own pin, or of its absence, and of no record yet.
+    fn of_pin(release: &Release<'_>, secret: PinSecret, pin: Option<Pin>) -> Result<Self, Failure> {
+        let desired = release.desired;
+        let is_pinned = pin.is_some();
+        let pin = pin.unwrap_or_else(|| Pin::new(desired.owner.clone(), release.context.settings.shard.clone()));
+        let has_moved = pin.moved_from.is_some();
+        let pin = identity::with_target(identity::as_last_run(pin), &desired.id, &desired.target_namespace)?;
+        let with_secrets = pin.entries.iter().rev().filter(|entry| entry.secrecy > Secrecy::Nothing);
+        *release.unread_secrets.lock() = with_secrets.take(MOST_RECALLED).map(|entry| entry.revision).collect();
+        let stored = Stored::without_records(pin);
+        Ok(Self { stored, secret, is_pinned, is_pin_unread: false, has_moved, former_owner: None })
+    }
+
+    /// Reads the records by a list from memory or from the server's cache. Returns false if a fresh list is needed, because
+    /// those two are believed only where they agree with the pin's newest entry.
+    async fn read_as_expected(
+        &mut self,
+        release: &Release<'_>,
+        remembered: Option<Vec<Head>>,
+    ) -> Result<bool, Failure> {
+        let records = release.scope.records();
+        let (Some(last), Some(pin_version)) = (self.stored.last(), self.secret.resource_version()) else {
+            return Ok(false);
+        };
+        let (last, is_remembered) = (last.revision, remembered.is_some());
+        let expected = match remembered {
+            Some(heads) => heads,
+            None => records.cached_heads(pin_version).await?,
+        };
+        if expected.iter().map(|head| head.revision).max() != Some(last) || records.read(last + 1).await?.is_some() {
+            return Ok(false);
+        }
+        read_records(release, &mut self.stored, expected).await?;
+        Ok(!is_remembered || self.stored.state() == State::Deployed)
+    }
+
     /// This observation of the pin alone, with Helm's records added.
     pub(super) async fn with_records(&self, release: &Release<'_>) -> Result<Self, Failure> {
         let mut stored = self.stored.clone();

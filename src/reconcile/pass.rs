@@ -11,7 +11,7 @@ use super::act::{Actor, Writer, uninstall};
 use super::assess::{self, Assessment};
 use super::carryover::Carryover;
 use super::inputs::Resolved;
-use super::observe::{self, Observed, observe};
+use super::observe::{self, Observed, Remembered, observe};
 use super::repair::Monitor;
 use super::{Release, Resource, dependencies};
 use crate::failure::{Failure, Reason};
@@ -100,11 +100,17 @@ impl Pass<'_> {
             (Err(failure), Err(fault)) if failure.reason == Reason::Forbidden => return Err(fault.clone()),
             (Err(failure), _) => return Err(failure),
         };
-        let mut writer = Writer::new(self.release, &observed);
+        let mut writer = Writer::new(self.release, &observed).watching(self.carryover.have_records_changed.clone());
         let flow = match self.claim(&observed, &mut writer).await? {
             Some(flow) => Ok(flow),
             None => self.step(&observed.stored, &mut writer).await,
         };
+        if !writer.is_certain() {
+            // Status is to show nothing of a release that may be another resource's.
+            self.carryover.newer_version = None;
+            return flow;
+        }
+        self.carryover.is_new &= !writer.has_pin();
         self.carryover.deployed = Some(Deployed::of(writer.stored(), self.release.desired.policy.history_limit));
         if let Ok(Flow::End(_)) = flow {
             self.carryover.remember_records(writer.stored());
@@ -121,6 +127,9 @@ impl Pass<'_> {
         let transient_for = self.backoffs.transient_for(Instant::now());
         let mut actor = Actor { writer, resource: self.resource, monitor: self.monitor, transient_for };
         let acted = actor.act(&mut assessed.assessment).await;
+        if !matches!(acted, Ok(Flow::Again)) && !writer.confirm_observation().await? {
+            return Ok(Flow::Again);
+        }
         let flow = self.report(stored, writer, assessed, acted).await?;
 
         // A failed repair is reported unless the step has replaced the revision, or has a failure of its own.
@@ -133,8 +142,21 @@ impl Pass<'_> {
     }
 
     async fn observe(&mut self) -> Result<Observed, Failure> {
-        let have_changed = self.carryover.have_records_changed.swap(false, Ordering::Relaxed);
-        observe(self.release, self.carryover.records.take().filter(|_| !have_changed)).await
+        let Self { release, carryover, .. } = self;
+        let have_changed = carryover.have_records_changed.swap(false, Ordering::Relaxed);
+        let is_first = !std::mem::replace(&mut carryover.has_observed, true);
+        // A resource gets its finalizer before its pin.
+        let desired = release.wanted().desired;
+        if is_first
+            && !desired.has_finalizers
+            && desired.replaces.is_empty()
+            && let Some(observed) = observe::observe_as_new(release).await?
+        {
+            carryover.is_new = true;
+            return Ok(observed);
+        }
+        let records = carryover.records.take().filter(|_| !have_changed);
+        observe(release, Remembered { records, is_new: carryover.is_new }).await
     }
 
     /// Makes the release this shard's and this resource's. Returns None if the step may follow.
@@ -252,7 +274,7 @@ impl Pass<'_> {
         if let Some((inputs, record)) = inputs.zip(stored.newest_record())
             && stored.state() == State::Deployed
         {
-            let mut all = release.objects_of(record, &inputs.crds).await?;
+            let mut all = release.outlines_of(record, &inputs.crds).await?;
             all.extend(release.scope.place(inputs.crds.clone(), &[]).await?);
             objects = Some(all);
         }

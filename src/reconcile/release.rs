@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
 use super::capabilities::UsedCapabilities;
+use super::outline::Outline;
 use super::remote_chart::RemoteChart;
 use super::{Context, Desired, ReplacementOrder};
 use crate::addresses::Trust;
@@ -84,6 +85,8 @@ pub struct Release<'a> {
     pub(super) remote_chart: Option<Arc<RemoteChart>>,
     /// None for a command, which watches nothing.
     pub(super) stages: Option<Arc<StageWatches>>,
+    /// The outline of the manifest that the pass has read last, if its kind lists the objects in status.
+    last_outline: Mutex<Option<Outline>>,
     /// The digest of the spec's `redeploy`.
     redeploy: String,
     /// See [`Facts::place`].
@@ -131,6 +134,7 @@ impl<'a> Release<'a> {
             awaited: Mutex::default(),
             remote_chart: None,
             stages: None,
+            last_outline: Mutex::default(),
             redeploy: desired.spec.as_ref().map(|spec| digest(&spec.redeploy)).unwrap_or_default(),
             place: format!("{}/{}/{}", desired.id.namespace, desired.id.name, desired.target_namespace),
             resource: None,
@@ -378,17 +382,35 @@ impl<'a> Release<'a> {
 
     /// A record's objects, each with its namespace. `crds` are those from the chart's `crds/`.
     pub async fn objects_of(&self, record: &Arc<Record>, crds: &[Value]) -> Result<Vec<Object>, Failure> {
-        let mut crds = Cow::Borrowed(crds);
-        for hook in record.hooks.iter().filter(|hook| hook.kind == "CustomResourceDefinition") {
-            crds.to_mut().extend(hooks::documents(hook, "")?);
-        }
-        let record = record.clone();
-        let documents = off_thread(move || record.objects())
+        let crds = with_hooks_crds(crds, record)?;
+        let read = record.clone();
+        let documents = off_thread(move || read.objects())
             .await?
             .map_err(|error| Failure::of_input(error.is_limit(), Reason::InvalidManifest, error))?;
         self.take_note_of(&documents, &*self.scope.catalog().await?);
+        if self.desired.status_format.is_some() {
+            *self.last_outline.lock() = Some(Outline::of(record, &documents));
+        }
         self.scope.place(documents, &crds).await
     }
+
+    /// As [`Self::objects_of`], but only the objects' keys and API versions count. The manifest is read only if the pass has
+    /// not just done that.
+    pub(super) async fn outlines_of(&self, record: &Arc<Record>, crds: &[Value]) -> Result<Vec<Object>, Failure> {
+        let known = self.last_outline.lock().as_ref().and_then(|outline| outline.documents_if_of(record));
+        match known {
+            Some(documents) => self.scope.place(documents, &with_hooks_crds(crds, record)?).await,
+            None => self.objects_of(record, crds).await,
+        }
+    }
+}
+
+fn with_hooks_crds<'a>(crds: &'a [Value], record: &Record) -> Result<Cow<'a, [Value]>, Failure> {
+    let mut crds = Cow::Borrowed(crds);
+    for hook in record.hooks.iter().filter(|hook| hook.kind == "CustomResourceDefinition") {
+        crds.to_mut().extend(hooks::documents(hook, "")?);
+    }
+    Ok(crds)
 }
 
 fn about_kubeconfig(failure: Failure, reference: &SecretKeyRef) -> Failure {

@@ -16,7 +16,7 @@ use crate::objects::Scope;
 use crate::plan::{State, Stored};
 use crate::reconcile::assess::check::{self, DryRun};
 use crate::reconcile::assess::{Description, Proposal};
-use crate::reconcile::observe::{observe, observe_without_pin};
+use crate::reconcile::observe::{Remembered, observe, observe_without_pin};
 use crate::reconcile::{Context, Desired, Release};
 use crate::status_format::{PlainStatus, StatusFormat};
 
@@ -104,7 +104,7 @@ fn status_says_held(release: &Release<'_>) -> bool {
 
 /// What is stored of a release, as far as the caller may read it.
 async fn read_stored(release: &Release<'_>) -> Result<Stored, Failure> {
-    let observed = match observe(release, None).await {
+    let observed = match observe(release, Remembered::default()).await {
         Err(failure) if failure.reason == Reason::Forbidden => observe_without_pin(release).await,
         other => other,
     };

@@ -107,12 +107,12 @@ impl Records<'_> {
     }
 
     /// As [`Self::heads`], but from the server's cache. The answer is no older than the Secret with this resource version.
-    pub async fn cached_heads(&self, not_older_than: Option<&str>) -> Result<Vec<Head>, Failure> {
+    pub async fn cached_heads(&self, not_older_than: &str) -> Result<Vec<Head>, Failure> {
         // That Secret is the pin, and its version means nothing in another cluster.
         if self.id.cluster.is_some() {
             return self.heads().await;
         }
-        Ok(self.heads_of(&self.api.cached_metadata(&self.selection(), not_older_than.unwrap_or("0")).await?))
+        Ok(self.heads_of(&self.api.cached_metadata(&self.selection(), not_older_than).await?))
     }
 
     /// Reads one revision. Its record is None if it can't be decoded, or names another release or revision.

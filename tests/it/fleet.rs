@@ -128,6 +128,24 @@ fn an_install_that_loses_the_race_for_the_first_record_takes_nothing_over() {
 }
 
 #[test]
+fn an_install_takes_over_no_later_record_that_has_appeared_after_its_checks() {
+    let (t, chart) = with_chart();
+    let operator = t.operator().proxied().start();
+    let (rival, mut upgrade) = (t.clone(), Some(format!("upgrade --install web {chart}")));
+    operator.proxy().intercept(move |call| {
+        if let Some(upgrade) = upgrade.take_if(|_| call.is_write() && call.body.contains("evenkeel.dev/pin")) {
+            for _ in 0..2 {
+                rival.helm4(&upgrade).success();
+            }
+            rival.object("Secret", "sh.helm.release.v1.web.v1").delete();
+        }
+        Verdict::Pass
+    });
+    t.release("web", spec()).wait_reason("Stalled", "Conflict");
+    assert_eq!(t.revisions("web"), ["2 deployed"]);
+}
+
+#[test]
 fn a_silent_watch_never_lets_an_install_go_over_a_release_that_has_lost_its_first_record() {
     let (t, chart) = with_chart();
     let operator = t.operator().proxied().start();

@@ -124,6 +124,56 @@ fn the_operators_own_secret_is_written_before_the_record_and_the_record_before_a
 }
 
 #[test]
+fn an_install_lists_the_records_once_and_reads_no_secret() {
+    let t = Scenario::new();
+    t.chart("web", "1.0.0", &[("templates/settings.yaml", SETTINGS)]);
+    let operator = t.start_operator();
+    // The first release starts the watches, and each of those wakes it once more.
+    t.release("first", json!({"chart": {"name": "web"}})).wait_revision(1);
+    operator.settle();
+
+    let mark = operator.mark();
+    t.release("second", json!({"chart": {"name": "web"}})).wait_revision(1);
+    operator.settle();
+    let mut reads = operator.requests_since(mark);
+    reads.retain(|request| request.is_read() && request.resource == "secrets");
+    assert_eq!(Vec::from_iter(reads.iter().map(|read| &read.verb)), ["list"], "{reads:#?}");
+}
+
+#[test]
+fn a_release_without_records_still_belongs_to_the_resource_that_has_its_pin() {
+    let t = Scenario::new();
+    t.chart("web", "1.0.0", &[("templates/settings.yaml", SETTINGS)]);
+    let target = format!("{}-target", t.namespace);
+    let spec = |more: Value| {
+        let mut spec =
+            json!({"chart": {"name": "web"}, "releaseName": "web", "targetNamespace": target, "createNamespace": true});
+        json_patch::merge(&mut spec, &more);
+        spec
+    };
+    let operator = t.start_operator();
+    let owner = t.release("owner", spec(json!({})));
+    owner.wait_revision(1);
+    owner.patch(json!({"spec": {"suspend": true}}));
+    owner.wait_field("/status/observedGeneration", 2);
+    t.kubectl(&format!("delete secret,configmap --all --namespace {target}")).success();
+    operator.settle();
+
+    let mark = operator.mark();
+    let assert_refused = |name: &str, more: Value| {
+        assert_contains(&t.release(name, spec(more)).wait_reason("Reconciled", "Conflict"), "belongs to");
+    };
+    assert_refused("installing", json!({}));
+    assert_refused("failing", json!({"chart": {"name": "missing"}}));
+    t.kubectl(&format!("delete namespace {target}")).success();
+    assert_refused("making-the-namespace", json!({}));
+
+    let mut stored = operator.writes_since(mark);
+    stored.retain(|write| write.code < 300 && matches!(&*write.resource, "secrets" | "configmaps" | "namespaces"));
+    assert!(stored.is_empty(), "{stored:#?}");
+}
+
+#[test]
 fn an_object_that_the_chart_drops_is_pruned() {
     let t = Scenario::new();
     let (_operator, web) = upgraded_once(&t);

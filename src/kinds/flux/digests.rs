@@ -20,10 +20,15 @@ const RUN: &str = "started_at completed_at *phase";
 const TIMES: [&str; 5] = ["first_deployed", "last_deployed", "deleted", "started_at", "completed_at"];
 
 fn digest(json: &str) -> String {
-    let escapes = [("<", "003c"), (">", "003e"), ("&", "0026"), ("\u{2028}", "2028"), ("\u{2029}", "2029")];
-    let escaped =
-        escapes.iter().fold(json.to_owned(), |json, (plain, code)| json.replace(plain, &format!("\\u{code}")));
-    format!("sha256:{}", hex::encode(Sha256::digest(escaped + "\n")))
+    let (mut hash, mut hashed) = (Sha256::new(), 0);
+    for (at, escaped) in
+        json.char_indices().filter(|(_, char)| matches!(char, '<' | '>' | '&' | '\u{2028}' | '\u{2029}'))
+    {
+        hash.update(&json[hashed..at]);
+        hash.update(format!("\\u{:04x}", u32::from(escaped)));
+        hashed = at + escaped.len_utf8();
+    }
+    format!("sha256:{}", hex::encode(hash.chain_update(&json[hashed..]).chain_update("\n").finalize()))
 }
 
 fn digest_of(data: &impl Serialize) -> String {
@@ -54,7 +59,7 @@ pub fn of_record(record: &Record, oci_digest: &str) -> String {
         ("info", structure(&json!(record.info), INFO)),
         ("chartMetadata", structure(&record.chart_metadata(), METADATA)),
         ("config", plain(&config.map_or(Value::Null, Value::Object))),
-        ("manifest", plain(&json!(record.manifest))),
+        ("manifest", serde_json::to_string(&record.manifest).unwrap_or_default()),
         ("hooks", if hooks.is_empty() { "null".into() } else { format!("[{}]", hooks.join(",")) }),
         ("namespace", plain(&json!(record.namespace))),
     ];

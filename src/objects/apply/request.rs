@@ -58,7 +58,8 @@ impl<'a> ApplyRequest<'a> {
 
     /// A body for the dry run of an apply, which checks the rights and the schema.
     pub async fn body(&self, scope: &Scope, live: Option<&Value>) -> Result<Value, Failure> {
-        Ok(repeats::collapsed(&self.wanted(scope, live).await?.body).into_owned())
+        let body = self.wanted(scope, live).await?.body;
+        Ok(if repeats::any(&body) { repeats::collapsed(&body).into_owned() } else { body })
     }
 
     pub async fn wanted(&self, scope: &Scope, live: Option<&Value>) -> Result<Wanted, Failure> {

@@ -10,7 +10,10 @@ use crate::manifest::ObjectKey;
 
 /// Applies a body of which no manifest keeps track, such as a hook's.
 pub async fn write(api: &Api, kind: &Kind, key: &ObjectKey, body: &Value) -> Result<Value, ApiError> {
-    let live = if repeats::any(body) { api.get(&kind.path_of(key)).await? } else { None };
+    if !repeats::any(body) {
+        return api.apply(&kind.path_of(key), body).await;
+    }
+    let live = api.get(&kind.path_of(key)).await?;
     let body = repeats::needed(body, live.as_ref(), true, NewRepeats::Collapsed);
     send(api, kind, key, &body, live.as_ref(), &[]).await
 }

@@ -26,15 +26,17 @@ const SHARED_ANNOTATION: &str = "evenkeel.dev/shared";
 
 /// Applies the content of `crds/` by the release's policy, and returns once the server has established it. Gives a
 /// warning for each CRD that wasn't replaced because it would have lost something.
-pub async fn install(scope: &Scope, objects: &[Object], earlier: &EarlierRoles) -> Result<Vec<String>, Failure> {
+pub async fn install(scope: &Scope, objects: Vec<Object>, earlier: &EarlierRoles) -> Result<Vec<String>, Failure> {
+    let keys = Vec::from_iter(objects.iter().map(|object| object.key.clone()));
     let mut warnings = Vec::new();
+    // Each object is dropped as soon as it is installed, because schemas take much memory.
     for object in objects {
-        warnings.extend(install_one(scope, object, earlier).await.map_err(|failure| failure.about(&object.key))?);
+        warnings.extend(install_one(scope, &object, earlier).await.map_err(|failure| failure.about(&object.key))?);
     }
-    for object in objects.iter().filter(|object| object.key.is_crd()) {
-        established(scope, object).await?;
+    for key in keys.iter().filter(|key| key.is_crd()) {
+        established(scope, key).await?;
     }
-    if !objects.is_empty() {
+    if !keys.is_empty() {
         scope.discovery.refresh().await?;
     }
     Ok(warnings)
@@ -49,7 +51,8 @@ async fn install_one(scope: &Scope, object: &Object, earlier: &EarlierRoles) -> 
     let mut body = object.body.clone();
     let Some(mut live) = scope.api.get(&path).await? else {
         ownership::label(&mut body, &scope.id);
-        apply::write(&scope.api, &kind, &object.key, &body).await?;
+        let api = if object.key.is_crd() { scope.api.tersely() } else { scope.api.clone() };
+        apply::write(&api, &kind, &object.key, &body).await?;
         return Ok(None);
     };
     let Some(is_own) = is_own(scope, object, &live, earlier).await? else { return Ok(None) };

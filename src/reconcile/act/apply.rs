@@ -5,7 +5,7 @@ use futures::{StreamExt, stream};
 use super::Writer;
 use crate::failure::Failure;
 use crate::objects::apply::{Applied, ApplyRequest, Outdated, apply, create_successor};
-use crate::objects::{Completion, IN_FLIGHT, Object, Scope};
+use crate::objects::{Completion, Object, Scope, writes_in_flight};
 use crate::plan::rollout;
 use crate::reconcile::repair::{Checked, Monitor};
 use crate::storage::{Entry, Replacement};
@@ -28,7 +28,8 @@ pub(super) async fn apply_all(
         let due: Vec<_> =
             of_one_kind.iter().filter(|request| !monitor.is_applied(entry, &request.object.key)).collect();
         let applying: Vec<_> = due.iter().map(|request| apply(scope, request)).collect();
-        let results: Vec<_> = stream::iter(applying).buffered(IN_FLIGHT).collect().await;
+        let in_flight = writes_in_flight(&of_one_kind[0].object.key);
+        let results: Vec<_> = stream::iter(applying).buffered(in_flight).collect().await;
         let mut completion = Ok(Completion::Done);
         for (request, result) in due.iter().zip(results) {
             let step = match result {

@@ -48,6 +48,10 @@ pub async fn begin(
             return Ok(Beginning::Outdated(Flow::Again));
         }
     }
+    // The namespace comes before the pin, and isn't made for a release that is another resource's.
+    if lacks_namespace && !writer.confirm_observation().await? {
+        return Ok(Beginning::Outdated(Flow::Again));
+    }
     if !resource.add_finalizer_if_current().await? {
         return Ok(Beginning::Outdated(Flow::outdated()));
     }

@@ -222,7 +222,7 @@ async fn install_crds(
     earlier: &EarlierRoles,
 ) -> Result<(), Failure> {
     let objects = scope.place(inputs.crds_to_install().await?, &[]).await?;
-    for warning in crds::install(scope, &objects, earlier).await? {
+    for warning in crds::install(scope, objects, earlier).await? {
         release.emit(Severity::Warning, "CRDNotReplaced", ValueFree::vouched(warning)).await;
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! Makes the plan's writes to the pin and to Helm's records.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::api::status::Cause;
 use crate::failure::Failure;
@@ -14,12 +15,35 @@ pub struct Writer<'a> {
     pub release: &'a Release<'a>,
     secret: PinSecret,
     has_pin: bool,
+    certainty: Certainty,
+    /// The watch of Helm's records sets this when they may have changed since the observation. None without a watch.
+    have_records_changed: Option<Arc<AtomicBool>>,
     stored: Stored,
+}
+
+/// Whether the observation is right about the pin. See [`Observed::is_pin_unread`].
+#[derive(Clone, Copy, PartialEq)]
+enum Certainty {
+    Right,
+    Unchecked,
+    Wrong,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(release: &'a Release<'a>, observed: &Observed) -> Self {
-        Self { release, secret: observed.secret.clone(), has_pin: observed.is_pinned, stored: observed.stored.clone() }
+        Self {
+            release,
+            secret: observed.secret.clone(),
+            has_pin: observed.is_pinned,
+            certainty: if observed.is_pin_unread { Certainty::Unchecked } else { Certainty::Right },
+            have_records_changed: None,
+            stored: observed.stored.clone(),
+        }
+    }
+
+    /// Lets a first install do without a second list of the records, unless the watch has set this flag.
+    pub fn watching(self, have_records_changed: Arc<AtomicBool>) -> Self {
+        Self { have_records_changed: Some(have_records_changed), ..self }
     }
 
     /// What was observed, with the writes and staged changes that have been made since.
@@ -30,6 +54,24 @@ impl<'a> Writer<'a> {
     /// Whether the resource has a pin in the cluster.
     pub fn has_pin(&self) -> bool {
         self.has_pin
+    }
+
+    /// Whether the observation is known to be right about the pin.
+    pub fn is_certain(&self) -> bool {
+        self.certainty == Certainty::Right
+    }
+
+    /// Reads a pin that has only been taken to be absent. Returns false if the release has to be observed again.
+    pub async fn confirm_observation(&mut self) -> Result<bool, Failure> {
+        if self.certainty == Certainty::Unchecked {
+            self.certainty = match self.release.scope.pins.read(&self.release.desired.id).await {
+                Ok((secret, _)) if secret.resource_version().is_none() => Certainty::Right,
+                Err(failure) if failure.is_outage() => return Err(failure),
+                // A whole observation reports any other failure, and listens for its end.
+                _ => Certainty::Wrong,
+            };
+        }
+        Ok(self.is_certain())
     }
 
     /// A copy of the pin, for the plan to make the next one from.
@@ -52,6 +94,7 @@ impl<'a> Writer<'a> {
                     self.secret.write(&pin).await?;
                     self.stored.pin = *pin;
                     self.has_pin = true;
+                    self.certainty = Certainty::Right;
                 }
                 Write::CreateRecord(record, encoded) => self.create_record(record, &encoded).await?,
                 Write::SetStatus(revision, status, description) => {
@@ -93,10 +136,10 @@ impl<'a> Writer<'a> {
     async fn create_record(&mut self, record: Arc<Record>, encoded: &str) -> Result<(), Failure> {
         let (records, revision) = (self.release.scope.records(), record.version);
         let Some(cause) = self.stored.last().map(|entry| entry.cause) else { return Ok(()) };
-        // That there are no records was learnt from a cache of any age. Now the cache can be asked for an answer that is
-        // no older than the pin.
+        // Creating the record fails if its revision exists. Only a list shows other revisions, as from a restored backup.
         let is_first = cause == Cause::Installed && self.stored.heads.is_empty();
-        let has_lost_race = is_first && !records.cached_heads(self.secret.resource_version()).await?.is_empty();
+        let may_have_appeared = self.have_records_changed.as_ref().is_none_or(|flag| flag.load(Ordering::Relaxed));
+        let has_lost_race = is_first && may_have_appeared && !records.heads().await?.is_empty();
         let created = match has_lost_race {
             true => None,
             false => records.create(&record, encoded, Some(&self.release.desired.owner), self.stored.newest()).await?,

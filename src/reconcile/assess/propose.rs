@@ -9,7 +9,7 @@ use super::proposal::{Candidate, Outgoing, Proposal};
 use crate::failure::Failure;
 use crate::plan::gate::plans;
 use crate::plan::{Change, Content, Purpose, Stored, identity};
-use crate::reconcile::observe::observe;
+use crate::reconcile::observe::{Remembered, observe};
 use crate::reconcile::{Release, ReplacementOrder, render};
 use crate::storage::Planned;
 use crate::template::Chance;
@@ -98,6 +98,6 @@ async fn stored_of_successor(release: &Release<'_>, stored: &Stored) -> Result<S
     if wanted.id == release.desired.id || successor.scope.api.is_offline() {
         return Ok(Stored::without_records(pin));
     }
-    let observed = observe(successor, None).await?;
+    let observed = observe(successor, Remembered::default()).await?;
     Ok(if observed.is_pinned { observed.stored } else { Stored { pin, ..observed.stored } })
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::chart::File;
 use crate::failure::{Failure, Reason};
@@ -18,13 +19,40 @@ pub struct CrdFiles {
     pub post_render: Arc<PostRender>,
 }
 
+/// The objects of [`CrdFiles::read`], in two forms that both take far less memory than their trees.
+#[derive(Default)]
+pub struct Survey {
+    /// What is left of a CRD still says which kinds it defines.
+    pub without_schemas: Vec<Value>,
+    /// The whole objects, as JSON.
+    pub texts: Vec<Box<RawValue>>,
+}
+
 impl CrdFiles {
     /// The objects as they are installed. This blocks.
     pub fn read(&self) -> Result<Vec<Value>, Failure> {
         let mut objects = Vec::new();
         for file in &self.files {
-            objects.extend(read_file(file)?);
+            objects.extend(self.objects_in(file)?);
         }
+        Ok(objects)
+    }
+
+    /// Holds the trees of only one file at a time, but leaves all of them charged, which covers the texts. This blocks.
+    pub fn survey(&self) -> Result<Survey, Failure> {
+        let mut survey = Survey::default();
+        for file in &self.files {
+            for mut object in self.objects_in(file)? {
+                survey.texts.push(to_raw_value(&object).map_err(Failure::internal)?);
+                drop_schemas(&mut object);
+                survey.without_schemas.push(object);
+            }
+        }
+        Ok(survey)
+    }
+
+    fn objects_in(&self, file: &File) -> Result<Vec<Value>, Failure> {
+        let mut objects = read_file(file)?;
         objects.retain(|object| !self.takes_only_crds || ObjectKey::of(object).is_crd());
         objects.iter_mut().for_each(|object| self.post_render.add_origin_labels(object));
         Ok(objects)
@@ -38,8 +66,7 @@ pub fn read_file(file: &File) -> Result<Vec<Value>, Failure> {
         .map_err(|e| Failure::of_input(e.is_limit(), Reason::ChartInvalid, e).about(&file.name))
 }
 
-/// Takes the schemas out of a CRD. What is left still says which kinds it defines.
-pub fn drop_schemas(object: &mut Value) {
+fn drop_schemas(object: &mut Value) {
     let versions = object.pointer_mut("/spec/versions").and_then(Value::as_array_mut).into_iter().flatten();
     for version in versions.filter_map(Value::as_object_mut) {
         version.remove("schema");

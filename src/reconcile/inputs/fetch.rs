@@ -154,14 +154,13 @@ async fn offered_artifact(release: &Release<'_>, source: &ObjectKey) -> Result<O
         return Err(Failure::new(reason, format!("{name} is of a kind that the cluster doesn't serve")));
     };
     home.listen(kind, &source.namespace, &source.name);
+    let unready = |why| Failure::new(Reason::SourceNotReady, format!("{name} is not ready: {why}"));
     // Whoever has read a child listens for it too.
-    let child = release.desired.live_children.iter().find(|child| ObjectKey::of(child) == *source);
-    if let Some(offered) = child.and_then(|child| Offered::by(child).ok()) {
-        return Ok(offered);
+    if let Some(child) = release.desired.live_children.iter().find(|child| ObjectKey::of(child) == *source) {
+        return Offered::by(child).map_err(unready);
     }
     let missing = || Failure::new(Reason::SourceNotFound, format!("{name} doesn't exist"));
     let object = home.api.get(&kind.path_of(source)).await?.ok_or_else(missing)?;
-    let unready = |why| Failure::new(Reason::SourceNotReady, format!("{name} is not ready: {why}"));
     Offered::by(&object).map_err(unready)
 }
 

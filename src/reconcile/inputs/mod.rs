@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use self::crd_files::CrdFiles;
+use self::crd_files::{CrdFiles, Survey};
 pub use self::fetch::chart_failure;
 use self::fetch::fetch_chart;
 pub use self::fingerprint::{Fingerprint, unknown_values};
@@ -169,13 +169,12 @@ pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<R
         };
         let crd_files = CrdFiles { files, takes_only_crds, post_render: post_render.clone() };
         let (crds, crds_digest) = memory::scope(|| {
-            let mut crds = crd_files.read()?;
+            let Survey { without_schemas: crds, texts } = crd_files.survey()?;
             let crds_digest = match &borrowed_crds {
-                Some(borrowed) => digest(&(&crds, policy, &borrowed.digest)),
+                Some(borrowed) => digest(&(&texts, policy, &borrowed.digest)),
                 None if crds.is_empty() => String::new(),
-                None => digest(&(&crds, policy)),
+                None => digest(&(&texts, policy)),
             };
-            crds.iter_mut().for_each(crd_files::drop_schemas);
             Ok::<_, Failure>((crds, crds_digest))
         })?;
         Charge::of(crds.iter().map(memory::weigh).sum())?.keep();

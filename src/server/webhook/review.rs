@@ -19,7 +19,7 @@ use crate::manifest;
 use crate::manifest::is_being_deleted;
 use crate::objects::Object;
 use crate::reconcile::inputs::{self, Resolved};
-use crate::reconcile::observe::observe;
+use crate::reconcile::observe::{Remembered, observe};
 use crate::reconcile::render::{post_rendered, render_manifest};
 use crate::reconcile::{ChartSource, Desired, Release};
 use crate::runtime::Operator;
@@ -96,7 +96,7 @@ impl Review<'_> {
         // Observing teaches a release the secrets in its records. If this one hid them in its answers, a caller could
         // have a chart print guesses, and see which are hidden.
         let observer = Release::new(self.release.context, self.release.desired);
-        match observe(&observer, None).await {
+        match observe(&observer, Remembered::default()).await {
             Ok(observed) if observed.stored.next_action() != Action::Install => {
                 release.revision = 2;
                 release.is_upgrade = true;

@@ -32,12 +32,17 @@ impl Weighed for PackedChart {
 }
 
 impl PackedChart {
-    /// Fails if `unpack` does, which may block.
+    /// Fails if `unpack` does, which may block. The chart isn't kept unpacked, because many may arrive long before their turns.
     pub async fn new(archive: Vec<u8>, unpack: Arc<Unpack>) -> Result<Self, Error> {
         let archive = Bytes::from(archive.into_boxed_slice());
-        let mut packed = Self { weight: archive.len(), archive, unpack, unpacked: Mutex::default() };
-        packed.weight += packed.chart().await?.weight();
-        Ok(packed)
+        let packed = Self { weight: archive.len(), archive, unpack, unpacked: Mutex::default() };
+        let chart = packed.unpack().await?;
+        Ok(Self { weight: packed.weight + chart.weight(), ..packed })
+    }
+
+    async fn unpack(&self) -> Result<Chart, Error> {
+        let (archive, unpack) = (self.archive.clone(), self.unpack.clone());
+        Arena::nested().run(blocking(move || unpack(&archive))).await
     }
 
     /// Two callers may both unpack the chart, because neither may wait for another who is waiting for memory.
@@ -45,10 +50,7 @@ impl PackedChart {
         let in_use = self.unpacked.lock().upgrade();
         let chart = match in_use {
             Some(chart) => chart,
-            None => {
-                let (archive, unpack) = (self.archive.clone(), self.unpack.clone());
-                Arc::new(Arena::nested().run(blocking(move || unpack(&archive))).await?)
-            }
+            None => Arc::new(self.unpack().await?),
         };
         *self.unpacked.lock() = Arc::downgrade(&chart);
         let kept = chart.clone();
@@ -75,6 +77,7 @@ mod tests {
             Ok(Chart::default())
         };
         let packed = PackedChart::new(Vec::new(), Arc::new(unpack)).await.unwrap();
+        assert_eq!(count.swap(0, Ordering::Relaxed), 1);
         let held = packed.chart().await.unwrap();
         tokio::time::sleep(2 * IDLE_TIME).await;
         assert!(Arc::ptr_eq(&held, &packed.chart().await.unwrap()));

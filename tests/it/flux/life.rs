@@ -18,6 +18,9 @@ fn a_chart_template_is_installed_upgraded_left_at_rest_and_removed() {
 
     flux.sources.publish(&chart, "1.0.0", archive("app", "1.0.0", &APP));
     let status = wait_released(&web, 1);
+    let requests = flux.operator.requests_since(Mark::default());
+    let is_search_for_pins = |request: &&Request| request.verb == "list" && request.uri.contains("evenkeel.dev%2Fpin");
+    assert_eq!(requests.iter().filter(is_search_for_pins).count(), 0, "a new resource has no pin under another name");
     let message = format!("Helm install succeeded for release {}/web.v1 with chart app@1.0.0", t.namespace);
     assert_eq!(web.condition("Ready")["message"], message);
     assert_eq!(

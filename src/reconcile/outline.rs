@@ -1,0 +1,71 @@
+//! What it takes to name and place a manifest's objects, which is a small part of them.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use crate::manifest::{ObjectKey, items};
+use crate::storage::Record;
+
+pub struct Outline {
+    manifest: Arc<str>,
+    documents: Vec<Value>,
+}
+
+impl Outline {
+    /// `documents` are those of the record's manifest.
+    pub fn of(record: &Record, documents: &[Value]) -> Self {
+        Self { manifest: record.manifest.clone(), documents: documents.iter().map(outline_of).collect() }
+    }
+
+    /// None if the record has another manifest.
+    pub fn documents_if_of(&self, record: &Record) -> Option<Vec<Value>> {
+        (self.manifest == record.manifest).then(|| self.documents.clone())
+    }
+}
+
+/// A CRD also keeps what says whether the objects of its kind have a namespace.
+fn outline_of(document: &Value) -> Value {
+    let (metadata, spec) = (&document["metadata"], &document["spec"]);
+    let mut outline = json!({
+        "apiVersion": document["apiVersion"], "kind": document["kind"],
+        "metadata": {"name": metadata["name"], "namespace": metadata["namespace"]},
+    });
+    if ObjectKey::of(document).is_crd() {
+        let version = |version: &Value| json!({"name": version["name"], "served": version["served"]});
+        let versions = Vec::from_iter(items(&spec["versions"]).iter().map(version));
+        outline["spec"] =
+            json!({"group": spec["group"], "names": spec["names"], "scope": spec["scope"], "versions": versions});
+    }
+    outline
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::Catalog;
+    use crate::objects::Object;
+    use crate::yaml::read_objects;
+
+    #[test]
+    fn outlines_are_placed_as_their_objects_are() {
+        let documents = read_objects(
+            "apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: zones.example.com}
+spec: {group: example.com, scope: Cluster, names: {kind: Zone, plural: zones}, versions: [{name: v1, served: true}]}
+---
+{apiVersion: example.com/v1, kind: Zone, metadata: {name: north, namespace: elsewhere}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {word: sesame}}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: elsewhere}, spec: {replicas: 1}}",
+        )
+        .unwrap();
+        let placed = |documents| {
+            let objects = Object::place(documents, "shop", &Catalog::default(), &[]).unwrap();
+            Vec::from_iter(objects.iter().map(|object| (object.key.clone(), object.api_version().to_owned())))
+        };
+        assert_eq!(placed(documents.iter().map(outline_of).collect()), placed(documents));
+    }
+}
