@@ -94,7 +94,7 @@ async fn check(mut operator: Operator, namespace: &str, kube_version: String) ->
         Resources { cluster: &operator.context.cluster, kinds: &operator.kinds, labels: "", namespace }.all().await?;
     for (index, Found { resource, .. }) in resources.iter().enumerate() {
         progress.say(format_args!("Resources checked: {index} of {}", resources.len()));
-        report.releases.extend(check_resource(&mut operator, resource, &mut deprecations).await);
+        report.releases.extend(Box::pin(check_resource(&mut operator, resource, &mut deprecations)).await);
     }
     let mut named = BTreeSet::from_iter(report.releases.iter().map(|checked| checked.preview.release.clone()));
     // A resource may keep its release in another namespace than its own.
