@@ -196,11 +196,12 @@ impl Fleet {
         self.time_until(2, || self.apply_all(change_values)).1
     }
 
-    /// Gives upgraded HelmReleases another interval, and counts the controller's requests in one such interval at rest.
+    /// Gives the upgraded resources, or their repository, another interval, and counts the controller's requests in one such interval at rest.
     pub fn requests_in_interval(&self, controller: &Operator, interval: Duration) -> usize {
         self.apply_all(|spec| {
             change_values(spec);
-            spec["interval"] = format!("{}s", interval.as_secs()).into();
+            let field = if spec["interval"].is_null() { "/chart/repository/interval" } else { "/interval" };
+            *spec.pointer_mut(field).unwrap() = format!("{}s", interval.as_secs()).into();
         });
         wait_idle(controller);
         self.rest(controller, interval).0

@@ -33,11 +33,9 @@ pub fn measure(chart: &Path, size: usize, tenants: usize, kind: Kind, controller
         report_repairs(&fleet);
     }
     let operator = figures.add_restart(&fleet, operator);
-    if kind == Kind::HelmRelease {
-        // An interval leaves helm-controller the time to go through all releases, and to be idle after that.
-        let interval = Duration::from_millis(100) * size as u32;
-        figures.add("requests at rest in one interval", fleet.requests_in_interval(&operator, interval) as f64);
-    }
+    // An interval leaves helm-controller the time to go through all releases, and to be idle after that.
+    let interval = Duration::from_millis(100) * size as u32;
+    figures.add("requests at rest in one interval", fleet.requests_in_interval(&operator, interval) as f64);
     figures
 }
 

@@ -1,7 +1,8 @@
 //! A client whose connections we make ourselves.
 //!
-//! The client that `kube` builds takes no resolver, so it can't be kept from an address, and it sends no login to a
-//! SOCKS proxy.
+//! The client that `kube` builds takes no resolver, so it can't be kept from an address. It also sends no login to a
+//! SOCKS proxy, lets each connection's buffer grow to 400 KiB, and holds the end of a request back until the server has
+//! acknowledged the rest.
 
 use base64::prelude::*;
 use http::{HeaderValue, Uri};
@@ -21,24 +22,21 @@ const SOCKS_PORT: u16 = 1080;
 /// What one connection reads ahead, and so the longest that an answer's headers may be.
 const BUFFER: usize = 64 << 10;
 
-pub(super) fn is_socks(proxy: &Uri) -> bool {
-    matches!(proxy.scheme_str(), Some("socks5" | "socks5h"))
-}
-
 /// `reach` holds for the name that is connected to, which is the proxy's if there is one. The caller has judged its
 /// spelling.
 pub(super) fn build(config: &kube::Config, reach: Reach) -> Result<kube::Client, kube::Error> {
     let resolver = service_fn(move |name: Name| async move { reach.resolve(name.as_str()).await.map(Vec::into_iter) });
     let mut tcp = HttpConnector::new_with_resolver(resolver);
     tcp.enforce_http(false);
+    tcp.set_nodelay(true);
     tcp.set_connect_timeout(config.connect_timeout);
-    match &config.proxy_url {
-        None => over(config, tcp),
-        Some(proxy) if is_socks(proxy) => over(config, socks(proxy, tcp)?),
-        Some(proxy) if proxy.scheme_str() == Some("https") => {
-            over(config, tunnel(proxy, config.rustls_https_connector_with_connector(tcp)?)?)
-        }
-        Some(proxy) => over(config, tunnel(proxy, tcp)?),
+    let Some(proxy) = &config.proxy_url else { return over(config, tcp) };
+    match proxy.scheme_str() {
+        Some("socks5" | "socks5h") => over(config, socks(proxy, tcp)?),
+        Some("https") => over(config, tunnel(proxy, config.rustls_https_connector_with_connector(tcp)?)?),
+        Some("http") => over(config, tunnel(proxy, tcp)?),
+        // The address is left out of the message, because it may have a password.
+        _ => Err(kube::Error::Service("a proxy's address must begin with https, http, socks5 or socks5h".into())),
     }
 }
 

@@ -67,9 +67,5 @@ impl Pool {
 }
 
 fn new_client(config: &kube::Config, link: Option<&Link>) -> Result<kube::Client, kube::Error> {
-    match link {
-        Some(link) => client::build(config, link.reach),
-        None if config.proxy_url.as_ref().is_some_and(client::is_socks) => client::build(config, Reach::Anywhere),
-        None => config.clone().try_into(),
-    }
+    client::build(config, link.map_or(Reach::Anywhere, |link| link.reach))
 }

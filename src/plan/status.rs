@@ -67,6 +67,7 @@ impl Deployed {
             stored.external().filter_map(|head| external_entry(stored, head)).chain(ours).collect();
         let entry = deployed.and_then(|head| history.iter().find(|entry| entry.revision == head.revision)).cloned();
         history.truncate(if history_limit == 0 { usize::MAX } else { history_limit as usize });
+        history.shrink_to_fit();
         let status = Status {
             revision: deployed.map(|head| head.revision),
             manifest_hash: entry.as_ref().map(|entry| entry.manifest_hash.clone()).filter(|hash| !hash.is_empty()),

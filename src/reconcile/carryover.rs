@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 use serde_json::Value;
 use tokio::time::Instant;
 
+use super::observe::Novelty;
 use crate::api::upgrades::WaitsFor;
 use crate::message::some_of;
 use crate::plan::status::{Deployed, PendingPlan};
@@ -21,10 +22,7 @@ pub struct Carryover {
     pub records: Option<Vec<Head>>,
     /// The watch of Helm's records sets this when they may have changed.
     pub have_records_changed: Arc<AtomicBool>,
-    /// Whether a pass has looked at the release yet.
-    pub has_observed: bool,
-    /// See [`Remembered::is_new`](super::observe::Remembered::is_new).
-    pub is_new: bool,
+    pub novelty: Novelty,
     pub verified: Option<Verified>,
     pub deployed: Option<Deployed>,
     /// What the kind has noted of the release, if it has a status format. It is kept as JSON, which takes far less memory.

@@ -35,16 +35,26 @@ pub struct Remembered {
     /// The records that the last pass left, if the watch has shown no change to them since. They spare a list, for which
     /// the server goes through every Secret in the namespace.
     pub records: Option<Vec<Head>>,
-    /// Whether the resource came with neither a finalizer nor records, and has had no pin since. It is then not searched for
-    /// one under another name.
-    pub is_new: bool,
+    pub novelty: Novelty,
+}
+
+/// Whether a release is known to be new.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Novelty {
+    /// No pass has looked at the release yet.
+    #[default]
+    Unobserved,
+    /// The resource came with neither a finalizer nor records, and has had no pin since. It is not searched for one under
+    /// another name.
+    New,
+    MayExist,
 }
 
 /// Reads the pin and Helm's records. Fails with a conflict unless the release is, or may become, this resource's.
 pub async fn observe(release: &Release<'_>, remembered: Remembered) -> Result<Observed, Failure> {
     listen_for_records(release)?;
     let records = release.scope.records();
-    let mut observed = match find_pin(release, remembered.is_new).await {
+    let mut observed = match read_pin(release, remembered.novelty).await {
         Ok(pin_only) => pin_only,
         // An error in listing comes before one about the pin, so that an account which may not read the records learns
         // nothing of the release.
@@ -95,12 +105,7 @@ pub async fn observe_without_pin(release: &Release<'_>) -> Result<Observed, Fail
 }
 
 /// Reads the pin alone. Fails with a conflict if another resource drives the release.
-pub(super) async fn read_pin(release: &Release<'_>) -> Result<Observed, Failure> {
-    find_pin(release, false).await
-}
-
-/// As [`read_pin`]. For `is_new`, see [`Remembered::is_new`].
-async fn find_pin(release: &Release<'_>, is_new: bool) -> Result<Observed, Failure> {
+pub(super) async fn read_pin(release: &Release<'_>, novelty: Novelty) -> Result<Observed, Failure> {
     let pins = &release.scope.pins;
     let desired = release.desired;
     let listen = || release.home.listen(&Kind::secret(), &pins.namespace, &Pins::name_for(&desired.id));
@@ -116,7 +121,7 @@ async fn find_pin(release: &Release<'_>, is_new: bool) -> Result<Observed, Failu
             return Err(Failure::new(Reason::Conflict, format!("the release {} belongs to {owner}", desired.id)));
         }
     }
-    if pin.is_none() && desired.can_change_cluster && desired.has_finalizers && !is_new {
+    if pin.is_none() && desired.can_change_cluster && desired.has_finalizers && novelty != Novelty::New {
         pin = pins.find_moved(&desired.id, &desired.owner).await?;
     }
     Ok(Observed { former_owner, ..Observed::of_pin(release, secret, pin)? })

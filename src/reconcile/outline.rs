@@ -8,6 +8,7 @@ use crate::manifest::{ObjectKey, items};
 use crate::storage::Record;
 
 pub struct Outline {
+    revision: u32,
     manifest: Arc<str>,
     documents: Vec<Value>,
 }
@@ -15,7 +16,12 @@ pub struct Outline {
 impl Outline {
     /// `documents` are those of the record's manifest.
     pub fn of(record: &Record, documents: &[Value]) -> Self {
-        Self { manifest: record.manifest.clone(), documents: documents.iter().map(outline_of).collect() }
+        let documents = documents.iter().map(outline_of).collect();
+        Self { revision: record.version, manifest: record.manifest.clone(), documents }
+    }
+
+    pub fn is_older_than(&self, record: &Record) -> bool {
+        self.revision < record.version
     }
 
     /// None if the record has another manifest.
@@ -24,15 +30,15 @@ impl Outline {
     }
 }
 
-/// A CRD also keeps what says whether the objects of its kind have a namespace.
-fn outline_of(document: &Value) -> Value {
+/// A CRD also keeps what says which kinds it adds to the API, and whether they have a namespace.
+pub fn outline_of(document: &Value) -> Value {
     let (metadata, spec) = (&document["metadata"], &document["spec"]);
     let mut outline = json!({
         "apiVersion": document["apiVersion"], "kind": document["kind"],
         "metadata": {"name": metadata["name"], "namespace": metadata["namespace"]},
     });
     if ObjectKey::of(document).is_crd() {
-        let version = |version: &Value| json!({"name": version["name"], "served": version["served"]});
+        let version = |version: &Value| json!({"name": version["name"], "served": version["served"], "subresources": version["subresources"]});
         let versions = Vec::from_iter(items(&spec["versions"]).iter().map(version));
         outline["spec"] =
             json!({"group": spec["group"], "names": spec["names"], "scope": spec["scope"], "versions": versions});
@@ -44,16 +50,20 @@ fn outline_of(document: &Value) -> Value {
 mod tests {
     use super::*;
     use crate::cluster::Catalog;
-    use crate::objects::Object;
+    use crate::objects::{Object, definitions};
     use crate::yaml::read_objects;
 
     #[test]
-    fn outlines_are_placed_as_their_objects_are() {
+    fn outlines_have_the_places_and_the_kinds_of_their_objects() {
         let documents = read_objects(
             "apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: zones.example.com}
-spec: {group: example.com, scope: Cluster, names: {kind: Zone, plural: zones}, versions: [{name: v1, served: true}]}
+spec:
+  group: example.com
+  scope: Cluster
+  names: {kind: Zone, plural: zones}
+  versions: [{name: v1, served: true, subresources: {scale: {}}}, {name: v2, served: false}]
 ---
 {apiVersion: example.com/v1, kind: Zone, metadata: {name: north, namespace: elsewhere}}
 ---
@@ -66,6 +76,8 @@ spec: {group: example.com, scope: Cluster, names: {kind: Zone, plural: zones}, v
             let objects = Object::place(documents, "shop", &Catalog::default(), &[]).unwrap();
             Vec::from_iter(objects.iter().map(|object| (object.key.clone(), object.api_version().to_owned())))
         };
-        assert_eq!(placed(documents.iter().map(outline_of).collect()), placed(documents));
+        let outlines = Vec::from_iter(documents.iter().map(outline_of));
+        assert_eq!(definitions::api_versions(&outlines), definitions::api_versions(&documents));
+        assert_eq!(placed(outlines), placed(documents));
     }
 }

@@ -10,8 +10,8 @@ use tokio::time::Instant;
 use super::act::{Actor, Writer, uninstall};
 use super::assess::{self, Assessment};
 use super::carryover::Carryover;
-use super::inputs::Resolved;
-use super::observe::{self, Observed, Remembered, observe};
+use super::inputs::Summary;
+use super::observe::{self, Novelty, Observed, Remembered, observe};
 use super::repair::Monitor;
 use super::{Release, Resource, dependencies};
 use crate::failure::{Failure, Reason};
@@ -110,7 +110,9 @@ impl Pass<'_> {
             self.carryover.newer_version = None;
             return flow;
         }
-        self.carryover.is_new &= !writer.has_pin();
+        if writer.has_pin() {
+            self.carryover.novelty = Novelty::MayExist;
+        }
         self.carryover.deployed = Some(Deployed::of(writer.stored(), self.release.desired.policy.history_limit));
         if let Ok(Flow::End(_)) = flow {
             self.carryover.remember_records(writer.stored());
@@ -144,7 +146,10 @@ impl Pass<'_> {
     async fn observe(&mut self) -> Result<Observed, Failure> {
         let Self { release, carryover, .. } = self;
         let have_changed = carryover.have_records_changed.swap(false, Ordering::Relaxed);
-        let is_first = !std::mem::replace(&mut carryover.has_observed, true);
+        let is_first = carryover.novelty == Novelty::Unobserved;
+        if is_first {
+            carryover.novelty = Novelty::MayExist;
+        }
         // A resource gets its finalizer before its pin.
         let desired = release.wanted().desired;
         if is_first
@@ -152,11 +157,11 @@ impl Pass<'_> {
             && desired.replaces.is_empty()
             && let Some(observed) = observe::observe_as_new(release).await?
         {
-            carryover.is_new = true;
+            carryover.novelty = Novelty::New;
             return Ok(observed);
         }
         let records = carryover.records.take().filter(|_| !have_changed);
-        observe(release, Remembered { records, is_new: carryover.is_new }).await
+        observe(release, Remembered { records, novelty: carryover.novelty }).await
     }
 
     /// Makes the release this shard's and this resource's. Returns None if the step may follow.
@@ -239,7 +244,7 @@ impl Pass<'_> {
             (Err(_), _) => {}
         }
         if !matches!(acted, Ok(Flow::Again)) {
-            self.describe(stored, assessment.inputs.as_deref().filter(|_| release.successor.is_none())).await?;
+            self.describe(stored, assessment.inputs.as_ref().filter(|_| release.successor.is_none())).await?;
         }
         let newest = |stored: &Stored| stored.last().map(|last| (last.revision, last.at));
         let is_refused = matches!(decision.step, Step::Revise(..)) && newest(stored) == newest(before);
@@ -260,7 +265,7 @@ impl Pass<'_> {
     }
 
     /// Shows the release to its kind's status format, if there is one.
-    async fn describe(&mut self, stored: &Stored, inputs: Option<&Resolved>) -> Result<(), Failure> {
+    async fn describe(&mut self, stored: &Stored, inputs: Option<&Summary>) -> Result<(), Failure> {
         let release = self.release;
         let desired = release.desired;
         let Some(format) = &desired.status_format else { return Ok(()) };
@@ -274,8 +279,8 @@ impl Pass<'_> {
         if let Some((inputs, record)) = inputs.zip(stored.newest_record())
             && stored.state() == State::Deployed
         {
-            let mut all = release.outlines_of(record, &inputs.crds).await?;
-            all.extend(release.scope.place(inputs.crds.clone(), &[]).await?);
+            let mut all = release.outlines_of(record, &inputs.crds.outlines).await?;
+            all.extend(release.scope.place(inputs.crds.outlines.clone(), &[]).await?);
             objects = Some(all);
         }
         let tracked_digest = release.tracked_digest.lock().clone();
@@ -375,7 +380,7 @@ impl Pass<'_> {
         if !self.resource.is_current().await? {
             return Ok(Flow::outdated());
         }
-        let pin_only = match observe::read_pin(self.release).await {
+        let pin_only = match observe::read_pin(self.release, Novelty::MayExist).await {
             Err(failure) if failure.reason == Reason::Conflict => return Ok(Flow::Again),
             other => other?,
         };

@@ -85,8 +85,8 @@ pub struct Release<'a> {
     pub(super) remote_chart: Option<Arc<RemoteChart>>,
     /// None for a command, which watches nothing.
     pub(super) stages: Option<Arc<StageWatches>>,
-    /// The outline of the manifest that the pass has read last, if its kind lists the objects in status.
-    last_outline: Mutex<Option<Outline>>,
+    /// The outline of the newest manifest that the pass has read, if its kind lists the objects in status.
+    newest_outline: Mutex<Option<Outline>>,
     /// The digest of the spec's `redeploy`.
     redeploy: String,
     /// See [`Facts::place`].
@@ -134,7 +134,7 @@ impl<'a> Release<'a> {
             awaited: Mutex::default(),
             remote_chart: None,
             stages: None,
-            last_outline: Mutex::default(),
+            newest_outline: Mutex::default(),
             redeploy: desired.spec.as_ref().map(|spec| digest(&spec.redeploy)).unwrap_or_default(),
             place: format!("{}/{}/{}", desired.id.namespace, desired.id.name, desired.target_namespace),
             resource: None,
@@ -388,16 +388,22 @@ impl<'a> Release<'a> {
             .await?
             .map_err(|error| Failure::of_input(error.is_limit(), Reason::InvalidManifest, error))?;
         self.take_note_of(&documents, &*self.scope.catalog().await?);
-        if self.desired.status_format.is_some() {
-            *self.last_outline.lock() = Some(Outline::of(record, &documents));
-        }
+        self.keep_outline(record, &documents);
         self.scope.place(documents, &crds).await
     }
 
+    fn keep_outline(&self, record: &Record, documents: &[Value]) {
+        let is_shown_in_status = self.desired.status_format.is_some() && self.resource.is_some();
+        let mut newest = self.newest_outline.lock();
+        if is_shown_in_status && newest.as_ref().is_none_or(|outline| outline.is_older_than(record)) {
+            *newest = Some(Outline::of(record, documents));
+        }
+    }
+
     /// As [`Self::objects_of`], but only the objects' keys and API versions count. The manifest is read only if the pass has
-    /// not just done that.
+    /// not done that yet.
     pub(super) async fn outlines_of(&self, record: &Arc<Record>, crds: &[Value]) -> Result<Vec<Object>, Failure> {
-        let known = self.last_outline.lock().as_ref().and_then(|outline| outline.documents_if_of(record));
+        let known = self.newest_outline.lock().as_ref().and_then(|outline| outline.documents_if_of(record));
         match known {
             Some(documents) => self.scope.place(documents, &with_hooks_crds(crds, record)?).await,
             None => self.objects_of(record, crds).await,

@@ -215,7 +215,7 @@ impl<'a> Renderer<'a> {
             scope: self.release.scope.clone(),
             catalog: self.catalog.clone(),
             answers: self.answers.clone(),
-            coming: self.inputs.crds.iter().flat_map(definitions::kinds).collect(),
+            coming: self.inputs.crds.outlines.iter().flat_map(definitions::kinds).collect(),
             pinned,
             deployed,
             log: Default::default(),
@@ -239,7 +239,7 @@ impl<'a> Renderer<'a> {
 
     /// The keys of some documents and of `crds/`.
     pub fn keys(&self, documents: &[Value]) -> BTreeSet<ObjectKey> {
-        let all = documents.iter().chain(&self.inputs.crds);
+        let all = documents.iter().chain(&self.inputs.crds.outlines);
         Object::keys(all, &self.release.scope.target_namespace, &self.catalog)
     }
 }

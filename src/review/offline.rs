@@ -53,7 +53,7 @@ pub async fn render_offline(context: &Context, desired: &Desired) -> Result<Rend
         |failure: Failure| [vec![release.scrub(&failure.message)], unknown_values(&release)].concat().join("; ");
     let proposal = first_install(&release).await.map_err(with_cause)?;
     let crds = match &proposal.inputs {
-        Some(inputs) => inputs.whole_crds().await.map_err(with_cause)?,
+        Some(inputs) => inputs.crds.whole().await.map_err(with_cause)?,
         None => Vec::new(),
     };
     let render = proposal.revision.and_then(|revision| revision.render).ok_or("there is no render")?;
@@ -167,9 +167,9 @@ async fn install_in_memory(release: &Release<'_>, preview: &mut Preview) -> Resu
     for write in writes::succeed(&stored, policy, now) {
         stored.apply(write, now);
     }
-    stored.pin = rollout::admit_crds(rollout::after_crds(stored.pin, &inputs.crds_digest), None);
+    stored.pin = rollout::admit_crds(rollout::after_crds(stored.pin, &inputs.crds.digest), None);
     stored.pin.progress.tests = Some(TestResult::Passed);
-    Ok(Installed { stored, crds: inputs.crds_to_install().await? })
+    Ok(Installed { stored, crds: inputs.crds.to_install().await? })
 }
 
 async fn show_change(

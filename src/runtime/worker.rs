@@ -126,38 +126,44 @@ impl Worker {
 
     /// The worker is boxed, because the future would otherwise have room for it twice.
     pub async fn run(mut self: Box<Self>, owner: Owner) {
-        let (shared, kind, queue) = (self.shared.clone(), self.kind.clone(), self.queue.clone());
-        let (metrics, mut status_due) = (&shared.operator.context.metrics, None);
-        let span = tracing::info_span!("release", kind = owner.kind, namespace = owner.namespace, name = owner.name);
+        let mut status_due = None;
         loop {
             let next_pass = self.next_pass();
             // The timer is counted until the work that follows it is over, so that the gauge never shows rest too early.
             let has_short_timer = is_soon(next_pass) || is_soon(status_due);
-            let _timer = Share::new(&metrics.short_timers, has_short_timer.into());
-            queue.wait(next_pass, status_due).await;
-            let queued = Share::new(&metrics.queue_depth, 1);
-            let waiting = kind.descriptor().metrics.as_ref().map(|metrics| metrics.queue.enter());
-            let turn = shared.turns.take(&owner.namespace, &queue).await;
-            let _working = waiting.map(Queued::begin);
-            drop(queued);
-            let ((work, cause), began) = (queue.take(), Instant::now());
-            span.in_scope(|| tracing::debug!(?work, cause, "woken"));
-            // The future is boxed, so that a worker at rest doesn't hold the memory of a pass.
-            let working = AssertUnwindSafe(Box::pin(
-                Arena::open(&owner.namespace).run(self.work(&owner, work)).instrument(span.clone()),
-            ))
-            .catch_unwind();
-            status_due = shared.turns.run(&owner.namespace, turn, working).await.unwrap_or_else(|_| {
-                // The panic was in reading the resource or in making its status, so only the log can tell of it.
-                span.in_scope(|| tracing::error!("{}", defect()));
-                self.last = LastOutcome::default();
-                self.backoffs.after_pass(Err(defect()), true, Instant::now());
-                None
-            });
-            queue.done();
-            metrics.reconcile_seconds.observe(began.elapsed().as_secs_f64());
-            metrics.reconciles.inc();
+            let _timer = Share::new(&self.shared.operator.context.metrics.short_timers, has_short_timer.into());
+            self.queue.wait(next_pass, status_due).await;
+            // The future is boxed, so that a worker at rest doesn't hold the memory of one that waits for a turn.
+            status_due = Box::pin(self.work_in_turn(&owner)).await;
         }
+    }
+
+    /// Waits for a turn, and does the work that is queued then. Returns as [`Self::work`] does.
+    async fn work_in_turn(&mut self, owner: &Owner) -> Option<Instant> {
+        let (shared, kind, queue) = (self.shared.clone(), self.kind.clone(), self.queue.clone());
+        let metrics = &shared.operator.context.metrics;
+        let queued = Share::new(&metrics.queue_depth, 1);
+        let waiting = kind.descriptor().metrics.as_ref().map(|metrics| metrics.queue.enter());
+        let turn = shared.turns.take(&owner.namespace, &queue).await;
+        let _working = waiting.map(Queued::begin);
+        drop(queued);
+        let ((work, cause), began) = (queue.take(), Instant::now());
+        let span = tracing::info_span!("release", kind = owner.kind, namespace = owner.namespace, name = owner.name);
+        span.in_scope(|| tracing::debug!(?work, cause, "woken"));
+        // The future is boxed, so that a worker that waits for a turn doesn't hold the memory of a pass.
+        let working = Box::pin(Arena::open(&owner.namespace).run(self.work(owner, work)).instrument(span.clone()));
+        let ended = shared.turns.run(&owner.namespace, turn, AssertUnwindSafe(working).catch_unwind()).await;
+        let status_due = ended.unwrap_or_else(|_| {
+            // The panic was in reading the resource or in making its status, so only the log can tell of it.
+            span.in_scope(|| tracing::error!("{}", defect()));
+            self.last = LastOutcome::default();
+            self.backoffs.after_pass(Err(defect()), true, Instant::now());
+            None
+        });
+        queue.done();
+        metrics.reconcile_seconds.observe(began.elapsed().as_secs_f64());
+        metrics.reconciles.inc();
+        status_due
     }
 
     /// When a pass is due if nothing changes.

@@ -1,5 +1,7 @@
 //! One object to apply, and what is sent for it given the live object.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::write::only_if_unchanged;
@@ -59,7 +61,10 @@ impl<'a> ApplyRequest<'a> {
     /// A body for the dry run of an apply, which checks the rights and the schema.
     pub async fn body(&self, scope: &Scope, live: Option<&Value>) -> Result<Value, Failure> {
         let body = self.wanted(scope, live).await?.body;
-        Ok(if repeats::any(&body) { repeats::collapsed(&body).into_owned() } else { body })
+        Ok(match repeats::collapsed(&body) {
+            Cow::Owned(collapsed) => collapsed,
+            Cow::Borrowed(_) => body,
+        })
     }
 
     pub async fn wanted(&self, scope: &Scope, live: Option<&Value>) -> Result<Wanted, Failure> {

@@ -11,10 +11,9 @@ use crate::failure::Failure;
 use crate::manifest::ObjectKey;
 use crate::message::{ValueFree, some_of, value_free};
 use crate::objects::{Object, causes, namespace};
-use crate::plan::writes::{self, Accepted};
+use crate::plan::writes::{self, Accepted, Revision};
 use crate::plan::{Content, Flow, Stored, rollout};
 use crate::reconcile::assess::{Candidate, Proposal, check};
-use crate::reconcile::inputs::Resolved;
 use crate::reconcile::{Release, Resource, explain, render};
 use crate::storage::{Inputs, Record};
 
@@ -25,17 +24,17 @@ pub enum Beginning {
     Outdated(Flow),
 }
 
-/// Checks a revision, and writes its pin and its record.
+/// Checks a candidate, and writes its pin and its record. `revision` is the candidate as it was encoded at `now`.
 pub async fn begin(
     writer: &mut Writer<'_>,
     resource: &dyn Resource,
     proposal: &Proposal,
     candidate: &Candidate,
+    mut revision: Revision,
+    now: Timestamp,
 ) -> Result<Beginning, Failure> {
     let release = writer.release;
     let scope = &release.scope;
-    let now = Timestamp::now();
-    let mut revision = candidate.encode(release, proposal, now).await?;
     let lacks_namespace = check::records(scope, writer.stored()).await?;
     let absent = check::objects(scope, proposal, &[]).await?;
 
@@ -70,7 +69,7 @@ pub async fn begin(
     }
     Box::pin(keep_cause_of_wait(writer)).await?;
     writer.stage(writes::with_unvouched(writer.stored(), &candidate.previous.unvouched));
-    writer.stage(rollout::admit_crds(writer.pin(), proposal.with_crds().map(|inputs| &*inputs.crds_digest)));
+    writer.stage(rollout::admit_crds(writer.pin(), proposal.applied_crds().map(|crds| &*crds.digest)));
     writer.write(writes::begin(writer.stored(), revision, &proposal.changes, &scope.policy, now)).await?;
     spared::announce(release, proposal.changes.newly_spared()).await;
     for crd in widened_crds {
@@ -102,7 +101,7 @@ async fn summary(release: &Release<'_>, proposal: &Proposal, candidate: &Candida
     }
     // A revision that equals the last success undoes what a failed one has applied.
     if let Some(attempt) = proposal.stored.applied_attempt() {
-        let attempted = release.objects_of(attempt, Resolved::crds_of(proposal.inputs.as_deref())).await?;
+        let attempted = release.objects_of(attempt, proposal.crd_outlines()).await?;
         if let Some(summary) = describe(&attempted) {
             return Ok(summary.to_string());
         }

@@ -21,7 +21,7 @@ use crate::plan::recovery::{self, AfterFailure, Failed};
 use crate::plan::rollout::{self, Phase};
 use crate::plan::{Changes, Conclusion, Flow, Outcome, Stored, testing, writes};
 use crate::reconcile::assess::Candidate;
-use crate::reconcile::inputs::Resolved;
+use crate::reconcile::inputs::{Crds, Summary};
 use crate::reconcile::repair::Monitor;
 use crate::reconcile::{Release, Resource, explain};
 use crate::storage::{Action, Claim, Entry};
@@ -29,8 +29,8 @@ use crate::storage::{Action, Claim, Entry};
 pub struct Rollout<'a> {
     pub revision: &'a Candidate,
     pub changes: &'a Changes,
-    /// Without them, the chart's `crds/` are left as they are.
-    pub inputs: Option<&'a Resolved>,
+    /// None if there is no chart, or if its `crds/` are to be left as they are.
+    pub crds: Option<&'a Crds>,
     /// The objects that this pass has found not to exist.
     pub absent: BTreeSet<ObjectKey>,
 }
@@ -60,7 +60,7 @@ impl Rollout<'_> {
         self.announce(release, resource, writer.stored(), &entry).await;
         monitor.follow_applied(release, &entry, &self.revision.objects).await?;
         // Without the chart, the end of a revision doesn't say how the release stands to its spec.
-        if self.inputs.is_none() || rollout::has_sequel(writer.stored(), &scope.policy) || monitor.any_has_changed() {
+        if self.crds.is_none() || rollout::has_sequel(writer.stored(), &scope.policy) || monitor.any_has_changed() {
             return Ok(Flow::Again);
         }
         Ok(at_rest(writer))
@@ -80,13 +80,13 @@ impl Rollout<'_> {
         // This comes first, so that an uninstall spares those objects even if the revision fails.
         writer.stage(rollout::forget(writer.pin(), &self.changes.gives_up));
         let earlier = rollout::earlier_roles(writer.stored(), entry.revision);
-        let crds_digest = self.inputs.map_or(&writer.stored().pin.crds, |inputs| &inputs.crds_digest).clone();
+        let crds_digest = self.crds.map_or(&writer.stored().pin.crds, |crds| &crds.digest).clone();
         let phases = rollout::phases(&writer.stored().pin, &crds_digest);
         for phase in rollout::with_wait(phases, &writer.stored().pin, scope.action) {
             let completion = match phase {
                 Phase::InstallCrds => {
-                    if let Some(inputs) = self.inputs {
-                        install_crds(writer.release, scope, inputs, &earlier).await?;
+                    if let Some(crds) = self.crds {
+                        install_crds(writer.release, scope, crds, &earlier).await?;
                     }
                     writer.stage(rollout::after_crds(writer.pin(), &crds_digest));
                     Completion::Done
@@ -218,10 +218,10 @@ async fn create_separate_target(scope: &Scope) -> Result<(), Failure> {
 async fn install_crds(
     release: &Release<'_>,
     scope: &Scope,
-    inputs: &Resolved,
+    crds: &Crds,
     earlier: &EarlierRoles,
 ) -> Result<(), Failure> {
-    let objects = scope.place(inputs.crds_to_install().await?, &[]).await?;
+    let objects = scope.place(crds.to_install().await?, &[]).await?;
     for warning in crds::install(scope, objects, earlier).await? {
         release.emit(Severity::Warning, "CRDNotReplaced", ValueFree::vouched(warning)).await;
     }
@@ -246,10 +246,10 @@ pub async fn fail(writer: &mut Writer<'_>, failure: Failure) -> Result<Flow, Fai
 }
 
 /// Applies the chart's `crds/`, which takes no revision.
-pub async fn apply_crds(writer: &mut Writer<'_>, inputs: &Resolved) -> Result<Flow, Failure> {
+pub async fn apply_crds(writer: &mut Writer<'_>, inputs: &Summary) -> Result<Flow, Failure> {
     let earlier = rollout::earlier_roles(writer.stored(), u32::MAX);
-    install_crds(writer.release, &writer.release.scope_for(Action::Upgrade), inputs, &earlier).await?;
-    writer.write(writes::rest(writer.stored(), &inputs.digests, Some(&inputs.crds_digest))).await?;
+    install_crds(writer.release, &writer.release.scope_for(Action::Upgrade), &inputs.crds, &earlier).await?;
+    writer.write(writes::rest(writer.stored(), &inputs.digests, Some(&inputs.crds.digest))).await?;
     Ok(at_rest(writer))
 }
 

@@ -37,7 +37,7 @@ impl Actor<'_, '_> {
         } else if !self.write_first(decision.pin.clone()).await? {
             return Ok(Flow::outdated());
         }
-        let inputs = assessment.inputs.as_deref().filter(|_| decision.uses_chart);
+        let inputs = assessment.inputs.as_ref().filter(|_| decision.uses_chart);
         let stored = self.writer.stored();
         match (decision.step.clone(), std::mem::replace(&mut assessment.work, Work::Plain), inputs) {
             (Step::Revise(..) | Step::Resume, Work::Changes(proposal), _) => self.roll_out(proposal).await,
@@ -79,15 +79,21 @@ impl Actor<'_, '_> {
 
     async fn roll_out(&mut self, mut proposal: Box<Proposal>) -> Result<Flow, Failure> {
         proposal.revision.iter_mut().for_each(Candidate::drop_rendered_manifest);
+        let now = Timestamp::now();
+        let encoded = match proposal.revision.as_ref().filter(|revision| !revision.has_begun) {
+            Some(revision) => Some(revision.encode(self.writer.release, &proposal, now).await?),
+            None => None,
+        };
+        proposal.drop_inputs();
         let revision = proposal.revision.as_ref().ok_or_else(|| Failure::internal("a step lacks its revision"))?;
         let mut absent = BTreeSet::new();
-        if !revision.has_begun {
-            absent = match revise::begin(self.writer, self.resource, &proposal, revision).await? {
+        if let Some(encoded) = encoded {
+            absent = match revise::begin(self.writer, self.resource, &proposal, revision, encoded, now).await? {
                 Beginning::Begun { absent } => absent,
                 Beginning::Outdated(flow) => return Ok(flow),
             };
         }
-        let rollout = Rollout { revision, changes: &proposal.changes, inputs: proposal.with_crds(), absent };
+        let rollout = Rollout { revision, changes: &proposal.changes, crds: proposal.applied_crds(), absent };
         rollout.run(self.writer, self.resource, self.monitor, self.transient_for).await
     }
 

@@ -21,7 +21,7 @@ use crate::plan::uninstall::{self, Losses};
 use crate::plan::writes::Write;
 use crate::plan::{self, Conclusion, Flow, Stored};
 use crate::reconcile::assess::Outgoing;
-use crate::reconcile::observe::{self, Observed};
+use crate::reconcile::observe::{self, Novelty, Observed};
 use crate::reconcile::{Outlives, Release, Resource};
 use crate::storage::Action;
 
@@ -111,7 +111,7 @@ pub(super) async fn make_way(
 /// Lets a resource go although its cluster can't be reached, if nothing is to be uninstalled there or its kubeconfig is gone.
 pub async fn abandon(release: &Release<'_>, why: Failure) -> Result<(), Failure> {
     let policy = &release.desired.policy;
-    let pinned = match observe::read_pin(release).await {
+    let pinned = match observe::read_pin(release, Novelty::MayExist).await {
         Err(failure) if failure.reason == Reason::Conflict => None,
         other => Some(other?).filter(|observed| observed.is_pinned),
     };
@@ -136,7 +136,7 @@ pub async fn abandon(release: &Release<'_>, why: Failure) -> Result<(), Failure>
 
 /// Leaves a plain Helm release while no operator runs. `resource` is null if it is gone.
 pub async fn eject(release: &Release<'_>, resource: &Value) -> Result<(), Failure> {
-    let observed = observe::read_pin(release).await?.with_records(release).await?;
+    let observed = observe::read_pin(release, Novelty::MayExist).await?.with_records(release).await?;
     let mut writer = Writer::new(release, &observed);
     writer.write(uninstall::orphan(&observed.stored)).await?;
     if !resource.is_null() {
@@ -147,7 +147,7 @@ pub async fn eject(release: &Release<'_>, resource: &Value) -> Result<(), Failur
 
 /// Leaves the records as those of a plain Helm release, and the pin where it is.
 pub async fn orphan_records(release: &Release<'_>) -> Result<(), Failure> {
-    let observed = observe::read_pin(release).await?.with_records(release).await?;
+    let observed = observe::read_pin(release, Novelty::MayExist).await?.with_records(release).await?;
     Writer::new(release, &observed).write(uninstall::orphan(&observed.stored)).await
 }
 

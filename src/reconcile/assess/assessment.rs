@@ -2,7 +2,6 @@
 
 use crate::reconcile::promotion;
 use crate::storage::Provenance;
-use std::sync::Arc;
 
 use futures::future::BoxFuture;
 
@@ -15,7 +14,7 @@ use crate::plan::{
     self, Change, Content, Decision, Facts, Findings, Gate, Need, Purpose, State, Step, Unready, change, gate,
 };
 use crate::reconcile::Release;
-use crate::reconcile::inputs::Resolved;
+use crate::reconcile::inputs::Summary;
 use crate::storage::{RenderRules, RenderSnapshot, Secrecy, UninstallCause};
 use crate::template::Chance;
 
@@ -23,7 +22,7 @@ pub struct Assessment {
     pub decision: Decision,
     pub findings: Findings,
     /// None if the chart or the values weren't needed, or could not be had.
-    pub inputs: Option<Arc<Resolved>>,
+    pub inputs: Option<Summary>,
     /// What the decision's step does.
     pub work: Work,
     /// What the plan at the gate would do, if one waits there.
@@ -80,7 +79,8 @@ pub async fn assess(
         decision.attempt = None;
         Work::Plain
     });
-    Assessment { decision, inputs: finder.inputs().ok(), findings: finder.findings, work, waiting }
+    let inputs = finder.inputs().ok().map(|inputs| inputs.summary());
+    Assessment { decision, inputs, findings: finder.findings, work, waiting }
 }
 
 /// As [`assess`], with every dependency taken to be ready.
@@ -146,7 +146,8 @@ async fn accepted(finder: &mut Finder<'_>, content: Content) -> Result<Accepted,
         summary: "taken as it was".into(),
         provenance: Provenance::default(),
     };
-    let objects = release.objects_of(record, &inputs.crds).await?.into_iter().map(|object| object.key).collect();
+    let objects =
+        release.objects_of(record, &inputs.crds.outlines).await?.into_iter().map(|object| object.key).collect();
     let render =
         change::of_adopted(record, &inputs.digests, snapshot, &release.desired.policy, finder.findings.vouched);
     Ok(Accepted { render, adopted: Some(Adopted { described, objects }) })

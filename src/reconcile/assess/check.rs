@@ -16,7 +16,6 @@ use crate::objects::{IN_FLIGHT, Object, Scope, apply, crd_schemas, definitions, 
 use crate::plan::effects::keeps_pods_running;
 use crate::plan::{State, Stored, rollout};
 use crate::reconcile::Release;
-use crate::reconcile::inputs::Resolved;
 use crate::storage::{Action, Replacement};
 
 /// Checks that the identity may write records, before the release gets a pin. Returns whether the records' namespace
@@ -41,7 +40,7 @@ pub async fn objects(scope: &Scope, proposal: &Proposal, tolerated: &[Reason]) -
     let Some(revision) = &proposal.revision else { return Ok(BTreeSet::new()) };
     let scope = &revision.scope_in(scope);
     let stored = &proposal.stored;
-    let own_crds = Resolved::crds_of(proposal.inputs.as_deref());
+    let own_crds = proposal.crd_outlines();
     let mut hook_documents = Vec::new();
     for hook in &revision.record.hooks {
         if hook.events.iter().any(|event| event.ends_with(revision.action.word())) {

@@ -22,7 +22,7 @@ use crate::plan::effects::{self, Bodies, Comparison};
 use crate::plan::status::PendingPlan;
 use crate::plan::{Content, Gate};
 use crate::reconcile::Release;
-use crate::reconcile::inputs::Resolved;
+use crate::reconcile::inputs::Crds;
 use crate::reconcile::render::{Circumstances, Renderer};
 use crate::storage::{Action, Record};
 
@@ -47,8 +47,8 @@ impl Description {
             comparison.shared_crds.push(warning);
         }
         let is_rollback = proposal.revision.as_ref().is_some_and(|revision| revision.action == Action::Rollback);
-        if let Some(inputs) = proposal.with_crds().filter(|_| !is_rollback) {
-            add_crds(wanted, proposal, inputs, &mut comparison).await?;
+        if let Some(crds) = proposal.applied_crds().filter(|_| !is_rollback) {
+            add_crds(wanted, proposal, crds, &mut comparison).await?;
         }
         let mut comparisons = Vec::from_iter(proposal.outgoing.as_ref().map(removal));
         comparisons.push(comparison);
@@ -163,7 +163,7 @@ fn removal(outgoing: &Outgoing) -> Comparison {
 /// Compares a revision with what is deployed.
 async fn compare(release: &Release<'_>, proposal: &Proposal, revision: &Candidate) -> Result<Comparison, Failure> {
     let stored = &proposal.stored;
-    let crds = Resolved::crds_of(proposal.inputs.as_deref());
+    let crds = proposal.crd_outlines();
     let mut old = match stored.deployed().and_then(|head| stored.record(head.revision)) {
         Some(deployed) => bodies(release, documents(deployed).await?, crds).await?,
         None => Bodies::new(),
@@ -193,17 +193,17 @@ async fn compare(release: &Release<'_>, proposal: &Proposal, revision: &Candidat
 async fn add_crds(
     release: &Release<'_>,
     proposal: &Proposal,
-    inputs: &Resolved,
+    crds: &Crds,
     comparison: &mut Comparison,
 ) -> Result<(), Failure> {
     let stored = &proposal.stored;
-    let changes = match crd_changes(release, stored, inputs).await {
+    let changes = match crd_changes(release, stored, crds).await {
         // For someone who may not read CRDs, `crds/` is compared with that of the deployed record, which has no subcharts.
         Err(failure) if failure.reason == Reason::Forbidden => {
             let deployed = stored.deployed().and_then(|head| stored.record(head.revision));
             let recorded = deployed.map(|record| roles::parse(record.crd_files())).unwrap_or_default();
             let mut old = bodies(release, recorded, &[]).await?;
-            let new = bodies(release, inputs.whole_crds().await?, &[]).await?;
+            let new = bodies(release, crds.whole().await?, &[]).await?;
             new.into_iter().map(|(key, new)| CrdChange { old: old.remove(&key), key, new, warning: None }).collect()
         }
         other => other?,

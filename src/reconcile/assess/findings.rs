@@ -17,7 +17,7 @@ use crate::plan::change::{self, Found};
 use crate::plan::gate::plans;
 use crate::plan::{Content, Facts, Findings, Need, PinnedRender, State, Stored, Vouched, rollout, writes};
 use crate::reconcile::Release;
-use crate::reconcile::inputs::{self, Resolved};
+use crate::reconcile::inputs::{self, Crds, Resolved};
 use crate::reconcile::render::{Circumstances, Render, Renderer};
 use crate::storage::RecordStatus;
 use crate::template::Chance;
@@ -31,11 +31,11 @@ pub fn chance_at_another_time() -> Chance {
 }
 
 /// What applying a chart's `crds/` would change.
-pub async fn crd_changes(release: &Release<'_>, stored: &Stored, inputs: &Resolved) -> Result<Vec<CrdChange>, Failure> {
+pub async fn crd_changes(release: &Release<'_>, stored: &Stored, crds: &Crds) -> Result<Vec<CrdChange>, Failure> {
     let action = stored.next_action();
     let is_server_side = writes::is_server_side(stored, action, &release.desired.policy, None);
     let scope = &release.scope_for(action).applying(is_server_side);
-    let objects = scope.place(inputs.crds_to_install().await?, &[]).await?;
+    let objects = scope.place(crds.to_install().await?, &[]).await?;
     if !scope.api.is_offline() {
         return crds::changes(scope, objects, &rollout::earlier_roles(stored, u32::MAX)).await;
     }
@@ -183,7 +183,7 @@ impl<'a> Finder<'a> {
                 self.findings.resembles = Some(self.alike.is_some());
             }
             Need::CrdChanges => {
-                let changes = crd_changes(self.release, self.stored, &*self.inputs()?).await?;
+                let changes = crd_changes(self.release, self.stored, &self.inputs()?.crds).await?;
                 self.findings.do_crds_differ = Some(changes.iter().any(|crd| crd.old.as_ref() != Some(&crd.new)));
             }
             Need::Dependencies | Need::Promotion | Need::Changes(..) | Need::Restarts(_) => {
@@ -206,7 +206,7 @@ impl<'a> Finder<'a> {
         self.renderer = Some(Renderer::new(self.release, self.stored, inputs.clone()).await?);
         self.findings.deployed_hash = self.deployed_hash().await?;
         self.findings.vouched = self.vouched().unwrap_or_default();
-        self.findings.crds_digest.clone_from(&inputs.crds_digest);
+        self.findings.crds_digest.clone_from(&inputs.crds.digest);
         self.findings.inputs = Some(Ok(inputs.digests.clone()));
         Ok(())
     }

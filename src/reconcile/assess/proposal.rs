@@ -6,6 +6,7 @@ use std::mem::take;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::previous::Previous;
 use crate::api::status::Cause;
@@ -19,7 +20,7 @@ use crate::plan::changeset::{self, Ending, Next, Uninstall};
 use crate::plan::writes::{self, Described, Rendered, Revision};
 use crate::plan::{Changes, Content, Stored};
 use crate::reconcile::Release;
-use crate::reconcile::inputs::{Resolved, versions};
+use crate::reconcile::inputs::{Crds, Resolved, versions};
 use crate::reconcile::render::Render;
 use crate::storage::{Action, Provenance, Record, RenderSnapshot, SECRET_LIMIT, Secrecy};
 
@@ -30,8 +31,10 @@ pub struct Proposal {
     pub changes: Changes,
     /// What is stored of the release that is installed or upgraded.
     pub stored: Stored,
-    /// None if the changes are made from stored records alone.
+    /// None if the changes are made from stored records alone, or once [`Self::drop_inputs`] has been called.
     pub inputs: Option<Arc<Resolved>>,
+    /// Those of the inputs.
+    crds: Option<Arc<Crds>>,
     pub revision: Option<Candidate>,
     pub outgoing: Option<Outgoing>,
     /// Who has approved the plan that this is, if that took an approval.
@@ -92,9 +95,9 @@ impl Outgoing {
 impl Proposal {
     /// The proposal to apply the `crds/` of `inputs`, and nothing else.
     pub fn new(release: &Release<'_>, stored: &Stored, inputs: Option<Arc<Resolved>>) -> Self {
-        let crds = inputs.as_ref().map_or("", |inputs| &inputs.crds_digest);
-        let changes = Changes::new(stored, &release.place, crds);
-        Self { changes, stored: stored.clone(), inputs, revision: None, outgoing: None, approved_by: None }
+        let crds = inputs.as_ref().map(|inputs| inputs.crds.clone());
+        let changes = Changes::new(stored, &release.place, crds.as_ref().map_or("", |crds| &crds.digest));
+        Self { changes, stored: stored.clone(), inputs, crds, revision: None, outgoing: None, approved_by: None }
     }
 
     pub async fn of_revision(
@@ -142,9 +145,19 @@ impl Proposal {
         Ok(proposal)
     }
 
-    /// The inputs whose `crds/` are applied. None leaves those objects as they are.
-    pub fn with_crds(&self) -> Option<&Resolved> {
-        self.inputs.as_deref().filter(|inputs| inputs.crds_digest == self.changes.crds)
+    /// The `crds/` that are applied. None leaves those objects as they are.
+    pub fn applied_crds(&self) -> Option<&Crds> {
+        self.crds.as_deref().filter(|crds| crds.digest == self.changes.crds)
+    }
+
+    /// The outlines of the objects under `crds/`, whether or not they are applied.
+    pub fn crd_outlines(&self) -> &[Value] {
+        self.crds.as_ref().map_or(&[], |crds| &crds.outlines)
+    }
+
+    /// Frees the chart and the values, which may take many megabytes. The revision can't be encoded or described after that.
+    pub fn drop_inputs(&mut self) {
+        self.inputs = None;
     }
 
     /// Adds the uninstall of an earlier release.

@@ -9,6 +9,7 @@ use crate::chart::File;
 use crate::failure::{Failure, Reason};
 use crate::manifest::post_render::PostRender;
 use crate::manifest::{self, ObjectKey};
+use crate::reconcile::outline::outline_of;
 use crate::yaml;
 
 #[derive(Clone)]
@@ -22,8 +23,7 @@ pub struct CrdFiles {
 /// The objects of [`CrdFiles::read`], in two forms that both take far less memory than their trees.
 #[derive(Default)]
 pub struct Survey {
-    /// What is left of a CRD still says which kinds it defines.
-    pub without_schemas: Vec<Value>,
+    pub outlines: Vec<Value>,
     /// The whole objects, as JSON.
     pub texts: Vec<Box<RawValue>>,
 }
@@ -42,10 +42,9 @@ impl CrdFiles {
     pub fn survey(&self) -> Result<Survey, Failure> {
         let mut survey = Survey::default();
         for file in &self.files {
-            for mut object in self.objects_in(file)? {
+            for object in self.objects_in(file)? {
                 survey.texts.push(to_raw_value(&object).map_err(Failure::internal)?);
-                drop_schemas(&mut object);
-                survey.without_schemas.push(object);
+                survey.outlines.push(outline_of(&object));
             }
         }
         Ok(survey)
@@ -64,11 +63,4 @@ pub fn read_file(file: &File) -> Result<Vec<Value>, Failure> {
     documents
         .map(manifest::flatten)
         .map_err(|e| Failure::of_input(e.is_limit(), Reason::ChartInvalid, e).about(&file.name))
-}
-
-fn drop_schemas(object: &mut Value) {
-    let versions = object.pointer_mut("/spec/versions").and_then(Value::as_array_mut).into_iter().flatten();
-    for version in versions.filter_map(Value::as_object_mut) {
-        version.remove("schema");
-    }
 }

@@ -1,6 +1,7 @@
 //! Fetching what a render starts from: the chart and the values.
 
 mod crd_files;
+mod crds;
 mod declared;
 mod fetch;
 mod fingerprint;
@@ -13,7 +14,9 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use self::crd_files::{CrdFiles, Survey};
+use self::crd_files::CrdFiles;
+use self::crds::BorrowedFile;
+pub use self::crds::Crds;
 pub use self::fetch::chart_failure;
 use self::fetch::fetch_chart;
 pub use self::fingerprint::{Fingerprint, unknown_values};
@@ -25,12 +28,12 @@ use super::{ChartOffer, ChartSource, Context, Release, Spec};
 use crate::api::conventions::{digest_as_written, values_digest};
 use crate::api::policy::CrdPolicy;
 use crate::blocking::off_thread;
-use crate::chart::{Asked, Capabilities, Chart, File, numbers, values};
+use crate::chart::{Asked, Capabilities, Chart, numbers, values};
 use crate::cluster::Catalog;
 use crate::failure::{Failure, Reason};
 use crate::manifest::digest;
 use crate::manifest::post_render::PostRender;
-use crate::memory::{self, Arena, Charge};
+use crate::memory::{self, Arena};
 use crate::objects::{Scope, definitions};
 use crate::plan::Stored;
 use crate::storage::{Action, Inputs, RenderRules, Secrecy};
@@ -48,10 +51,8 @@ pub struct Resolved {
     pub integers: Vec<String>,
     /// The defaults of an earlier chart, if the policy puts them in the place of this one's.
     pub defaults: Option<Map<String, Value>>,
-    /// The objects under `crds/` that the policy installs, without their schemas. [`Self::whole_crds`] has those.
-    pub crds: Vec<Value>,
-    crd_files: CrdFiles,
-    pub crds_digest: String,
+    /// What the policy installs of `crds/`.
+    pub crds: Arc<Crds>,
     pub digests: Inputs,
     /// A digest of the chart as its source gave it.
     pub source_digest: Option<String>,
@@ -65,38 +66,24 @@ pub struct Resolved {
     pub post_render: Arc<PostRender>,
     fit_to_cluster: Option<FitToCluster>,
     respell: Option<Respell>,
-    borrowed_crds: Option<BorrowedFile>,
 }
 
-/// The file of the borrowed CRDs. It is large, and is parsed only to be installed.
-#[derive(Clone)]
-struct BorrowedFile {
-    file: File,
-    /// The names to leave out.
-    except: Vec<String>,
-    digest: String,
+/// What a step and its report need of the inputs. It doesn't keep the chart in memory.
+pub struct Summary {
+    pub digests: Inputs,
+    pub crds: Arc<Crds>,
+    /// See [`Resolved::newer_version`].
+    pub newer_version: Option<String>,
 }
 
 impl Resolved {
-    /// The release's own CRDs.
-    pub async fn whole_crds(&self) -> Result<Vec<Value>, Failure> {
-        let files = self.crd_files.clone();
-        off_thread(move || files.read()).await?
+    pub fn summary(&self) -> Summary {
+        Summary { digests: self.digests.clone(), crds: self.crds.clone(), newer_version: self.newer_version.clone() }
     }
 
-    /// The release's own CRDs, and the borrowed ones.
-    pub async fn crds_to_install(&self) -> Result<Vec<Value>, Failure> {
-        let mut all = self.whole_crds().await?;
-        if let Some(BorrowedFile { file, except, .. }) = self.borrowed_crds.clone() {
-            let is_wanted = |crd: &Value| !except.iter().any(|name| crd["metadata"]["name"] == **name);
-            all.extend(off_thread(move || crd_files::read_file(&file)).await??.into_iter().filter(is_wanted));
-        }
-        Ok(all)
-    }
-
-    /// As [`Self::crds`]. There are none without a chart.
+    /// The outlines of the objects under `crds/`. There are none without a chart.
     pub fn crds_of(inputs: Option<&Self>) -> &[Value] {
-        inputs.map_or(&[], |inputs| &inputs.crds)
+        inputs.map_or(&[], |inputs| &inputs.crds.outlines)
     }
 
     /// The values for a cluster with these capabilities.
@@ -116,7 +103,7 @@ impl Resolved {
         let served =
             || Capabilities { kube_version: catalog.kube_version.clone(), api_versions: catalog.api_versions() };
         let mut capabilities = context.assumed_capabilities.clone().unwrap_or_else(served);
-        capabilities.api_versions.extend(definitions::api_versions(&self.crds));
+        capabilities.api_versions.extend(definitions::api_versions(&self.crds.outlines));
         capabilities
     }
 }
@@ -168,16 +155,7 @@ pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<R
             chart.crds(&as_rendered, defaults.as_ref()).map_err(chart_failure)?
         };
         let crd_files = CrdFiles { files, takes_only_crds, post_render: post_render.clone() };
-        let (crds, crds_digest) = memory::scope(|| {
-            let Survey { without_schemas: crds, texts } = crd_files.survey()?;
-            let crds_digest = match &borrowed_crds {
-                Some(borrowed) => digest(&(&texts, policy, &borrowed.digest)),
-                None if crds.is_empty() => String::new(),
-                None => digest(&(&texts, policy)),
-            };
-            Ok::<_, Failure>((crds, crds_digest))
-        })?;
-        Charge::of(crds.iter().map(memory::weigh).sum())?.keep();
+        let crds = Arc::new(Crds::read(crd_files, borrowed_crds, policy)?);
         // Patches count among the values, so that a change of them is never taken for a mere move of the chart.
         let given = post_render.digest().map_or_else(|| digest(&as_rendered), |added| digest(&(&as_rendered, added)));
         // An artifact's chart may have been given a version that its files don't show.
@@ -199,8 +177,6 @@ pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<R
             integers,
             defaults,
             crds,
-            crd_files,
-            crds_digest,
             digests,
             source_digest,
             value_digests,
@@ -210,7 +186,6 @@ pub async fn resolve(release: &Release<'_>, stored: Option<&Stored>) -> Result<R
             post_render,
             fit_to_cluster,
             respell,
-            borrowed_crds,
         })
     })
     .await?

@@ -26,10 +26,13 @@ use crate::plan::{self, State, Stored};
 use crate::reconcile::Release;
 use crate::storage::{Entry, RenderSnapshot};
 
+/// The keys and the values are boxed, because a node of the map has room for eleven of each, however few a release has.
+type CheckedObjects = BTreeMap<Box<ObjectKey>, Box<Checked>>;
+
 pub struct Monitor {
     tracked: Arc<Tracked>,
     /// The result of the last check of each deployed object.
-    checked: BTreeMap<ObjectKey, Checked>,
+    checked: CheckedObjects,
     /// A hash of the manifest and the policy that the objects were checked against.
     basis: u64,
     applying: Option<Applying>,
@@ -45,7 +48,7 @@ pub struct Monitor {
 struct Applying {
     revision: u32,
     began: Timestamp,
-    applied: BTreeMap<ObjectKey, Checked>,
+    applied: CheckedObjects,
 }
 
 impl Applying {
@@ -167,7 +170,7 @@ impl Monitor {
     pub fn note_applied(&mut self, entry: &Entry, key: &ObjectKey, checked: Checked) {
         self.applying.take_if(|applying| !applying.is_of(entry));
         let first = || Applying { revision: entry.revision, began: entry.at, applied: BTreeMap::new() };
-        self.applying.get_or_insert_with(first).applied.insert(key.clone(), checked);
+        self.applying.get_or_insert_with(first).applied.insert(key.clone().into(), checked.into());
     }
 
     /// Starts from what a revision has just applied, so that none of it has to be read again.
@@ -182,7 +185,7 @@ impl Monitor {
         let mut applied = of_this.map(|applying| applying.applied).unwrap_or_default();
         self.checked = objects
             .iter()
-            .map(|object| (object.key.clone(), applied.remove(&object.key).unwrap_or_default()))
+            .map(|object| (object.key.clone().into(), applied.remove(&object.key).unwrap_or_default()))
             .collect();
         self.basis = basis(release, entry, false);
         self.follow_only(&catalog, objects, None);
@@ -224,7 +227,7 @@ impl Monitor {
         }
         // An object's key changes when discovery learns that its kind has no namespace.
         let keys: HashSet<_> = kept.objects.iter().map(|object| &object.key).collect();
-        self.checked.retain(|key, _| keys.contains(key));
+        self.checked.retain(|key, _| keys.contains(&**key));
         let mut checks = self.due_checks(&catalog, &kept, attempt.as_ref(), is_partly_applied, &stored.pin.render);
         let is_replaced =
             |check: &Check| check.is_changing && plan::repair::awaits_successor(stored, &check.object.key);
@@ -272,10 +275,11 @@ impl Monitor {
             let (object, from) = if self.is_applied(newest.entry, key) { (new, newest) } else { (old, kept) };
             let Some(kind) = object.kind(catalog) else {
                 let is_gone = catalog.kind_of(key).is_none() && !catalog.is_unsure(&key.group);
-                self.checked.insert(key.clone(), Checked::unserved(key, self.fingerprint(key), is_gone));
+                let unserved = Checked::unserved(key, self.fingerprint(key), is_gone);
+                self.checked.insert(key.clone().into(), unserved.into());
                 continue;
             };
-            let last = self.checked.entry(key.clone()).or_default();
+            let last = self.checked.entry(key.clone().into()).or_default();
             let is_recheck_due = last.recheck && last.backoff.is_none_or(|backoff| backoff.due <= Instant::now());
             if is_recheck_due || self.has_changed(key) {
                 let is_changing = is_partly_applied && object.body != new.body;
@@ -321,7 +325,8 @@ impl Monitor {
                     },
                     Err(failure) => Err(failure),
                 };
-                result = result.and(checked.map(|checked| drop(self.checked.insert(key.clone(), checked))));
+                result =
+                    result.and(checked.map(|checked| drop(self.checked.insert(key.clone().into(), checked.into()))));
             }
         }
         result

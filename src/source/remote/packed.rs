@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
+use tokio::time::Instant;
 
 use super::blocking::blocking;
 use super::cache::Weighed;
@@ -12,7 +13,8 @@ use crate::chart::Chart;
 use crate::memory::Arena;
 use crate::source::Error;
 
-/// A chart stays unpacked for this long after it was last asked for, so that releases which follow each other share it.
+/// A chart that is asked for twice within this time stays unpacked for as long again, so that releases which follow each other
+/// share it.
 const IDLE_TIME: Duration = Duration::from_secs(2);
 
 type Unpack = dyn Fn(&[u8]) -> Result<Chart, Error> + Send + Sync;
@@ -21,6 +23,7 @@ pub struct PackedChart {
     archive: Bytes,
     unpack: Arc<Unpack>,
     unpacked: Mutex<Weak<Chart>>,
+    last_asked: Mutex<Option<Instant>>,
     /// The cache has to have room for the unpacked chart too.
     weight: usize,
 }
@@ -35,7 +38,8 @@ impl PackedChart {
     /// Fails if `unpack` does, which may block. The chart isn't kept unpacked, because many may arrive long before their turns.
     pub async fn new(archive: Vec<u8>, unpack: Arc<Unpack>) -> Result<Self, Error> {
         let archive = Bytes::from(archive.into_boxed_slice());
-        let packed = Self { weight: archive.len(), archive, unpack, unpacked: Mutex::default() };
+        let packed =
+            Self { weight: archive.len(), archive, unpack, unpacked: Mutex::default(), last_asked: Mutex::default() };
         let chart = packed.unpack().await?;
         Ok(Self { weight: packed.weight + chart.weight(), ..packed })
     }
@@ -53,11 +57,14 @@ impl PackedChart {
             None => Arc::new(self.unpack().await?),
         };
         *self.unpacked.lock() = Arc::downgrade(&chart);
-        let kept = chart.clone();
-        tokio::spawn(async move {
-            tokio::time::sleep(IDLE_TIME).await;
-            drop(kept);
-        });
+        let asked_before = self.last_asked.lock().replace(Instant::now());
+        if asked_before.is_some_and(|then| then.elapsed() < IDLE_TIME) {
+            let kept = chart.clone();
+            tokio::spawn(async move {
+                tokio::time::sleep(IDLE_TIME).await;
+                drop(kept);
+            });
+        }
         Ok(chart)
     }
 }
@@ -69,7 +76,7 @@ mod tests {
     use super::*;
 
     #[tokio::test(start_paused = true)]
-    async fn a_chart_is_unpacked_again_only_after_nobody_has_used_it_for_a_while() {
+    async fn a_chart_stays_unpacked_only_while_it_is_in_use_or_often_asked_for() {
         let count = Arc::new(AtomicUsize::new(0));
         let counted = count.clone();
         let unpack = move |_: &[u8]| {
@@ -85,10 +92,13 @@ mod tests {
 
         let watched = Arc::downgrade(&held);
         drop(held);
+        assert!(watched.upgrade().is_none());
+
+        let watched = Arc::downgrade(&packed.chart().await.unwrap());
         assert!(watched.upgrade().is_some());
         tokio::time::sleep(2 * IDLE_TIME).await;
         assert!(watched.upgrade().is_none());
         packed.chart().await.unwrap();
-        assert_eq!(count.load(Ordering::Relaxed), 2);
+        assert_eq!(count.load(Ordering::Relaxed), 3);
     }
 }
