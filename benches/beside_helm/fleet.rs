@@ -196,7 +196,8 @@ impl Fleet {
         self.time_until(2, || self.apply_all(change_values)).1
     }
 
-    /// Gives the upgraded resources, or their repository, another interval, and counts the controller's requests in one such interval at rest.
+    /// Gives the upgraded resources, or their repository, another interval, and counts the controller's requests in one such
+    /// interval at rest.
     pub fn requests_in_interval(&self, controller: &Operator, interval: Duration) -> usize {
         self.apply_all(|spec| {
             change_values(spec);

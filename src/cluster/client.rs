@@ -4,6 +4,8 @@
 //! SOCKS proxy, lets each connection's buffer grow to 400 KiB, and holds the end of a request back until the server has
 //! acknowledged the rest.
 
+use std::time::Duration;
+
 use base64::prelude::*;
 use http::{HeaderValue, Uri};
 use hyper::rt::{Read, Write};
@@ -14,7 +16,8 @@ use hyper_util::client::legacy::connect::{Connection, HttpConnector};
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use kube::client::{Body, ConfigExt};
 use percent_encoding::percent_decode_str;
-use tower::{BoxError, Service, ServiceBuilder, service_fn};
+use tokio::time::timeout;
+use tower::{BoxError, Service, ServiceBuilder, ServiceExt, service_fn};
 
 use crate::addresses::Reach;
 
@@ -29,6 +32,7 @@ pub(super) fn build(config: &kube::Config, reach: Reach) -> Result<kube::Client,
     let mut tcp = HttpConnector::new_with_resolver(resolver);
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
+    // The connector divides this time among the addresses of a name.
     tcp.set_connect_timeout(config.connect_timeout);
     let Some(proxy) = &config.proxy_url else { return over(config, tcp) };
     match proxy.scheme_str() {
@@ -76,10 +80,18 @@ where
     C::Future: Send + 'static,
     C::Error: Into<BoxError>,
 {
+    let tls = config.rustls_https_connector_with_connector(connector)?;
+    let limit = config.connect_timeout.unwrap_or(Duration::MAX);
+    // The limit covers the lookup, the proxy and the handshake. One stalled connection then fails its own request, before the
+    // time limit of that request has all connections given up.
+    let connect = service_fn(move |address: Uri| {
+        let connecting = timeout(limit, tls.clone().oneshot(address));
+        Box::pin(async { connecting.await.unwrap_or_else(|_| Err("connecting has timed out".into())) })
+    });
     let http = Client::builder(TokioExecutor::new())
         .pool_timer(TokioTimer::new())
         .http1_max_buf_size(BUFFER)
-        .build::<_, Body>(config.rustls_https_connector_with_connector(connector)?);
+        .build::<_, Body>(connect);
     let service = ServiceBuilder::new()
         .layer(config.base_uri_layer())
         .option_layer(config.auth_layer()?)
@@ -87,4 +99,35 @@ where
         .map_err(BoxError::from)
         .service(http);
     Ok(kube::Client::new(service, &config.default_namespace))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::ApiError;
+
+    fn config_for(address: &str) -> kube::Config {
+        let mut config = kube::Config::new(address.parse().unwrap());
+        config.accept_invalid_certs = true;
+        config
+    }
+
+    #[tokio::test]
+    async fn a_handshake_that_stalls_ends_at_the_limit_for_connecting() {
+        let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let mut config = config_for(&format!("https://{}", silent.local_addr().unwrap()));
+        config.connect_timeout = Some(Duration::from_millis(500));
+        let client = build(&config, Reach::Anywhere).unwrap();
+        let answer = timeout(Duration::from_secs(30), client.send(http::Request::new(Body::empty()))).await.unwrap();
+        let message = ApiError::from(answer.err().unwrap()).to_string();
+        assert!(message.ends_with("connecting has timed out"), "{message}");
+    }
+
+    #[tokio::test]
+    async fn an_unknown_kind_of_proxy_is_refused_without_its_password() {
+        let mut config = config_for("https://127.0.0.1:1");
+        config.proxy_url = Some("ftp://me:canary@127.0.0.1:2".parse().unwrap());
+        let message = build(&config, Reach::Anywhere).err().unwrap().to_string();
+        assert!(message.contains("must begin with") && !message.contains("canary"), "{message}");
+    }
 }

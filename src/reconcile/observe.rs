@@ -47,6 +47,7 @@ pub enum Novelty {
     /// The resource came with neither a finalizer nor records, and has had no pin since. It is not searched for one under
     /// another name.
     New,
+    /// The resource may have a pin, also under another name.
     MayExist,
 }
 

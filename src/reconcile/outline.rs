@@ -1,4 +1,4 @@
-//! What it takes to name and place a manifest's objects, which is a small part of them.
+//! What it takes to name and place the objects of a manifest or of `crds/`, which is a small part of them.
 
 use std::sync::Arc;
 
@@ -20,8 +20,8 @@ impl Outline {
         Self { revision: record.version, manifest: record.manifest.clone(), documents }
     }
 
-    pub fn is_older_than(&self, record: &Record) -> bool {
-        self.revision < record.version
+    pub fn is_newer_than(&self, record: &Record) -> bool {
+        self.revision > record.version
     }
 
     /// None if the record has another manifest.
@@ -38,7 +38,10 @@ pub fn outline_of(document: &Value) -> Value {
         "metadata": {"name": metadata["name"], "namespace": metadata["namespace"]},
     });
     if ObjectKey::of(document).is_crd() {
-        let version = |version: &Value| json!({"name": version["name"], "served": version["served"], "subresources": version["subresources"]});
+        let version = |version: &Value| {
+            let fields = ["name", "served", "subresources"];
+            Value::from_iter(fields.map(|field| (field, version[field].clone())))
+        };
         let versions = Vec::from_iter(items(&spec["versions"]).iter().map(version));
         outline["spec"] =
             json!({"group": spec["group"], "names": spec["names"], "scope": spec["scope"], "versions": versions});

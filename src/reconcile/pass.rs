@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use super::act::{Actor, Writer, uninstall};
 use super::assess::{self, Assessment};
 use super::carryover::Carryover;
-use super::inputs::Summary;
+use super::inputs::InputsSummary;
 use super::observe::{self, Novelty, Observed, Remembered, observe};
 use super::repair::Monitor;
 use super::{Release, Resource, dependencies};
@@ -265,7 +265,7 @@ impl Pass<'_> {
     }
 
     /// Shows the release to its kind's status format, if there is one.
-    async fn describe(&mut self, stored: &Stored, inputs: Option<&Summary>) -> Result<(), Failure> {
+    async fn describe(&mut self, stored: &Stored, inputs: Option<&InputsSummary>) -> Result<(), Failure> {
         let release = self.release;
         let desired = release.desired;
         let Some(format) = &desired.status_format else { return Ok(()) };

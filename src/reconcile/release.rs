@@ -393,15 +393,16 @@ impl<'a> Release<'a> {
     }
 
     fn keep_outline(&self, record: &Record, documents: &[Value]) {
+        // A command has no resource here, and writes no status.
         let is_shown_in_status = self.desired.status_format.is_some() && self.resource.is_some();
         let mut newest = self.newest_outline.lock();
-        if is_shown_in_status && newest.as_ref().is_none_or(|outline| outline.is_older_than(record)) {
+        if is_shown_in_status && !newest.as_ref().is_some_and(|outline| outline.is_newer_than(record)) {
             *newest = Some(Outline::of(record, documents));
         }
     }
 
-    /// As [`Self::objects_of`], but only the objects' keys and API versions count. The manifest is read only if the pass has
-    /// not done that yet.
+    /// As [`Self::objects_of`], but only the objects' keys and API versions count. The manifest isn't read again if it is the
+    /// newest that the pass has read.
     pub(super) async fn outlines_of(&self, record: &Arc<Record>, crds: &[Value]) -> Result<Vec<Object>, Failure> {
         let known = self.newest_outline.lock().as_ref().and_then(|outline| outline.documents_if_of(record));
         match known {

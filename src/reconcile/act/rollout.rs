@@ -21,7 +21,7 @@ use crate::plan::recovery::{self, AfterFailure, Failed};
 use crate::plan::rollout::{self, Phase};
 use crate::plan::{Changes, Conclusion, Flow, Outcome, Stored, testing, writes};
 use crate::reconcile::assess::Candidate;
-use crate::reconcile::inputs::{Crds, Summary};
+use crate::reconcile::inputs::{Crds, InputsSummary};
 use crate::reconcile::repair::Monitor;
 use crate::reconcile::{Release, Resource, explain};
 use crate::storage::{Action, Claim, Entry};
@@ -246,7 +246,7 @@ pub async fn fail(writer: &mut Writer<'_>, failure: Failure) -> Result<Flow, Fai
 }
 
 /// Applies the chart's `crds/`, which takes no revision.
-pub async fn apply_crds(writer: &mut Writer<'_>, inputs: &Summary) -> Result<Flow, Failure> {
+pub async fn apply_crds(writer: &mut Writer<'_>, inputs: &InputsSummary) -> Result<Flow, Failure> {
     let earlier = rollout::earlier_roles(writer.stored(), u32::MAX);
     install_crds(writer.release, &writer.release.scope_for(Action::Upgrade), &inputs.crds, &earlier).await?;
     writer.write(writes::rest(writer.stored(), &inputs.digests, Some(&inputs.crds.digest))).await?;

@@ -14,7 +14,7 @@ use crate::plan::{
     self, Change, Content, Decision, Facts, Findings, Gate, Need, Purpose, State, Step, Unready, change, gate,
 };
 use crate::reconcile::Release;
-use crate::reconcile::inputs::Summary;
+use crate::reconcile::inputs::InputsSummary;
 use crate::storage::{RenderRules, RenderSnapshot, Secrecy, UninstallCause};
 use crate::template::Chance;
 
@@ -22,7 +22,7 @@ pub struct Assessment {
     pub decision: Decision,
     pub findings: Findings,
     /// None if the chart or the values weren't needed, or could not be had.
-    pub inputs: Option<Summary>,
+    pub inputs: Option<InputsSummary>,
     /// What the decision's step does.
     pub work: Work,
     /// What the plan at the gate would do, if one waits there.

@@ -33,7 +33,7 @@ pub struct Proposal {
     pub stored: Stored,
     /// None if the changes are made from stored records alone, or once [`Self::drop_inputs`] has been called.
     pub inputs: Option<Arc<Resolved>>,
-    /// Those of the inputs.
+    /// The inputs' `crds/`, which outlast [`Self::drop_inputs`].
     crds: Option<Arc<Crds>>,
     pub revision: Option<Candidate>,
     pub outgoing: Option<Outgoing>,
@@ -202,8 +202,9 @@ impl Candidate {
         record.version = stored.next_revision();
         record.set_apply_method(writes::is_server_side(stored, action, &scope.policy, original.map(|(old, _)| &**old)));
         let record = Arc::new(record);
-        let objects = release.objects_of(&record, Resolved::crds_of(inputs)).await?;
-        let previous = Previous::read(release, stored, Resolved::crds_of(inputs), record.version, &objects).await?;
+        let objects = release.objects_of(&record, Resolved::crd_outlines_of(inputs)).await?;
+        let previous =
+            Previous::read(release, stored, Resolved::crd_outlines_of(inputs), record.version, &objects).await?;
         let secrecy = secrecy.unwrap_or_default();
         Ok(Self { cause, content, action, has_begun: false, record, manifest_hash, secrecy, render, objects, previous })
     }
@@ -212,8 +213,9 @@ impl Candidate {
     pub async fn newest(release: &Release<'_>, stored: &Stored, inputs: Option<&Resolved>) -> Result<Self, Failure> {
         let newest = stored.last().and_then(|last| Some((last, stored.intact(last.revision)?.clone())));
         let (last, record) = newest.ok_or_else(|| Failure::transient("the revision to resume is gone"))?;
-        let objects = release.objects_of(&record, Resolved::crds_of(inputs)).await?;
-        let previous = Previous::read(release, stored, Resolved::crds_of(inputs), last.revision, &objects).await?;
+        let objects = release.objects_of(&record, Resolved::crd_outlines_of(inputs)).await?;
+        let previous =
+            Previous::read(release, stored, Resolved::crd_outlines_of(inputs), last.revision, &objects).await?;
         Ok(Self {
             cause: last.cause,
             content: Content::CopyOf(last.revision),
@@ -284,6 +286,9 @@ impl Candidate {
         proposal: &Proposal,
         now: Timestamp,
     ) -> Result<Revision, Failure> {
+        if self.render.is_some() && proposal.inputs.is_none() {
+            return Err(Failure::internal("a rendered revision lacks its inputs"));
+        }
         let mut record = Record::clone(&self.record);
         writes::number(&proposal.stored, &mut record, self.cause, now);
         let rendered = proposal.inputs.as_ref().zip(self.render.as_ref());

@@ -11,7 +11,7 @@ use crate::manifest::digest;
 use crate::memory::{self, Charge};
 
 pub struct Crds {
-    /// The outlines of the release's own objects. [`Self::whole`] has the rest of them.
+    /// The outlines of the objects under the chart's own `crds/`. [`Self::whole`] gives those objects in full.
     pub outlines: Vec<Value>,
     /// Empty if there is nothing to install.
     pub digest: String,

@@ -69,7 +69,7 @@ pub struct Resolved {
 }
 
 /// What a step and its report need of the inputs. It doesn't keep the chart in memory.
-pub struct Summary {
+pub struct InputsSummary {
     pub digests: Inputs,
     pub crds: Arc<Crds>,
     /// See [`Resolved::newer_version`].
@@ -77,12 +77,16 @@ pub struct Summary {
 }
 
 impl Resolved {
-    pub fn summary(&self) -> Summary {
-        Summary { digests: self.digests.clone(), crds: self.crds.clone(), newer_version: self.newer_version.clone() }
+    pub fn summary(&self) -> InputsSummary {
+        InputsSummary {
+            digests: self.digests.clone(),
+            crds: self.crds.clone(),
+            newer_version: self.newer_version.clone(),
+        }
     }
 
     /// The outlines of the objects under `crds/`. There are none without a chart.
-    pub fn crds_of(inputs: Option<&Self>) -> &[Value] {
+    pub fn crd_outlines_of(inputs: Option<&Self>) -> &[Value] {
         inputs.map_or(&[], |inputs| &inputs.crds.outlines)
     }
 

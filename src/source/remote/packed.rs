@@ -13,8 +13,9 @@ use crate::chart::Chart;
 use crate::memory::Arena;
 use crate::source::Error;
 
-/// A chart that is asked for twice within this time stays unpacked for as long again, so that releases which follow each other
-/// share it.
+/// A chart counts as shared if it is asked for twice within this time.
+const SHARED_WITHIN: Duration = Duration::from_secs(2);
+/// A shared chart stays unpacked for this long after it was last asked for, so that the next release finds it.
 const IDLE_TIME: Duration = Duration::from_secs(2);
 
 type Unpack = dyn Fn(&[u8]) -> Result<Chart, Error> + Send + Sync;
@@ -51,14 +52,15 @@ impl PackedChart {
 
     /// Two callers may both unpack the chart, because neither may wait for another who is waiting for memory.
     pub async fn chart(&self) -> Result<Arc<Chart>, Error> {
+        let asked_before = self.last_asked.lock().replace(Instant::now());
+        let is_shared = asked_before.is_some_and(|then| then.elapsed() < SHARED_WITHIN);
         let in_use = self.unpacked.lock().upgrade();
         let chart = match in_use {
             Some(chart) => chart,
             None => Arc::new(self.unpack().await?),
         };
         *self.unpacked.lock() = Arc::downgrade(&chart);
-        let asked_before = self.last_asked.lock().replace(Instant::now());
-        if asked_before.is_some_and(|then| then.elapsed() < IDLE_TIME) {
+        if is_shared {
             let kept = chart.clone();
             tokio::spawn(async move {
                 tokio::time::sleep(IDLE_TIME).await;
