@@ -27,11 +27,19 @@ pub struct Scrubber {
     secrets: HashSet<String>,
     /// The keys among values from a Secret. Such a key is a secret too, unless the chart has it.
     keys: HashSet<String>,
-    chart: Option<Arc<Chart>>,
+    chart: KnownChart,
     /// The names of objects and fields, which stay readable although a secret value may be a word in them.
     names: HashSet<String>,
     /// They are made for the first message, since most passes have none, and only if the secrets fit one batch.
     patterns: OnceCell<Option<Patterns>>,
+}
+
+#[derive(Default)]
+enum KnownChart {
+    #[default]
+    NotYet,
+    Kept(Arc<Chart>),
+    Dropped,
 }
 
 impl Scrubber {
@@ -74,7 +82,14 @@ impl Scrubber {
     pub fn learn_chart(&mut self, chart: &Arc<Chart>) {
         self.learn_name(format!("{}/templates/", chart.metadata.name));
         self.learn_name(format!("{}/charts/", chart.metadata.name));
-        self.chart = Some(chart.clone());
+        self.chart = KnownChart::Kept(chart.clone());
+    }
+
+    /// Lets go of the chart, unless there is a key to look up in it. Every key that is learnt after that is taken for a secret.
+    pub fn drop_unneeded_chart(&mut self) {
+        if self.keys.is_empty() && matches!(self.chart, KnownChart::Kept(_)) {
+            self.chart = KnownChart::Dropped;
+        }
     }
 
     pub fn learn_name(&mut self, name: String) {
@@ -167,11 +182,12 @@ impl Scrubber {
         Vec::from_iter(found)
     }
 
-    /// A key counts only as a whole word. Without the chart, only one that looks generated is taken for a secret.
+    /// A key counts only as a whole word. Until the chart is known, only one that looks generated is taken for a secret.
     fn find_keys(&self, message: &str) -> Vec<Range<usize>> {
         let is_secret = |key: &String| match &self.chart {
-            Some(chart) => !chart.mentions(key),
-            None => patterns::looks_generated(key.as_bytes()),
+            KnownChart::NotYet => patterns::looks_generated(key.as_bytes()),
+            KnownChart::Kept(chart) => !chart.mentions(key),
+            KnownChart::Dropped => true,
         };
         let is_whole = |Range { start, end }: &Range<usize>| {
             !message[..*start].ends_with(char::is_alphanumeric) && !message[*end..].starts_with(char::is_alphanumeric)
@@ -280,5 +296,21 @@ mod tests {
     #[test]
     fn terminal_escapes_stay_text() {
         assert_eq!(Scrubber::default().scrub("a\u{1b}[2Jb\r\nc"), r"a\u{1b}[2Jb\r c");
+    }
+
+    #[test]
+    fn dropping_the_chart_frees_it_and_shows_no_key() {
+        let values = serde_json::json!({"customer": 1});
+        for (knows_key_first, holders) in [(false, 1), (true, 2)] {
+            let (mut scrubber, chart) = (Scrubber::default(), Arc::new(Chart::default()));
+            scrubber.learn_chart(&chart);
+            if knows_key_first {
+                scrubber.learn_values(&values, &Map::new());
+            }
+            scrubber.drop_unneeded_chart();
+            assert_eq!(Arc::strong_count(&chart), holders);
+            scrubber.learn_values(&values, &Map::new());
+            assert_eq!(scrubber.scrub("no field customer"), "no field ***");
+        }
     }
 }

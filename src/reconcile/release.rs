@@ -341,6 +341,13 @@ impl<'a> Release<'a> {
         Ok(())
     }
 
+    /// Keeps the scrubber from holding the chart in memory, unless it will need the chart to judge the keys of a Secret.
+    pub(super) fn drop_unneeded_chart(&self) {
+        if self.unread_secrets.lock().is_empty() {
+            self.scrubber.lock().drop_unneeded_chart();
+        }
+    }
+
     /// Takes each of a record's values for a secret, unless the spec has it too.
     pub(super) fn learn_secret_values(&self, record: &Record) {
         let (none, spec) = (Map::new(), self.desired.spec.as_ref());

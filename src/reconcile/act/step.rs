@@ -85,6 +85,7 @@ impl Actor<'_, '_> {
             None => None,
         };
         proposal.drop_inputs();
+        self.writer.release.drop_unneeded_chart();
         let revision = proposal.revision.as_ref().ok_or_else(|| Failure::internal("a step lacks its revision"))?;
         let mut absent = BTreeSet::new();
         if let Some(encoded) = encoded {
