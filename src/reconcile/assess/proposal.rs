@@ -202,9 +202,9 @@ impl Candidate {
         record.version = stored.next_revision();
         record.set_apply_method(writes::is_server_side(stored, action, &scope.policy, original.map(|(old, _)| &**old)));
         let record = Arc::new(record);
-        let objects = release.objects_of(&record, Resolved::crd_outlines_of(inputs)).await?;
-        let previous =
-            Previous::read(release, stored, Resolved::crd_outlines_of(inputs), record.version, &objects).await?;
+        let crds = Resolved::crd_outlines_of(inputs);
+        let objects = release.objects_of(&record, crds).await?;
+        let previous = Previous::read(release, stored, crds, record.version, &objects).await?;
         let secrecy = secrecy.unwrap_or_default();
         Ok(Self { cause, content, action, has_begun: false, record, manifest_hash, secrecy, render, objects, previous })
     }
@@ -213,9 +213,9 @@ impl Candidate {
     pub async fn newest(release: &Release<'_>, stored: &Stored, inputs: Option<&Resolved>) -> Result<Self, Failure> {
         let newest = stored.last().and_then(|last| Some((last, stored.intact(last.revision)?.clone())));
         let (last, record) = newest.ok_or_else(|| Failure::transient("the revision to resume is gone"))?;
-        let objects = release.objects_of(&record, Resolved::crd_outlines_of(inputs)).await?;
-        let previous =
-            Previous::read(release, stored, Resolved::crd_outlines_of(inputs), last.revision, &objects).await?;
+        let crds = Resolved::crd_outlines_of(inputs);
+        let objects = release.objects_of(&record, crds).await?;
+        let previous = Previous::read(release, stored, crds, last.revision, &objects).await?;
         Ok(Self {
             cause: last.cause,
             content: Content::CopyOf(last.revision),
